@@ -1,0 +1,65 @@
+version: "2"
+
+run:
+  allow-serial-runners: true
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - durationcheck
+    - errorlint
+    - gocritic
+    - misspell
+    - nilerr
+    - nolintlint
+    - rowserrcheck
+    - unconvert
+    - usestdlibvars
+  settings:
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    # Services meet only at the protos, and workers use what another team's worker could use.
+    depguard:
+      rules:
+        approvald:
+          files: ["**/services/approvald/**"]
+          deny:
+            - { pkg: github.com/approvald/approvald/services/edge, desc: services do not import each other }
+            - { pkg: github.com/approvald/approvald/services/channel-, desc: services do not import each other }
+        edge:
+          files: ["**/services/edge/**"]
+          deny:
+            - { pkg: github.com/approvald/approvald/services/approvald, desc: services do not import each other }
+            - { pkg: github.com/approvald/approvald/services/channel-, desc: services do not import each other }
+        telegram:
+          files: ["**/services/channel-telegram/**"]
+          deny:
+            - { pkg: github.com/approvald/approvald/services/approvald, desc: services do not import each other }
+            - { pkg: github.com/approvald/approvald/services/edge, desc: services do not import each other }
+            - { pkg: github.com/approvald/approvald/services/channel-qq, desc: services do not import each other }
+        qq:
+          files: ["**/services/channel-qq/**"]
+          deny:
+            - { pkg: github.com/approvald/approvald/services/approvald, desc: services do not import each other }
+            - { pkg: github.com/approvald/approvald/services/edge, desc: services do not import each other }
+            - { pkg: github.com/approvald/approvald/services/channel-telegram, desc: services do not import each other }
+        workers:
+          files: ["**/services/channel-*/**", "**/examples/**", "!$test"]
+          deny:
+            - { pkg: github.com/approvald/approvald/internal, desc: a worker uses only the public SDK }
+        ledger:
+          files: ["!**/services/approvald/**", "!$test"]
+          deny:
+            - { pkg: github.com/mattn/go-sqlite3, desc: only approvald opens the ledger }
+  exclusions:
+    presets: [std-error-handling]
+
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [github.com/approvald/approvald]
