@@ -1,0 +1,43 @@
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
+LDFLAGS := -X github.com/approvald/approvald/internal/version.stamped=$(VERSION)
+MODULES = $(shell go list -m -f '{{.Dir}}')
+
+.PHONY: build run test bench lint generate generate-proto clean
+
+build:
+	go build -ldflags '$(LDFLAGS)' -o bin/ $(wildcard ./cmd/* ./services/*/cmd/*)
+
+run: build
+	bin/approvalctl up
+
+test:
+	go test $(TESTFLAGS) work
+
+bench:
+	go test -run '^$$' -bench . work
+
+lint: .tools/golangci-lint .tools/buf
+	.tools/buf lint
+	.tools/buf format --diff --exit-code
+	for module in $(MODULES); do (cd "$$module" && "$(CURDIR)/.tools/golangci-lint" run ./...) || exit 1; done
+
+generate: generate-proto
+
+generate-proto: .tools/buf .tools/protoc-gen-go
+	.tools/buf format --write
+	.tools/buf generate
+
+clean:
+	rm -rf bin dist
+
+# Each tool is pinned by a module of its own under tools/, and rebuilt only if it is missing or `make -B` says so.
+build-tool = cd tools/$(1) && GOWORK=off go build -o $(CURDIR)/.tools/ tool
+
+.tools/buf:
+	$(call build-tool,buf)
+.tools/protoc-gen-go:
+	$(call build-tool,protoc)
+.tools/golangci-lint:
+	$(call build-tool,lint)
+.tools/nfpm:
+	$(call build-tool,nfpm)
