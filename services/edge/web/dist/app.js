@@ -1,0 +1,1 @@
+document.getElementById("app").textContent = "The approval page is not built yet.";
