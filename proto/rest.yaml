@@ -59,3 +59,31 @@ http:
       get: /v1/reviewers
     - selector: approvald.v1.AdminService.RemoveReviewer
       delete: /v1/reviewers/{name}
+
+    - selector: approvald.v1.DeviceService.WhoAmI
+      get: /v1/whoami
+    - selector: approvald.v1.DeviceService.ListDevices
+      get: /v1/devices
+    - selector: approvald.v1.DeviceService.WatchDevices
+      get: /v1/device-events
+    - selector: approvald.v1.DeviceService.ApprovePairing
+      post: /v1/pairings/{request_id}/approve
+      body: "*"
+    - selector: approvald.v1.DeviceService.RejectPairing
+      post: /v1/pairings/{request_id}/reject
+    - selector: approvald.v1.DeviceService.RenameDevice
+      post: /v1/devices/{device_id}/rename
+      body: "*"
+    - selector: approvald.v1.DeviceService.RemoveDevice
+      delete: /v1/devices/{device_id}
+    - selector: approvald.v1.DeviceService.RotateDeviceToken
+      post: /v1/devices/{device_id}/rotate-token
+      body: "*"
+    - selector: approvald.v1.DeviceService.RevokeDeviceToken
+      post: /v1/devices/{device_id}/revoke-token
+      body: "*"
+    - selector: approvald.v1.DeviceService.CreateSetupCode
+      post: /v1/setup-codes
+      body: "*"
+    - selector: approvald.v1.DeviceService.GetSetupStatus
+      get: /v1/setup-codes/{setup_id}
