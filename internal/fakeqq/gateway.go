@@ -1,0 +1,270 @@
+package fakeqq
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/coder/websocket"
+	"github.com/coder/websocket/wsjson"
+)
+
+const (
+	intentMessages = 1 << 25
+	intentButtons  = 1 << 26
+)
+
+// Counted by Calls, though they are gateway frames and take no faults.
+const (
+	Identify  Endpoint = "identify"
+	Resume    Endpoint = "resume"
+	Heartbeat Endpoint = "heartbeat"
+)
+
+// session outlives its socket, and keeps every event for a resume.
+type session struct {
+	intents int
+	events  []object
+	socket  *socket
+}
+
+type socket struct {
+	// out carries frames and, last of all, a websocket.StatusCode.
+	out     chan any
+	session *session
+	stalled bool
+}
+
+func (s *Server) locateGateway(*http.Request, []byte) response {
+	return ok(object{"url": "ws" + strings.TrimPrefix(s.URL, "http") + "/websocket"})
+}
+
+// Online counts the gateway connections that are receiving events.
+func (s *Server) Online() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.online()
+}
+
+func (s *Server) online() (count int) {
+	for sock := range s.sockets {
+		if sock.session != nil && !sock.stalled {
+			count++
+		}
+	}
+	return count
+}
+
+// WaitOnline returns once the bot is receiving events.
+func (s *Server) WaitOnline() {
+	s.t.Helper()
+	s.wait("the bot to come online", func() bool { return s.online() > 0 })
+}
+
+// WaitCalls returns once an endpoint has had that many requests in all.
+func (s *Server) WaitCalls(endpoint Endpoint, count int) {
+	s.t.Helper()
+	s.wait("calls of "+string(endpoint), func() bool { return s.calls[endpoint] >= count })
+}
+
+// Disconnect closes every gateway connection with a close code, or for 0 without one.
+// Sessions survive 0, 1000, 4008 and 4009, and no other code.
+func (s *Server) Disconnect(code websocket.StatusCode) {
+	defer s.change()()
+	for sock := range s.sockets {
+		s.hangUp(sock, code)
+	}
+	if code != 0 && code != 1000 && code != 4008 && code != 4009 {
+		clear(s.sessions)
+	}
+}
+
+// ForgetSessions makes the next resume fail, as it does after too long a gap.
+func (s *Server) ForgetSessions() {
+	defer s.change()()
+	clear(s.sessions)
+}
+
+// RequestReconnect sends op 7. The present connections then get nothing more.
+func (s *Server) RequestReconnect() {
+	defer s.change()()
+	for sock := range s.sockets {
+		sock.write(object{"op": 7})
+		sock.stalled = true
+	}
+}
+
+// Stall leaves the present connections open but silent, like a network that has gone away.
+func (s *Server) Stall() {
+	defer s.change()()
+	for sock := range s.sockets {
+		sock.stalled = true
+	}
+}
+
+// SendFrame writes any text to every gateway connection.
+func (s *Server) SendFrame(text string) {
+	defer s.change()()
+	for sock := range s.sockets {
+		sock.write([]byte(text))
+	}
+}
+
+func (sock *socket) write(frame any) {
+	if !sock.stalled {
+		sock.out <- frame
+	}
+}
+
+func (s *Server) hangUp(sock *socket, code websocket.StatusCode) {
+	if !s.sockets[sock] {
+		return
+	}
+	delete(s.sockets, sock)
+	if sock.session != nil && sock.session.socket == sock {
+		sock.session.socket = nil
+	}
+	sock.out <- code
+}
+
+func (s *Server) dispatch(event Event) Event {
+	for _, session := range s.sessions {
+		if session.intents&event.intent != 0 {
+			session.emit(object{"t": event.name, "id": event.envelope, "d": event.data})
+		}
+	}
+	return event
+}
+
+func (session *session) emit(frame object) {
+	frame["op"], frame["s"] = 0, len(session.events)+1
+	session.events = append(session.events, frame)
+	if session.socket != nil {
+		session.socket.write(frame)
+	}
+}
+
+func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
+	conn, err := websocket.Accept(w, r, nil)
+	if err != nil {
+		return
+	}
+	sock := &socket{out: make(chan any, 1<<14)}
+	done := s.change()
+	s.sockets[sock] = true
+	interval := cmp.Or(s.policy.Heartbeat, 41250*time.Millisecond)
+	sock.write(object{"op": 10, "d": object{"heartbeat_interval": interval.Milliseconds()}})
+	done()
+
+	go func() {
+		for {
+			// The floor keeps a busy test machine from passing for a dead client.
+			ctx, cancel := context.WithTimeout(context.Background(), max(2*interval, patience))
+			_, frame, err := conn.Read(ctx)
+			cancel()
+			done := s.change()
+			if err != nil {
+				s.hangUp(sock, 0)
+				done()
+				return
+			}
+			if s.sockets[sock] {
+				s.receive(sock, frame)
+			}
+			done()
+		}
+	}()
+	// A failed write also fails the reader, which hangs up.
+	for item := range sock.out {
+		switch item := item.(type) {
+		case []byte:
+			_ = conn.Write(context.Background(), websocket.MessageText, item)
+		case object:
+			_ = wsjson.Write(context.Background(), conn, item)
+		case websocket.StatusCode:
+			if item != 0 {
+				_ = conn.Close(item, "")
+			}
+			_ = conn.CloseNow()
+			return
+		}
+	}
+}
+
+type login struct {
+	Token     string `json:"token"`
+	Intents   int    `json:"intents"`
+	Shard     [2]int `json:"shard"`
+	SessionID string `json:"session_id"`
+	Sequence  int    `json:"seq"`
+}
+
+func (s *Server) receive(sock *socket, raw []byte) {
+	var frame struct {
+		Op   int             `json:"op"`
+		Data json.RawMessage `json:"d"`
+	}
+	var request login
+	var lastSeen *int
+	switch err := json.Unmarshal(raw, &frame); {
+	case err != nil:
+		s.hangUp(sock, 4002)
+	case frame.Op == 1 && json.Unmarshal(frame.Data, &lastSeen) == nil:
+		s.calls[Heartbeat]++
+		sock.write(object{"op": 11})
+	case frame.Op != 1 && frame.Op != 2 && frame.Op != 6:
+		s.hangUp(sock, 4001)
+	case frame.Op == 1 || sock.session != nil || json.Unmarshal(frame.Data, &request) != nil:
+		s.hangUp(sock, 4002)
+	case !s.authorized(request.Token):
+		s.hangUp(sock, 4004)
+	case frame.Op == 2:
+		s.identify(sock, request)
+	default:
+		s.resume(sock, request)
+	}
+}
+
+func (s *Server) identify(sock *socket, request login) {
+	s.calls[Identify]++
+	granted := intentMessages | intentButtons
+	if s.policy.NoButtonEvents {
+		granted = intentMessages
+	}
+	switch {
+	case request.Intents == 0:
+		s.hangUp(sock, 4013)
+	case request.Intents&^granted != 0:
+		s.hangUp(sock, 4014)
+	case request.Shard != [2]int{0, 1}:
+		s.hangUp(sock, 4010)
+	default:
+		id := s.newID("session-")
+		sock.session = &session{intents: request.Intents, socket: sock}
+		s.sessions[id] = sock.session
+		sock.session.emit(object{"t": "READY", "d": object{"version": 1, "session_id": id, "user": botUser(), "shard": request.Shard}})
+	}
+}
+
+func (s *Server) resume(sock *socket, request login) {
+	s.calls[Resume]++
+	session := s.sessions[request.SessionID]
+	switch {
+	case session == nil:
+		sock.write(object{"op": 9, "d": false})
+	case request.Sequence < 1 || request.Sequence > len(session.events):
+		s.hangUp(sock, 4007)
+	default:
+		if session.socket != nil {
+			s.hangUp(session.socket, 4009)
+		}
+		sock.session, session.socket = session, sock
+		for _, frame := range session.events[request.Sequence:] {
+			sock.write(frame)
+		}
+		session.emit(object{"t": "RESUMED", "d": ""})
+	}
+}
