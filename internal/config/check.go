@@ -1,0 +1,125 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/approvald/approvald/internal/words"
+	pb "github.com/approvald/approvald/proto/approvald/v1"
+)
+
+// checker normalizes a decoded file and collects its faults, each with its line.
+type checker struct {
+	config *Config
+	root   *yaml.Node
+	faults []error
+}
+
+func (c *checker) all() error {
+	for _, name := range slices.Sorted(maps.Keys(c.config.Channels)) {
+		c.report(CheckChannelName(name), "channels", name)
+	}
+	c.reviewers()
+	for i := range c.config.Routes {
+		c.route(i)
+	}
+	limits := c.config.Limits
+	if min(limits.Pending, limits.PendingPerRequester, limits.RequestsPerSecond) < 1 {
+		c.report(errors.New("every limit must be at least 1"), "limits")
+	}
+	return errors.Join(c.faults...)
+}
+
+func (c *checker) reviewers() {
+	normalized, owners := map[string]Reviewer{}, map[string]string{}
+	for _, written := range slices.Sorted(maps.Keys(c.config.Reviewers)) {
+		reviewer := c.config.Reviewers[written]
+		name, err := ReviewerName(written)
+		if _, taken := normalized[name]; taken && err == nil {
+			err = fmt.Errorf("the reviewer %s is listed twice", name)
+		}
+		c.report(err, "reviewers", written)
+		normalized[name] = reviewer
+
+		claim := func(what string, ids List) {
+			for _, id := range ids {
+				if owner, taken := owners[what+" "+id]; taken && owner != name {
+					c.report(fmt.Errorf("%s %s already belongs to %s; an id names one person", what, id, owner), "reviewers", written)
+				}
+				owners[what+" "+id] = name
+			}
+		}
+		claim("device", reviewer.Devices)
+		for channel, senders := range reviewer.Accounts {
+			c.report(c.knownChannel(channel), "reviewers", written, "accounts", channel)
+			claim(channel+" account", senders)
+		}
+	}
+	c.config.Reviewers = normalized
+}
+
+func (c *checker) route(index int) {
+	route := &c.config.Routes[index]
+	for i, written := range route.Reviewers {
+		name, err := ReviewerName(written)
+		c.report(err, "routes", index, "reviewers", i)
+		route.Reviewers[i] = name
+	}
+	for i, channel := range route.Channels {
+		c.report(c.knownChannel(channel), "routes", index, "channels", i)
+	}
+	for i, kind := range route.Match.Kinds {
+		c.report(oneOf(kind, words.All[pb.Kind]()), "routes", index, "match", "kinds", i)
+	}
+	for i, risk := range route.Match.Risks {
+		c.report(oneOf(risk, words.All[pb.Risk]()), "routes", index, "match", "risks", i)
+	}
+	for i, agent := range route.Match.Agents {
+		route.Match.Agents[i] = strings.ToLower(agent)
+		c.report(CheckName(route.Match.Agents[i]), "routes", index, "match", "agents", i)
+	}
+	if route.RemindAfter < 0 {
+		c.report(errors.New("remind_after cannot be negative"), "routes", index, "remind_after")
+	}
+}
+
+func (c *checker) knownChannel(name string) error {
+	if _, known := c.config.Channels[name]; !known {
+		return fmt.Errorf("there is no channel %q; add it under channels", name)
+	}
+	return nil
+}
+
+func oneOf(value string, known []string) error {
+	if !slices.Contains(known, value) {
+		return fmt.Errorf("%q is not one of %s", value, strings.Join(known, ", "))
+	}
+	return nil
+}
+
+// report notes err, if any, at the deepest line that a path of keys and indexes reaches.
+func (c *checker) report(err error, path ...any) {
+	if err == nil {
+		return
+	}
+	node, line := c.root, c.root.Line
+	for _, step := range path {
+		children := node.Content
+		for i, child := range children {
+			if node.Kind == yaml.SequenceNode && step == i {
+				node, line = child, child.Line
+				break
+			}
+			if node.Kind == yaml.MappingNode && i%2 == 0 && step == child.Value {
+				node, line = children[i+1], child.Line
+				break
+			}
+		}
+	}
+	c.faults = append(c.faults, fmt.Errorf("line %d: %w", line, err))
+}

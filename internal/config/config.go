@@ -1,0 +1,103 @@
+// Package config reads the one YAML file that holds reviewers, channels, routes and limits.
+package config
+
+import (
+	"slices"
+	"strings"
+	"time"
+)
+
+// Config is the whole file. The zero value, like a missing file, routes nothing to any chat.
+type Config struct {
+	// Reviewers lists identities beside those that invites enrol, by lower-case name.
+	Reviewers map[string]Reviewer `yaml:"reviewers"`
+	// Channels is keyed by "<platform>" or "<platform>/<account>".
+	Channels map[string]Channel `yaml:"channels"`
+	Routes   []Route            `yaml:"routes"`
+	Limits   Limits             `yaml:"limits"`
+	Nodes    Nodes              `yaml:"nodes"`
+	Push     Push               `yaml:"push"`
+}
+
+// Reviewer is a named person's devices and chat ids.
+type Reviewer struct {
+	Devices List `yaml:"devices"`
+	// Accounts holds the person's sender ids by channel name.
+	Accounts map[string]List `yaml:"accounts"`
+}
+
+// Channel is one bot account.
+type Channel struct {
+	// Chats are shared chats that get every card, beside the reviewers' private chats.
+	Chats List `yaml:"chats"`
+	// Command is the worker that `approvalctl up` starts. The built-in platforms need none.
+	Command List `yaml:"command"`
+	// Env is added to that worker's environment.
+	Env map[string]string `yaml:"env"`
+	// TokenFile is where approvald keeps the channel's token, if not in the state directory.
+	TokenFile string `yaml:"token_file"`
+}
+
+// Route says who reviews the requests that it matches, and in which chats they are asked.
+type Route struct {
+	Match     Match `yaml:"match"`
+	Reviewers List  `yaml:"reviewers"`
+	Channels  List  `yaml:"channels"`
+	// RemindAfter is when the one reminder is sent. Zero sends none.
+	RemindAfter time.Duration `yaml:"remind_after"`
+}
+
+// Match selects requests. Each list that is given needs one hit.
+type Match struct {
+	Kinds  List `yaml:"kinds"`
+	Agents List `yaml:"agents"`
+	Risks  List `yaml:"risks"`
+}
+
+// Limits bounds what requesters can make approvald hold and do.
+type Limits struct {
+	Pending             int `yaml:"pending"`
+	PendingPerRequester int `yaml:"pending_per_requester"`
+	// RequestsPerSecond is per requester, and twice that may come in a burst.
+	RequestsPerSecond int `yaml:"requests_per_second"`
+}
+
+// Nodes changes the commands that nodes may declare. Deny wins.
+type Nodes struct {
+	Allow List `yaml:"allow"`
+	Deny  List `yaml:"deny"`
+}
+
+// Push says where Web Push messages may go.
+type Push struct {
+	// AllowedHosts adds to the known push services.
+	AllowedHosts List `yaml:"allowed_hosts"`
+}
+
+// Default returns the configuration of a missing or empty file.
+func Default() *Config {
+	return &Config{Limits: Limits{Pending: 50_000, PendingPerRequester: 10_000, RequestsPerSecond: 10_000}}
+}
+
+// RouteFor returns the first route that matches a request, or nil.
+func (c *Config) RouteFor(kind, agent string, risks []string) *Route {
+	for i, route := range c.Routes {
+		if route.Match.Kinds.admits(kind) && route.Match.Agents.admits(agent) && route.Match.Risks.admits(risks...) {
+			return &c.Routes[i]
+		}
+	}
+	return nil
+}
+
+func (l List) admits(values ...string) bool {
+	return len(l) == 0 || slices.ContainsFunc(values, func(value string) bool { return slices.Contains(l, value) })
+}
+
+// SplitChannel returns the platform and account of a channel's name. The account defaults to "default".
+func SplitChannel(name string) (platform, account string) {
+	platform, account, named := strings.Cut(name, "/")
+	if !named {
+		account = "default"
+	}
+	return platform, account
+}

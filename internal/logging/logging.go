@@ -1,0 +1,33 @@
+// Package logging sets up the services' logs.
+package logging
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
+)
+
+// New returns a logger to standard error, as APPROVALD_LOG_LEVEL (default info) and
+// APPROVALD_LOG_FORMAT (json, the default, or text) say. No line is ever sampled away.
+func New(service string) (*zap.Logger, error) {
+	level, err := zapcore.ParseLevel(os.Getenv("APPROVALD_LOG_LEVEL"))
+	if err != nil {
+		return nil, fmt.Errorf("APPROVALD_LOG_LEVEL: %w; use debug, info, warn or error", err)
+	}
+	fields := zap.NewProductionEncoderConfig()
+	fields.EncodeTime = zapcore.ISO8601TimeEncoder
+	var encoder zapcore.Encoder
+	switch format := cmp.Or(os.Getenv("APPROVALD_LOG_FORMAT"), "json"); format {
+	case "json":
+		encoder = zapcore.NewJSONEncoder(fields)
+	case "text":
+		fields.EncodeTime, fields.EncodeDuration, fields.ConsoleSeparator = zapcore.TimeEncoderOfLayout("15:04:05"), zapcore.StringDurationEncoder, " "
+		encoder = zapcore.NewConsoleEncoder(fields)
+	default:
+		return nil, fmt.Errorf("APPROVALD_LOG_FORMAT is %q; use json or text", format)
+	}
+	return zap.New(zapcore.NewCore(encoder, zapcore.Lock(os.Stderr), level)).Named(service), nil
+}

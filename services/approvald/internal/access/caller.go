@@ -1,0 +1,127 @@
+// Package access says who a caller is and which approvals it may see. It touches no storage.
+package access
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync/atomic"
+)
+
+// Role is the broad sort of a caller.
+type Role int
+
+// The roles. The zero value may do nothing.
+const (
+	// Operator is a person's client or the approval runtime; its scopes say what it may do.
+	Operator Role = iota + 1
+	Agent
+	Channel
+	Edge
+	Node
+)
+
+func (r Role) String() string {
+	return [...]string{"unknown", "operator", "agent", "channel", "edge", "node"}[r]
+}
+
+// The scopes of operators.
+const (
+	ScopeAdmin     = "operator.admin"
+	ScopeApprovals = "operator.approvals"
+	ScopePairing   = "operator.pairing"
+	ScopeRead      = "operator.read"
+	ScopeWrite     = "operator.write"
+	ScopeTalk      = "operator.talk"
+)
+
+// Implies reports whether holding the scopes held amounts to holding wanted.
+func Implies(held []string, wanted string) bool {
+	return slices.Contains(held, wanted) ||
+		slices.Contains(held, ScopeAdmin) && strings.HasPrefix(wanted, "operator.") ||
+		slices.Contains(held, ScopeWrite) && (wanted == ScopeRead || wanted == ScopeTalk)
+}
+
+// Identity is a device, which has no Channel, or a chat account.
+type Identity struct {
+	Channel string
+	ID      string
+}
+
+// Caller is an authenticated party. It is built from a credential, never from a request, and does not change.
+type Caller struct {
+	Role   Role
+	Scopes []string
+	// Runtime marks the approval runtime.
+	Runtime bool
+	// Name is the token's name, or the client's display name or id.
+	Name string
+	// Surface is where a verdict of this caller is said to have been given.
+	Surface string
+
+	// TokenID is set for the holder of a bearer token, and empty for a gateway connection.
+	TokenID string
+	// AgentID is fixed by an agent token, and Channel by a channel token.
+	AgentID string
+	Channel string
+
+	// ConnectionID and ClientID are set for a gateway connection, and DeviceID if it proved a paired device.
+	ConnectionID string
+	ClientID     string
+	DeviceID     string
+
+	// Sender is the person in a chat for whom this one call is made, if any.
+	Sender Identity
+
+	// Credential is required.
+	*Credential
+}
+
+// Has reports whether the caller is an operator whose scopes imply scope.
+func (c *Caller) Has(scope string) bool { return c.Role == Operator && Implies(c.Scopes, scope) }
+
+// IsAdmin reports whether the caller may see everything.
+func (c *Caller) IsAdmin() bool { return c.Has(ScopeAdmin) && c.Sender.ID == "" }
+
+// Credential is the standing of whatever a caller authenticated with.
+type Credential struct {
+	revoked atomic.Bool
+	ended   context.Context
+	end     context.CancelFunc
+}
+
+// NewCredential returns a credential in good standing.
+func NewCredential() *Credential {
+	c := &Credential{}
+	c.ended, c.end = context.WithCancel(context.Background())
+	return c
+}
+
+// Transaction is a write that has not yet been committed.
+type Transaction interface {
+	OnCommit(effect func())
+	OnRollback(undo func())
+}
+
+// Revoke blocks every write that comes after tx, even in the same commit, and then ends the open calls.
+func (c *Credential) Revoke(tx Transaction) {
+	was := c.revoked.Swap(true)
+	tx.OnRollback(func() { c.revoked.Store(was) })
+	tx.OnCommit(c.end)
+}
+
+// Revoked reports whether the credential has been revoked. Writes check it inside their transaction.
+func (c *Credential) Revoked() bool { return c.revoked.Load() }
+
+// Ended returns a context that is done once the revocation is on disk.
+func (c *Credential) Ended() context.Context { return c.ended }
+
+type callerKey struct{}
+
+// NewContext returns a context that carries the caller of an RPC.
+func NewContext(ctx context.Context, caller *Caller) context.Context {
+	return context.WithValue(ctx, callerKey{}, caller)
+}
+
+// FromContext returns the caller of an RPC. Every RPC but health and reflection has one.
+func FromContext(ctx context.Context) *Caller { return ctx.Value(callerKey{}).(*Caller) }

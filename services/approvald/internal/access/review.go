@@ -1,0 +1,129 @@
+package access
+
+import "slices"
+
+// Requester is who asked. Only ConnectionID is not stored.
+type Requester struct {
+	TokenID      string
+	DeviceID     string
+	ClientID     string
+	ConnectionID string
+}
+
+// Requester returns the caller as a requester.
+func (c *Caller) Requester() Requester {
+	return Requester{TokenID: c.TokenID, DeviceID: c.DeviceID, ClientID: c.ClientID, ConnectionID: c.ConnectionID}
+}
+
+// Key names the requester by its token, else its device, else its connection; never by a client's name.
+func (r Requester) Key() string {
+	switch {
+	case r.TokenID != "":
+		return "token:" + r.TokenID
+	case r.DeviceID != "":
+		return DeviceKey(r.DeviceID)
+	}
+	return "connection:" + r.ConnectionID
+}
+
+// Is reports whether the caller is this requester.
+func (r Requester) Is(c *Caller) bool {
+	switch {
+	case c.Sender.ID != "":
+		return false
+	case r.TokenID != "":
+		return r.TokenID == c.TokenID
+	case r.DeviceID != "":
+		return r.DeviceID == c.DeviceID
+	}
+	return r.ConnectionID != "" && r.ConnectionID == c.ConnectionID
+}
+
+// A viewer key names some who may review: one device, one reviewer's devices and chat accounts, or every device.
+const everyDevice = "devices"
+
+// DeviceKey is the viewer key of one device.
+func DeviceKey(id string) string { return "device:" + id }
+
+// ReviewerKey is the viewer key of one reviewer.
+func ReviewerKey(name string) string { return "reviewer:" + name }
+
+// Consent is what a record says about who may review it.
+type Consent struct {
+	Requester Requester
+	// Reviewers holds viewer keys. Nil is no list; an empty list admits only admins.
+	Reviewers []string
+	// Channels are the channels that the record was routed to.
+	Channels []string
+}
+
+// Viewers returns the keys of those who may review the record, beside admins.
+func (c Consent) Viewers() []string {
+	switch {
+	case c.Reviewers != nil:
+		return c.Reviewers
+	case c.Requester.TokenID != "":
+		return []string{everyDevice}
+	case c.Requester.DeviceID != "":
+		return []string{DeviceKey(c.Requester.DeviceID)}
+	}
+	return nil
+}
+
+// ViewerKeys returns the keys that admit a caller whose device belongs to reviewer, which may be empty.
+func (c *Caller) ViewerKeys(reviewer string) []string {
+	if c.DeviceID == "" || !c.Has(ScopeApprovals) {
+		return nil
+	}
+	keys := []string{everyDevice, DeviceKey(c.DeviceID)}
+	if reviewer != "" {
+		keys = append(keys, ReviewerKey(reviewer))
+	}
+	return keys
+}
+
+// Purpose is what a caller wants with a record. The purposes differ only for callers without a device.
+type Purpose int
+
+const (
+	// Read is get, history and session streams.
+	Read Purpose = iota
+	// Resolve is a verdict.
+	Resolve
+	// Inbox is lists, events, waiting and the legacy methods.
+	Inbox
+)
+
+// Names tells which reviewer an identity belongs to, if any.
+type Names interface {
+	ReviewerOf(identity Identity) string
+}
+
+// Admits reports whether the caller may review the record for a purpose.
+func (c Consent) Admits(caller *Caller, purpose Purpose, names Names) bool {
+	if caller.Revoked() {
+		return false
+	}
+	if caller.Sender.ID != "" {
+		if !slices.Contains(c.Channels, caller.Sender.Channel) || !slices.Contains(c.Reviewers, ReviewerKey(names.ReviewerOf(caller.Sender))) {
+			return false
+		}
+		if caller.Role == Channel {
+			return caller.Channel == caller.Sender.Channel
+		}
+	}
+	switch {
+	case !caller.Has(ScopeApprovals):
+		return false
+	case caller.Has(ScopeAdmin):
+		return true
+	case caller.Runtime:
+		return purpose != Read
+	case caller.DeviceID == "":
+		return purpose == Inbox && c.Reviewers == nil && c.Requester.Is(caller)
+	}
+	viewers := c.Viewers()
+	return slices.ContainsFunc(caller.ViewerKeys(names.ReviewerOf(Identity{ID: caller.DeviceID})), func(key string) bool {
+		return slices.Contains(viewers, key)
+	})
+}

@@ -1,0 +1,146 @@
+// Package fault is the one form of error that callers of approvald see: a stable reason for programs
+// and a next step for people.
+package fault
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+
+	"google.golang.org/genproto/googleapis/rpc/errdetails"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/protoadapt"
+
+	pb "github.com/approvald/approvald/proto/approvald/v1"
+)
+
+// The reasons, under shorter names.
+const (
+	InvalidRequest  = pb.ErrorReason_ERROR_REASON_INVALID_REQUEST
+	InvalidID       = pb.ErrorReason_ERROR_REASON_INVALID_ID
+	TooLarge        = pb.ErrorReason_ERROR_REASON_TOO_LARGE
+	LimitReached    = pb.ErrorReason_ERROR_REASON_LIMIT_REACHED
+	Unauthenticated = pb.ErrorReason_ERROR_REASON_UNAUTHENTICATED
+	Forbidden       = pb.ErrorReason_ERROR_REASON_FORBIDDEN
+	NotFound        = pb.ErrorReason_ERROR_REASON_NOT_FOUND
+	AlreadyExists   = pb.ErrorReason_ERROR_REASON_ALREADY_EXISTS
+	AmbiguousID     = pb.ErrorReason_ERROR_REASON_AMBIGUOUS_ID
+	NotOffered      = pb.ErrorReason_ERROR_REASON_NOT_OFFERED
+	NotAllowed      = pb.ErrorReason_ERROR_REASON_NOT_ALLOWED
+	AlreadyConsumed = pb.ErrorReason_ERROR_REASON_ALREADY_CONSUMED
+	BindingMismatch = pb.ErrorReason_ERROR_REASON_BINDING_MISMATCH
+	AllowLapsed     = pb.ErrorReason_ERROR_REASON_ALLOW_LAPSED
+	EpochEnded      = pb.ErrorReason_ERROR_REASON_EPOCH_ENDED
+	Resync          = pb.ErrorReason_ERROR_REASON_RESYNC
+	ShuttingDown    = pb.ErrorReason_ERROR_REASON_SHUTTING_DOWN
+	Storage         = pb.ErrorReason_ERROR_REASON_STORAGE
+	Internal        = pb.ErrorReason_ERROR_REASON_INTERNAL
+	NotAReviewer    = pb.ErrorReason_ERROR_REASON_NOT_A_REVIEWER
+	InvalidInvite   = pb.ErrorReason_ERROR_REASON_INVALID_INVITE
+	Conflict        = pb.ErrorReason_ERROR_REASON_CONFLICT
+)
+
+var codeOf = map[pb.ErrorReason]codes.Code{
+	InvalidRequest:  codes.InvalidArgument,
+	InvalidID:       codes.InvalidArgument,
+	TooLarge:        codes.InvalidArgument,
+	LimitReached:    codes.ResourceExhausted,
+	Unauthenticated: codes.Unauthenticated,
+	Forbidden:       codes.PermissionDenied,
+	NotFound:        codes.NotFound,
+	AlreadyExists:   codes.AlreadyExists,
+	AmbiguousID:     codes.InvalidArgument,
+	NotOffered:      codes.InvalidArgument,
+	NotAllowed:      codes.FailedPrecondition,
+	AlreadyConsumed: codes.FailedPrecondition,
+	BindingMismatch: codes.FailedPrecondition,
+	AllowLapsed:     codes.FailedPrecondition,
+	EpochEnded:      codes.FailedPrecondition,
+	Resync:          codes.Aborted,
+	ShuttingDown:    codes.Unavailable,
+	Storage:         codes.Unavailable,
+	Internal:        codes.Internal,
+	NotAReviewer:    codes.PermissionDenied,
+	InvalidInvite:   codes.PermissionDenied,
+	Conflict:        codes.FailedPrecondition,
+}
+
+// Errors that many packages return.
+var (
+	ErrShuttingDown = New(ShuttingDown, "approvald is stopping", "Try again once it is back.")
+	ErrRevoked      = New(Unauthenticated, "the credential has been revoked", "Ask an admin for a new one.")
+	ErrPageToken    = Invalid("page_token is not one that approvald gave out")
+)
+
+// Error is a refusal or a failure that is safe to show to the caller, and to log:
+// its message never quotes the content of a request.
+type Error struct {
+	Reason   pb.ErrorReason
+	Message  string
+	NextStep string
+	Metadata map[string]string
+	// Detail is a further gRPC status detail, if any.
+	Detail protoadapt.MessageV1
+	// Cause is for the log only.
+	Cause error
+}
+
+// New returns an error. The next step is a whole sentence.
+func New(reason pb.ErrorReason, message, nextStep string) *Error {
+	return &Error{Reason: reason, Message: message, NextStep: nextStep}
+}
+
+// Invalid returns the refusal of a malformed request.
+func Invalid(format string, args ...any) *Error {
+	return New(InvalidRequest, fmt.Sprintf(format, args...), "Correct the request and send it again.")
+}
+
+// Oversized returns the refusal of a field that is past its limit.
+func Oversized(field string, limit int, unit string) *Error {
+	return New(TooLarge, fmt.Sprintf("%s is over the limit of %d %s", field, limit, unit), "Shorten it, or split the work into several requests.").
+		With("limit", field)
+}
+
+// With returns a copy that has one more metadata entry.
+func (e *Error) With(key, value string) *Error {
+	with := *e
+	with.Metadata = map[string]string{key: value}
+	maps.Copy(with.Metadata, e.Metadata)
+	return &with
+}
+
+func (e *Error) Error() string {
+	if e.Cause != nil {
+		return e.Message + ": " + e.Cause.Error()
+	}
+	return e.Message
+}
+
+func (e *Error) Unwrap() error { return e.Cause }
+
+// GRPCStatus makes the error a gRPC status with an ErrorInfo detail.
+func (e *Error) GRPCStatus() *status.Status {
+	info := &errdetails.ErrorInfo{Domain: "approvald", Reason: e.Reason.String(), Metadata: e.With("next_step", e.NextStep).Metadata}
+	details := []protoadapt.MessageV1{info}
+	if e.Detail != nil {
+		details = append(details, e.Detail)
+	}
+	code, known := codeOf[e.Reason]
+	if !known {
+		code = codes.Internal
+	}
+	bare := status.New(code, e.Message)
+	if detailed, err := bare.WithDetails(details...); err == nil {
+		return detailed
+	}
+	return bare
+}
+
+// ReasonOf returns the reason of err, or the unspecified one if err is no Error.
+func ReasonOf(err error) pb.ErrorReason {
+	if known, ok := errors.AsType[*Error](err); ok {
+		return known.Reason
+	}
+	return pb.ErrorReason_ERROR_REASON_UNSPECIFIED
+}

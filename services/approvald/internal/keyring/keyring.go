@@ -1,0 +1,80 @@
+// Package keyring holds the key that is kept outside the ledger. With it, the ledger can store digests
+// of tokens and requests that a copy of the ledger alone does not let anyone guess.
+package keyring
+
+import (
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/binary"
+	"errors"
+	"hash"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/approvald/approvald/internal/settings"
+)
+
+// Digest is a keyed SHA-256 digest.
+type Digest [sha256.Size]byte
+
+// Key makes digests.
+type Key struct {
+	macs sync.Pool
+}
+
+// New returns the key for a secret.
+func New(secret string) *Key {
+	return &Key{macs: sync.Pool{New: func() any { return hmac.New(sha256.New, []byte(secret)) }}}
+}
+
+// Digest returns the HMAC of parts. No two purposes, and no two ways of splitting the same text, collide.
+func (k *Key) Digest(purpose string, parts ...string) Digest {
+	message := make([]byte, 0, 256)
+	for _, part := range append([]string{purpose}, parts...) {
+		message = append(binary.AppendUvarint(message, uint64(len(part))), part...)
+	}
+	mac := k.macs.Get().(hash.Hash)
+	defer k.macs.Put(mac)
+	mac.Reset()
+	mac.Write(message)
+	return Digest(mac.Sum(message[:0]))
+}
+
+// NewSecret returns a random secret that begins with prefix.
+func NewSecret(prefix string) string { return prefix + rand.Text() + rand.Text() }
+
+// SecretFile reads the secret at path, and first writes a new one there, with mode 0600, if there is none.
+func SecretFile(path, prefix string) (string, error) {
+	if secret, err := settings.ReadSecret(path); !errors.Is(err, fs.ErrNotExist) {
+		return secret, err
+	}
+	secret := NewSecret(prefix)
+	return secret, writeDurably(path, secret+"\n")
+}
+
+// writeDurably leaves either the whole file or none, also after a power cut.
+func writeDurably(path, content string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(filepath.Dir(path), ".new-*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	_, err = file.WriteString(content)
+	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	if err := os.Rename(file.Name(), path); err != nil {
+		return err
+	}
+	dir, err := os.Open(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	return errors.Join(dir.Sync(), dir.Close())
+}

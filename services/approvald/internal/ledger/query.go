@@ -1,0 +1,86 @@
+package ledger
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"time"
+
+	"google.golang.org/protobuf/types/known/timestamppb"
+)
+
+// Querier is a Tx or a Reader.
+type Querier interface {
+	Query(query string, args ...any) (*sql.Rows, error)
+}
+
+// Row is the current row of a query.
+type Row interface {
+	Scan(dest ...any) error
+}
+
+type reader struct {
+	ctx context.Context
+	db  *sql.DB
+}
+
+func (r reader) Query(query string, args ...any) (*sql.Rows, error) {
+	if err := r.ctx.Err(); err != nil {
+		return nil, err
+	}
+	// The driver would start a goroutine for every row of a query that can be cancelled.
+	return r.db.QueryContext(context.WithoutCancel(r.ctx), query, args...)
+}
+
+// All returns every row of a query, each read by scan.
+func All[T any](q Querier, scan func(Row) (T, error), query string, args ...any) ([]T, error) {
+	rows, err := q.Query(query, args...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var all []T
+	for rows.Next() {
+		item, err := scan(rows)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, item)
+	}
+	return all, errors.Join(rows.Err(), rows.Close())
+}
+
+// One returns the only row of a query, or the zero value if there is none.
+func One[T any](q Querier, scan func(Row) (T, error), query string, args ...any) (item T, err error) {
+	all, err := All(q, scan, query, args...)
+	if len(all) > 0 {
+		item = all[0]
+	}
+	return item, err
+}
+
+// Column reads a row of one column.
+func Column[T any](row Row) (value T, err error) {
+	err = row.Scan(&value)
+	return value, err
+}
+
+// Millis is a time as the ledger stores it: Unix milliseconds, with zero for never.
+type Millis int64
+
+// At returns the Millis of a time.
+func At(t time.Time) Millis { return Millis(t.UnixMilli()) }
+
+// Add returns the time d later.
+func (m Millis) Add(d time.Duration) Millis { return m + Millis(d.Milliseconds()) }
+
+// Sub returns the time from earlier to m.
+func (m Millis) Sub(earlier Millis) time.Duration { return time.Duration(m-earlier) * time.Millisecond }
+
+// Proto returns the time for the API, or nil for never.
+func (m Millis) Proto() *timestamppb.Timestamp {
+	if m == 0 {
+		return nil
+	}
+	return timestamppb.New(time.UnixMilli(int64(m)))
+}

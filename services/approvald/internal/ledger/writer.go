@@ -1,0 +1,202 @@
+package ledger
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/approvald/approvald/services/approvald/internal/fault"
+)
+
+// maxBatch bounds how long the first write of a batch waits for the others.
+const maxBatch = 128
+
+// Tx is one change's view of the writer's transaction.
+type Tx struct {
+	// Now is the one reading of the clock that the whole change uses.
+	Now Millis
+
+	writer     *writer
+	onCommit   []func()
+	onRollback []func()
+}
+
+// Exec runs a statement and returns how many rows it changed. The text is prepared once and kept,
+// so it must be a constant.
+func (tx *Tx) Exec(query string, args ...any) (int64, error) { return tx.writer.exec(query, args...) }
+
+// Query runs a query that sees the changes made so far. Its text, too, must be a constant.
+func (tx *Tx) Query(query string, args ...any) (*sql.Rows, error) {
+	statement, err := tx.writer.prepare(query)
+	if err != nil {
+		return nil, err
+	}
+	return statement.Query(args...)
+}
+
+// OnCommit runs effect once the change is on disk, before Write returns. Effects run in commit order on the
+// writer's goroutine, so they must neither block nor write.
+func (tx *Tx) OnCommit(effect func()) { tx.onCommit = append(tx.onCommit, effect) }
+
+// OnRollback runs undo if the change fails or its commit does. It is for memory that later changes
+// of the same batch must already see changed, such as a revocation.
+func (tx *Tx) OnRollback(undo func()) { tx.onRollback = append(tx.onRollback, undo) }
+
+func (tx *Tx) rollBack() {
+	for _, undo := range slices.Backward(tx.onRollback) {
+		undo()
+	}
+	tx.onCommit, tx.onRollback = nil, nil
+}
+
+type write struct {
+	change func(*Tx) error
+	tx     Tx
+	err    error
+	done   chan struct{}
+}
+
+type writer struct {
+	conn       *sql.Conn
+	now        func() time.Time
+	statements map[string]*sql.Stmt
+
+	admission sync.RWMutex
+	stopped   bool
+	queue     chan *write
+	finished  chan struct{}
+}
+
+func startWriter(pool *sql.DB, now func() time.Time) (*writer, error) {
+	conn, err := pool.Conn(context.Background())
+	if err != nil {
+		return nil, err
+	}
+	// Savepoint journals stay in memory. Fewer checkpoints write a page that keeps changing fewer times.
+	if _, err := conn.ExecContext(context.Background(), `PRAGMA temp_store = MEMORY; PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 33554432`); err != nil {
+		return nil, errors.Join(err, conn.Close())
+	}
+	w := &writer{conn: conn, now: now, statements: map[string]*sql.Stmt{}, queue: make(chan *write, maxBatch), finished: make(chan struct{})}
+	go w.run()
+	return w, nil
+}
+
+func (w *writer) submit(change func(*Tx) error) error {
+	job := &write{change: change, done: make(chan struct{})}
+	w.admission.RLock()
+	if w.stopped {
+		w.admission.RUnlock()
+		return fault.ErrShuttingDown
+	}
+	w.queue <- job
+	w.admission.RUnlock()
+	<-job.done
+	return job.err
+}
+
+func (w *writer) stop() (err error) {
+	w.admission.Lock()
+	w.stopped = true
+	close(w.queue)
+	w.admission.Unlock()
+	<-w.finished
+	for _, statement := range w.statements {
+		err = errors.Join(err, statement.Close())
+	}
+	return errors.Join(err, w.conn.Close())
+}
+
+func (w *writer) run() {
+	defer close(w.finished)
+	for first := range w.queue {
+		batch, err := w.commit(first)
+		if err != nil {
+			// SQLite has often rolled back by itself, and then this fails harmlessly.
+			_, _ = w.exec("ROLLBACK")
+			for _, job := range slices.Backward(batch) {
+				job.tx.rollBack()
+				// Even a refusal may rest on a change that has just been undone.
+				job.err = err
+			}
+		}
+		for _, job := range batch {
+			for _, effect := range job.tx.onCommit {
+				effect()
+			}
+		}
+		for _, job := range batch {
+			close(job.done)
+		}
+	}
+}
+
+// commit applies first, and the writes that are waiting or arrive meanwhile, in one transaction.
+func (w *writer) commit(first *write) ([]*write, error) {
+	batch := []*write{first}
+	_, err := w.exec("BEGIN IMMEDIATE")
+	for i := 0; i < len(batch); i++ {
+		if err == nil {
+			err = w.apply(batch[i])
+		}
+		// After a failure the waiting writes share it, instead of each sitting out the busy timeout in turn.
+		if len(batch) < maxBatch && len(w.queue) > 0 {
+			batch = append(batch, <-w.queue)
+		}
+	}
+	if err == nil {
+		_, err = w.exec("COMMIT")
+	}
+	return batch, err
+}
+
+// apply runs one change under a savepoint. It returns an error only if the whole transaction is lost.
+func (w *writer) apply(job *write) error {
+	if _, err := w.exec("SAVEPOINT change"); err != nil {
+		return err
+	}
+	job.tx = Tx{Now: At(w.now()), writer: w}
+	if job.err = job.attempt(); job.err != nil {
+		job.tx.rollBack()
+		if _, err := w.exec("ROLLBACK TO change"); err != nil {
+			return errors.Join(job.err, err)
+		}
+	}
+	_, err := w.exec("RELEASE change")
+	return err
+}
+
+// attempt keeps a bug in one change from taking the service, and every pending approval, down with it.
+func (job *write) attempt() (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	return job.change(&job.tx)
+}
+
+func (w *writer) prepare(query string) (statement *sql.Stmt, err error) {
+	if statement = w.statements[query]; statement == nil {
+		if statement, err = w.conn.PrepareContext(context.Background(), query); err == nil {
+			w.statements[query] = statement
+		}
+	}
+	return statement, err
+}
+
+func (w *writer) exec(query string, args ...any) (int64, error) {
+	statement, err := w.prepare(query)
+	if err != nil {
+		return 0, err
+	}
+	result, err := statement.Exec(args...)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
+}
