@@ -1,0 +1,82 @@
+package sanitize
+
+import (
+	"unicode/utf8"
+
+	"github.com/approvald/approvald/internal/shell"
+)
+
+// Shown is a command as reviewers see it.
+type Shown struct {
+	Text  string
+	Spans []Span // sorted, and never overlapping; plain text has none
+}
+
+// Span gives a role to the code points of Shown.Text from Start up to End.
+type Span struct {
+	Start, End int
+	Role       Role
+}
+
+// Role says what a span of a command is. Masks and escapes that the requester merely typed get none of the last four.
+type Role int
+
+// The roles of a span.
+const (
+	RoleProgram   = Role(shell.ClassProgram)
+	RoleString    = Role(shell.ClassString)
+	RoleOperator  = Role(shell.ClassOperator)
+	RoleExpansion = Role(shell.ClassExpansion)
+	RoleComment   = Role(shell.ClassComment)
+	RoleKeyword   = Role(shell.ClassKeyword)
+)
+
+// The roles of text that the sanitizer wrote.
+const (
+	RoleMask    = RoleKeyword + 1 + iota // one masked value
+	RoleHidden                           // one escaped character
+	RoleNewline                          // a real line break, written \u{A}
+	RoleTab                              // a real tab, written \u{9}
+)
+
+// Command masks the secrets in shell text, escapes it to one line, and says what each part of the result is.
+func Command(s string) Shown {
+	analysis := shell.Analyze(s)
+	masked := maskWords(analysis.Data, len(s))
+	text := make([]byte, 0, len(s))
+	var spans []Span
+	position := 0
+	for i := 0; i < len(s); {
+		r, size := utf8.DecodeRuneInString(s[i:])
+		role, length, before := Role(analysis.Classes[i]), 1, len(text)
+		switch {
+		case masked != nil && masked[i]:
+			for i+size < len(s) && masked[i+size] {
+				size++
+			}
+			text, role, length = append(text, mask...), RoleMask, len(mask)
+		case isHidden(r, size):
+			text = appendEscape(text, s[i:i+size])
+			role, length = hiddenRole(r), len(text)-before
+		default:
+			text = append(text, s[i:i+size]...)
+		}
+		if last := len(spans) - 1; role < RoleMask && last >= 0 && spans[last].Role == role && spans[last].End == position {
+			spans[last].End += length
+		} else if role != 0 {
+			spans = append(spans, Span{position, position + length, role})
+		}
+		i, position = i+size, position+length
+	}
+	return Shown{Text: string(text), Spans: spans}
+}
+
+func hiddenRole(r rune) Role {
+	switch r {
+	case '\n':
+		return RoleNewline
+	case '\t':
+		return RoleTab
+	}
+	return RoleHidden
+}

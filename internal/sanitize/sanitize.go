@@ -1,0 +1,68 @@
+package sanitize
+
+import (
+	"strings"
+
+	"github.com/approvald/approvald/internal/shell"
+)
+
+// mask is what is shown in place of a secret.
+const mask = "***"
+
+// Line masks the secrets in s and escapes it to one line.
+func Line(s string) string { return escape(maskText(s), false) }
+
+// Prose is Line for text that keeps its lines. Every kind of line break becomes LF.
+func Prose(s string) string {
+	for _, lineBreak := range [...]string{"\r\n", "\r", "\u2028", "\u2029"} {
+		s = strings.ReplaceAll(s, lineBreak, "\n")
+	}
+	return escape(maskText(s), true)
+}
+
+// Argv masks and escapes each argument of a command. An argument that is a shell script is read as one.
+func Argv(argv []string) []string {
+	if argv == nil {
+		return nil
+	}
+	size := 0
+	for _, arg := range argv {
+		size += len(arg)
+	}
+	masked := maskWords(shell.AnalyzeArgv(argv), size)
+	shown := make([]string, len(argv))
+	for i, arg := range argv {
+		if masked != nil {
+			arg, masked = applyMasks(arg, masked[:len(arg)]), masked[len(arg):]
+		}
+		shown[i] = Escape(arg)
+	}
+	return shown
+}
+
+func maskText(s string) string {
+	secrets := findSecrets(s, inText)
+	if len(secrets) == 0 {
+		return s
+	}
+	masked := make([]bool, len(s))
+	for _, secret := range secrets {
+		for i := secret.start; i < secret.end; i++ {
+			masked[i] = true
+		}
+	}
+	return applyMasks(s, masked)
+}
+
+// applyMasks replaces each run of masked bytes.
+func applyMasks(s string, masked []bool) string {
+	var b strings.Builder
+	for i := range len(s) {
+		if !masked[i] {
+			b.WriteByte(s[i])
+		} else if i == 0 || !masked[i-1] {
+			b.WriteString(mask)
+		}
+	}
+	return b.String()
+}

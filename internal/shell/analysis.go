@@ -1,0 +1,156 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// Class says what a byte of shell text is, for highlighting. Zero is plain text.
+type Class uint8
+
+// The classes of shell text.
+const (
+	ClassProgram Class = iota + 1
+	ClassString
+	ClassOperator
+	ClassExpansion
+	ClassComment
+	ClassKeyword
+)
+
+// Kind says where a piece of data stands.
+type Kind uint8
+
+// The kinds of data.
+const (
+	// Argument is an argument of Program.
+	Argument Kind = iota
+	// Assigned is the value of the variable Name.
+	Assigned
+	// Document is free text: a here-document, a comment, a file name, or code in another language.
+	Document
+	// Unparsed is text that the parser refused, as it was written. Any part of it may be code.
+	Unparsed
+
+	code // a program's name or a script, which is never reported as data
+)
+
+// Word is a piece of a command that is neither syntax, a program's name nor a script.
+type Word struct {
+	Text
+	Kind    Kind
+	Name    string // the variable that an Assigned word is the value of
+	Program string // the base name of the program that receives an Argument
+	After   string // the argument before an Argument
+	MayRun  bool   // the command builds code at run time, and this word may end up in it
+
+	fetched bool // holds the output of a download
+	pattern bool // has unquoted braces or wildcards
+}
+
+// Analysis is what the parser found in a command, the scripts nested in it included.
+type Analysis struct {
+	Classes []Class // one for each byte of the input
+	Data    []Word  // in no particular order
+}
+
+// Analyze separates the code in shell text from its data.
+func Analyze(text string) Analysis {
+	a := analyzer{input: text, classes: make([]Class, len(text)), wantData: true}
+	a.script(Text{Value: text})
+	return Analysis{Classes: a.classes, Data: a.settledData()}
+}
+
+// AnalyzeArgv returns the data in an argument vector. Its input is the arguments joined with nothing in between.
+func AnalyzeArgv(argv []string) []Word {
+	a := analyzer{input: strings.Join(argv, ""), wantData: true}
+	args := make([]Word, len(argv))
+	base := 0
+	for i, arg := range argv {
+		args[i].Text = Text{Value: arg, base: base}
+		base += len(arg)
+	}
+	a.call(args)
+	return a.settledData()
+}
+
+// Limits that keep time and stack linear. What lies deeper is reported as unparsed.
+const (
+	maxScriptDepth = 8  // scripts inside arguments of scripts
+	maxNesting     = 64 // statements, words and wrappers inside each other
+)
+
+// analyzer walks a command once, and gathers what Analyze and Risks need.
+type analyzer struct {
+	input    string
+	classes  []Class // nil when nobody asked
+	wantData bool
+	data     []Word
+	calls    [][]Word // kept whole until the end, since a later command may run an earlier one's arguments
+	risks    uint8    // a bit for each Risk
+
+	src         Text // the script being walked
+	scriptDepth int
+	nesting     int
+	stdin       stdin
+	downloads   int // counts them, so that a caller can tell whether a subtree had one
+	flow
+}
+
+func (a *analyzer) keep(word Word) {
+	if a.wantData && word.Value != "" {
+		a.data = append(a.data, word)
+	}
+}
+
+// paint gives a class to the input behind t. Expansions keep the class that their own shell gave them.
+func (a *analyzer) paint(t Text, class Class) {
+	if a.classes == nil {
+		return
+	}
+	for i := range len(t.Value) {
+		if t.Value[i] == Unknown {
+			continue
+		}
+		for at, end := t.Source(i); at < end; at++ {
+			a.classes[at] = class
+		}
+	}
+}
+
+// giveUp reports t as text that could not be understood.
+func (a *analyzer) giveUp(t Text) {
+	a.flag(RiskUnparsed)
+	a.keep(Word{Text: t, Kind: Unparsed})
+}
+
+// EndsInProgram guesses whether the last word of a fragment of one command names a program. It is for text that the
+// parser refused, so it only splits at blanks.
+func EndsInProgram(fragment string) bool {
+	var args []Word
+	last, redirected := -1, false
+	for field := range strings.FieldsSeq(fragment) {
+		field = strings.Trim(field, `'"`)
+		name, _, assigns := strings.Cut(field, "=")
+		isRedirect := strings.ContainsAny(field, "<>")
+		if last = -1; !redirected && !isRedirect && (len(args) > 0 || !(syntax.IsKeyword(field) || field == "elif" || assigns && syntax.ValidName(name))) {
+			last, args = len(args), append(args, Word{Text: Text{Value: field}})
+		}
+		redirected = strings.HasSuffix(field, "<") || strings.HasSuffix(field, ">")
+	}
+	if last < 0 {
+		return false
+	}
+	argv := make([]string, len(args))
+	size := 0
+	for i, arg := range args {
+		argv[i] = arg.Value
+		size += len(arg.Value)
+	}
+	return !slices.ContainsFunc(AnalyzeArgv(argv), func(word Word) bool {
+		_, end := word.Source(len(word.Value) - 1)
+		return end == size
+	})
+}
