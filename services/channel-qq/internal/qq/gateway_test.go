@@ -1,0 +1,148 @@
+package qq_test
+
+import (
+	"context"
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/coder/websocket"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.uber.org/zap/zaptest"
+
+	"github.com/approvald/approvald/internal/fakeqq"
+	"github.com/approvald/approvald/services/channel-qq/internal/qq"
+)
+
+var private, group = fakeqq.Private("ANA"), fakeqq.Group("OPS")
+
+type listener struct {
+	*fakeqq.Server
+	client *qq.Client
+	events chan qq.Event
+	ended  chan error
+}
+
+func listen(t *testing.T, policy fakeqq.Policy) listener {
+	t.Parallel()
+	fake := fakeqq.Start(t)
+	fake.SetPolicy(policy)
+	l := listener{fake, qq.NewClient(configOf(fake)), make(chan qq.Event, 100), make(chan error, 1)}
+	gateway := &qq.Gateway{Client: l.client, Log: zaptest.NewLogger(t), Buttons: true, OnEvent: func(e qq.Event) { l.events <- e }}
+	go func() {
+		l.ended <- gateway.Run(t.Context())
+		close(l.ended)
+	}()
+	t.Cleanup(func() { <-l.ended })
+	fake.WaitOnline()
+	// The client knows its session for certain once an event has come through it.
+	fake.Say(private, "ANA", "first")
+	next(t, l.events)
+	return l
+}
+
+func next[T any](t *testing.T, from chan T) T {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	select {
+	case value := <-from:
+		return value
+	case <-ctx.Done():
+		require.FailNow(t, "nothing arrived")
+		panic("unreachable")
+	}
+}
+
+func TestEventsNameTheirChatSenderAndTicket(t *testing.T) {
+	l := listen(t, fakeqq.Policy{})
+	ops := qq.Chat{ID: "OPS", Group: true}
+
+	said := l.Say(group, "BEN", "/pending")
+	assert.Equal(t, qq.Said{Origin: qq.Origin{Chat: ops, User: "BEN", Ticket: qq.Ticket{ID: said.ID}}, Text: "/pending"}, next(t, l.events))
+
+	said = l.Overhear(group, "BEN", "<@BOT61> /id")
+	assert.Equal(t, qq.Said{Origin: qq.Origin{Chat: ops, User: "BEN", Ticket: qq.Ticket{ID: said.ID}}, Text: "/id", Overheard: true}, next(t, l.events))
+
+	added := l.Add(private, "ANA")
+	assert.Equal(t, qq.Added{Origin: qq.Origin{Chat: ana, User: "ANA", Ticket: qq.Ticket{ID: added.ID, Event: true}}}, next(t, l.events))
+
+	tap := l.PressData(group, "BEN", "data")
+	press := next(t, l.events).(qq.Press)
+	assert.Equal(t, qq.Origin{Chat: ops, User: "BEN", Ticket: qq.Ticket{ID: tap.ID, Event: true}}, press.Origin)
+	assert.Equal(t, "data", press.Data)
+	require.NoError(t, l.client.Acknowledge(t.Context(), press, qq.AckNoPermission))
+	assert.Equal(t, fakeqq.AckNoPermission, tap.WaitAck().Code)
+}
+
+func TestRepeatsAndNoiseAreDropped(t *testing.T) {
+	l := listen(t, fakeqq.Policy{})
+	l.Repeat(l.Say(private, "ANA", "once"))
+	l.Interact(private, "ANA", 18, "data")
+	l.PressData(group, "", "from nobody")
+	for _, frame := range []string{`not json`, `{"op":0,"t":"C2C_MESSAGE_CREATE","d":"text"}`, `{"op":0,"t":"NEW_THING","d":7}`, `{"op":99,"d":null}`} {
+		l.SendFrame(frame)
+	}
+	l.Say(private, "ANA", "last")
+
+	assert.Equal(t, "once", next(t, l.events).(qq.Said).Text)
+	assert.Equal(t, "last", next(t, l.events).(qq.Said).Text)
+	assert.Zero(t, l.Calls(fakeqq.Resume))
+}
+
+func TestWhatWasSaidDuringABreakArrivesAfterTheResume(t *testing.T) {
+	for name, interrupt := range map[string]func(*fakeqq.Server){
+		"dropped":       func(s *fakeqq.Server) { s.Disconnect(0) },
+		"closed":        func(s *fakeqq.Server) { s.Disconnect(1000) },
+		"expired":       func(s *fakeqq.Server) { s.Disconnect(4009) },
+		"token expired": func(s *fakeqq.Server) { s.RevokeTokens(); s.Disconnect(4009) },
+		"asked to":      (*fakeqq.Server).RequestReconnect,
+		"silent":        (*fakeqq.Server).Stall,
+	} {
+		t.Run(name, func(t *testing.T) {
+			l := listen(t, fakeqq.Policy{Heartbeat: 500 * time.Millisecond})
+			interrupt(l.Server)
+			l.Say(private, "ANA", "in the gap")
+			assert.Equal(t, "in the gap", next(t, l.events).(qq.Said).Text)
+			assert.Equal(t, 1, l.Calls(fakeqq.Identify))
+			l.WaitCalls(fakeqq.Heartbeat, 1)
+		})
+	}
+}
+
+func TestALostSessionIsReplaced(t *testing.T) {
+	for _, code := range []websocket.StatusCode{0, 4004, 4006, 4007, 4900, 4913} {
+		t.Run(fmt.Sprint(int(code)), func(t *testing.T) {
+			l := listen(t, fakeqq.Policy{})
+			l.ForgetSessions()
+			l.Disconnect(code)
+			l.WaitCalls(fakeqq.Identify, 2)
+			l.Say(private, "ANA", "again")
+			assert.Equal(t, "again", next(t, l.events).(qq.Said).Text)
+			assert.Equal(t, code == 0, l.Calls(fakeqq.Resume) > 0, "a resume is tried only where it could work")
+			assert.Equal(t, code == 4004, l.Calls(fakeqq.Token) > 1)
+		})
+	}
+}
+
+func TestTheGatewayStopsWhereReconnectingCannotHelp(t *testing.T) {
+	for code, cause := range map[websocket.StatusCode]qq.Cause{4002: qq.ProtocolMismatch, 4014: qq.MissingIntent, 4915: qq.BotDisabled} {
+		t.Run(fmt.Sprint(int(code)), func(t *testing.T) {
+			l := listen(t, fakeqq.Policy{})
+			l.Disconnect(code)
+			var fatal *qq.FatalError
+			require.ErrorAs(t, next(t, l.ended), &fatal)
+			assert.Equal(t, cause, fatal.Cause)
+		})
+	}
+}
+
+func TestASecretThatIsResetStopsTheGateway(t *testing.T) {
+	l := listen(t, fakeqq.Policy{})
+	l.RevokeTokens()
+	l.Inject(fakeqq.Fault{Endpoint: fakeqq.Token, Code: 100016})
+	_, err := l.client.Send(t.Context(), ana, hello)
+	require.Error(t, err)
+	assert.ErrorContains(t, next(t, l.ended), "the secret is wrong")
+}
