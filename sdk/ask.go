@@ -1,0 +1,218 @@
+package sdk
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/durationpb"
+	"google.golang.org/protobuf/types/known/structpb"
+
+	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
+)
+
+// DefaultTimeout is how long reviewers have unless a Request says otherwise.
+const DefaultTimeout = 10 * time.Minute
+
+const (
+	// firstContact is how long Ask tries a service that has not answered it yet.
+	firstContact = time.Second
+	// longPoll bounds one wait, so that a service that has gone silent is noticed.
+	longPoll = 10 * time.Second
+	// withdrawTimeout bounds the farewell to a request whose caller has given up.
+	withdrawTimeout = 3 * time.Second
+)
+
+// Request is a question for Ask. Only Action is required.
+type Request struct {
+	// Action is exactly what will be done after an allow.
+	Action *approvaldv1.Action
+	// ID defaults to NewID(). Asking again after a restart always takes a new id.
+	ID string
+	// Timeout is how long reviewers have, across restarts. It defaults to DefaultTimeout.
+	Timeout time.Duration
+	// OnceOnly puts the question to a person every time: no grant answers it, and allow-always is not offered.
+	OnceOnly bool
+	// Delivery changes who is notified and what counts as a route.
+	Delivery *approvaldv1.DeliveryOptions
+	// Trace says where in an agent's work the request arose.
+	Trace *approvaldv1.Trace
+	// Scope describes the action's reach to reviewers.
+	Scope *structpb.Struct
+
+	// OnPending is called when the question starts to wait for a person, and again whenever it is
+	// waiting again after an outage, then perhaps under a new id. Like OnOutage it runs on Ask's goroutine.
+	OnPending func(*approvaldv1.Approval)
+	// OnOutage is called when approvald goes away while the question is open. Ask keeps trying until the deadline.
+	OnOutage func(error)
+}
+
+// Ask puts the request to a person, waits for the answer and spends the allow. Act if, and only if, the error is nil.
+//
+// A denial, an expiry or a cancellation is a *RefusedError. If approvald restarts before the allow is spent,
+// Ask asks again within the original deadline. If ctx ends, Ask withdraws the request and returns the context's cause.
+func (c *Client) Ask(ctx context.Context, req Request) (*approvaldv1.Approval, error) {
+	req.Timeout = cmp.Or(req.Timeout, DefaultTimeout)
+	q := &question{Request: req, api: c.Approvals(), deadline: time.Now().Add(req.Timeout)}
+	q.ID = cmp.Or(q.ID, NewID())
+	for {
+		approval, err := q.attempt(ctx)
+		switch {
+		case err == nil:
+			return approval, nil
+		case ctx.Err() != nil:
+			q.withdraw(ctx)
+			return nil, context.Cause(ctx)
+		case lostToRestart(err) && time.Now().Before(q.deadline):
+			q.ID, q.again = NewID(), true
+		default:
+			return nil, err
+		}
+	}
+}
+
+// question is one call of Ask, which may span several approvals.
+type question struct {
+	Request
+	api      approvaldv1.ApprovalServiceClient
+	deadline time.Time
+	again    bool // a restart ended an earlier approval
+	inOutage bool
+}
+
+func lostToRestart(err error) bool {
+	if refused, ok := errors.AsType[*RefusedError](err); ok {
+		return refused.Reason() == approvaldv1.Reason_REASON_GATEWAY_RESTART
+	}
+	return Reason(err) == approvaldv1.ErrorReason_ERROR_REASON_EPOCH_ENDED
+}
+
+// attempt takes one approval from request to use.
+func (q *question) attempt(ctx context.Context) (*approvaldv1.Approval, error) {
+	opened, err := q.open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	approval := opened.GetApproval()
+	if approval.GetStatus() == approvaldv1.Status_STATUS_PENDING {
+		q.announce(approval)
+		if approval, err = q.wait(ctx); err != nil {
+			if ctx.Err() == nil && !transient(err) {
+				q.withdraw(ctx)
+			}
+			return nil, err
+		}
+	}
+	if approval.GetStatus() != approvaldv1.Status_STATUS_ALLOWED {
+		return nil, &RefusedError{Approval: approval, nextStep: opened.GetNextStep()}
+	}
+	return q.consume(ctx)
+}
+
+func (q *question) open(ctx context.Context) (*approvaldv1.RequestApprovalResponse, error) {
+	req := &approvaldv1.RequestApprovalRequest{
+		Id: q.ID, Action: q.Action, Timeout: durationpb.New(q.Timeout), UseGrants: !q.OnceOnly,
+		Delivery: q.Delivery, Trace: q.Trace, Scope: q.Scope,
+	}
+	giveUp := time.Now().Add(min(firstContact, q.Timeout))
+	if q.again {
+		giveUp = q.deadline
+		// Reviewers and workers may reconnect later than this client does.
+		req.Delivery = &approvaldv1.DeliveryOptions{WaiveRoute: true}
+		proto.Merge(req.Delivery, q.Delivery)
+	}
+	var unclear error
+	return retry(ctx, giveUp, func(ctx context.Context) (*approvaldv1.RequestApprovalResponse, error) {
+		if q.again {
+			left := time.Until(q.deadline)
+			if left <= 0 && unclear != nil {
+				return nil, unclear
+			}
+			req.Timeout = durationpb.New(max(left, time.Millisecond))
+		}
+		resp, err := q.api.RequestApproval(ctx, req)
+		if unclear != nil && Reason(err) == approvaldv1.ErrorReason_ERROR_REASON_ALREADY_EXISTS {
+			// An earlier try did arrive, and is no longer recognised as the same: the epoch or the timeout differs.
+			if stored, getErr := q.api.GetApproval(ctx, &approvaldv1.GetApprovalRequest{Id: q.ID}); getErr == nil {
+				return &approvaldv1.RequestApprovalResponse{Approval: stored.GetApproval()}, nil
+			}
+		}
+		if transient(err) {
+			unclear = err
+			if q.again {
+				q.noteOutage(err)
+			}
+		}
+		return resp, err
+	})
+}
+
+// wait returns the settled approval. Only approvald's clock expires it; the local deadline merely ends an outage.
+func (q *question) wait(ctx context.Context) (*approvaldv1.Approval, error) {
+	for {
+		approval, err := retry(ctx, q.deadline, q.poll)
+		if err != nil || approval.GetStatus() != approvaldv1.Status_STATUS_PENDING {
+			return approval, err
+		}
+		if q.inOutage {
+			q.announce(approval)
+		}
+	}
+}
+
+func (q *question) poll(ctx context.Context) (*approvaldv1.Approval, error) {
+	timeout := longPoll
+	if q.inOutage {
+		timeout = time.Millisecond
+	}
+	resp, err := q.api.WaitApproval(ctx, &approvaldv1.WaitApprovalRequest{Id: q.ID, Timeout: durationpb.New(timeout)})
+	if transient(err) {
+		q.noteOutage(err)
+	}
+	return resp.GetApproval(), err
+}
+
+// consume spends the allow. If a reply is lost, the repeat finds it spent and fails: a rival may have been the one.
+func (q *question) consume(ctx context.Context) (*approvaldv1.Approval, error) {
+	return retry(ctx, q.deadline, func(ctx context.Context) (*approvaldv1.Approval, error) {
+		resp, err := q.api.ConsumeApproval(ctx, &approvaldv1.ConsumeApprovalRequest{Id: q.ID, Action: q.Action})
+		if Reason(err) == approvaldv1.ErrorReason_ERROR_REASON_EPOCH_ENDED {
+			// Only an allow that was never used may be asked for again.
+			stored, getErr := q.api.GetApproval(ctx, &approvaldv1.GetApprovalRequest{Id: q.ID})
+			if getErr != nil {
+				return nil, getErr
+			}
+			if stored.GetApproval().GetOutcome().GetConsumeTime() != nil {
+				return nil, fmt.Errorf("approval %s was already used before approvald restarted", q.ID)
+			}
+		}
+		if transient(err) {
+			q.noteOutage(err)
+		}
+		return resp.GetApproval(), err
+	})
+}
+
+// withdraw takes the question off reviewers' screens. If that fails, the deadline does it.
+func (q *question) withdraw(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), withdrawTimeout)
+	defer cancel()
+	_, _ = q.api.CancelApproval(ctx, &approvaldv1.CancelApprovalRequest{Id: q.ID})
+}
+
+func (q *question) announce(approval *approvaldv1.Approval) {
+	q.inOutage = false
+	if q.OnPending != nil {
+		q.OnPending(approval)
+	}
+}
+
+func (q *question) noteOutage(err error) {
+	if !q.inOutage && q.OnOutage != nil {
+		q.OnOutage(err)
+	}
+	q.inOutage = true
+}
