@@ -1,17 +1,20 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
 LDFLAGS := -X github.com/approvald/approvald/internal/version.stamped=$(VERSION)
+BINARIES = $(wildcard ./cmd/* ./services/*/cmd/*)
 MODULES = $(shell go list -m -f '{{.Dir}}')
 
 .PHONY: build run test bench lint generate generate-proto clean
 
 build:
-	go build -ldflags '$(LDFLAGS)' -o bin/ $(wildcard ./cmd/* ./services/*/cmd/*)
+	go build -ldflags '$(LDFLAGS)' -o bin/ $(BINARIES)
 
 run: build
 	bin/approvalctl up
 
+# Tests run the real binaries, which are built once for all packages.
 test:
-	go test $(TESTFLAGS) work
+	go build $(filter -race,$(TESTFLAGS)) -o bin/test-all/ $(BINARIES)
+	APPROVALD_TEST_BIN='$(CURDIR)/bin/test-all' go test -count=1 $(TESTFLAGS) work
 
 bench:
 	go test -run '^$$' -bench . work
