@@ -87,3 +87,6 @@ http:
       body: "*"
     - selector: approvald.v1.DeviceService.GetSetupStatus
       get: /v1/setup-codes/{setup_id}
+
+    - selector: approvald.v1.ChannelService.ListChannels
+      get: /v1/channels

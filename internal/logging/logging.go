@@ -4,6 +4,7 @@ package logging
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"os"
 
 	"go.uber.org/zap"
@@ -12,7 +13,10 @@ import (
 
 // New returns a logger to standard error, as APPROVALD_LOG_LEVEL (default info) and
 // APPROVALD_LOG_FORMAT (json, the default, or text) say. No line is ever sampled away.
-func New(service string) (*zap.Logger, error) {
+func New(service string) (*zap.Logger, error) { return NewTo(os.Stderr, service) }
+
+// NewTo is like New, but hands each line to out in one Write.
+func NewTo(out io.Writer, service string) (*zap.Logger, error) {
 	level, err := zapcore.ParseLevel(os.Getenv("APPROVALD_LOG_LEVEL"))
 	if err != nil {
 		return nil, fmt.Errorf("APPROVALD_LOG_LEVEL: %w; use debug, info, warn or error", err)
@@ -29,5 +33,5 @@ func New(service string) (*zap.Logger, error) {
 	default:
 		return nil, fmt.Errorf("APPROVALD_LOG_FORMAT is %q; use json or text", format)
 	}
-	return zap.New(zapcore.NewCore(encoder, zapcore.Lock(os.Stderr), level)).Named(service), nil
+	return zap.New(zapcore.NewCore(encoder, zapcore.Lock(zapcore.AddSync(out)), level)).Named(service), nil
 }

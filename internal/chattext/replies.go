@@ -1,0 +1,63 @@
+package chattext
+
+// Answers to a press or a command.
+var (
+	Recorded       = Phrase{"Recorded. %s", "已记录。%s"}
+	AlreadySettled = Phrase{"Already settled. %s", "该审批已有结果。%s"}
+	Unreachable    = Phrase{"approvald cannot be reached, so nothing was recorded. Try again shortly.", "无法连接 approvald，本次操作未被记录。请稍后重试。"}
+	NotRecorded    = Phrase{"Your answer was not confirmed, and the request is still waiting. Try again.", "你的答复未获确认，该请求仍在等待。请重试。"}
+	Unconfirmed    = Phrase{
+		"approvald did not confirm your answer, so it may or may not count. The outcome will be shown here.",
+		"approvald 未确认你的答复，无法确定是否生效。最终结果会在此显示。",
+	}
+	NotAReviewer = Phrase{
+		"You are not a reviewer here, so nothing changed. Ask an admin for an invite code, or to add your id: %s",
+		"你不是此处的审批人，本次操作无效。请向管理员索取邀请码，或请其添加你的 ID：%s",
+	}
+	InvalidButton = Phrase{
+		"This button belongs to no approval that you may answer, so nothing changed. Send /pending to see what is waiting.",
+		"此按钮不属于你有权答复的审批，本次操作无效。发送 /pending 可查看待办审批。",
+	}
+	NotFound = Phrase{
+		"No approval that you may answer has that id, so nothing changed. Send /pending to see what is waiting.",
+		"没有找到你有权答复的对应审批，本次操作无效。发送 /pending 可查看待办审批。",
+	}
+	Ambiguous  = Phrase{"Several approvals begin with that, so nothing changed. Type more of the id.", "有多条审批以此开头，本次操作无效。请输入更完整的编号。"}
+	NotOffered = Phrase{"That answer is not on offer for this request, so nothing changed.", "该请求不提供此选项，本次操作无效。"}
+	Refused    = Phrase{"approvald refused this, so nothing changed: %s", "approvald 拒绝了本次操作：%s"}
+	CommandRun = Phrase{"Sent.", "已发送。"}
+)
+
+// Replies to the commands.
+var (
+	Usage = Phrase{
+		"Nothing changed. To answer, send:\n/approve ID allow-once\n/approve ID allow-always\n/approve ID deny [note]",
+		"本次操作无效。答复格式：\n/approve 编号 allow-once\n/approve 编号 allow-always\n/approve 编号 deny [备注]",
+	}
+	Help = Phrase{
+		"I bring you requests that need approval. Answer with a card's buttons, or send:\n" +
+			"/approve ID allow-once|allow-always|deny [note]: answer a request\n" +
+			"/pending: show what is waiting for you\n" +
+			"/invite CODE: become a reviewer, with a code from an admin\n" +
+			"/id: show your id and this chat's\n" +
+			"/help: show this",
+		"我会把需要审批的请求发给你。可点击卡片上的按钮答复，或发送：\n" +
+			"/approve 编号 allow-once|allow-always|deny [备注]：答复请求\n" +
+			"/pending：查看待你审批的请求\n" +
+			"/invite 邀请码：用管理员给的邀请码成为审批人\n" +
+			"/id：查看你的 ID 和本会话的 ID\n" +
+			"/help：查看本说明",
+	}
+	YourID         = Phrase{"Your id", "你的 ID"}
+	ChatID         = Phrase{"This chat's id", "本会话的 ID"}
+	ChannelName    = Phrase{"Channel", "渠道"}
+	NothingPending = Phrase{"Nothing is waiting for you.", "没有待你审批的请求。"}
+	SentPrivately  = Phrase{"This chat gets no cards, so they go to your private chat with me.", "本会话不接收卡片，已改为私聊发送给你。"}
+	MorePending    = Phrase{"Here come the oldest %d. More are waiting: send /pending again once these are answered.", "先发送最早的 %d 条。还有更多请求，答复后请再次发送 /pending。"}
+	Enrolled       = Phrase{"You can now answer as %s. Send /pending to see what is waiting.", "你已成为审批人 %s。发送 /pending 可查看待办审批。"}
+	InvalidInvite  = Phrase{
+		"That is not a live invite code: it is mistyped, used or expired. Ask an admin for a new one, or send /help.",
+		"邀请码无效：可能输入有误、已使用或已过期。请向管理员重新索取，或发送 /help。",
+	}
+	TooFast = Phrase{"Too many tries. Wait a few minutes, then try again.", "尝试次数过多，请过几分钟再试。"}
+)

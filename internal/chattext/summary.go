@@ -1,0 +1,62 @@
+package chattext
+
+import (
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
+)
+
+// Title returns the heading of an approval's card: its outcome, or that it needs one.
+func Title(approval *approvaldv1.Approval) Phrase {
+	outcome := approval.GetOutcome()
+	switch status, reason := approval.GetStatus(), outcome.GetReason(); {
+	case status == approvaldv1.Status_STATUS_PENDING:
+		return NeedsApproval
+	case status == approvaldv1.Status_STATUS_ALLOWED && outcome.GetDecision() == approvaldv1.Decision_DECISION_ALLOW_ALWAYS:
+		return AllowedAlways
+	case status == approvaldv1.Status_STATUS_ALLOWED:
+		return AllowedOnce
+	case status == approvaldv1.Status_STATUS_EXPIRED:
+		return Expired
+	case reason == approvaldv1.Reason_REASON_GATEWAY_RESTART:
+		return Restarted
+	case status == approvaldv1.Status_STATUS_CANCELLED:
+		return Withdrawn
+	case reason == approvaldv1.Reason_REASON_MALFORMED_VERDICT:
+		return Malformed
+	case reason == approvaldv1.Reason_REASON_NO_ROUTE:
+		return NoRoute
+	}
+	return Denied
+}
+
+// Resolver names who settled an approval and where, as in "ana (page)". It is empty if approvald itself did.
+func Resolver(approval *approvaldv1.Approval) string {
+	resolver := approval.GetOutcome().GetResolver()
+	name, surface := Cut(resolver.GetName(), 48), Cut(resolver.GetSurface(), 32)
+	switch {
+	case resolver.GetKind() == approvaldv1.ResolverKind_RESOLVER_KIND_SYSTEM:
+		return ""
+	case name == "" || surface == "":
+		return name + surface
+	}
+	return name + " (" + surface + ")"
+}
+
+// Summary gives an approval's state in one line of at most 160 characters.
+func Summary(approval *approvaldv1.Approval, language string) string {
+	title := Title(approval).In(language)
+	if approval.GetOutcome() == nil {
+		return title
+	}
+	at := Time(approval.GetOutcome().GetResolveTime())
+	if by := Resolver(approval); by != "" {
+		return SummaryBy.Fill(language, title, by, at)
+	}
+	return SummaryAt.Fill(language, title, at)
+}
+
+// Time shows an instant in the process's time zone, which it names.
+func Time(at *timestamppb.Timestamp) string {
+	return at.AsTime().Local().Format("2006-01-02 15:04:05 MST")
+}

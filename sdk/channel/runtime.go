@@ -1,0 +1,288 @@
+package channel
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/google/uuid"
+	"go.uber.org/zap"
+
+	"github.com/approvald/approvald/internal/chattext"
+	"github.com/approvald/approvald/internal/version"
+	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/sdk"
+)
+
+const (
+	// drainTimeout is how long a stopping worker waits for messages on their way, and for their reports.
+	drainTimeout = 5 * time.Second
+	// listenGrace is how long an active worker that has lost approvald goes on listening, to tell people so.
+	// It is bounded because a standby may have taken over.
+	listenGrace = time.Minute
+)
+
+// runtime is a running worker.
+type runtime struct {
+	worker  Worker
+	env     *Env
+	log     *zap.Logger
+	metrics *metrics
+	client  *sdk.Client
+	service approvaldv1.ChannelServiceClient
+	id      string
+	channel Channel
+	state   state
+
+	// working outlasts the order to stop by up to drainTimeout.
+	working context.Context
+	stop    context.CancelCauseFunc
+	jobs    sync.WaitGroup
+	lanes   lanes
+	held    heldTasks
+	replies atomic.Int64
+}
+
+func newRuntime(worker Worker, env *Env, client *sdk.Client) *runtime {
+	r := &runtime{
+		worker: worker, env: env, log: env.Log, client: client,
+		service: approvaldv1.NewChannelServiceClient(client.Conn()), id: uuid.NewString(),
+	}
+	r.metrics = newMetrics(env.Metrics, &r.state)
+	r.lanes = lanes{waiting: map[string][]func(){}, running: &r.jobs}
+	r.held.performed = map[*approvaldv1.Task]bool{}
+	return r
+}
+
+// run works until ctx ends, and then returns nil, or until a fault that only the operator can cure.
+func (r *runtime) run(ctx context.Context) error {
+	working, abandon := context.WithCancel(context.WithoutCancel(ctx))
+	defer abandon()
+	ctx, r.stop = context.WithCancelCause(ctx)
+	defer r.stop(nil)
+	r.working = working
+	context.AfterFunc(ctx, func() { time.AfterFunc(drainTimeout, abandon) })
+
+	if r.open(ctx) {
+		r.stayAttached(ctx)
+		if closer, ok := r.channel.(io.Closer); ok {
+			_ = closer.Close() // the process is ending
+		}
+	}
+	if cause := context.Cause(ctx); IsMisconfigured(cause) {
+		return cause
+	}
+	return nil
+}
+
+func (r *runtime) open(ctx context.Context) bool {
+	// Open's context lasts as long as the worker, yet an order to stop must cut a slow Open short.
+	lifetime, cancel := context.WithCancel(r.working)
+	defer context.AfterFunc(ctx, cancel)()
+	for pause := (backoff{limit: 30 * time.Second}); ; {
+		var err error
+		if r.channel, err = r.worker.Open(lifetime, r.env); err == nil {
+			r.state.update(func(s *status) { s.problem = "" })
+			return true
+		}
+		if r.noteProblem("cannot open the channel", err); !pause.wait(ctx, err) {
+			return false
+		}
+	}
+}
+
+// noteProblem makes a failure to reach the platform known, or stops the worker if trying again is pointless.
+func (r *runtime) noteProblem(what string, err error) {
+	if IsMisconfigured(err) {
+		r.stop(err)
+		return
+	}
+	r.log.Warn(what, zap.Error(err))
+	r.state.update(func(s *status) { s.problem = r.describe(err) })
+}
+
+// describe makes an error fit to leave the process.
+func (r *runtime) describe(err error) string {
+	return chattext.Cut(strings.ToValidUTF8(r.env.secrets.blank(err.Error()), "?"), 500)
+}
+
+// stayAttached follows approvald's word on whether to listen, and passes tasks on, until ctx ends.
+func (r *runtime) stayAttached(ctx context.Context) {
+	// The stream stays open while work drains, so that a standby does not repeat it.
+	streamCtx, closeStream := context.WithCancel(r.working)
+	messages := make(chan *approvaldv1.AttachWorkerResponse)
+	var streaming sync.WaitGroup
+	streaming.Go(func() { r.stream(streamCtx, messages) })
+	defer streaming.Wait()
+	defer closeStream()
+	defer r.jobs.Wait()
+	listener := listener{runtime: r}
+	defer listener.end()
+
+	var graceOver <-chan time.Time
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-graceOver:
+			listener.end()
+		case message := <-messages:
+			switch lease := message.GetLease(); {
+			case message == nil:
+				graceOver = time.After(listenGrace)
+			case message.GetTask() != nil:
+				r.accept(message.GetTask())
+			case lease.GetActive():
+				graceOver = nil
+				listener.begin(ctx)
+			case lease != nil:
+				listener.end()
+			}
+		}
+	}
+}
+
+// stream attaches again and again. It passes on each message, and nil when a stream has ended.
+func (r *runtime) stream(ctx context.Context, messages chan<- *approvaldv1.AttachWorkerResponse) {
+	pass := func(message *approvaldv1.AttachWorkerResponse) {
+		select {
+		case messages <- message:
+		case <-ctx.Done():
+		}
+	}
+	pause, logged := backoff{limit: time.Second}, false
+	for {
+		err := r.attach(ctx, pass)
+		switch sdk.Reason(err) {
+		case approvaldv1.ErrorReason_ERROR_REASON_UNAUTHENTICATED, approvaldv1.ErrorReason_ERROR_REASON_FORBIDDEN:
+			r.stop(Misconfigured(fmt.Errorf("approvald refused the channel token: %s. Point APPROVALD_TOKEN_FILE at the token of a %s channel",
+				sdk.Message(err), r.worker.Platform)))
+			return
+		}
+		if r.state.snapshot().attached {
+			r.state.update(func(s *status) { s.attached, s.active = false, false })
+			pass(nil)
+			pause.reset()
+			logged = false
+		}
+		if !logged && ctx.Err() == nil {
+			r.log.Warn("not attached to approvald; trying again", zap.String("error", sdk.Message(err)))
+			logged = true
+		}
+		if !pause.wait(ctx, nil) {
+			return
+		}
+	}
+}
+
+func (r *runtime) attach(ctx context.Context, pass func(*approvaldv1.AttachWorkerResponse)) error {
+	var renewing sync.WaitGroup
+	defer renewing.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	stream, message, err := r.openStream(ctx, cancel)
+	if err != nil {
+		return err
+	}
+	duration := message.GetLease().GetDuration().AsDuration()
+	renewing.Go(func() {
+		defer cancel()
+		r.renew(ctx, max(duration, time.Second))
+	})
+	for ; err == nil; message, err = stream.Recv() {
+		if lease := message.GetLease(); lease != nil {
+			r.log.Info("attached to approvald", zap.String("channel", lease.GetChannel()), zap.Bool("active", lease.GetActive()))
+			r.state.update(func(s *status) { s.channel, s.attached, s.active = lease.GetChannel(), true, lease.GetActive() })
+			announceReady()
+		}
+		pass(message)
+	}
+	return err
+}
+
+func (r *runtime) openStream(ctx context.Context, cancel func()) (approvaldv1.ChannelService_AttachWorkerClient, *approvaldv1.AttachWorkerResponse, error) {
+	r.held.attaching.Lock()
+	defer r.held.attaching.Unlock()
+	defer time.AfterFunc(callTimeout, cancel).Stop()
+	host, _ := os.Hostname() // only a label
+	stream, err := r.service.AttachWorker(ctx, &approvaldv1.AttachWorkerRequest{
+		WorkerId: r.id, Platform: r.worker.Platform, Language: string(r.worker.Language), HeldDeliveryIds: r.held.deliveryIDs(),
+		Description: chattext.Cut(fmt.Sprintf("%s %s on %s", filepath.Base(os.Args[0]), version.String(), host), 128),
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	first, err := stream.Recv()
+	return stream, first, err
+}
+
+// renew returns when the lease is, or may be, lost.
+func (r *runtime) renew(ctx context.Context, duration time.Duration) {
+	ticker := time.NewTicker(duration / 4)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		callCtx, cancel := context.WithTimeout(ctx, duration/2)
+		_, err := r.service.RenewLease(callCtx, &approvaldv1.RenewLeaseRequest{WorkerId: r.id, Problem: r.state.snapshot().problem})
+		cancel()
+		if err != nil {
+			return
+		}
+	}
+}
+
+// listener keeps the channel's Listen running between begin and end.
+type listener struct {
+	*runtime
+	cancel  context.CancelFunc
+	running sync.WaitGroup
+}
+
+// settleTime is how long Listen has to last for its earlier failure to count as cured.
+const settleTime = 5 * time.Second
+
+func (l *listener) begin(ctx context.Context) {
+	if l.cancel != nil {
+		return
+	}
+	ctx, l.cancel = context.WithCancel(ctx)
+	l.running.Go(func() {
+		cured := func() { l.state.update(func(s *status) { s.problem = "" }) }
+		defer cured()
+		for pause := (backoff{limit: time.Minute}); ; {
+			settled, start := time.AfterFunc(settleTime, cured), time.Now()
+			err := l.channel.Listen(ctx, inbox{l.runtime})
+			if settled.Stop(); ctx.Err() != nil {
+				return
+			}
+			if time.Since(start) > time.Minute {
+				pause.reset()
+			}
+			if err == nil {
+				err = errors.New("the channel stopped listening")
+			}
+			if l.noteProblem("cannot listen to the platform", err); !pause.wait(ctx, err) {
+				return
+			}
+		}
+	})
+}
+
+func (l *listener) end() {
+	if l.cancel != nil {
+		l.cancel()
+		l.running.Wait()
+		l.cancel = nil
+	}
+}
