@@ -13,9 +13,10 @@ type region struct{ start, end int }
 type context int
 
 const (
-	inText         context = iota // not known to be run, though it may quote a command
-	inPossibleCode                // data in a command that builds code at run time
-	inUnparsed                    // shell text that the parser refused
+	inText           context = iota // not known to be run, though it may quote a command
+	inPossibleCode                  // data in a command that builds code at run time
+	inPossibleScript                // the same for a document, whose lines would be commands
+	inUnparsed                      // shell text that the parser refused
 )
 
 // findSecrets returns the secrets in s, in any order and perhaps overlapping.
@@ -62,7 +63,7 @@ type scanner struct {
 	context context
 	secrets []region
 	quotes  quoteTracker
-	tried   int // a rule has looked for the end of a value up to here, so no later rule starts one before it
+	tried   int // where the last search for the end of a value stopped
 }
 
 func scan(s string, context context) []region {
@@ -83,7 +84,9 @@ func scan(s string, context context) []region {
 				secret = sc.afterKeyword(i)
 			}
 		}
-		if secret = sc.limit(secret); secret.end > secret.start {
+		if secret.end > secret.start && context >= inPossibleScript && sc.namesProgram(secret.start) {
+			i = secret.end - 1
+		} else if secret = sc.limit(secret); secret.end > secret.start {
 			sc.secrets = append(sc.secrets, secret)
 			i = secret.end - 1
 		}
@@ -91,21 +94,25 @@ func scan(s string, context context) []region {
 	return sc.secrets
 }
 
-// startsWord also accepts a word after a written-out \n, as in JSON.
+// wouldRescan keeps time linear where names follow each other inside one long value that was not masked.
+func (sc *scanner) wouldRescan(start int) bool { return sc.tried-start > 256 }
+
 func startsWord(s string, i int) bool {
-	return i == 0 || !isTokenByte(s[i-1]) || (i > 1 && s[i-2] == '\\' && oneOf(s[i-1], "nrt"))
+	return i == 0 || !isTokenByte(s[i-1]) || followsWrittenBreak(s, i)
+}
+
+// followsWrittenBreak reports a \n, \r or \t that is written out before i, as in JSON.
+func followsWrittenBreak(s string, i int) bool {
+	return i > 1 && s[i-2] == '\\' && oneOf(s[i-1], "nrt")
 }
 
 // limit cuts a secret down to what cannot be code in this context.
 func (sc *scanner) limit(secret region) region {
-	if secret.end <= secret.start || sc.context == inText {
+	if secret.end <= secret.start || sc.context == inText || sc.context == inUnparsed {
 		return secret
 	}
 	value := sc.s[secret.start:secret.end]
-	if sc.context == inUnparsed && sc.namesProgram(secret.start) {
-		return region{}
-	}
-	if sc.context == inPossibleCode && !strings.HasPrefix(value, pemBegin) {
+	if !strings.HasPrefix(value, pemBegin) {
 		secret.end = secret.start + inertPrefix(value)
 	}
 	return secret
@@ -113,8 +120,24 @@ func (sc *scanner) limit(secret region) region {
 
 // namesProgram guesses whether the word around i is in program position, from the words before it in its command.
 func (sc *scanner) namesProgram(i int) bool {
+	if strings.HasPrefix(sc.s[i:], pemBegin) {
+		return false
+	}
+	return shell.EndsInProgram(sc.commandBefore(i) + "x")
+}
+
+// isReadAgain guesses whether the word around i is given to eval, ssh or the like, where its quotes protect nothing.
+func (sc *scanner) isReadAgain(i int) bool { return shell.EndsInProgram(sc.commandBefore(i) + "x;x") }
+
+// commandBefore returns the start of the command that i is in, without quotes.
+func (sc *scanner) commandBefore(i int) string {
 	const lookBack = 256
-	before := sc.s[max(0, i-lookBack):i]
-	before = strings.ReplaceAll(before, "\\\n", "")
-	return shell.EndsInProgram(before[strings.LastIndexAny(before, ";&|()`\n")+1:] + "x")
+	before := strings.ReplaceAll(sc.s[max(0, i-lookBack):i], "\\\n", "")
+	before = before[strings.LastIndexAny(before, ";&|()`\n")+1:]
+	return strings.Map(func(r rune) rune {
+		if r == '"' || r == '\'' || r == '\\' {
+			return -1
+		}
+		return r
+	}, before)
 }

@@ -112,7 +112,7 @@ func looksGenerated(value string) bool {
 // inertPrefix returns how much of a value may be masked although the value may be run as shell: its first word,
 // unless that could be the name of a program.
 func inertPrefix(value string) int {
-	end := skip(value, 0, func(c byte) bool { return !oneOf(c, " \t\r\n;&|<>()`$'\"\\{},\xff") })
+	end := skip(value, 0, func(c byte) bool { return !oneOf(c, " \t\r\n;&|<>()`$'\"\\{}[,\xff") })
 	if end <= 12 && skip(value, 0, isLower) == end {
 		return 0
 	}

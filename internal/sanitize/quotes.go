@@ -49,17 +49,17 @@ func (q *quoteTracker) toggleInner(c byte) {
 // that the quote opens a string, the sooner the value ends.
 func (sc *scanner) quoted(opening, start int) region {
 	s, q := sc.s, &sc.quotes
-	if start < sc.tried {
+	if sc.wouldRescan(start) {
 		return region{}
 	}
 	q.advance(s, opening)
 	delimiter, quote := s[opening:start], s[start-1]
 	escaped := len(delimiter) > 1
-	if q.inner == quote || (q.outer == quote && !escaped) || (escaped && q.outer == 0) || (q.tangled && sc.context == inUnparsed) {
+	if q.inner == quote || (q.outer == quote && !escaped) || (escaped && q.outer == 0) || (sc.context == inUnparsed && (q.tangled || sc.isReadAgain(start))) {
 		return sc.bare(start)
 	}
 	stops := "\r\n"
-	if q.outer != 0 || q.tangled || sc.context == inUnparsed && strings.Contains(s[max(0, opening-256):opening], "eval") {
+	if q.outer != 0 || q.tangled || sc.context == inUnparsed {
 		stops += ";&|<>()`"
 	}
 	end := start

@@ -6,7 +6,7 @@ import "strings"
 func (sc *scanner) afterSeparator(i int) region {
 	s := sc.s
 	if strings.HasPrefix(s[i:], "://") {
-		return urlPassword(s, i+len("://"))
+		return urlPassword(s, i+len("://"), "\\\"'`<>|;&()")
 	}
 	end := i
 	for end > 0 && isBlank(s[end-1]) {
@@ -21,6 +21,9 @@ func (sc *scanner) afterSeparator(i int) region {
 		end = len(strings.TrimRight(s[:end-1], `\`))
 	}
 	start := nameStart(s, end)
+	if start < end && followsWrittenBreak(s, start+1) {
+		start++
+	}
 	name := s[start:end]
 	_, isHeader := cutWord(name, "authorization")
 	inQuery := tight && start > 0 && oneOf(s[start-1], "?&")
@@ -69,12 +72,12 @@ func startsLine(s string, i int) bool {
 	for i > 0 && oneOf(s[i-1], " \t+-") {
 		i--
 	}
-	return i == 0 || s[i-1] == '\n'
+	return i == 0 || s[i-1] == '\n' || followsWrittenBreak(s, i)
 }
 
 func endsLine(s string, i int) bool {
 	i = skip(s, i, isBlank)
-	return i == len(s) || oneOf(s[i], "\r\n#")
+	return i == len(s) || oneOf(s[i], "\r\n#") || strings.HasPrefix(s[i:], `\n`)
 }
 
 // authorization finds the credential in the header's value, and leaves its scheme.
@@ -141,9 +144,9 @@ func (sc *scanner) afterKeyword(i int) region {
 	return region{}
 }
 
-// urlPassword finds the password in the authority that starts at i.
-func urlPassword(s string, i int) region {
-	authority := s[i:skip(s, i, func(c byte) bool { return c > ' ' && !oneOf(c, "/?#\\\"'`<>|;&()") })]
+// urlPassword finds the password in the authority that starts at i, and ends at the latest at one of stops.
+func urlPassword(s string, i int, stops string) region {
+	authority := s[i:skip(s, i, func(c byte) bool { return c > ' ' && !oneOf(c, "/?#\\") && !oneOf(c, stops) })]
 	at := strings.LastIndexByte(authority, '@')
 	colon := strings.IndexByte(authority, ':')
 	// A user with no password but a token's length is a token. Nothing is masked that could pass for the real host.
@@ -184,16 +187,20 @@ func (sc *scanner) value(i int) (value region, quoted bool) {
 // bare finds a value without quotes. It ends where a shell, a query or a list would end it.
 func (sc *scanner) bare(start int) region {
 	s := sc.s
-	if start < sc.tried {
+	if sc.wouldRescan(start) {
 		return region{}
 	}
 	end := start
-	for ; end < len(s) && !oneOf(s[end], " \t\r\n;&|<>()`'\"\\,{}[]"); end++ {
+	for ; end < len(s) && !oneOf(s[end], " \t\r\n;&|<>()`'\"\\{}[]"); end++ {
 		if s[end] == '$' && (end == start || end+1 == len(s) || oneOf(s[end+1], "({'\"")) {
 			break
 		}
 	}
 	sc.tried = end
+	// A comma belongs to the value unless it leads on to another item: a=1,b=2 or {a,b}.
+	if first, rest, found := strings.Cut(s[start:end], ","); found && (rest == "" || strings.ContainsAny(rest, "=:") || (end < len(s) && !oneOf(s[end], " \t\r\n;&|"))) {
+		end = start + len(first)
+	}
 	isCode := end < len(s) && oneOf(s[end], "([") // token=fetch(), token=env["TOKEN"]
 	if isCode || !worthMasking(s[start:end]) || s[start] == '=' {
 		return region{}

@@ -33,10 +33,16 @@ func secretsInWord(word shell.Word) []region {
 		return findSecrets(word.Value, inUnparsed)
 	}
 	context := inText
-	if word.MayRun {
+	switch {
+	case word.MayRun && word.Kind == shell.Document:
+		context = inPossibleScript
+	case word.MayRun:
 		context = inPossibleCode
 	}
 	secrets := findSecrets(word.Value, context)
+	if scheme := skip(word.Value, 0, isSchemeByte); !word.MayRun && strings.HasPrefix(word.Value[scheme:], "://") {
+		secrets = append(secrets, urlPassword(word.Value, scheme+len("://"), "")) // a word that is a URL is no script
+	}
 	start, ok := wholeValue(word)
 	if !ok || !worthMasking(word.Value[start:]) {
 		return secrets
@@ -47,6 +53,8 @@ func secretsInWord(word shell.Word) []region {
 	}
 	return append(secrets, region{start, start + len(value)})
 }
+
+func isSchemeByte(c byte) bool { return isAlnum(c) || c == '+' }
 
 // hasSubscriptCode recognises a[$(...)], which Bash runs when it uses the value as a number.
 func hasSubscriptCode(value string) bool {
@@ -87,14 +95,20 @@ func wholeValue(word shell.Word) (start int, ok bool) {
 }
 
 func isValueOfFlag(word shell.Word) bool {
+	if word.After == "--secret" && strings.HasPrefix(word.Value, "id=") { // docker build names a file this way
+		return false
+	}
 	return strings.HasPrefix(word.After, "-") && !strings.HasPrefix(word.Value, "-") && isSecretFlag(visible(word.After))
 }
 
-// quotedFrom reports whether a quote or backslash follows the name, which ends at start.
+// quotedFrom reports whether a quote opens at start, in an argument of a program that is not known to run it.
 func quotedFrom(word shell.Word, start int) bool {
-	first, _ := word.Source(start - 1)
-	_, last := word.Source(len(word.Value) - 1)
-	return last-first > len(word.Value)-start+1 && !strings.ContainsAny(word.Value[start:], "\"\xff") && word.Program != "echo" && word.Program != "printf"
+	if start == len(word.Value) || word.Program == "make" || word.Program == "tmux" || word.Program == "screen" {
+		return false
+	}
+	_, nameEnd := word.Source(start - 1)
+	valueStart, _ := word.Source(start)
+	return valueStart > nameEnd
 }
 
 func setsVariable(program, flag string) bool {
@@ -128,8 +142,10 @@ func programSecret(word shell.Word) (start int, ok bool) {
 		return len("-p"), strings.HasPrefix(word.Value, "-p")
 	case "sshpass", "mongo", "mongosh", "mongodump", "mongorestore":
 		return 0, word.After == "-p"
-	case "docker", "podman":
-		return 0, word.After == "-p" && strings.ContainsFunc(word.Value, isNotPortRune)
+	case "docker", "podman", "az", "oc":
+		return 0, word.First == "login" && word.After == "-p"
+	case "gh":
+		return 0, word.First == "secret" && (word.After == "-b" || word.After == "--body")
 	case "redis-cli":
 		return 0, word.After == "-a"
 	case "aws", "npm", "pnpm", "yarn": // aws configure set NAME VALUE
@@ -138,6 +154,3 @@ func programSecret(word shell.Word) (start int, ok bool) {
 	}
 	return 0, false
 }
-
-// isNotPortRune tells "docker login -p PASSWORD" from "docker run -p 127.0.0.1:80:80/tcp".
-func isNotPortRune(r rune) bool { return r < 0x80 && !strings.ContainsRune("0123456789.:-[]/tcpud", r) }

@@ -43,6 +43,7 @@ type Word struct {
 	Kind    Kind
 	Name    string // the variable that an Assigned word is the value of
 	Program string // the base name of the program that receives an Argument
+	First   string // that program's first argument, which is often a subcommand
 	After   string // the argument before an Argument
 	MayRun  bool   // the command builds code at run time, and this word may end up in it
 
@@ -94,6 +95,7 @@ type analyzer struct {
 	src         Text // the script being walked
 	scriptDepth int
 	nesting     int
+	givenUp     struct{ start, end int }
 	stdin       stdin
 	downloads   int // counts them, so that a caller can tell whether a subtree had one
 	flow
@@ -123,34 +125,37 @@ func (a *analyzer) paint(t Text, class Class) {
 // giveUp reports t as text that could not be understood.
 func (a *analyzer) giveUp(t Text) {
 	a.flag(RiskUnparsed)
-	a.keep(Word{Text: t, Kind: Unparsed})
+	if t.Value == "" {
+		return
+	}
+	// Statements overlap where their here-documents follow the same line. Each byte is reported once.
+	if start, _ := t.Source(0); start >= a.givenUp.end || start < a.givenUp.start {
+		a.givenUp.start = start
+		_, a.givenUp.end = t.Source(len(t.Value) - 1)
+		a.keep(Word{Text: t, Kind: Unparsed})
+	}
 }
 
 // EndsInProgram guesses whether the last word of a fragment of one command names a program. It is for text that the
-// parser refused, so it only splits at blanks.
+// parser refused, so it only splits at blanks, and the fragment must hold no quotes.
 func EndsInProgram(fragment string) bool {
-	var args []Word
-	last, redirected := -1, false
+	var argv []string
+	var size int
+	var isArgument, redirected bool
 	for field := range strings.FieldsSeq(fragment) {
-		field = strings.Trim(field, `'"`)
-		name, _, assigns := strings.Cut(field, "=")
-		isRedirect := strings.ContainsAny(field, "<>")
-		if last = -1; !redirected && !isRedirect && (len(args) > 0 || !(syntax.IsKeyword(field) || field == "elif" || assigns && syntax.ValidName(name))) {
-			last, args = len(args), append(args, Word{Text: Text{Value: field}})
+		isArgument = !redirected && !strings.ContainsAny(field, "<>") && (len(argv) > 0 || !precedesProgram(field))
+		if isArgument {
+			argv, size = append(argv, field), size+len(field)
 		}
 		redirected = strings.HasSuffix(field, "<") || strings.HasSuffix(field, ">")
 	}
-	if last < 0 {
-		return false
-	}
-	argv := make([]string, len(args))
-	size := 0
-	for i, arg := range args {
-		argv[i] = arg.Value
-		size += len(arg.Value)
-	}
-	return !slices.ContainsFunc(AnalyzeArgv(argv), func(word Word) bool {
+	return isArgument && !slices.ContainsFunc(AnalyzeArgv(argv), func(word Word) bool {
 		_, end := word.Source(len(word.Value) - 1)
 		return end == size
 	})
+}
+
+func precedesProgram(word string) bool {
+	name, _, assigns := strings.Cut(word, "=")
+	return word == "elif" || syntax.IsKeyword(word) || (assigns && syntax.ValidName(name))
 }

@@ -33,17 +33,19 @@ func (a *analyzer) run(args []Word) {
 	if strings.Contains(program.Value, "/") || program.fetched {
 		a.runFile(*program)
 	}
+	a.flagIf(a.stdin.fetched && strings.IndexByte(baseName(program.Value), Unknown) >= 0, RiskDownloadToShell) // | $SHELL
 	if program.pattern {
 		a.untraced = true
 		a.flag(RiskUnparsed) // {rm,-rf,/} and /bin/r? name their program only once they are expanded
 	}
 	name := programName(program.Value)
 	for i := range args {
-		args[i].Program = name
+		args[i].Program, args[i].First = name, args[0].Value
 	}
 	a.flagProgram(name, args)
 
 	if wrapper, ok := wrapperNamed(name); ok {
+		a.untraced = a.untraced || (name == "xargs" && a.stdin.echoed != nil)
 		a.unwrap(wrapper, args)
 		return
 	}
@@ -163,7 +165,9 @@ func (a *analyzer) find(args []Word) {
 			a.flag(RiskRecursiveDelete)
 		case "-exec", "-execdir", "-ok", "-okdir":
 			start := i + 1
-			for i = start; i < len(args) && args[i].Value != ";" && (args[i].Value != "+" || args[i-1].Value != "{}"); i++ {
+			i = start
+			for i < len(args) && args[i].Value != ";" && (args[i].Value != "+" || args[i-1].Value != "{}") {
+				i++
 			}
 			if start < i && programName(args[start].Value) == "rm" {
 				a.flag(RiskRecursiveDelete)

@@ -18,7 +18,7 @@ const (
 // flow follows data that becomes code later: through variables, pipes and files.
 type flow struct {
 	variables map[string]exposure
-	sources   map[string][]Text // the values with expansions in them that each variable was given
+	sources   map[string][]Text // the values that each variable was given
 	fetchedTo map[string]bool   // variables that hold a download
 	files     map[string]bool   // base names that the command writes; true for a download
 	echoed    []Word            // the arguments of the command just walked, if it was echo or printf
@@ -47,7 +47,7 @@ func (a *analyzer) assign(name string, value Word) {
 	if value.fetched {
 		put(&a.fetchedTo, name, true)
 	}
-	if value.hasUnknown() {
+	if a.wantData {
 		put(&a.sources, name, append(a.sources[name], value.Text))
 	}
 	value.Kind, value.Name = Assigned, name
@@ -81,9 +81,14 @@ func (a *analyzer) expose(t Text, level exposure) {
 		if name := strings.Trim(expansion, `\${}`); name == "_" || !syntax.ValidName(name) {
 			a.untraced = true
 		}
-		for name := range strings.FieldsFuncSeq(expansion, isNotNameRune) {
-			a.noteVariable(name, level)
-		}
+		a.noteVariables(expansion, level)
+	}
+}
+
+// noteVariables exposes every word of text that could be a variable's name.
+func (a *analyzer) noteVariables(text string, level exposure) {
+	for name := range strings.FieldsFuncSeq(text, isNotNameRune) {
+		a.noteVariable(name, level)
 	}
 }
 
@@ -116,6 +121,13 @@ func (a *analyzer) runFile(word Word) {
 	a.untraced = a.untraced || written
 }
 
+func (a *analyzer) exposureOf(word Word) exposure {
+	if name, _, found := strings.Cut(word.Value, "="); found && word.Kind == Argument { // docker run -e NAME=value
+		return a.variables[name]
+	}
+	return a.variables[word.Name]
+}
+
 // settledData follows exposed variables back to their values, and returns what is still data.
 func (a *analyzer) settledData() []Word {
 	for len(a.pending) > 0 {
@@ -123,6 +135,10 @@ func (a *analyzer) settledData() []Word {
 		a.pending = a.pending[1:]
 		for _, source := range a.sources[name] {
 			a.expose(source, a.variables[name])
+			// A second round of evaluation reaches the variables that a value names: A='$B', or declare -n A=B.
+			if syntax.ValidName(source.Value) || strings.Contains(source.Value, "$") {
+				a.noteVariables(source.Value, a.variables[name])
+			}
 		}
 	}
 	for _, args := range a.calls {
@@ -134,9 +150,9 @@ func (a *analyzer) settledData() []Word {
 			}
 		}
 	}
-	data := slices.DeleteFunc(a.data, func(word Word) bool { return a.variables[word.Name] == runs })
+	data := slices.DeleteFunc(a.data, func(word Word) bool { return a.exposureOf(word) == runs })
 	for i := range data {
-		data[i].MayRun = data[i].MayRun || a.untraced || a.variables[data[i].Name] == mayRun
+		data[i].MayRun = data[i].MayRun || a.untraced || a.exposureOf(data[i]) == mayRun
 	}
 	return data
 }

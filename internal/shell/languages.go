@@ -97,7 +97,7 @@ func hasInlineSpelling(args []Word) bool {
 			if flag == "-file" || flag == "-f" {
 				break
 			}
-			if len(flag) > 1 && (strings.HasPrefix("-command", flag) || strings.HasPrefix("-encodedcommand", flag)) {
+			if len(flag) > 1 && (abbreviates(flag, "-command") || abbreviates(flag, "-encodedcommand")) {
 				return true
 			}
 		}

@@ -38,6 +38,8 @@ func listed(list, name string) bool {
 	return false
 }
 
+func abbreviates(given, name string) bool { return given != "" && strings.HasPrefix(name, given) }
+
 // split separates the leading options from the operands.
 func (o options) split(args []Word) (given givenOptions, operands []Word) {
 	for len(args) > 0 {

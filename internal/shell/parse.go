@@ -3,6 +3,8 @@
 package shell
 
 import (
+	"errors"
+	"runtime"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -16,8 +18,44 @@ var parsers = sync.Pool{New: func() any { return syntax.NewParser(syntax.KeepCom
 func parse(text string) (*syntax.File, error) {
 	parser := parsers.Get().(*syntax.Parser)
 	defer parsers.Put(parser)
-	return parser.Parse(strings.NewReader(asShellsRead(text)), "")
+	return parser.Parse(shallowReader{strings.NewReader(asShellsRead(text))}, "")
 }
+
+// maxFrames is several times the stack that maxNesting levels of any syntax need.
+const maxFrames = 5000
+
+var errTooDeep = errors.New("nested too deeply")
+
+// shallowReader stops feeding a parser that has recursed too far. The parser's own limit is fixed, and so high that
+// a few kilobytes of "(" would cost tens of megabytes of stack.
+type shallowReader struct{ text *strings.Reader }
+
+func (r shallowReader) Read(p []byte) (int, error) {
+	var frame [1]uintptr
+	if midway := r.text.Len() > 0 && int64(r.text.Len()) < r.text.Size(); midway && runtime.Callers(maxFrames, frame[:]) > 0 {
+		return 0, errTooDeep
+	}
+	return r.text.Read(p)
+}
+
+// plainWords splits a command that has nothing in it for a parser to do, as most have. Otherwise it returns nil.
+func plainWords(src Text) []Word {
+	program, _, _ := strings.Cut(src.Value, " ")
+	if program == "" || isSyntaxAsProgram(program) || strings.ContainsFunc(src.Value, isNotPlain) {
+		return nil
+	}
+	words := make([]Word, 0, strings.Count(src.Value, " ")+1)
+	start := 0
+	for word := range strings.SplitSeq(src.Value, " ") {
+		if word != "" {
+			words = append(words, Word{Text: src.slice(start, start+len(word))})
+		}
+		start += len(word) + 1
+	}
+	return words
+}
+
+func isNotPlain(r rune) bool { return isNotNameRune(r) && !strings.ContainsRune(" -./:=@+,", r) }
 
 // asShellsRead swaps the bytes that the parser treats unlike a shell for an ordinary one, keeping every offset.
 // The parser takes CR for a blank, so it would see a comment in "ls\r#;reboot", where a shell reboots.

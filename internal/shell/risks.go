@@ -57,6 +57,8 @@ func (a *analyzer) flagProgram(name string, args []Word) {
 		}
 	case "rm":
 		a.flagIf(isRecursive(args), RiskRecursiveDelete)
+	case "awk", "gawk", "mawk":
+		a.flagIf(slices.ContainsFunc(args, func(arg Word) bool { return strings.Contains(arg.Value, "system(") }), RiskInlineCode)
 	case "rimraf":
 		a.flag(RiskRecursiveDelete)
 	case "aws", "gsutil", "gcloud", "hdfs", "mc":
@@ -81,7 +83,7 @@ func hasArgument(args []Word, value string) bool {
 func isRecursive(args []Word) bool {
 	given, _ := options{}.anywhere(args)
 	return slices.ContainsFunc(given, func(o option) bool {
-		return o.name == "R" || (o.name != "" && strings.HasPrefix("recursive", o.name))
+		return o.name == "R" || abbreviates(o.name, "recursive")
 	})
 }
 
@@ -110,7 +112,7 @@ func (a *analyzer) git(args []Word) {
 	switch command[0].Value {
 	case "push":
 		forced := slices.ContainsFunc(given, func(o option) bool {
-			return o.name == "f" || o.name == "force" || strings.HasPrefix(o.name, "force-w") || (o.name != "" && strings.HasPrefix("mirror", o.name))
+			return o.name == "f" || o.name == "force" || strings.HasPrefix(o.name, "force-w") || abbreviates(o.name, "mirror")
 		})
 		a.flagIf(forced || slices.ContainsFunc(operands, func(ref *Word) bool { return strings.HasPrefix(ref.Value, "+") }), RiskForcePush)
 	case "clean":

@@ -14,6 +14,12 @@ func (a *analyzer) script(src Text) {
 		a.giveUp(src)
 		return
 	}
+	a.scriptDepth++
+	defer func() { a.scriptDepth-- }()
+	if words := plainWords(src); words != nil {
+		a.call(words)
+		return
+	}
 	if strings.Contains(src.Value, "\x00") {
 		a.flag(RiskUnparsed) // some shells drop a NUL, others stop at it
 	}
@@ -34,9 +40,7 @@ func (a *analyzer) script(src Text) {
 	}
 	outer := a.src
 	a.src = src
-	a.scriptDepth++
 	a.children(file)
-	a.scriptDepth--
 	a.src = outer
 }
 
@@ -91,6 +95,12 @@ func (a *analyzer) visit(node syntax.Node) {
 
 func (a *analyzer) written(node syntax.Node) Text { return a.src.slice(a.src.bounds(node)) }
 
+func (a *analyzer) comments(comments []syntax.Comment) {
+	for i := range comments {
+		a.comment(&comments[i])
+	}
+}
+
 func (a *analyzer) comment(comment *syntax.Comment) {
 	text := a.written(comment)
 	// In a nested script it stays a string: greying it out would rest on a guess about who reads that script.
@@ -101,9 +111,7 @@ func (a *analyzer) comment(comment *syntax.Comment) {
 }
 
 func (a *analyzer) statement(stmt *syntax.Stmt) {
-	for i := range stmt.Comments {
-		a.comment(&stmt.Comments[i])
-	}
+	a.comments(stmt.Comments)
 	a.paintSyntax(stmt)
 	outer, downloads := a.stdin, a.downloads
 	var document *Word
@@ -171,9 +179,7 @@ func (a *analyzer) chain(last *syntax.BinaryCmd) {
 		if !ok || len(left.Redirs) > 0 || isPipe(link) != isPipe(last) {
 			break
 		}
-		for i := range left.Comments {
-			a.comment(&left.Comments[i])
-		}
+		a.comments(left.Comments)
 		a.paintSyntax(left)
 		links = append(links, link)
 	}
@@ -198,25 +204,29 @@ func (a *analyzer) assignment(assign *syntax.Assign) {
 	}
 	switch {
 	case assign.Array != nil:
-		for _, element := range assign.Array.Elems {
-			if element.Index != nil {
-				a.visit(element.Index)
-			}
-		}
-		var after string
-		for _, element := range assign.Array.Elems {
-			if element.Value != nil {
-				word := a.word(element.Value, escapesAnything)
-				word.After, after = after, word.Value
-				a.assign(assign.Name.Value, word)
-			}
-		}
+		a.array(assign.Name.Value, assign.Array)
 	case assign.Value == nil:
 	case assign.Name != nil:
 		a.assign(assign.Name.Value, a.word(assign.Value, escapesAnything))
 	default: // export "NAME=value"
 		if word := a.word(assign.Value, escapesAnything); !a.environment(&word) {
 			a.keep(word)
+		}
+	}
+}
+
+func (a *analyzer) array(name string, array *syntax.ArrayExpr) {
+	a.comments(array.Last)
+	var after string
+	for _, element := range array.Elems {
+		a.comments(element.Comments)
+		if element.Index != nil {
+			a.visit(element.Index)
+		}
+		if element.Value != nil {
+			word := a.word(element.Value, escapesAnything)
+			word.After, after = after, word.Value
+			a.assign(name, word)
 		}
 	}
 }

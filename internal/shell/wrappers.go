@@ -9,6 +9,7 @@ import (
 type wrapper struct {
 	options
 	operands    int    // how many come before the command
+	instead     string // options that take the place of those operands
 	environment bool   // NAME=value may come before the command
 	joins       bool   // the command's words are joined and given to a shell
 	script      string // options whose value is a script
@@ -28,7 +29,7 @@ func wrapperNamed(name string) (wrapper, bool) {
 		w.long, w.shell = "user", "*"
 	case "su", "runuser", "sg":
 		w.options = options{short: "cgGsuw", long: "command session-command group supp-group shell user whitelist-environment"}
-		w.operands, w.script, w.shell = 1, "c command session-command", "*"
+		w.operands, w.instead, w.script, w.shell = 1, "u user", "c command session-command", "*"
 	case "env":
 		w.options = options{short: "uCSaP", long: "unset chdir split-string argv0"}
 		w.environment, w.script = true, "S split-string"
@@ -83,7 +84,7 @@ func (a *analyzer) unwrap(w wrapper, args []Word) {
 		more, rest := w.split(command[1:])
 		given, command = append(given, more...), rest
 	}
-	if w.operands > 0 && !(given.has("u user") && w.script != "") { // runuser -u NAME has no other operand
+	if w.operands > 0 && !given.has(w.instead) {
 		more, rest := w.split(command[min(w.operands, len(command)):])
 		given, command = append(given, more...), rest
 	}
