@@ -24,11 +24,24 @@ lint: .tools/golangci-lint .tools/buf
 	.tools/buf format --diff --exit-code
 	for module in $(MODULES); do (cd "$$module" && "$(CURDIR)/.tools/golangci-lint" run ./...) || exit 1; done
 
-generate: generate-proto
+generate: generate-proto generate-web
 
 generate-proto: .tools/buf .tools/protoc-gen-go
 	.tools/buf format --write
 	.tools/buf generate
+
+# The page needs Node.js only for these targets: its bundle is committed.
+WEB := services/edge/web
+.PHONY: generate-web lint-web
+
+generate-web: $(WEB)/node_modules/.package-lock.json
+	cd $(WEB) && npm run --silent build
+
+lint-web: $(WEB)/node_modules/.package-lock.json .tools/buf
+	cd $(WEB) && "$(CURDIR)/.tools/buf" generate && npm run --silent lint
+
+$(WEB)/node_modules/.package-lock.json: $(WEB)/package-lock.json
+	cd $(WEB) && npm ci
 
 clean:
 	rm -rf bin dist

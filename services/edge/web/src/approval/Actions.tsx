@@ -1,0 +1,106 @@
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { DecisionJson } from "../gen/approvald/v1/approval_pb";
+import type { GrantTermsJson } from "../gen/approvald/v1/grant_pb";
+import { type Entry, live, resolve } from "../state/approvals";
+import { Icon, Spinner } from "../ui/Icon";
+import { Busy, Problem } from "../ui/parts";
+import type { useSteady } from "../ui/steady";
+import { GrantSheet } from "./GrantSheet";
+
+const NOTE_LIMIT = 2000;
+
+interface Props {
+  entry: Entry;
+  guard: ReturnType<typeof useSteady>;
+  overdue: boolean;
+  /** Set while part of the request is out of sight. It then takes the place of both ways to allow. */
+  unfold?: { label: string; run(): void };
+}
+
+export function Actions({ entry, guard, overdue, unfold }: Props) {
+  const { id, approval, attempt, failure } = entry;
+  const [note, setNote] = useState<string>();
+  const [choosingGrant, setChoosingGrant] = useState(false);
+  const noteField = useRef<HTMLTextAreaElement>(null);
+  const noting = note !== undefined;
+  useLayoutEffect(() => {
+    if (noting) noteField.current?.focus();
+  }, [noting]);
+
+  const frozen = !!attempt || overdue || !live.value;
+  const off = frozen || !guard.steady;
+  const offers = (decision: DecisionJson) => !unfold && approval.presentation?.decisions?.includes(decision);
+  const send = (decision: DecisionJson, grant?: GrantTermsJson) =>
+    resolve(id, { decision, note: note?.trim() || undefined, grant });
+  const guarded = (action: () => void) => () => {
+    if (!frozen && guard.holds()) action();
+  };
+  const button = (decision: DecisionJson, style: string, label: string, action: () => void) => (
+    <Busy class={style} busy={attempt?.decision === decision} off={off} onClick={guarded(action)}>
+      {label}
+    </Busy>
+  );
+  const onNoteKey = (event: KeyboardEvent) => {
+    if (event.key === "Escape") noteField.current?.closest("article")?.focus();
+    if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+    // Only a physical keyboard has Shift for a line break, so on a phone Enter stays one.
+    if (matchMedia("(pointer: coarse)").matches) return;
+    event.preventDefault();
+    if (!frozen && !event.repeat) void send("DECISION_DENY");
+  };
+
+  return (
+    <footer class={frozen ? "actions frozen" : "actions"}>
+      <Problem>{failure}</Problem>
+      {attempt?.checking && (
+        <p class="notice warn">
+          <Spinner />
+          <span>No clear reply came. Checking what was recorded…</span>
+        </p>
+      )}
+      {noting && (
+        <label class="note-field">
+          <span class="visually-hidden">Note for the requester</span>
+          <textarea
+            ref={noteField}
+            rows={2}
+            maxLength={NOTE_LIMIT}
+            placeholder="Say why, or what to do instead"
+            value={note}
+            readOnly={!!attempt}
+            onInput={(event) => setNote(event.currentTarget.value)}
+            onKeyDown={onNoteKey}
+          />
+        </label>
+      )}
+      <div class="buttons">
+        <button type="button" class="button quiet add-note" onClick={() => setNote(noting ? undefined : "")}>
+          <Icon name="note" />
+          {noting ? "Remove note" : "Add a note"}
+        </button>
+        {offers("DECISION_ALLOW_ALWAYS") &&
+          button("DECISION_ALLOW_ALWAYS", "always", "Allow always…", () => setChoosingGrant(true))}
+        {button("DECISION_DENY", "deny", "Deny", () => send("DECISION_DENY"))}
+        {offers("DECISION_ALLOW_ONCE") &&
+          button("DECISION_ALLOW_ONCE", "primary allow", "Allow once", () => send("DECISION_ALLOW_ONCE"))}
+        {unfold && (
+          <button type="button" class="button unfold" onClick={unfold.run}>
+            {unfold.label}
+            <Icon name="down" />
+          </button>
+        )}
+      </div>
+      {choosingGrant && (
+        <GrantSheet
+          approval={approval}
+          frozen={frozen}
+          onClose={() => setChoosingGrant(false)}
+          onConfirm={(grant) => {
+            setChoosingGrant(false);
+            void send("DECISION_ALLOW_ALWAYS", grant);
+          }}
+        />
+      )}
+    </footer>
+  );
+}

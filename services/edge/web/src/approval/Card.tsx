@@ -1,0 +1,90 @@
+import { useComputed } from "@preact/signals";
+import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { ApprovalJson } from "../gen/approvald/v1/approval_pb";
+import { approvalPath } from "../router";
+import { type Entry, isOpen } from "../state/approvals";
+import { msUntil } from "../state/clock";
+import { Icon } from "../ui/Icon";
+import { Link, Mark, plural, RelativeTime } from "../ui/parts";
+import { useSteady } from "../ui/steady";
+import { Actions } from "./Actions";
+import { marked } from "./Code";
+import { extentOf, Request } from "./Request";
+import { describeKind, requesterOf } from "./words";
+
+const INBOX_LINES = 14;
+const INBOX_CHARACTERS = 900;
+
+/** One approval. Alone on a page it is always shown whole; in the inbox a long one starts folded. */
+export function Card({ entry, alone }: { entry: Entry; alone?: boolean }) {
+  const { id, approval, attempt } = entry;
+  const element = useRef<HTMLElement>(null);
+  const guard = useSteady(element);
+  const titleId = useId();
+  const [unfolded, setUnfolded] = useState(false);
+  const overdue = useComputed(() => msUntil(approval.expireTime) <= 0).value;
+
+  // When a card that was scrolled through leaves, the next one is to be read from its start.
+  useLayoutEffect(() => {
+    const card = element.current;
+    return () => {
+      const box = card?.getBoundingClientRect();
+      if (!alone && box && box.top < 0 && box.bottom > 0) card?.scrollIntoView();
+    };
+  }, [alone]);
+
+  const open = isOpen(entry);
+  const { lines, characters } = extentOf(approval.presentation);
+  const long = !alone && (lines > INBOX_LINES || characters > INBOX_CHARACTERS);
+  const folded = long && !unfolded;
+  const unfold = {
+    label: lines > INBOX_LINES ? `Read ${plural(lines, "line")}` : "Read all of it",
+    run: () => setUnfolded(true),
+  };
+  const { wish, icon } = describeKind(approval);
+  const Heading = alone && open ? "h1" : "h2";
+  const title = (
+    <>
+      <bdi>{marked(requesterOf(approval))}</bdi> <span>{open ? wish : wish.replace(/^(wants|asks)/, "asked")}</span>
+    </>
+  );
+  return (
+    <article
+      ref={element}
+      class={`card panel${folded ? " folded" : ""}${alone || (long && unfolded) ? " docked" : ""}`}
+      data-id={id}
+      data-state={open ? (attempt ? "resolving" : "pending") : undefined}
+      aria-labelledby={titleId}
+      tabIndex={-1}
+    >
+      <header class="card-header">
+        <Mark icon={icon} />
+        <div>
+          <Heading id={titleId}>{alone ? title : <Link to={approvalPath(id)}>{title}</Link>}</Heading>
+          <RelativeTime of={approval.createTime} />
+        </div>
+        {open && <Countdown approval={approval} />}
+      </header>
+      <Request approval={approval} full={alone} />
+      {open && <Actions entry={entry} guard={guard} overdue={overdue} unfold={folded ? unfold : undefined} />}
+    </article>
+  );
+}
+
+function formatRemaining(seconds: number): string {
+  const [minutes, hours] = [Math.floor(seconds / 60), Math.floor(seconds / 3600)];
+  if (hours >= 24) return `${Math.floor(hours / 24)}d ${hours % 24}h`;
+  if (hours >= 1) return `${hours}h ${minutes % 60}m`;
+  return `${minutes}:${String(seconds % 60).padStart(2, "0")}`;
+}
+
+function Countdown({ approval }: { approval: ApprovalJson }) {
+  const seconds = Math.max(0, Math.floor(msUntil(approval.expireTime) / 1000));
+  return (
+    <span class={`countdown badge ${seconds < 60 ? "warn" : "plain"}`} role="timer" title="Refused when the time is up">
+      <Icon name="clock" />
+      {formatRemaining(seconds)}
+      <span class="visually-hidden"> left</span>
+    </span>
+  );
+}

@@ -1,0 +1,144 @@
+import type { ComponentChildren } from "preact";
+import { useRef, useState } from "preact/hooks";
+import { call } from "../gateway/api";
+import type { ApprovalJson, GrantOfferJson } from "../gen/approvald/v1/approval_pb";
+import type { GrantTermsJson } from "../gen/approvald/v1/grant_pb";
+import { useQuery } from "../ui/hooks";
+import { Busy, Problem, Segmented } from "../ui/parts";
+import { Sheet } from "../ui/Sheet";
+import { useSteady } from "../ui/steady";
+import { marked } from "./Code";
+
+const LIFETIMES: [string, string][] = [
+  ["900s", "15 min"],
+  ["3600s", "1 hour"],
+  ["86400s", "1 day"],
+  ["604800s", "1 week"],
+  ["", "No end"],
+];
+
+interface Props {
+  approval: ApprovalJson;
+  frozen: boolean;
+  onConfirm(terms?: GrantTermsJson): void;
+  onClose(): void;
+}
+
+const NO_GRANT =
+  "This requester keeps its own allowlist and decides what “always” covers. approvald stores no grant for it, " +
+  "so it cannot be revoked from this page.";
+
+/** Shapes the grant. It can be confirmed only beside approvald's own words for exactly these terms. */
+export function GrantSheet({ approval, frozen, onConfirm, onClose }: Props) {
+  const offer = approval.presentation?.grantOffer;
+  const [terms, setTerms] = useState<GrantTermsJson>({});
+  const preview = useQuery(
+    async () =>
+      offer ? (await call("GrantService/PreviewGrant", { approvalId: approval.id, terms })).summary : NO_GRANT,
+    JSON.stringify(terms),
+  );
+  const footer = useRef<HTMLDivElement>(null);
+  const guard = useSteady(footer);
+  return (
+    <Sheet title="Allow always" onClose={onClose}>
+      {offer && (
+        <div class="sheet-body">
+          <Terms offer={offer} exec={approval.kind === "KIND_EXEC"} terms={terms} onChange={setTerms} />
+        </div>
+      )}
+      <div class="sheet-footer" ref={footer}>
+        <p class="grant-preview" aria-live="polite">
+          {preview.data
+            ? marked(preview.data)
+            : !preview.error && <span class="muted">Working out what this covers…</span>}
+        </p>
+        <Problem>{preview.error}</Problem>
+        <div class="pair">
+          <button type="button" class="button" onClick={onClose}>
+            Cancel
+          </button>
+          <Busy
+            class="primary"
+            busy={false}
+            off={frozen || !guard.steady || !preview.data}
+            onClick={() => guard.holds() && onConfirm(offer && terms)}
+          >
+            Allow always
+          </Busy>
+        </div>
+      </div>
+    </Sheet>
+  );
+}
+
+function Terms(props: {
+  offer: GrantOfferJson;
+  exec: boolean;
+  terms: GrantTermsJson;
+  onChange(terms: GrantTermsJson): void;
+}) {
+  const { offer, terms } = props;
+  const set = (change: GrantTermsJson) => props.onChange({ ...terms, ...change });
+  const prefix = offer.prefixArguments ?? [];
+  const prefixLength = terms.prefixLength ?? 0;
+  return (
+    <>
+      <fieldset>
+        <legend>What to allow</legend>
+        <div class="choices">
+          <Choice checked={!prefixLength && !terms.wholeTool} onPick={() => set({ prefixLength: 0, wholeTool: false })}>
+            Exactly this {props.exec ? "command" : "call"}
+          </Choice>
+          {prefix.length > 0 && (
+            <Choice checked={prefixLength > 0} onPick={() => set({ prefixLength: Math.min(2, prefix.length) })}>
+              Commands that start the same way
+            </Choice>
+          )}
+          {prefixLength > 0 && (
+            <div class="prefix">
+              {prefix.map((argument, i) => (
+                <button type="button" aria-pressed={i < prefixLength} onClick={() => set({ prefixLength: i + 1 })}>
+                  {marked(argument || "''")}
+                </button>
+              ))}
+              <p>Pick the last word that has to match.</p>
+            </div>
+          )}
+          {offer.tool && (
+            <Choice checked={!!terms.wholeTool} onPick={() => set({ wholeTool: true })}>
+              Every call of this tool
+            </Choice>
+          )}
+        </div>
+      </fieldset>
+      <fieldset>
+        <legend>For how long</legend>
+        <Segmented
+          label="Lifetime"
+          value={terms.lifetime ?? ""}
+          options={LIFETIMES}
+          onChange={(lifetime) => set({ lifetime: lifetime || undefined })}
+        />
+      </fieldset>
+      {offer.session && (
+        <label class="check">
+          <input
+            type="checkbox"
+            checked={!!terms.sessionOnly}
+            onChange={(event) => set({ sessionOnly: event.currentTarget.checked })}
+          />
+          Only in this session
+        </label>
+      )}
+    </>
+  );
+}
+
+function Choice({ checked, onPick, children }: { checked: boolean; onPick(): void; children: ComponentChildren }) {
+  return (
+    <label class="check">
+      <input type="radio" name="reach" checked={checked} onChange={onPick} />
+      {children}
+    </label>
+  );
+}

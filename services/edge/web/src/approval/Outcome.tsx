@@ -1,0 +1,67 @@
+import { useLayoutEffect, useRef } from "preact/hooks";
+import type { ApprovalJson } from "../gen/approvald/v1/approval_pb";
+import { approvalPath } from "../router";
+import type { Entry } from "../state/approvals";
+import { Badge, exactTime, Link, Mark, RelativeTime } from "../ui/parts";
+import { marked } from "./Code";
+import { describeOutcome, headline, requesterOf, whoAnswered } from "./words";
+
+function stateOf({ approval: { status, outcome }, settled }: Entry): string {
+  if (settled === "elsewhere" && outcome?.reason === "REASON_USER") return "resolved-elsewhere";
+  return status?.replace("STATUS_", "").toLowerCase() ?? "";
+}
+
+/** What the ledger recorded: who answered, where and when. */
+export function Outcome({ entry }: { entry: Entry }) {
+  const { outcome } = entry.approval;
+  const { title, tone, icon, why } = describeOutcome(entry.approval);
+  const state = stateOf(entry);
+  const who = whoAnswered(outcome);
+  const heading = useRef<HTMLHeadingElement>(null);
+  // The buttons that had the focus are gone, and they may have been far down the page.
+  useLayoutEffect(() => {
+    heading.current?.focus({ preventScroll: true });
+    scrollTo(0, 0);
+  }, []);
+  return (
+    <section class="outcome" data-state={state}>
+      <Mark icon={icon} tone={tone} />
+      {state === "resolved-elsewhere" && <Badge tone="accent">Resolved elsewhere</Badge>}
+      <h1 ref={heading} tabIndex={-1}>
+        {title}
+      </h1>
+      {why && <p>{why}</p>}
+      {who && <p class="who">{marked(who)}</p>}
+      <time dateTime={outcome?.resolveTime}>{exactTime(outcome?.resolveTime)}</time>
+      {entry.settled === "unclear" && <p>The reply to your answer was lost. This is what was recorded.</p>}
+      {outcome?.note && (
+        <figure class="quote">
+          <figcaption>Note to the requester</figcaption>
+          <blockquote class="lines">{marked(outcome.note)}</blockquote>
+        </figure>
+      )}
+    </section>
+  );
+}
+
+export function OutcomeRow({ approval }: { approval: ApprovalJson }) {
+  const { title, tone, icon } = describeOutcome(approval);
+  const { outcome } = approval;
+  return (
+    <li data-id={approval.id}>
+      <Link to={approvalPath(approval.id)} class="row">
+        <Mark icon={icon} tone={tone} />
+        <span class="row-text">
+          <span class={approval.kind === "KIND_EXEC" ? "row-title clip literal" : "row-title clip"}>
+            {marked(headline(approval))}
+          </span>
+          <span class="row-detail">
+            {marked(`${title} ${whoAnswered(outcome)}`)} · <bdi>{marked(requesterOf(approval))}</bdi>
+          </span>
+          {outcome?.note && <q class="row-detail clip">{marked(outcome.note)}</q>}
+        </span>
+        <RelativeTime of={outcome?.resolveTime} />
+      </Link>
+    </li>
+  );
+}

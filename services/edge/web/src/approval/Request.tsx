@@ -1,0 +1,155 @@
+// What is being asked: the same in the inbox, on its own page and afterwards.
+
+import type { ComponentChildren } from "preact";
+import type { ApprovalJson, ExecPresentationJson, PresentationJson } from "../gen/approvald/v1/approval_pb";
+import { Icon } from "../ui/Icon";
+import { Badge, exactTime, plural } from "../ui/parts";
+import { Code, commandLines, marked, textLines } from "./Code";
+import { describeRisk } from "./words";
+
+const SEVERITIES = {
+  SEVERITY_UNSPECIFIED: undefined,
+  SEVERITY_INFO: <Badge tone="accent">Info</Badge>,
+  SEVERITY_WARNING: <Badge tone="warn">Warning</Badge>,
+  SEVERITY_CRITICAL: <Badge tone="bad">Critical</Badge>,
+};
+
+/** How much there is to read. */
+export function extentOf({ exec, plugin }: PresentationJson = {}): { lines: number; characters: number } {
+  const texts = [exec?.command, ...(exec?.argv ?? []), plugin?.detail, plugin?.arguments].filter(Boolean);
+  const text = texts.join("\n");
+  const breaks = exec?.spans?.filter((span) => span.role === "SPAN_ROLE_NEWLINE").length ?? 0;
+  return { lines: text.split("\n").length + breaks, characters: text.length };
+}
+
+export function Request({ approval, full }: { approval: ApprovalJson; full?: boolean }) {
+  const { exec, plugin, systemAgent, risks = [] } = approval.presentation ?? {};
+  const prose = plugin ?? systemAgent;
+  const { lines, characters } = extentOf(approval.presentation);
+  // Where it runs must not end up hundreds of lines below.
+  const factsFirst = lines > 6 || characters > 300;
+  const facts = <Facts rows={factsOf(approval)} />;
+  return (
+    <div class="request">
+      {prose && (
+        <div class="prose">
+          <p class="prose-title">
+            <span>{marked(prose.title)}</span> {plugin?.severity && SEVERITIES[plugin.severity]}
+          </p>
+          <p class="lines">{marked(prose.description)}</p>
+        </div>
+      )}
+      {risks.length > 0 && (
+        <ul class="risks" aria-label="Risks">
+          {risks.map(describeRisk).map(([name, meaning]) => (
+            <li key={name}>
+              <Icon name="alert" />
+              <span>
+                <strong>{name}.</strong> {meaning}
+              </span>
+            </li>
+          ))}
+        </ul>
+      )}
+      {factsFirst && facts}
+      {exec && <Command exec={exec} />}
+      {plugin?.detail && <Code label="Details" lines={textLines(plugin.detail)} />}
+      {plugin?.arguments && <Code label="Arguments" lines={textLines(plugin.arguments)} />}
+      {exec?.warning && (
+        <figure class="quote">
+          <figcaption>The requester says</figcaption>
+          <blockquote class="lines">{marked(exec.warning)}</blockquote>
+        </figure>
+      )}
+      {!factsFirst && facts}
+      {full && (
+        <details class="more">
+          <summary>
+            <Icon name="forward" />
+            More about this request
+          </summary>
+          <Facts rows={minorFactsOf(approval)} />
+        </details>
+      )}
+    </div>
+  );
+}
+
+function Command({ exec }: { exec: ExecPresentationJson }) {
+  const lines = commandLines(exec);
+  const several = lines.length > 1;
+  if (!exec.argv?.length) {
+    return <Code label={several ? plural(lines.length, "line") : undefined} lines={lines} numbered={several} />;
+  }
+  return (
+    <>
+      <Code
+        label="What really runs, one argument a line"
+        lines={exec.argv.map((arg) => ({ parts: marked(arg) }))}
+        numbered
+      />
+      <Code label="How the requester described it" lines={lines} numbered={several} />
+    </>
+  );
+}
+
+type Fact = [label: string, value: ComponentChildren];
+
+const literal = (text?: string) => text && <code>{marked(text)}</code>;
+const plain = (text?: string) => text && marked(text);
+
+/** "recipientCount" becomes "Recipient count". */
+const labelOf = (key: string) => key.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
+
+function factsOf({ presentation }: ApprovalJson): Fact[] {
+  const { exec, plugin, systemAgent, agentId, requesterName, scope = {} } = presentation ?? {};
+  return [
+    ["Tool", literal(plugin?.toolName)],
+    ["Directory", literal((exec ?? plugin)?.cwd)],
+    ["Host", exec?.nodeId ? "" : plain(exec?.host)],
+    ["Node", literal(exec?.nodeId)],
+    ["Variables", literal(exec?.envNames?.join(", "))],
+    ["Agent", agentId !== requesterName && plain(agentId)],
+    ["Proposal", literal(systemAgent?.proposalHash)],
+    // Under one label, so that a requester cannot add a row that looks like one of the above.
+    [
+      "Stated reach",
+      Object.keys(scope).length > 0 &&
+        Object.entries(scope).map(([key, value]) => (
+          <div key={key}>
+            <span class="muted">{marked(labelOf(key))}:</span> {marked([value].flat().join(", "))}
+          </div>
+        )),
+    ],
+  ];
+}
+
+function minorFactsOf({ id, createTime, expireTime, source, presentation, outcome }: ApprovalJson): Fact[] {
+  const policy = presentation?.exec?.policy;
+  return [
+    ["ID", literal(id)],
+    ["Asked", exactTime(createTime)],
+    ["Deadline", exactTime(expireTime)],
+    ["Used", exactTime(outcome?.consumeTime)],
+    ["Session", literal(source?.sessionKey)],
+    ["Run", literal(source?.trace?.runId)],
+    ["Plugin", literal(presentation?.plugin?.pluginId)],
+    ["Program", literal(policy?.resolvedPath)],
+    ["Policy", plain([policy?.security, policy?.ask && `ask ${policy.ask}`].filter(Boolean).join(", "))],
+    ["Grant", literal(outcome?.grantId)],
+  ];
+}
+
+export function Facts({ rows }: { rows: Fact[] }) {
+  const shown = rows.filter(([, value]) => value);
+  return shown.length ? (
+    <dl class="facts">
+      {shown.map(([label, value]) => (
+        <div key={label}>
+          <dt>{label}</dt>
+          <dd>{value}</dd>
+        </div>
+      ))}
+    </dl>
+  ) : null;
+}

@@ -1,0 +1,83 @@
+// How the API's values are put to people.
+
+import type { ApprovalJson, OutcomeJson, RiskJson } from "../gen/approvald/v1/approval_pb";
+import type { IconName } from "../ui/Icon";
+
+const RISKS: Partial<Record<RiskJson, [name: string, meaning: string]>> = {
+  RISK_DOWNLOAD_TO_SHELL: ["Runs downloaded code", "What it fetches is not shown here."],
+  RISK_RECURSIVE_DELETE: ["Deletes recursively", "Whole directories go, with all that is in them."],
+  RISK_PRIVILEGE_CHANGE: ["Changes privileges", "It acts as another user or alters who may do what."],
+  RISK_INLINE_CODE: ["Runs inline code", "An interpreter is handed code that can do anything."],
+  RISK_FORCE_PUSH: ["Force-pushes", "It can overwrite other people’s commits."],
+  RISK_UNPARSED: ["Could not be read as shell", "Other risks may have been missed."],
+  RISK_HIDDEN_CHARACTERS: ["Holds hidden characters", "They are marked. They can disguise what it does."],
+  RISK_ARGV_MISMATCH: ["Differs from its description", "Judge it by the arguments that really run."],
+};
+
+export const describeRisk = (risk: RiskJson) => RISKS[risk] ?? [`Flagged as ${risk}`, "Reload the page for more."];
+
+export function describeKind({ kind, presentation }: ApprovalJson): { wish: string; icon: IconName } {
+  if (kind === "KIND_EXEC") return { wish: "wants to run a command", icon: "terminal" };
+  if (kind === "KIND_SYSTEM_AGENT") return { wish: "wants to change its own system", icon: "settings" };
+  return { wish: presentation?.plugin?.toolName ? "wants to use a tool" : "asks for approval", icon: "tool" };
+}
+
+export const requesterOf = ({ presentation }: ApprovalJson) =>
+  presentation?.requesterName || presentation?.agentId || "An agent";
+
+/** A few words that tell one approval from another. Never enough to decide on. */
+export function headline({ presentation }: ApprovalJson): string {
+  const { exec, plugin, systemAgent } = presentation ?? {};
+  const chars = [...(exec?.argv?.join(" ") || exec?.command || (plugin ?? systemAgent)?.title || "")];
+  const lineEnd = exec?.argv?.length ? undefined : exec?.spans?.find((span) => span.role === "SPAN_ROLE_NEWLINE");
+  const end = Math.min(lineEnd?.start || chars.length, 120);
+  return chars.slice(0, end).join("") + (end < chars.length ? " …" : "");
+}
+
+const SURFACES: Record<string, string> = {
+  page: "on the approval page",
+  terminal: "in a terminal",
+  api: "through the API",
+  telegram: "in Telegram",
+  qq: "in QQ",
+};
+
+export function whoAnswered({ resolver }: OutcomeJson = {}): string {
+  if (!resolver || resolver.kind === "RESOLVER_KIND_SYSTEM") return "";
+  const [platform = "", account] = (resolver.surface ?? "").split("/");
+  const where = platform && (Object.hasOwn(SURFACES, platform) ? SURFACES[platform] : `in ${platform}`);
+  return [resolver.name && `by ${resolver.name}`, where, account && `(${account})`].filter(Boolean).join(" ");
+}
+
+const REASONS: Record<string, string> = {
+  REASON_GRANT: "A standing grant covered it, so nobody was asked.",
+  REASON_TIMEOUT: "Nobody answered in time, so it was refused.",
+  REASON_MALFORMED_VERDICT: "An answer could not be understood, so it was refused.",
+  REASON_NO_ROUTE: "No reviewer could be reached, so it was refused.",
+  REASON_RUN_ABORTED: "The request was withdrawn before anyone answered.",
+  REASON_GATEWAY_RESTART: "approvald restarted while this was waiting. The requester may ask again.",
+};
+
+interface OutcomeWords {
+  title: string;
+  tone: "good" | "bad" | "plain";
+  icon: IconName;
+  why?: string;
+}
+
+export function describeOutcome({ status, outcome }: ApprovalJson): OutcomeWords {
+  const why = REASONS[outcome?.reason ?? ""];
+  switch (status) {
+    case "STATUS_ALLOWED": {
+      const extent = outcome?.decision === "DECISION_ALLOW_ALWAYS" ? "always" : "once";
+      const title = outcome?.reason === "REASON_GRANT" ? "Allowed by a grant" : `Allowed ${extent}`;
+      return { title, tone: "good", icon: "check", why };
+    }
+    case "STATUS_DENIED":
+      return { title: "Denied", tone: "bad", icon: "cross", why };
+    case "STATUS_EXPIRED":
+      return { title: "Expired", tone: "plain", icon: "clock", why };
+    default:
+      return { title: "Cancelled", tone: "plain", icon: "cancelled", why };
+  }
+}

@@ -1,0 +1,96 @@
+// approvald's gRPC API as edge bridges it, typed from the protos.
+
+import type { DescMessage, MessageJsonType } from "@bufbuild/protobuf";
+import { effect, signal, untracked } from "@preact/signals";
+import type { AdminService } from "../gen/approvald/v1/admin_pb";
+import type { ApprovalService } from "../gen/approvald/v1/approval_service_pb";
+import type { DeviceService } from "../gen/approvald/v1/device_pb";
+import type { GrantService } from "../gen/approvald/v1/grant_pb";
+import type { PushService } from "../gen/approvald/v1/push_pb";
+import { type ErrorFrame, GatewayError, noConnection, type Socket } from "./socket";
+
+type MethodsOf<Name extends string, Service extends { method: object }> = {
+  [M in keyof Service["method"] & string as `${Name}/${Capitalize<M>}`]: Service["method"][M];
+};
+
+type Methods = MethodsOf<"AdminService", typeof AdminService> &
+  MethodsOf<"ApprovalService", typeof ApprovalService> &
+  MethodsOf<"DeviceService", typeof DeviceService> &
+  MethodsOf<"GrantService", typeof GrantService> &
+  MethodsOf<"PushService", typeof PushService>;
+
+type Method = keyof Methods;
+type Json<Message> = Message extends DescMessage ? MessageJsonType<Message> : never;
+type Request<M extends Method> = Json<Methods[M]["input"]>;
+type Response<M extends Method> = Json<Methods[M]["output"]>;
+
+export interface StreamEvent {
+  stream: string;
+  message?: unknown;
+  end?: boolean;
+  error?: ErrorFrame;
+}
+
+const RESUBSCRIBE_MS = 1000;
+
+/** The signed-in socket, if there is one. */
+export const connection = signal<Socket>();
+
+const streams = new Map<string, (event: StreamEvent) => void>();
+let lastStream = 0;
+
+export function call<M extends Method>(
+  method: M,
+  request: Request<M>,
+  socket = connection.peek(),
+): Promise<Response<M>> {
+  if (!socket) return Promise.reject(noConnection());
+  return socket.request("approvald.call", { method: `approvald.v1.${method}`, request });
+}
+
+export function deliverStreamEvent(event: StreamEvent): void {
+  streams.get(event.stream)?.(event);
+}
+
+/** Keeps a stream open, across its own ends and across connections, until the returned function is called. */
+export function follow<M extends Method>(
+  method: M,
+  request: Request<M>,
+  onMessage: (message: Response<M>) => void,
+  onBreak?: (error?: GatewayError) => void,
+): () => void {
+  const tries = signal(0);
+  return effect(() => {
+    tries.value;
+    const socket = connection.value;
+    if (!socket) return untracked(() => onBreak?.());
+
+    const stream = `s${++lastStream}`;
+    let retry = 0;
+    const ended = (error: GatewayError) => {
+      if (!streams.delete(stream)) return;
+      onBreak?.(error);
+      retry = setTimeout(() => tries.value++, RESUBSCRIBE_MS);
+    };
+    streams.set(stream, (event) =>
+      event.end ? ended(new GatewayError(event.error ?? {})) : onMessage(event.message as Response<M>),
+    );
+    socket.request("approvald.subscribe", { stream, method: `approvald.v1.${method}`, request }).catch(ended);
+    return () => {
+      clearTimeout(retry);
+      if (streams.delete(stream)) socket.request("approvald.unsubscribe", { stream }).catch(() => {});
+    };
+  });
+}
+
+export const reasonOf = (error: unknown) => (error instanceof GatewayError ? error.details.reason : undefined);
+
+/** The cause and the next step, as sentences. */
+export function explain(error: unknown): string {
+  const message = error instanceof Error ? error.message : String(error);
+  const nextStep = error instanceof GatewayError ? error.details.nextStep : undefined;
+  return [message, nextStep ?? ""]
+    .filter(Boolean)
+    .map((text) => text.replace(/^(?!approvald|approvalctl)./, (first) => first.toUpperCase()).replace(/\.?$/, "."))
+    .join(" ");
+}

@@ -1,0 +1,175 @@
+// Signing in, and staying connected.
+
+import { batch, signal } from "@preact/signals";
+import type { WhoAmIResponseJson } from "../gen/approvald/v1/device_pb";
+import { navigate } from "../router";
+import { call, connection, deliverStreamEvent, explain, type StreamEvent } from "./api";
+import { forgetIdentity, forgetToken, type Identity, loadIdentity, loadToken, saveToken } from "./identity";
+import { type Credential, GatewayError, Socket } from "./socket";
+
+export type Session =
+  | { phase: "starting" }
+  | { phase: "insecure" }
+  | { phase: "unsupported"; cause: string }
+  | { phase: "signed-out"; notice?: string }
+  | { phase: "pairing"; requestId: string; deviceId: string }
+  | { phase: "unreachable"; cause?: string }
+  // Stays so through a lost connection, which `connection` shows.
+  | { phase: "signed-in"; me: WhoAmIResponseJson; version: string };
+
+export const session = signal<Session>({ phase: "starting" });
+
+const PAIRING_POLL_MS = 2500;
+const MAX_BACKOFF_MS = 10_000;
+const VOID_TOKEN_CODES = ["AUTH_DEVICE_TOKEN_MISMATCH", "AUTH_SCOPE_MISMATCH", "PAIRING_REQUIRED"];
+
+let identity: Identity;
+let timer = 0;
+let failures = 0;
+let connecting = false;
+
+export async function startSession(): Promise<void> {
+  if (!isSecureContext) {
+    session.value = { phase: "insecure" };
+    return;
+  }
+  try {
+    identity = await loadIdentity();
+  } catch (error) {
+    session.value = { phase: "unsupported", cause: explain(error) };
+    return;
+  }
+  addEventListener("online", wake);
+  document.addEventListener("visibilitychange", wake);
+  await reconnect();
+}
+
+/** A phone that wakes may hold a dead socket, and another tab may have signed in meanwhile. */
+function wake(): void {
+  if (document.hidden) return;
+  if (connection.value) connection.value.request("health", {}).catch(() => {});
+  else if (session.value.phase !== "pairing") void reconnect();
+}
+
+/** Connects with the stored token, and goes on trying until that works or the token turns out void. */
+export async function reconnect(): Promise<void> {
+  if (connecting || connection.value) return;
+  connecting = true;
+  clearTimeout(timer);
+  try {
+    const deviceToken = await loadToken();
+    if (deviceToken) await connect({ deviceToken });
+    else if (session.value.phase !== "signed-out") session.value = { phase: "signed-out" };
+  } catch (error) {
+    const code = codeOf(error);
+    if (code && VOID_TOKEN_CODES.includes(code)) {
+      await forgetToken();
+      session.value = { phase: "signed-out", notice: "This device no longer has access. Sign in again." };
+      return;
+    }
+    if (session.value.phase !== "signed-in") {
+      session.value = { phase: "unreachable", cause: code && explainRefusal(error) };
+    }
+    reconnectLater();
+  } finally {
+    connecting = false;
+  }
+}
+
+function reconnectLater(): void {
+  const backoff = Math.min(MAX_BACKOFF_MS, 500 * 2 ** failures++);
+  timer = setTimeout(reconnect, backoff * (0.5 + Math.random() / 2));
+}
+
+export async function signInWithCode(code: string): Promise<void> {
+  try {
+    await connect({ bootstrapToken: code });
+  } catch (error) {
+    throw new Error(explainRefusal(error));
+  }
+}
+
+/** Asks to be let in, and repeats the same handshake until an admin has answered. */
+export async function requestPairing(): Promise<void> {
+  const before = session.value;
+  try {
+    await connect({});
+  } catch (error) {
+    if (session.value !== before) return;
+    const requestId = error instanceof GatewayError ? error.details.requestId : undefined;
+    if (before.phase !== "pairing") {
+      if (!requestId) throw new Error(explainRefusal(error));
+      session.value = { phase: "pairing", requestId, deviceId: identity.id };
+    } else if (requestId ? requestId !== before.requestId : codeOf(error)) {
+      session.value = { phase: "signed-out", notice: "The request was declined, or nobody answered it in time." };
+      return;
+    }
+    timer = setTimeout(requestPairing, PAIRING_POLL_MS);
+  }
+}
+
+export function cancelPairing(): void {
+  clearTimeout(timer);
+  session.value = { phase: "signed-out" };
+}
+
+/** Destroys the key, so nothing can connect as this device again. */
+export async function signOut(): Promise<void> {
+  await forgetIdentity();
+  location.reload();
+}
+
+async function connect(auth: Credential): Promise<void> {
+  const socket = new Socket();
+  try {
+    const hello = await socket.handshake(identity, auth, deviceName());
+    if (hello.auth.deviceToken) await saveToken(hello.auth.deviceToken);
+    const me = await call("DeviceService/WhoAmI", {}, socket);
+    failures = 0;
+    socket.onEvent = handleEvent;
+    socket.onClose = () => {
+      connection.value = undefined;
+      reconnectLater();
+    };
+    batch(() => {
+      session.value = { phase: "signed-in", me, version: hello.server.version };
+      connection.value = socket;
+    });
+  } catch (error) {
+    socket.close();
+    throw error;
+  }
+}
+
+function handleEvent(name: string, payload: unknown): void {
+  if (name === "approvald.stream") deliverStreamEvent(payload as StreamEvent);
+  if (name === "ui.command") {
+    const { command } = payload as { command: { kind: string; sessionKey: string } };
+    if (command.kind === "navigate" || command.kind === "focus") navigate("/", { session: command.sessionKey });
+  }
+}
+
+const codeOf = (error: unknown) => (error instanceof GatewayError ? error.details.code : undefined);
+
+function explainRefusal(error: unknown): string {
+  switch (codeOf(error)) {
+    case "AUTH_BOOTSTRAP_TOKEN_INVALID":
+      return "That code is mistyped, expired or already used. Check it, or ask for a new one.";
+    case "AUTH_RATE_LIMITED":
+      return `Too many tries. Try again in ${Math.ceil((error as GatewayError).retryAfterMs / 60_000) || 1} min.`;
+    case "CONTROL_UI_ORIGIN_NOT_ALLOWED":
+      return `approvald does not know this address. Set APPROVALD_PUBLIC_URL to ${location.origin} and restart it.`;
+    default:
+      return explain(error);
+  }
+}
+
+// In the order in which user agents must be tested: Edge also claims to be Chrome, and Chrome to be Safari.
+const BROWSERS = { Edge: /Edg/, Firefox: /Firefox|FxiOS/, Chrome: /Chrome|CriOS/, Safari: /Safari/ };
+const SYSTEMS = { iPhone: /iPhone/, iPad: /iPad/, Android: /Android/, Mac: /Mac/, Windows: /Windows/, Linux: /Linux/ };
+
+function deviceName(): string {
+  const find = (table: Record<string, RegExp>) =>
+    Object.entries(table).find(([, pattern]) => pattern.test(navigator.userAgent))?.[0];
+  return [find(BROWSERS) ?? "Browser", find(SYSTEMS)].filter(Boolean).join(" on ");
+}

@@ -1,0 +1,127 @@
+// One connection to edge, in the gateway protocol. It never reconnects; session.ts makes a new one.
+
+import type { ErrorReasonJson } from "../gen/approvald/v1/errors_pb";
+import { basePath } from "../router";
+import type { Identity } from "./identity";
+
+export interface ErrorFrame {
+  message?: string;
+  retryAfterMs?: number;
+  details?: { code?: string; reason?: ErrorReasonJson; nextStep?: string; requestId?: string };
+}
+
+/** A refusal by the server or, with no details, a call that ended without a reply. */
+export class GatewayError extends Error {
+  readonly details: NonNullable<ErrorFrame["details"]>;
+  readonly retryAfterMs: number;
+
+  constructor(frame: ErrorFrame) {
+    super(frame.message);
+    this.details = frame.details ?? {};
+    this.retryAfterMs = frame.retryAfterMs ?? 0;
+  }
+}
+
+export interface Credential {
+  deviceToken?: string;
+  bootstrapToken?: string;
+}
+
+export interface Hello {
+  server: { version: string };
+  auth: { deviceToken?: string };
+  policy: { tickIntervalMs: number };
+}
+
+type Frame =
+  | { type: "res"; id: string; ok: boolean; payload?: unknown; error?: ErrorFrame }
+  | { type: "event"; event: string; payload: unknown };
+
+const REPLY_TIMEOUT_MS = 15_000;
+const CLIENT = { id: "openclaw-control-ui", mode: "ui", version: "1", platform: "web" };
+
+export const noConnection = () => new GatewayError({ message: "The connection to approvald was lost." });
+
+export class Socket {
+  onEvent?: (name: string, payload: unknown) => void;
+  onClose?: () => void;
+  closed = false;
+
+  private readonly ws = new WebSocket(`${location.origin.replace(/^http/, "ws")}${basePath}/`);
+  private readonly calls = new Map<string, { resolve(payload: unknown): void; reject(error: Error): void }>();
+  private readonly challenge = this.expect<{ nonce: string; ts: number }>("challenge");
+  private lastID = 0;
+  private silenceLimitMs = 2 * REPLY_TIMEOUT_MS;
+  private watchdog = 0;
+
+  constructor() {
+    this.ws.onmessage = (message) => this.receive(JSON.parse(message.data));
+    this.ws.onclose = () => this.close();
+  }
+
+  async handshake(identity: Identity, auth: Credential, displayName: string): Promise<Hello> {
+    // The server's own time is signed, so a phone with a wrong clock can still sign in.
+    const { nonce, ts } = await this.challenge;
+    const secret = auth.deviceToken ?? auth.bootstrapToken ?? "";
+    const signed = ["v3", identity.id, CLIENT.id, CLIENT.mode, "operator", "", ts, secret, nonce, CLIENT.platform, ""];
+    const signature = await identity.sign(signed.join("|"));
+    const hello = await this.request<Hello>("connect", {
+      minProtocol: 4,
+      maxProtocol: 4,
+      role: "operator",
+      scopes: [],
+      caps: ["approvald-page", "ui-commands"],
+      client: { ...CLIENT, displayName },
+      auth,
+      device: { id: identity.id, publicKey: identity.publicKey, signature, signedAt: ts, nonce },
+    });
+    this.silenceLimitMs = 2 * hello.policy.tickIntervalMs;
+    this.resetWatchdog();
+    return hello;
+  }
+
+  request<T>(method: string, params: object): Promise<T> {
+    if (this.closed) return Promise.reject(noConnection());
+    const id = String(++this.lastID);
+    this.ws.send(JSON.stringify({ type: "req", id, method, params }));
+    return this.expect(id);
+  }
+
+  /** Takes effect at once, without waiting for a dead network to acknowledge it. */
+  close(): void {
+    if (this.closed) return;
+    this.closed = true;
+    clearTimeout(this.watchdog);
+    this.ws.close();
+    for (const call of this.calls.values()) call.reject(noConnection());
+    this.onClose?.();
+  }
+
+  /** A reply that does not come means that the connection is no good. */
+  private expect<T>(id: string): Promise<T> {
+    const timer = setTimeout(() => this.close(), REPLY_TIMEOUT_MS);
+    return new Promise<T>((resolve, reject) => this.calls.set(id, { resolve, reject })).finally(() => {
+      clearTimeout(timer);
+      this.calls.delete(id);
+    });
+  }
+
+  private receive(frame: Frame): void {
+    if (this.closed) return;
+    this.resetWatchdog();
+    if (frame.type === "res") {
+      const call = this.calls.get(frame.id);
+      if (frame.ok) call?.resolve(frame.payload);
+      else call?.reject(new GatewayError(frame.error ?? {}));
+    } else if (frame.event === "connect.challenge") {
+      this.calls.get("challenge")?.resolve(frame.payload);
+    } else {
+      this.onEvent?.(frame.event, frame.payload);
+    }
+  }
+
+  private resetWatchdog(): void {
+    clearTimeout(this.watchdog);
+    this.watchdog = setTimeout(() => this.close(), this.silenceLimitMs);
+  }
+}

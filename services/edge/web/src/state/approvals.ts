@@ -1,0 +1,216 @@
+// What this tab knows of approvals. Every record here came from the ledger; an attempted answer is kept apart.
+
+import { batch, computed, signal } from "@preact/signals";
+import { describeOutcome, headline } from "../approval/words";
+import { call, explain, follow, reasonOf } from "../gateway/api";
+import type { ApprovalJson, DecisionJson } from "../gen/approvald/v1/approval_pb";
+import type { ReplayJson, ResolveApprovalRequestJson } from "../gen/approvald/v1/approval_service_pb";
+import { announce } from "./announce";
+import { setServerTime } from "./clock";
+
+export interface Entry {
+  id: string;
+  approval: ApprovalJson;
+  /** The answer on its way. `checking` means that it ended without a clear reply. */
+  attempt?: { decision: DecisionJson; checking: boolean };
+  /** Why the last attempt changed nothing. */
+  failure?: string;
+  /** Set if this tab saw it pending. After a lost reply there is no telling whose answer won. */
+  settled?: "here" | "elsewhere" | "unclear";
+}
+
+const RECENT_COUNT = 5;
+const READ_BACK_MS = 1000;
+
+export const entries = signal<ReadonlyMap<string, Entry>>(new Map());
+
+/** Whether the entries follow the ledger right now. Nothing can be answered while they do not. */
+export const live = signal(false);
+/** Counts replays. Whoever shows something from the ledger reads it again when this changes. */
+export const replays = signal(0);
+export const truncated = signal(false);
+/** Why approvald refuses the subscription, if it does. */
+export const refusal = signal<string>();
+
+export const isPending = (approval: ApprovalJson) => approval.status === "STATUS_PENDING";
+export const isOpen = (entry: Entry) => isPending(entry.approval) || !!entry.attempt;
+
+/** In order of arrival, so that a new request never displaces an older one. */
+export const waiting = computed(() => [...entries.value.values()].filter(isOpen));
+
+export const recent = computed(() =>
+  [...entries.value.values()]
+    .filter((entry) => entry.settled && !entry.attempt)
+    .sort((a, b) => settledAt(b) - settledAt(a))
+    .slice(0, RECENT_COUNT),
+);
+
+const settledAt = (entry: Entry) => Date.parse(entry.approval.outcome?.resolveTime ?? "");
+
+/** The approval that the page has open by itself, and which is therefore never forgotten. */
+let viewedId: string | undefined;
+
+function change(edit: (draft: Map<string, Entry>) => void): void {
+  const draft = new Map(entries.peek());
+  edit(draft);
+  entries.value = draft;
+}
+
+function patch(id: string, fields: Partial<Entry>): void {
+  change((draft) => {
+    const entry = draft.get(id);
+    if (entry) draft.set(id, { ...entry, ...fields });
+  });
+}
+
+/** Replies and events may overtake each other, but a settled approval never becomes pending again. */
+function merge(draft: Map<string, Entry>, approval: ApprovalJson = {}): void {
+  const id = approval.id ?? "";
+  const old = draft.get(id);
+  const wasPending = old && isPending(old.approval);
+  if (old && !wasPending && isPending(approval)) return;
+  const settled = wasPending && !isPending(approval) ? "elsewhere" : old?.settled;
+  draft.set(id, { ...old, id, approval, settled });
+}
+
+function record(approval?: ApprovalJson): void {
+  change((draft) => merge(draft, approval));
+}
+
+function forgetOldOutcomes(): void {
+  const kept = new Set(recent.peek());
+  change((draft) => {
+    for (const entry of draft.values()) {
+      if (!isOpen(entry) && !kept.has(entry) && entry.id !== viewedId) draft.delete(entry.id);
+    }
+  });
+}
+
+/** Reads one approval from the ledger, and says whether there is one that this device may see. */
+async function read(id: string): Promise<boolean> {
+  try {
+    record((await call("ApprovalService/GetApproval", { id })).approval);
+    return true;
+  } catch (error) {
+    const hidden = ["ERROR_REASON_NOT_FOUND", "ERROR_REASON_FORBIDDEN", "ERROR_REASON_INVALID_ID"];
+    if (!hidden.includes(reasonOf(error) ?? "")) throw error;
+    change((draft) => draft.delete(id));
+    return false;
+  }
+}
+
+export function view(id: string): Promise<boolean> {
+  viewedId = id;
+  return read(id);
+}
+
+function applyReplay(replay: ReplayJson): void {
+  const pending = replay.pending ?? [];
+  const ids = new Set(pending.map((event) => event.approval?.id));
+  const gone = waiting.peek().filter((entry) => !replay.truncated && !ids.has(entry.id) && !entry.attempt);
+  batch(() => {
+    setServerTime(replay.serverTime);
+    change((draft) => {
+      // The viewed approval is read again by its view, which then has its outcome.
+      for (const entry of gone) if (entry.id !== viewedId) draft.delete(entry.id);
+      for (const event of pending) merge(draft, event.approval);
+    });
+    truncated.value = !!replay.truncated;
+    refusal.value = undefined;
+    live.value = true;
+    replays.value++;
+  });
+  for (const { id } of gone.slice(-RECENT_COUNT)) {
+    read(id).then(
+      () => isSettled(id) && patch(id, { settled: "elsewhere" }),
+      () => {},
+    );
+  }
+}
+
+function isSettled(id: string): boolean {
+  const entry = entries.peek().get(id);
+  return !!entry && !isPending(entry.approval);
+}
+
+function applyEvent(approval: ApprovalJson, quiet?: boolean): void {
+  const old = entries.peek().get(approval.id ?? "");
+  if (!old && !isPending(approval) && approval.id !== viewedId) return;
+  batch(() => {
+    record(approval);
+    forgetOldOutcomes();
+  });
+  if (!old && !quiet && isPending(approval)) announce(`New request: ${headline(approval)}`);
+  if (old && isPending(old.approval) && !old.attempt && !isPending(approval)) {
+    announce(`${describeOutcome(approval).title}: ${headline(approval)}`);
+  }
+}
+
+/** Follows the inbox until the returned function is called, which also forgets everything. */
+export function followApprovals(): () => void {
+  const subscribe = () =>
+    follow(
+      "ApprovalService/SubscribeApprovals",
+      {},
+      ({ replay, event }) => (replay ? applyReplay(replay) : applyEvent(event?.approval ?? {}, event?.quiet)),
+      (error) => {
+        live.value = false;
+        if (reasonOf(error) === "ERROR_REASON_FORBIDDEN") refusal.value = explain(error);
+      },
+    );
+  let stop = subscribe();
+  // What a truncated replay left out is older news than any event, so it takes another replay to get it.
+  const stopRefilling = computed(() => truncated.value && waiting.value.length === 0).subscribe((drained) => {
+    if (!drained) return;
+    stop();
+    stop = subscribe();
+  });
+  return () => {
+    stopRefilling();
+    stop();
+    entries.value = new Map();
+    live.value = false;
+    replays.value = 0;
+  };
+}
+
+export type Verdict = Pick<ResolveApprovalRequestJson, "note" | "grant"> & { decision: DecisionJson };
+
+/** Sends an answer. The entry stays frozen until the ledger has said what became of it. */
+export async function resolve(id: string, verdict: Verdict): Promise<void> {
+  const entry = entries.peek().get(id);
+  if (!entry || entry.attempt || !isPending(entry.approval)) return;
+  const { decision } = verdict;
+  patch(id, { attempt: { decision, checking: false }, failure: undefined });
+  try {
+    const reply = await call("ApprovalService/ResolveApproval", { id, kind: entry.approval.kind, ...verdict });
+    record(reply.approval);
+    patch(id, { attempt: undefined, settled: reply.applied ? "here" : "elsewhere" });
+  } catch (error) {
+    patch(id, { attempt: { decision, checking: true } });
+    announce("No clear reply. Checking what was recorded.");
+    await readBack(id);
+    const failure = `Your answer was not recorded. ${explain(error)}`;
+    patch(id, { attempt: undefined, ...(isSettled(id) ? { settled: "unclear" } : { failure }) });
+  }
+  const result = entries.peek().get(id);
+  if (!result || isPending(result.approval)) return;
+  const { title, tone } = describeOutcome(result.approval);
+  const prefix = result.settled === "elsewhere" ? "Too late. " : "";
+  announce(`${prefix}${title}: ${headline(result.approval)}`, id === viewedId ? undefined : tone);
+}
+
+async function readBack(id: string): Promise<void> {
+  while (entries.peek().has(id)) {
+    try {
+      await read(id);
+      return;
+    } catch {
+      await new Promise((wake) => setTimeout(wake, READ_BACK_MS));
+    }
+  }
+}
+
+export function stopViewing(): void {
+  viewedId = undefined;
+}

@@ -1,0 +1,79 @@
+import { useEffect, useRef, useState } from "preact/hooks";
+import { explain } from "../gateway/api";
+import { replays } from "../state/approvals";
+
+/** Runs something that the user asked for, and keeps its error for display. */
+export function useTask() {
+  const [state, setState] = useState<{ busy: boolean; error?: string }>({ busy: false });
+  const run = (task: () => Promise<unknown>) => {
+    setState({ busy: true });
+    task().then(
+      () => setState({ busy: false }),
+      (error) => setState({ busy: false, error: explain(error) }),
+    );
+  };
+  return { ...state, run };
+}
+
+/** Loads data for a key, and again after each reconnection. The data of another key is never returned. */
+export function useQuery<T>(load: () => Promise<T>, key = "") {
+  const [state, setState] = useState<{ key: string; data?: T; error?: string }>({ key });
+  const [reloads, setReloads] = useState(0);
+  useEffect(() => {
+    let current = true;
+    load().then(
+      (data) => current && setState({ key, data }),
+      (error) => current && setState((old) => ({ ...(old.key === key && old), key, error: explain(error) })),
+    );
+    return () => {
+      current = false;
+    };
+  }, [key, reloads, replays.value]);
+  const { data, error } = state.key === key ? state : { data: undefined, error: undefined };
+  return { data, error, reload: () => setReloads((count) => count + 1) };
+}
+
+export interface Page<T> {
+  items: T[];
+  next?: string;
+}
+
+/** A list that grows by pages. A page from approvald may be empty and still not be the last. */
+export function usePages<T>(loadPage: (token?: string) => Promise<Page<T>>, key: string) {
+  const loadSome = async (token?: string): Promise<Page<T>> => {
+    const page = await loadPage(token);
+    return page.items.length || !page.next ? page : loadSome(page.next);
+  };
+  const first = useQuery(() => loadSome(), key);
+  const [grown, setGrown] = useState<{ from?: Page<T>; list: Page<T> }>();
+  const list = grown && grown.from === first.data ? grown.list : first.data;
+  const task = useTask();
+  const loadMore = () =>
+    task.run(async () => {
+      const page = await loadSome(list?.next);
+      setGrown({ from: first.data, list: { items: [...(list?.items ?? []), ...page.items], next: page.next } });
+    });
+  return {
+    items: list?.items,
+    error: first.error ?? task.error,
+    busy: task.busy,
+    loadMore: list?.next ? loadMore : undefined,
+    reload: first.reload,
+  };
+}
+
+/** Calls back for a plain key press that is not typing and not inside a dialog. */
+export function useKeys(enabled: boolean, onKey: (key: string) => boolean): void {
+  const latest = useRef(onKey);
+  latest.current = onKey;
+  useEffect(() => {
+    if (!enabled) return;
+    const listener = (event: KeyboardEvent) => {
+      if (event.ctrlKey || event.metaKey || event.altKey || event.defaultPrevented) return;
+      if ((event.target as Element).closest("input:not([type=radio]), textarea, select, dialog")) return;
+      if (latest.current(event.key)) event.preventDefault();
+    };
+    addEventListener("keydown", listener);
+    return () => removeEventListener("keydown", listener);
+  }, [enabled]);
+}

@@ -1,0 +1,49 @@
+import { useEffect } from "preact/hooks";
+import { Card } from "../approval/Card";
+import { Outcome } from "../approval/Outcome";
+import { approvalPath } from "../router";
+import { entries, isOpen, live, stopViewing, view, waiting } from "../state/approvals";
+import { useQuery } from "../ui/hooks";
+import { Icon } from "../ui/Icon";
+import { Empty, Link, Loading } from "../ui/parts";
+import { Unreachable } from "./Gates";
+
+export function Approve({ id }: { id: string }) {
+  const entry = entries.value.get(id);
+  // An entry that vanishes is read again, to learn whether it was settled or is now out of this device's sight.
+  const found = useQuery(() => view(id), `${id} ${!!entry}`);
+  useEffect(() => stopViewing, []);
+
+  if (!entry) {
+    if (found.data === false) return <NotFound />;
+    return found.error ? (
+      <Unreachable cause={live.value ? found.error : undefined} onRetry={found.reload} />
+    ) : (
+      <Loading />
+    );
+  }
+  const next = waiting.value.find((other) => other.id !== id);
+  return (
+    <div class="approve">
+      {!isOpen(entry) && <Outcome entry={entry} />}
+      {!isOpen(entry) && next && (
+        <Link to={approvalPath(next.id)} class="button primary next">
+          Next request ({waiting.value.length} waiting)
+          <Icon name="forward" />
+        </Link>
+      )}
+      <Card key={id} entry={entry} alone />
+    </div>
+  );
+}
+
+function NotFound() {
+  return (
+    <Empty top icon="search" title="No such request for you" state="not-found">
+      <p>The link may be incomplete or over 30 days old, or the request may be for another reviewer.</p>
+      <Link to="/" class="button">
+        Go to the inbox
+      </Link>
+    </Empty>
+  );
+}

@@ -1,0 +1,96 @@
+import { useEffect, useState } from "preact/hooks";
+import { Card } from "../approval/Card";
+import { OutcomeRow } from "../approval/Outcome";
+import { follow } from "../gateway/api";
+import { route } from "../router";
+import { recent, refusal, replays, truncated, waiting } from "../state/approvals";
+import { enablePush, pushState } from "../state/push";
+import { useTask } from "../ui/hooks";
+import { Icon } from "../ui/Icon";
+import { Busy, Copyable, Empty, Link, Loading, PageHeader, Problem } from "../ui/parts";
+
+const CARDS_AT_A_TIME = 20;
+
+/** The ids that a session and its descendants have asked under. */
+function useSessionIds(sessionKey?: string): ReadonlySet<string | undefined> | undefined {
+  const [ids, setIds] = useState(new Set<string | undefined>());
+  useEffect(() => {
+    if (!sessionKey) return;
+    setIds(new Set());
+    return follow("ApprovalService/SubscribeApprovals", { sessionKey }, ({ replay, event }) => {
+      const events = replay?.pending ?? [event];
+      setIds((old) => new Set([...old, ...events.map((each) => each?.approval?.id)]));
+    });
+  }, [sessionKey]);
+  return sessionKey ? ids : undefined;
+}
+
+export function Inbox() {
+  const { session } = route.value.query;
+  const sessionIds = useSessionIds(session);
+  const [limit, setLimit] = useState(CARDS_AT_A_TIME);
+  const shown = waiting.value.filter((entry) => !sessionIds || sessionIds.has(entry.id));
+  const more = shown.length - limit;
+  return (
+    <>
+      <PageHeader title="Inbox">
+        {shown.length > 0 && (
+          <span class="muted">
+            {shown.length}
+            {truncated.value && "+"} waiting
+          </span>
+        )}
+      </PageHeader>
+      {session && (
+        <p class="notice accent">
+          <Icon name="info" />
+          <span>
+            Only the session <code>{session}</code> and those it started. <Link to="/">Show all</Link>
+          </span>
+        </p>
+      )}
+      <Problem>{refusal.value}</Problem>
+      {!replays.value && !refusal.value && <Loading />}
+      {replays.value > 0 && shown.length === 0 && <AllClear />}
+      {shown.slice(0, limit).map((entry) => (
+        <Card key={entry.id} entry={entry} />
+      ))}
+      {more > 0 && (
+        <button type="button" class="button" onClick={() => setLimit(limit + CARDS_AT_A_TIME)}>
+          Show more ({more} left)
+        </button>
+      )}
+      {recent.value.length > 0 && (
+        <section class="group">
+          <h2>Just settled</h2>
+          <ul class="rows panel">
+            {recent.value.map((entry) => (
+              <OutcomeRow key={entry.id} approval={entry.approval} />
+            ))}
+          </ul>
+        </section>
+      )}
+    </>
+  );
+}
+
+function AllClear() {
+  const task = useTask();
+  return (
+    <Empty icon="inbox" tone="accent" title="Nothing is waiting for you" state="empty">
+      {recent.value.length === 0 && (
+        <>
+          <p>Requests appear here the moment they are made. To try one, run:</p>
+          <Copyable text="approvalctl run -- echo hello" />
+        </>
+      )}
+      {pushState.value === "off" && (
+        <Busy busy={task.busy} onClick={() => task.run(enablePush)}>
+          <Icon name="bell" />
+          Turn on notifications
+        </Busy>
+      )}
+      <Problem>{task.error}</Problem>
+    </Empty>
+  );
+}
