@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sort"
 	"strings"
+	"time"
 
 	"github.com/approvald/approvald/internal/chattext"
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
@@ -33,6 +34,8 @@ type Part struct {
 	Label string
 	Text  string
 	Style Style
+	// Time is set if Text gives an instant, for platforms that can show it in each reader's own time zone.
+	Time time.Time
 }
 
 // Style says whose words a part holds, and so how to show them.
@@ -147,6 +150,16 @@ func (c Card) isID(part Part) bool {
 	return part.Label == c.say(chattext.ID) && part.Text == c.Approval.GetId()
 }
 
+func (c Card) timeOf(label string) time.Time {
+	switch label {
+	case c.say(chattext.Expires):
+		return c.Approval.GetExpireTime().AsTime()
+	case c.say(chattext.SettledAt):
+		return c.Approval.GetOutcome().GetResolveTime().AsTime()
+	}
+	return time.Time{}
+}
+
 func (c Card) with(part Part) Card {
 	c.Parts = append(slices.Clip(c.Parts), part)
 	return c
@@ -163,7 +176,7 @@ func (w Worker) NewCard(from *approvaldv1.Card) Card {
 		if style != Prose && style != Literal {
 			style = Block // the safe way to show a style from a newer approvald
 		}
-		card.Parts = append(card.Parts, Part{Label: part.GetLabel(), Text: part.GetText(), Style: style})
+		card.Parts = append(card.Parts, Part{Label: part.GetLabel(), Text: part.GetText(), Style: style, Time: card.timeOf(part.GetLabel())})
 	}
 	for _, button := range from.GetButtons() {
 		if converted, err := card.newButton(button, from.GetResolutionRef()); err == nil {
