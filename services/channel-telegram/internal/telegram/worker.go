@@ -1,0 +1,93 @@
+// Package telegram is the channel for one Telegram bot.
+package telegram
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/go-telegram/bot"
+	"go.uber.org/zap"
+
+	"github.com/approvald/approvald/sdk/channel"
+)
+
+// callTimeout bounds the calls that the runtime does not bound itself.
+const callTimeout = 15 * time.Second
+
+// Worker describes the program.
+var Worker = channel.Worker{
+	Platform:      "telegram",
+	Usage:         usage,
+	CallbackBytes: 64,
+	Replies:       true,
+	Open:          open,
+}
+
+// account is one bot. It implements channel.Channel.
+type account struct {
+	settings settings
+	language channel.Language
+	log      *zap.Logger
+	http     *http.Client
+	api      *bot.Bot
+	id       int64
+	username string
+	pace     pacer
+
+	// supergroups maps the id of a group that has been upgraded to its new id.
+	supergroups sync.Map
+	// uploads holds, by address, the file that still waits for its card.
+	uploads sync.Map
+	// lastUpdate lets one Listen carry on where the one before it stopped.
+	lastUpdate int64
+}
+
+func open(ctx context.Context, env *channel.Env) (channel.Channel, error) {
+	settings, err := readSettings(env)
+	if err != nil {
+		return nil, channel.Misconfigured(err)
+	}
+	a, err := connect(ctx, settings, env.Log)
+	if err != nil {
+		return nil, err
+	}
+	a.language = env.Language
+	return a, nil
+}
+
+func connect(ctx context.Context, settings settings, log *zap.Logger) (*account, error) {
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.MaxIdleConnsPerHost = overallPace.count
+	a := &account{settings: settings, log: log, http: &http.Client{Transport: transport, Timeout: pollTimeout + callTimeout}}
+	var err error
+	if a.api, err = a.newClient(); err != nil {
+		return nil, err
+	}
+
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	me, err := a.api.GetMe(ctx)
+	if errors.Is(err, bot.ErrorNotFound) {
+		return nil, channel.Misconfigured(fmt.Errorf("the server does not know the Bot API's getMe: check %s", envAPIURL))
+	}
+	if err != nil {
+		return nil, explain(err)
+	}
+	a.id, a.username = me.ID, me.Username
+	log.Info("signed in to Telegram", zap.String("bot", "https://t.me/"+me.Username))
+	return a, nil
+}
+
+// newClient makes no call. Its errors handler replaces the library's, which would print to the standard log.
+func (a *account) newClient(options ...bot.Option) (*bot.Bot, error) {
+	return bot.New(a.settings.token, append([]bot.Option{
+		bot.WithSkipGetMe(),
+		bot.WithServerURL(a.settings.apiURL),
+		bot.WithHTTPClient(pollTimeout, a.http),
+		bot.WithErrorsHandler(func(error) {}),
+	}, options...)...)
+}
