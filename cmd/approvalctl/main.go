@@ -6,7 +6,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/approvald/approvald/cmd/approvalctl/internal/admin"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
+	"github.com/approvald/approvald/cmd/approvalctl/internal/review"
+	"github.com/approvald/approvald/cmd/approvalctl/internal/run"
+	"github.com/approvald/approvald/cmd/approvalctl/internal/up"
+	"github.com/approvald/approvald/cmd/approvalctl/internal/watch"
 	"github.com/approvald/approvald/internal/version"
 )
 
@@ -18,16 +23,24 @@ func main() {
 		Version: version.String(),
 	}
 	addGroup(root, "Start:",
-		// up
+		up.Command(),
 	)
 	addGroup(root, "Ask:",
-		// run
+		run.Command(),
 	)
 	addGroup(root, "Answer:",
-		// review
+		watch.Command(),
+		review.Pending(),
+		review.Show(),
+		review.Allow(),
+		review.Deny(),
+		review.Cancel(),
+		review.History(),
 	)
 	addGroup(root, "Administer:",
-		// admin
+		admin.Grants(),
+		admin.Reviewers(),
+		admin.Token(),
 	)
 	os.Exit(cli.Execute(root))
 }

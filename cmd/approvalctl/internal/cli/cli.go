@@ -4,9 +4,12 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"os"
 
 	"github.com/spf13/cobra"
 
+	"github.com/approvald/approvald/internal/settings"
+	"github.com/approvald/approvald/internal/shell"
 	"github.com/approvald/approvald/sdk"
 )
 
@@ -17,7 +20,7 @@ const (
 	ExitUnreachable = 69
 	ExitNoAnswer    = 75
 	ExitDenied      = 77
-	ExitSettings    = 78
+	ExitSettings    = settings.ExitBadSettings
 )
 
 type exitError struct {
@@ -95,3 +98,6 @@ func Args(names ...string) cobra.PositionalArgs {
 		return nil
 	}
 }
+
+// Suggest spells an approvalctl command for a person to copy, calling the program what they called it.
+func Suggest(args ...string) Span { return Cyan(shell.Join(append([]string{os.Args[0]}, args...))) }

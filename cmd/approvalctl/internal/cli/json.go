@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"unicode"
 	"unicode/utf16"
 
 	"github.com/spf13/cobra"
@@ -75,7 +76,7 @@ func writeJSON(w io.Writer, message proto.Message, indent, end string) error {
 	}
 	// JSON escapes only the ASCII controls, and a terminal acts on others too.
 	for _, r := range even.String() {
-		if r == '\n' || !unprintable(r) {
+		if r == '\n' || unicode.IsGraphic(r) {
 			out.WriteRune(r)
 			continue
 		}

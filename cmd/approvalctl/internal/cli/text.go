@@ -1,11 +1,13 @@
 package cli
 
 import (
-	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 
 	"golang.org/x/text/width"
+
+	"github.com/approvald/approvald/internal/sanitize"
 )
 
 // Span is a stretch of text in one style. The only ways to make one escape whatever a terminal would act on.
@@ -14,23 +16,7 @@ type Span struct {
 	sgr  string
 }
 
-func styled(sgr, text string) Span {
-	if !strings.ContainsFunc(text, unprintable) {
-		return Span{text, sgr}
-	}
-	var safe strings.Builder
-	for _, r := range text {
-		if unprintable(r) {
-			fmt.Fprintf(&safe, `\u{%X}`, r)
-		} else {
-			safe.WriteRune(r)
-		}
-	}
-	return Span{safe.String(), sgr}
-}
-
-// unprintable counts a byte that is not UTF-8, which some terminals read as a control.
-func unprintable(r rune) bool { return !unicode.IsGraphic(r) || r == unicode.ReplacementChar }
+func styled(sgr, text string) Span { return Span{sanitize.Escape(text), sgr} }
 
 // Plain is text in the terminal's own style.
 func Plain(text string) Span { return styled("", text) }
@@ -100,21 +86,31 @@ func runeWidth(r rune) int {
 
 // Cut shortens the line to a width, with an ellipsis in place of what is missing.
 func (l Line) Cut(columns int) Line {
-	if l.Width() <= columns {
-		return l
+	var kept Line
+	used := 0
+	for n, span := range l {
+		for i, r := range span.text {
+			if used += runeWidth(r); used >= columns && kept == nil {
+				kept = append(slices.Clone(l[:n]), Span{span.text[:i], span.sgr}, Dim("…"))
+			}
+			if used > columns {
+				return kept
+			}
+		}
 	}
-	return append(l.wrap(columns-1, false)[0], Dim("…"))
+	return l
 }
 
 // Wrap breaks the line, after a space where it can, into lines of at most a width. It drops no character.
-func (l Line) Wrap(columns int) []Line { return l.wrap(columns, true) }
-
-func (l Line) wrap(columns int, atSpaces bool) []Line {
+func (l Line) Wrap(columns int) []Line {
+	if l.Width() <= columns {
+		return []Line{l}
+	}
 	lines := []Line{nil}
 	used := 0
 	for _, span := range l {
 		for piece := range strings.SplitAfterSeq(span.text, " ") {
-			if w := (Line{{text: piece}}).Width(); atSpaces && used > 0 && used+w > columns && w <= columns {
+			if w := (Line{{text: piece}}).Width(); used > 0 && used+w > columns && w <= columns {
 				lines, used = append(lines, nil), 0
 			}
 			start := 0

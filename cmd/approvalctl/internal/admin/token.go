@@ -1,0 +1,127 @@
+package admin
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
+	"github.com/approvald/approvald/internal/words"
+	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/sdk"
+)
+
+// Token returns the commands that create, list and revoke bearer tokens.
+func Token() *cobra.Command {
+	list := &cobra.Command{Use: "list", Short: "List tokens, without their secrets", Args: cli.Args(), RunE: cli.WithAdmin(listTokens)}
+	revoke := &cobra.Command{
+		Use:               "revoke NAME",
+		Short:             "Void a token, by name or id, and end its open calls",
+		Args:              cli.Args("NAME"),
+		ValidArgsFunction: cli.CompleteFirst(tokenCandidates),
+		RunE:              cli.WithAdmin(revokeToken),
+	}
+	return group("token", "Create, list and revoke bearer tokens", createCommand(), list, revoke)
+}
+
+func createCommand() *cobra.Command {
+	req := &approvaldv1.CreateTokenRequest{Role: approvaldv1.TokenRole_TOKEN_ROLE_AGENT}
+	var path string
+	cmd := &cobra.Command{
+		Use:     "create NAME",
+		Short:   "Make a token and print its secret, this once",
+		Example: "  approvalctl token create billing --out billing.token",
+		Args:    cli.Args("NAME"),
+		RunE: cli.WithAdmin(func(cmd *cobra.Command, client *sdk.Client, args []string) error {
+			req.Name = args[0]
+			if path != "" {
+				return createIntoFile(cmd, client, req, path)
+			}
+			resp, err := client.Admin().CreateToken(cmd.Context(), req)
+			if err != nil {
+				return err
+			}
+			if cli.WantsJSON(cmd) {
+				return cli.Stdout(cmd).JSON(resp)
+			}
+			cli.Stderr(cmd).Linef("Created the %s token %s. This is the only time that its secret is shown.", words.Of(req.GetRole()), req.GetName())
+			_, err = fmt.Fprintln(cmd.OutOrStdout(), cli.Line{cli.Plain(resp.GetSecret())})
+			return err
+		}),
+	}
+	var roles []approvaldv1.TokenRole
+	for _, word := range words.All[approvaldv1.TokenRole]() {
+		roles = append(roles, words.Parse[approvaldv1.TokenRole](word))
+	}
+	cli.AddEnumFlag(cmd, &req.Role, "role", "what it may do", roles...)
+	cmd.Flags().StringVar(&req.AgentId, "agent", "", "the agent `id` that an agent token fixes (default NAME)")
+	cmd.Flags().StringVar(&req.Channel, "channel", "", "the `channel` that a channel token serves")
+	cmd.Flags().StringVar(&path, "out", "", "write the secret to this new `file`, readable only by you")
+	return cmd
+}
+
+// createIntoFile claims the file first, so that no token is made whose secret has nowhere to go.
+func createIntoFile(cmd *cobra.Command, client *sdk.Client, req *approvaldv1.CreateTokenRequest, path string) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return fmt.Errorf("no token was made: %w", err)
+	}
+	resp, err := client.Admin().CreateToken(cmd.Context(), req)
+	if err != nil {
+		file.Close()
+		os.Remove(path)
+		return err
+	}
+	_, err = fmt.Fprintln(file, resp.GetSecret())
+	if err = cmp.Or(err, file.Close()); err != nil {
+		return fmt.Errorf("the secret is lost (%w); revoke the token %s and create it again", err, req.GetName())
+	}
+	if cli.WantsJSON(cmd) {
+		return cli.Stdout(cmd).JSON(&approvaldv1.CreateTokenResponse{Token: resp.GetToken()})
+	}
+	cli.Stdout(cmd).Linef("Created the %s token %s in %s.", words.Of(req.GetRole()), req.GetName(), path)
+	return nil
+}
+
+func listTokens(cmd *cobra.Command, client *sdk.Client, _ []string) error {
+	resp, err := client.Admin().ListTokens(cmd.Context(), &approvaldv1.ListTokensRequest{})
+	if err != nil {
+		return err
+	}
+	return cli.List(cmd, "tokens", cli.All(resp.GetTokens()), "There are no tokens.",
+		[]string{"NAME", "ROLE", "FOR", "CREATED", "STATE"}, tokenRow)
+}
+
+func tokenRow(token *approvaldv1.Token) []cli.Span {
+	state := cli.Green("live")
+	if token.GetRevokeTime() != nil {
+		state = cli.Dim("revoked")
+	} else if token.GetBuiltIn() {
+		state = cli.Green("live, built in")
+	}
+	return []cli.Span{
+		cli.Cyan(token.GetName()), cli.Plain(words.Of(token.GetRole())), cli.Plain(cmp.Or(token.GetAgentId(), token.GetChannel(), "-")),
+		cli.Plain(cli.Time(token.GetCreateTime())), state,
+	}
+}
+
+func tokenCandidates(ctx context.Context, client *sdk.Client) (found []cli.Candidate) {
+	resp, _ := client.Admin().ListTokens(ctx, &approvaldv1.ListTokensRequest{})
+	for _, token := range resp.GetTokens() {
+		if token.GetRevokeTime() == nil {
+			found = append(found, cli.Candidate{Value: token.GetName(), About: words.Of(token.GetRole())})
+		}
+	}
+	return found
+}
+
+func revokeToken(cmd *cobra.Command, client *sdk.Client, args []string) error {
+	resp, err := client.Admin().RevokeToken(cmd.Context(), &approvaldv1.RevokeTokenRequest{Token: args[0]})
+	if err != nil {
+		return err
+	}
+	return reportRevoked(cmd, resp, "Token "+resp.GetToken().GetName())
+}

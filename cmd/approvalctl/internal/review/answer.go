@@ -1,0 +1,139 @@
+package review
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
+	"github.com/approvald/approvald/cmd/approvalctl/internal/view"
+	"github.com/approvald/approvald/internal/words"
+	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/sdk"
+)
+
+const noteUsage = "words for the requester"
+
+// Allow returns the command that allows a request once or for good.
+func Allow() *cobra.Command {
+	var note string
+	var always alwaysFlags
+	cmd := onApproval(&cobra.Command{
+		Use:   "allow ID",
+		Short: "Allow a request, once or --always",
+		Long: `Allow a request. ID may be shortened to any start that only one pending request has.
+
+--always also stores a grant, which answers the same request from now on. It prints what
+the grant will cover and, on a terminal, asks you to confirm that.`,
+		Example: `  approvalctl allow k7qm
+  approvalctl allow k7qm --always --for 8h --prefix 'python3 tools/report.py'`,
+		PreRunE: always.check,
+	}, func(cmd *cobra.Command, client *sdk.Client, approval *approvaldv1.Approval) error {
+		if always.wanted {
+			return always.allow(cmd, client, approval, note)
+		}
+		_, err := answer(cmd, client, approval, &approvaldv1.ResolveApprovalRequest{Decision: approvaldv1.Decision_DECISION_ALLOW_ONCE, Note: note})
+		return err
+	})
+	cmd.Flags().StringVar(&note, "note", "", noteUsage)
+	always.register(cmd)
+	return cmd
+}
+
+// Deny returns the command that denies a request.
+func Deny() *cobra.Command {
+	var note string
+	cmd := onApproval(&cobra.Command{
+		Use:     "deny ID",
+		Short:   "Deny a request, with a --note if you like",
+		Example: `  approvalctl deny k7qm --note 'use an upsert'`,
+	}, func(cmd *cobra.Command, client *sdk.Client, approval *approvaldv1.Approval) error {
+		_, err := answer(cmd, client, approval, &approvaldv1.ResolveApprovalRequest{Decision: approvaldv1.Decision_DECISION_DENY, Note: note})
+		return err
+	})
+	cmd.Flags().StringVar(&note, "note", "", noteUsage)
+	return cmd
+}
+
+func checkOffer(approval *approvaldv1.Approval, decision approvaldv1.Decision) error {
+	if view.Offers(approval, decision) {
+		return nil
+	}
+	return fmt.Errorf("%s does not offer %s, so nothing changed; it offers %s",
+		approval.GetId(), words.Of(decision), strings.Join(words.List(approval.GetPresentation().GetDecisions()), ", "))
+}
+
+// answer resolves the approval, prints what the ledger then holds, and fails unless that is the decision of req.
+func answer(cmd *cobra.Command, client *sdk.Client, approval *approvaldv1.Approval, req *approvaldv1.ResolveApprovalRequest) (*approvaldv1.ResolveApprovalResponse, error) {
+	resp := &approvaldv1.ResolveApprovalResponse{Approval: approval}
+	if approval.GetStatus() == approvaldv1.Status_STATUS_PENDING {
+		if err := checkOffer(approval, req.GetDecision()); err != nil {
+			return nil, err
+		}
+		req.Id, req.Kind = approval.GetId(), approval.GetKind()
+		var err error
+		if resp, err = client.Resolve(cmd.Context(), req); err != nil {
+			if _, unconfirmed := errors.AsType[*sdk.UnconfirmedError](err); unconfirmed {
+				err = fmt.Errorf("%w\n`approvalctl show %s` tells what the ledger holds", err, approval.GetId())
+			}
+			return nil, err
+		}
+	}
+	if err := report(cmd, resp); err != nil {
+		return nil, err
+	}
+	outcome := resp.GetApproval().GetOutcome()
+	if outcome.GetDecision() != req.GetDecision() {
+		return nil, fmt.Errorf("your %s was not recorded", words.Of(req.GetDecision()))
+	}
+	if !resp.GetApplied() && req.GetNote() != "" && req.GetNote() != outcome.GetNote() {
+		cli.Stderr(cmd).Linef("Your note was not recorded.")
+	}
+	return resp, nil
+}
+
+type settlement interface {
+	proto.Message
+	GetApplied() bool
+	GetApproval() *approvaldv1.Approval
+}
+
+func report(cmd *cobra.Command, resp settlement) error {
+	out, approval := cli.Stdout(cmd), resp.GetApproval()
+	if cli.WantsJSON(cmd) {
+		return out.JSON(resp)
+	}
+	verb := " "
+	if !resp.GetApplied() {
+		verb = " was already "
+	}
+	columns, _ := out.Size()
+	out.Line(append(cli.Line{cli.Cyan(approval.GetId()), cli.Plain(verb)}, view.Outcome(approval)...)...)
+	out.Line(cli.Line{cli.Plain("  " + view.Summary(approval))}.Cut(columns)...)
+	return nil
+}
+
+// Cancel returns the command that withdraws a request.
+func Cancel() *cobra.Command {
+	return onApproval(&cobra.Command{Use: "cancel ID", Short: "Withdraw a request without answering it"}, cancel)
+}
+
+func cancel(cmd *cobra.Command, client *sdk.Client, approval *approvaldv1.Approval) error {
+	resp, err := client.Approvals().CancelApproval(cmd.Context(), &approvaldv1.CancelApprovalRequest{Id: approval.GetId()})
+	if err != nil {
+		return err
+	}
+	if err := report(cmd, resp); err != nil {
+		return err
+	}
+	switch recorded := resp.GetApproval(); {
+	case recorded.GetStatus() == approvaldv1.Status_STATUS_CANCELLED:
+		return nil
+	case recorded.GetStatus() == approvaldv1.Status_STATUS_ALLOWED && recorded.GetOutcome().GetConsumeTime() == nil:
+		return errors.New("it is too late to cancel, but the allow was unused and can no longer be used")
+	}
+	return errors.New("it is too late to cancel")
+}

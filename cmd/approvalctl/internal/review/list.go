@@ -1,0 +1,128 @@
+// Package review holds the commands that read and answer approvals one at a time.
+package review
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"time"
+
+	"github.com/spf13/cobra"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
+	"github.com/approvald/approvald/cmd/approvalctl/internal/view"
+	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/sdk"
+)
+
+const (
+	pageSize          = 200
+	defaultHistoryLen = 50
+)
+
+var kinds = []approvaldv1.Kind{approvaldv1.Kind_KIND_EXEC, approvaldv1.Kind_KIND_PLUGIN, approvaldv1.Kind_KIND_SYSTEM_AGENT}
+
+// Pending returns the command that lists what waits for an answer.
+func Pending() *cobra.Command {
+	req := &approvaldv1.ListApprovalsRequest{PageSize: pageSize}
+	cmd := &cobra.Command{
+		Use:   "pending",
+		Short: "List the requests that wait for an answer",
+		Args:  cli.Args(),
+		RunE: cli.WithAdmin(func(cmd *cobra.Command, client *sdk.Client, _ []string) error {
+			return cli.List(cmd, "approvals", client.ListPending(cmd.Context(), req), "Nothing is pending.", view.PendingHeaders,
+				func(approval *approvaldv1.Approval) []cli.Span { return view.PendingRow(approval, time.Now()) })
+		}),
+	}
+	cli.AddEnumFlag(cmd, &req.Kind, "kind", "only this kind", kinds...)
+	cli.AddJSONFlag(cmd)
+	return cmd
+}
+
+var completePending = cli.CompleteFirst(func(ctx context.Context, client *sdk.Client) (found []cli.Candidate) {
+	for approval, err := range client.ListPending(ctx, nil) {
+		if err == nil {
+			found = append(found, cli.Candidate{Value: approval.GetId(), About: view.Summary(approval)})
+		}
+	}
+	return found
+})
+
+// History returns the command that lists and exports settled approvals.
+func History() *cobra.Command {
+	req := &approvaldv1.ListHistoryRequest{PageSize: pageSize}
+	var limit uint
+	cmd := &cobra.Command{
+		Use:   "history",
+		Short: "List or export settled requests",
+		Long: `List settled requests, last settled first. They are kept for 30 days.
+
+The table shows the last 50. With --since or --json every match is printed.`,
+		Example: `  approvalctl history --status denied --since 7d
+  approvalctl history --since 2026-01-01 --json > audit.json`,
+		Args: cli.Args(),
+		RunE: cli.WithAdmin(func(cmd *cobra.Command, client *sdk.Client, _ []string) error {
+			if !cmd.Flags().Changed("limit") && req.Since == nil && !cli.WantsJSON(cmd) {
+				limit = defaultHistoryLen
+			}
+			more := false
+			err := cli.List(cmd, "approvals", first(limit, client.ListHistory(cmd.Context(), req), &more), "No settled request matches.",
+				[]string{"SETTLED", "ID", "STATUS", "BY", "REQUEST"}, historyRow)
+			if more {
+				cli.Stderr(cmd).Line(cli.Dim("There are older ones; --limit 0 lists all."))
+			}
+			return err
+		}),
+	}
+	cmd.Flags().Var(instant{&req.Since}, "since", "settled at or after this: 24h, 7d, 2026-01-31 or an RFC 3339 time")
+	cmd.Flags().Var(instant{&req.Until}, "until", "settled before this")
+	cmd.Flags().StringVar(&req.AgentId, "agent", "", "only this agent's requests")
+	cmd.Flags().UintVarP(&limit, "limit", "n", 0, "at most this many; 0 is all")
+	cli.AddEnumFlag(cmd, &req.Kind, "kind", "only this kind", kinds...)
+	cli.AddEnumFlag(cmd, &req.Status, "status", "only this status", approvaldv1.Status_STATUS_ALLOWED,
+		approvaldv1.Status_STATUS_DENIED, approvaldv1.Status_STATUS_EXPIRED, approvaldv1.Status_STATUS_CANCELLED)
+	cli.AddJSONFlag(cmd)
+	return cmd
+}
+
+func historyRow(approval *approvaldv1.Approval) []cli.Span {
+	return []cli.Span{
+		cli.Plain(cli.Time(approval.GetOutcome().GetResolveTime())), cli.Cyan(approval.GetId()),
+		view.Status(approval), cli.Plain(view.By(approval)), cli.Plain(view.Summary(approval)),
+	}
+}
+
+// first yields at most limit approvals, or all for 0, and sets more if it left any out.
+func first(limit uint, all iter.Seq2[*approvaldv1.Approval, error], more *bool) iter.Seq2[*approvaldv1.Approval, error] {
+	return func(yield func(*approvaldv1.Approval, error) bool) {
+		var seen uint
+		for approval, err := range all {
+			seen++
+			if *more = err == nil && limit > 0 && seen > limit; *more || !yield(approval, err) {
+				return
+			}
+		}
+	}
+}
+
+// instant is a flag for a point in time: so long ago, a local date or time as the tables print it, or RFC 3339.
+type instant struct{ target **timestamppb.Timestamp }
+
+func (i instant) Set(text string) error {
+	var ago cli.Duration
+	if ago.Set(text) == nil {
+		*i.target = timestamppb.New(time.Now().Add(-time.Duration(ago)))
+		return nil
+	}
+	for _, layout := range []string{time.RFC3339, time.DateTime, time.DateOnly} {
+		if t, err := time.ParseInLocation(layout, text, time.Local); err == nil {
+			*i.target = timestamppb.New(t)
+			return nil
+		}
+	}
+	return errors.New("want a time such as 24h, 7d, 2026-01-31 or 2026-01-31T09:00:00Z")
+}
+
+func (instant) String() string { return "" }
+func (instant) Type() string   { return "time" }

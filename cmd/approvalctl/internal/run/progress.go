@@ -1,0 +1,94 @@
+package run
+
+import (
+	"sync"
+	"time"
+
+	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
+	"github.com/approvald/approvald/cmd/approvalctl/internal/view"
+	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
+)
+
+// progress tells the person who asked how to get an answer, and counts down on a terminal.
+type progress struct {
+	out      *cli.Printer
+	deadline time.Time
+
+	mu      sync.Mutex
+	id      string
+	status  string // empty while no countdown is shown
+	stopped bool
+}
+
+func startProgress(out *cli.Printer, timeout time.Duration) *progress {
+	p := &progress{out: out, deadline: time.Now().Add(timeout)}
+	if out.IsTerminal() {
+		p.tick()
+	}
+	return p
+}
+
+func (p *progress) tick() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !p.stopped {
+		p.draw()
+		time.AfterFunc(time.Second/2, p.tick)
+	}
+}
+
+func (p *progress) draw() {
+	if p.status != "" {
+		p.out.Status(cli.Yellow(p.status), cli.Plain(", "+cli.Brief(time.Until(p.deadline))+" left. "), cli.Dim("Ctrl-C cancels."))
+	}
+}
+
+// say prints lines above the countdown, and gives the countdown a new status.
+func (p *progress) say(status string, lines ...cli.Line) {
+	if p.status != "" {
+		p.out.Status()
+	}
+	p.out.Lines(lines)
+	p.status = status
+	p.draw()
+}
+
+func (p *progress) pending(approval *approvaldv1.Approval) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	const status = "Waiting for an answer"
+	if approval.GetId() == p.id {
+		p.say(status, cli.Line{cli.Plain("approvald is back.")})
+		return
+	}
+	heading := "Approval needed: "
+	if p.id != "" {
+		heading = "Asking again after a restart: "
+	}
+	p.id = approval.GetId()
+	columns, _ := p.out.Size()
+	lines := []cli.Line{cli.Line{cli.Bold(heading), cli.Plain(view.Summary(approval))}.Cut(columns)}
+	lead := "  Run   "
+	if link := cli.Link(approval); link != "" {
+		lines, lead = append(lines, cli.Line{cli.Dim("  Open  "), cli.Cyan(link)}), "  or    "
+	}
+	p.say(status, append(lines, cli.Line{cli.Dim(lead), cli.Suggest("allow", p.id)})...)
+}
+
+func (p *progress) outage(error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.say("Waiting for approvald", cli.Line{cli.Plain("approvald has gone away. Trying again until the deadline.")})
+}
+
+func (p *progress) stop() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.say("")
+	p.stopped = true
+}
+
+func (p *progress) allowed(approval *approvaldv1.Approval) {
+	p.out.Line(append(cli.Line{cli.Dim("approvalctl: ")}, view.Outcome(approval)...)...)
+	p.out.Paragraph(cli.Dim("  Note: "), approval.GetOutcome().GetNote())
+}

@@ -1,0 +1,176 @@
+// Package run is `approvalctl run`, which gates one command.
+package run
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+	"unicode/utf8"
+
+	"github.com/spf13/cobra"
+
+	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
+	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/sdk"
+)
+
+// The shell's exit codes for a program that cannot be started.
+const (
+	exitNotExecutable = 126
+	exitNotFound      = 127
+)
+
+type options struct {
+	id, session, reason       string
+	timeout                   cli.Duration
+	env                       []string
+	requireRoute, once, quiet bool
+}
+
+// Command returns the run command.
+func Command() *cobra.Command {
+	o := &options{timeout: cli.Duration(sdk.DefaultTimeout)}
+	cmd := &cobra.Command{
+		Use:   "run [flags] -- COMMAND [ARG...]",
+		Short: "Ask for approval, wait, and run a command if it is allowed",
+		Long: `Ask for approval, wait, and run a command if it is allowed. The allow covers exactly these
+arguments, this directory and the variables named with --env, one time.
+
+The exit status is the command's own, or else:
+  77  denied                            69   approvald cannot be reached or used
+  75  expired, cancelled or no route    64   usage
+  127 no such program                   126  not executable`,
+		Example: `  approvalctl run -- git push --force
+  approvalctl run --timeout 2h --env TARGET=prod -- ./deploy.sh`,
+		DisableFlagsInUseLine: true,
+		Args: func(_ *cobra.Command, argv []string) error {
+			if len(argv) == 0 {
+				return errors.New("COMMAND is missing")
+			}
+			return nil
+		},
+		RunE: o.run,
+	}
+	flags := cmd.Flags()
+	flags.SetInterspersed(false)
+	flags.StringVar(&o.id, "id", "", "the request's `id` (default random)")
+	flags.Var(&o.timeout, "timeout", "how long reviewers have")
+	flags.StringArrayVarP(&o.env, "env", "e", nil, "bind the variable `NAME`, or set and bind NAME=VALUE; reviewers see only the name")
+	flags.StringVar(&o.reason, "reason", "", "your own `words` for reviewers")
+	flags.StringVar(&o.session, "session", "", "the agent session `key` that asks")
+	flags.BoolVar(&o.requireRoute, "require-route", false, "fail at once unless a reviewer is watching or can be notified")
+	flags.BoolVar(&o.once, "once", false, "ask a person even if a grant covers it, and do not offer allow-always")
+	flags.BoolVarP(&o.quiet, "quiet", "q", false, "say nothing when the command is allowed")
+	return cmd
+}
+
+func (o *options) run(cmd *cobra.Command, argv []string) error {
+	// Connect first: --env is for the command, and must not redirect the question.
+	client, connectErr := sdk.Connect()
+	action, err := o.action(argv)
+	if err != nil {
+		return err
+	}
+	program, err := exec.LookPath(argv[0])
+	if err != nil {
+		return cannotStart(err)
+	}
+	if connectErr != nil {
+		return cli.Exit(cli.ExitUnreachable, connectErr)
+	}
+	err = o.ask(cmd, client, action)
+	client.Close()
+	if err != nil {
+		return err
+	}
+	// Becoming the command hands it the terminal, standard input, signals and the exit status unchanged.
+	return cannotStart(fmt.Errorf("start %s: %w", program, syscall.Exec(program, argv, os.Environ())))
+}
+
+// action describes the command, and sets the variables that it declares.
+func (o *options) action(argv []string) (*approvaldv1.Action, error) {
+	// Unlike os.Getwd this ignores $PWD, so a symbolic link cannot carry a grant to another directory.
+	cwd, err := syscall.Getwd()
+	if err != nil {
+		return nil, cli.Usagef("find the working directory: %w", err)
+	}
+	action := sdk.Command(cwd, argv...)
+	action.SessionKey = o.session
+	action.GetExec().Warning = o.reason
+	action.GetExec().Env = map[string]string{}
+	for _, declared := range o.env {
+		name, value, known := strings.Cut(declared, "=")
+		if !known {
+			value, known = os.LookupEnv(name)
+		}
+		if !known {
+			return nil, cli.Usagef("--env %s: it is not set; export it, or write %[1]s=VALUE", name)
+		}
+		if !utf8.ValidString(name+value) || os.Setenv(name, value) != nil {
+			return nil, cli.Usagef("--env %s: want NAME or NAME=VALUE, in UTF-8", name)
+		}
+		action.GetExec().Env[name] = value
+	}
+	for _, text := range slices.Concat(argv, []string{cwd, o.id, o.session, o.reason}) {
+		if !utf8.ValidString(text) {
+			return nil, cli.Usagef("%q is not UTF-8, so no reviewer could read it", text)
+		}
+	}
+	return action, nil
+}
+
+func cannotStart(err error) error {
+	if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
+		return cli.Exit(exitNotFound, err)
+	}
+	return cli.Exit(exitNotExecutable, err)
+}
+
+// ask returns nil once an allow has been spent on the action.
+func (o *options) ask(cmd *cobra.Command, client *sdk.Client, action *approvaldv1.Action) error {
+	ctx, interrupted := onInterrupt(cmd.Context())
+	waiting := startProgress(cli.Stderr(cmd), time.Duration(o.timeout))
+	approval, err := client.Ask(ctx, sdk.Request{
+		Action: action, ID: o.id, Timeout: time.Duration(o.timeout), OnceOnly: o.once,
+		Delivery:  &approvaldv1.DeliveryOptions{RequesterShowsLink: !o.requireRoute},
+		OnPending: waiting.pending, OnOutage: waiting.outage,
+	})
+	waiting.stop()
+	if interrupted() {
+		return cli.Exit(cli.ExitNoAnswer, errors.New("cancelled: interrupted, so the command did not run"))
+	}
+	if err != nil {
+		return cli.Exit(exitCode(err), err)
+	}
+	if !o.quiet {
+		waiting.allowed(approval)
+	}
+	return nil
+}
+
+func exitCode(err error) int {
+	if refused, ok := errors.AsType[*sdk.RefusedError](err); ok {
+		if refused.Status() == approvaldv1.Status_STATUS_DENIED && refused.Reason() != approvaldv1.Reason_REASON_NO_ROUTE {
+			return cli.ExitDenied
+		}
+		return cli.ExitNoAnswer
+	}
+	switch sdk.Reason(err) {
+	case approvaldv1.ErrorReason_ERROR_REASON_INVALID_REQUEST, approvaldv1.ErrorReason_ERROR_REASON_INVALID_ID,
+		approvaldv1.ErrorReason_ERROR_REASON_TOO_LARGE, approvaldv1.ErrorReason_ERROR_REASON_ALREADY_EXISTS:
+		return cli.ExitUsage
+	case approvaldv1.ErrorReason_ERROR_REASON_ALREADY_CONSUMED, approvaldv1.ErrorReason_ERROR_REASON_BINDING_MISMATCH,
+		approvaldv1.ErrorReason_ERROR_REASON_NOT_ALLOWED:
+		return cli.ExitDenied
+	case approvaldv1.ErrorReason_ERROR_REASON_ALLOW_LAPSED, approvaldv1.ErrorReason_ERROR_REASON_EPOCH_ENDED,
+		approvaldv1.ErrorReason_ERROR_REASON_LIMIT_REACHED:
+		return cli.ExitNoAnswer
+	}
+	return cli.ExitUnreachable
+}

@@ -1,0 +1,76 @@
+package up
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/approvald/approvald/internal/config"
+	"github.com/approvald/approvald/internal/settings"
+)
+
+var builtInWorkers = map[string]string{"telegram": "approval-telegram", "qq": "approval-qq"}
+
+// plan decides what each child runs, and with which part of the environment.
+type plan struct {
+	state settings.State
+	env   map[string]string
+}
+
+func newPlan(state settings.State, environ []string) plan {
+	p := plan{state: state, env: map[string]string{}}
+	for _, pair := range environ {
+		name, value, _ := strings.Cut(pair, "=")
+		p.env[name] = value
+	}
+	p.env["APPROVALD_STATE_DIR"] = string(state)
+	p.env["APPROVALD_ADDR"] = "unix:" + state.Socket()
+	p.env["APPROVALD_LOG_FORMAT"] = cmp.Or(p.env["APPROVALD_LOG_FORMAT"], "text")
+	return p
+}
+
+func (p plan) approvald() program {
+	return program{"approvald", []string{"approvald", "serve"}, p.environ(nil, "APPROVALD_GATEWAY_", "APPROVALD_RUNTIME_")}
+}
+
+func (p plan) edge() program {
+	return program{"approval-edge", []string{"approval-edge"}, p.environ(map[string]string{"APPROVALD_TOKEN_FILE": p.state.TokenFile("edge")})}
+}
+
+// worker returns false for a channel whose worker runs elsewhere.
+func (p plan) worker(name string, channel config.Channel) (program, bool) {
+	platform, _ := config.SplitChannel(name)
+	argv := channel.Command
+	if len(argv) == 0 && builtInWorkers[platform] != "" {
+		argv = []string{builtInWorkers[platform]}
+	}
+	own := map[string]string{"APPROVALD_TOKEN_FILE": p.tokenFile(name, channel)}
+	maps.Copy(own, channel.Env)
+	// A bot's secret in the environment belongs to the platform's unnamed account.
+	secrets := "APPROVALD_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_")) + "_"
+	return program{"the " + name + " worker", argv, p.environ(own, secrets)}, len(argv) > 0
+}
+
+func (p plan) tokenFile(name string, channel config.Channel) string {
+	return cmp.Or(channel.TokenFile, p.state.TokenFile(settings.ChannelTokenName(name)))
+}
+
+// environ returns the environment with own added, and without the secrets whose names have none of these prefixes.
+func (p plan) environ(own map[string]string, secretPrefixes ...string) []string {
+	env := maps.Clone(p.env)
+	maps.DeleteFunc(env, func(name, _ string) bool {
+		secret := strings.TrimSuffix(name, "_FILE")
+		if !strings.HasPrefix(name, "APPROVALD_") || !strings.HasSuffix(secret, "_TOKEN") && !strings.HasSuffix(secret, "_SECRET") {
+			return false
+		}
+		replaced := own[secret] != "" || own[secret+"_FILE"] != ""
+		return replaced || !slices.ContainsFunc(secretPrefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+	})
+	maps.Copy(env, own)
+	var pairs []string
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		pairs = append(pairs, name+"="+env[name])
+	}
+	return pairs
+}

@@ -1,0 +1,147 @@
+package up
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"golang.org/x/term"
+
+	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
+	"github.com/approvald/approvald/internal/config"
+	"github.com/approvald/approvald/internal/settings"
+)
+
+// reloadPatience bounds the wait for approvald to write a new channel's token.
+const reloadPatience = 10 * time.Second
+
+// stack is one run of `up`.
+type stack struct {
+	plan
+	site        settings.Site
+	edgeAddress string
+	out, log    *cli.Printer
+
+	core, front *child
+	workers     workers
+}
+
+func (s *stack) run(ctx context.Context) error {
+	ctx, stopListening := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	defer stopListening()
+	hangUps := make(chan os.Signal, 1)
+	signal.Notify(hangUps, syscall.SIGHUP)
+	defer s.stop()
+	if err := s.start(ctx); err != nil && ctx.Err() == nil {
+		return err
+	}
+	for ctx.Err() == nil {
+		select {
+		case <-hangUps:
+			if s.log.IsTerminal() && !term.IsTerminal(syscall.Stderr) {
+				return nil // This hang-up is the terminal's own.
+			}
+			s.reload(ctx)
+		case <-s.core.done:
+			return s.core.err
+		case <-s.front.done:
+			return s.front.err
+		case <-ctx.Done():
+		}
+	}
+	s.log.Linef("Stopping.")
+	return nil
+}
+
+// start brings edge up last, so that its /readyz speaks for the whole.
+func (s *stack) start(ctx context.Context) error {
+	if accepts("unix", s.state.Socket()) {
+		return fmt.Errorf("approvald already runs on %s; stop it, or set APPROVALD_STATE_DIR to another directory", s.state)
+	}
+	if err := s.claimAddress(); err != nil {
+		return err
+	}
+	configured, err := config.Load(s.state.Config())
+	if err != nil {
+		return cli.Exit(cli.ExitSettings, err)
+	}
+	s.core = startChild(s.approvald(), s.log, false)
+	if err := s.core.awaitAccepting(ctx, "unix", s.state.Socket()); err != nil {
+		return err
+	}
+	s.workers = workers{plan: s.plan, log: s.log, running: map[string]*child{}}
+	s.workers.match(configured.Channels)
+	if err := os.WriteFile(cli.EdgeOriginFile(s.state), []byte(s.edgeOrigin()+"\n"), 0o600); err != nil {
+		return err
+	}
+	s.front = startChild(s.edge(), s.log, false)
+	if err := s.front.awaitAccepting(ctx, "tcp", s.edgeAddress); err != nil {
+		return err
+	}
+	s.printBanner(ctx, configured)
+	return nil
+}
+
+func (s *stack) reload(ctx context.Context) {
+	s.core.hangUp()
+	s.front.hangUp()
+	configured, err := config.Load(s.state.Config())
+	if err != nil {
+		s.log.Line(cli.Red("The workers stay as they are: " + err.Error()))
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, reloadPatience)
+	defer cancel()
+	for name, channel := range configured.Channels {
+		for !exists(s.tokenFile(name, channel)) && ctx.Err() == nil {
+			time.Sleep(pollInterval)
+		}
+	}
+	s.workers.match(configured.Channels)
+}
+
+// stop ends approvald before edge, so that everyone who waits through edge hears of the cancellation.
+func (s *stack) stop() {
+	s.workers.stop()
+	if s.core != nil {
+		s.core.stop()
+	}
+	if s.front != nil {
+		s.front.stop()
+		os.Remove(cli.EdgeOriginFile(s.state))
+	}
+}
+
+const pollInterval = 10 * time.Millisecond
+
+// awaitAccepting waits until the child listens, and from then on has it restarted after a crash.
+func (c *child) awaitAccepting(ctx context.Context, network, address string) error {
+	for !accepts(network, address) {
+		select {
+		case <-c.done:
+			return c.err
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(pollInterval):
+		}
+	}
+	c.proven.Store(true)
+	return nil
+}
+
+func accepts(network, address string) bool {
+	conn, err := net.DialTimeout(network, address, time.Second)
+	if err == nil {
+		conn.Close()
+	}
+	return err == nil
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}

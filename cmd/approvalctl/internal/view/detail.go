@@ -1,0 +1,142 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
+	"github.com/approvald/approvald/internal/shell"
+	"github.com/approvald/approvald/internal/words"
+	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
+)
+
+var riskWords = map[approvaldv1.Risk]string{
+	approvaldv1.Risk_RISK_DOWNLOAD_TO_SHELL: "runs code that it downloads",
+	approvaldv1.Risk_RISK_RECURSIVE_DELETE:  "deletes recursively",
+	approvaldv1.Risk_RISK_PRIVILEGE_CHANGE:  "changes user or privileges",
+	approvaldv1.Risk_RISK_INLINE_CODE:       "hands code to an interpreter",
+	approvaldv1.Risk_RISK_FORCE_PUSH:        "force-pushes",
+	approvaldv1.Risk_RISK_UNPARSED:          "could not be read as shell, so other risks may be missed",
+	approvaldv1.Risk_RISK_HIDDEN_CHARACTERS: "holds hidden characters",
+	approvaldv1.Risk_RISK_ARGV_MISMATCH:     "what runs differs from the command's text",
+}
+
+const labelWidth = 11
+
+// Sheet is a list of labelled values, wrapped to a width. Values keep to their own column,
+// so that no line of a requester's text can pass for a field.
+type Sheet struct {
+	Columns int
+	Lines   []cli.Line
+}
+
+// Add adds a field of styled lines.
+func (s *Sheet) Add(label string, lines ...cli.Line) {
+	for _, line := range lines {
+		for i, part := range line.Wrap(max(s.Columns-labelWidth, 2)) {
+			if i > 0 {
+				// Tells a wrapped line from a real line break, which means something in a script.
+				label = strings.Repeat(" ", labelWidth-2) + "↪"
+			}
+			s.Lines = append(s.Lines, append(cli.Line{cli.Dim(fmt.Sprintf("%-*s", labelWidth, label))}, part...))
+			label = ""
+		}
+	}
+}
+
+// Text adds a field of plain text, which may hold line breaks. It skips an empty one.
+func (s *Sheet) Text(label, text string) {
+	if text == "" {
+		return
+	}
+	for line := range strings.SplitSeq(strings.TrimSuffix(text, "\n"), "\n") {
+		s.Add(label, cli.Line{cli.Plain(line)})
+		label = ""
+	}
+}
+
+// Request adds all that a reviewer must see to decide.
+func (s *Sheet) Request(approval *approvaldv1.Approval) {
+	p := approval.GetPresentation()
+	s.Text("From", Requester(approval))
+	s.Text("Session", approval.GetSource().GetSessionKey())
+	var risks []cli.Line
+	for _, risk := range p.GetRisks() {
+		risks = append(risks, cli.Line{cli.Red(cmp.Or(riskWords[risk], risk.String()))})
+	}
+	s.Add("Risk", risks...)
+	var scope []string
+	for _, key := range slices.Sorted(maps.Keys(p.GetScope().GetFields())) {
+		scope = append(scope, fmt.Sprintf("%s: %v", key, p.GetScope().GetFields()[key].AsInterface()))
+	}
+	s.Text("Scope", strings.Join(scope, "\n"))
+	switch kind := p.GetKind().(type) {
+	case *approvaldv1.Presentation_Exec:
+		s.exec(kind.Exec)
+	case *approvaldv1.Presentation_Plugin:
+		s.plugin(kind.Plugin)
+	case *approvaldv1.Presentation_SystemAgent:
+		s.Add("Proposal", cli.Line{cli.Bold(kind.SystemAgent.GetTitle())})
+		s.Text("About", kind.SystemAgent.GetDescription())
+		s.Text("SHA-256", kind.SystemAgent.GetProposalHash())
+	}
+}
+
+func (s *Sheet) exec(exec *approvaldv1.ExecPresentation) {
+	s.Text("Host", strings.TrimSpace(exec.GetHost()+" "+exec.GetNodeId()))
+	s.Text("Directory", exec.GetCwd())
+	s.Text("Variables", strings.Join(exec.GetEnvNames(), " "))
+	s.Text("It claims", exec.GetWarning())
+	if len(exec.GetArgv()) > 0 {
+		s.Add("It runs", cli.Line{cli.Red(shell.Join(exec.GetArgv()))})
+	}
+	s.Add("Command", commandLines(exec)...)
+}
+
+func (s *Sheet) plugin(plugin *approvaldv1.PluginPresentation) {
+	s.Add("Action", cli.Line{cli.Bold(plugin.GetTitle())})
+	s.Text("Severity", words.Of(plugin.GetSeverity()))
+	s.Text("Plugin", plugin.GetPluginId())
+	s.Text("Tool", plugin.GetToolName())
+	s.Text("Directory", plugin.GetCwd())
+	s.Text("About", plugin.GetDescription())
+	s.Text("Detail", plugin.GetDetail())
+	s.Text("Arguments", plugin.GetArguments())
+}
+
+var roleStyles = map[approvaldv1.SpanRole]func(string) cli.Span{
+	approvaldv1.SpanRole_SPAN_ROLE_PROGRAM:   cli.Bold,
+	approvaldv1.SpanRole_SPAN_ROLE_KEYWORD:   cli.Bold,
+	approvaldv1.SpanRole_SPAN_ROLE_STRING:    cli.Green,
+	approvaldv1.SpanRole_SPAN_ROLE_OPERATOR:  cli.Yellow,
+	approvaldv1.SpanRole_SPAN_ROLE_EXPANSION: cli.Cyan,
+	approvaldv1.SpanRole_SPAN_ROLE_COMMENT:   cli.Dim,
+	approvaldv1.SpanRole_SPAN_ROLE_MASK:      cli.Inverse,
+	approvaldv1.SpanRole_SPAN_ROLE_HIDDEN:    cli.Inverse,
+	approvaldv1.SpanRole_SPAN_ROLE_TAB:       func(string) cli.Span { return cli.Plain("    ") },
+}
+
+// commandLines colours a command and gives it back its real line breaks.
+func commandLines(exec *approvaldv1.ExecPresentation) []cli.Line {
+	text := []rune(exec.GetCommand())
+	var lines []cli.Line
+	var line cli.Line
+	done := 0
+	for _, span := range exec.GetSpans() {
+		start, end := int(span.GetStart()), int(span.GetEnd())
+		style, breaks := roleStyles[span.GetRole()], span.GetRole() == approvaldv1.SpanRole_SPAN_ROLE_NEWLINE
+		if start < done || end < start || end > len(text) || style == nil && !breaks {
+			continue
+		}
+		line = append(line, cli.Plain(string(text[done:start])))
+		if done = end; breaks {
+			lines, line = append(lines, line), nil
+		} else {
+			line = append(line, style(string(text[start:end])))
+		}
+	}
+	return append(lines, append(line, cli.Plain(string(text[done:]))))
+}

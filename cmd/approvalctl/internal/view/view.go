@@ -1,0 +1,103 @@
+// Package view lays approvals out for a terminal.
+package view
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
+	"github.com/approvald/approvald/internal/shell"
+	"github.com/approvald/approvald/internal/words"
+	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
+)
+
+// Summary says on one line what is asked for.
+func Summary(approval *approvaldv1.Approval) string {
+	p := approval.GetPresentation()
+	if argv := p.GetExec().GetArgv(); len(argv) > 0 {
+		return shell.Join(argv)
+	}
+	return cmp.Or(p.GetExec().GetCommand(), p.GetPlugin().GetTitle(), p.GetSystemAgent().GetTitle())
+}
+
+// Requester names who asks, with the agent if that says more.
+func Requester(approval *approvaldv1.Approval) string {
+	name, agent := approval.GetPresentation().GetRequesterName(), approval.GetPresentation().GetAgentId()
+	if name == "" || agent == "" || agent == name {
+		return cmp.Or(name, agent, "-")
+	}
+	return name + " (" + agent + ")"
+}
+
+// Left says how long reviewers still have.
+func Left(approval *approvaldv1.Approval, now time.Time) string {
+	return cli.Brief(approval.GetExpireTime().AsTime().Sub(now))
+}
+
+// Offers reports whether a decision is on offer. Sending one that is not would deny the approval.
+func Offers(approval *approvaldv1.Approval, decision approvaldv1.Decision) bool {
+	return slices.Contains(approval.GetPresentation().GetDecisions(), decision)
+}
+
+// PendingHeaders are the columns of PendingRow.
+var PendingHeaders = []string{"ID", "LEFT", "FROM", "RISK", "REQUEST"}
+
+// PendingRow is a pending approval's row in a table.
+func PendingRow(approval *approvaldv1.Approval, now time.Time) []cli.Span {
+	risk := cli.Dim("-")
+	if risks := words.List(approval.GetPresentation().GetRisks()); len(risks) > 0 {
+		risk = cli.Red(risks[0] + strings.Repeat("+", min(len(risks)-1, 1)))
+	}
+	return []cli.Span{
+		cli.Cyan(approval.GetId()), cli.Plain(Left(approval, now)), cli.Plain(Requester(approval)), risk, cli.Plain(Summary(approval)),
+	}
+}
+
+// Status is the approval's status, in its colour.
+func Status(approval *approvaldv1.Approval) cli.Span {
+	switch word := words.Of(approval.GetStatus()); approval.GetStatus() {
+	case approvaldv1.Status_STATUS_ALLOWED:
+		return cli.Green(word)
+	case approvaldv1.Status_STATUS_DENIED:
+		return cli.Red(word)
+	default:
+		return cli.Yellow(word)
+	}
+}
+
+// Outcome says what the ledger holds, such as "allowed once by ana (page)".
+func Outcome(approval *approvaldv1.Approval) cli.Line {
+	outcome := approval.GetOutcome()
+	detail := map[approvaldv1.Reason]string{
+		approvaldv1.Reason_REASON_GRANT:             " by grant " + outcome.GetGrantId(),
+		approvaldv1.Reason_REASON_TIMEOUT:           ": nobody answered in time",
+		approvaldv1.Reason_REASON_MALFORMED_VERDICT: ": an answer could not be understood",
+		approvaldv1.Reason_REASON_NO_ROUTE:          ": no reviewer could be reached",
+		approvaldv1.Reason_REASON_RUN_ABORTED:       ": the request was withdrawn",
+		approvaldv1.Reason_REASON_GATEWAY_RESTART:   ": approvald restarted",
+	}[outcome.GetReason()]
+	if outcome.GetReason() == approvaldv1.Reason_REASON_USER {
+		if extent, allowed := strings.CutPrefix(words.Of(outcome.GetDecision()), "allow-"); allowed {
+			detail = " " + extent
+		}
+		if by := By(approval); by != "" {
+			detail += " by " + by
+		}
+	}
+	return cli.Line{Status(approval), cli.Plain(detail)}
+}
+
+// By names the person who answered and where, or else the reason why nobody did.
+func By(approval *approvaldv1.Approval) string {
+	outcome := approval.GetOutcome()
+	if outcome.GetReason() != approvaldv1.Reason_REASON_USER {
+		return words.Of(outcome.GetReason())
+	}
+	name, surface := outcome.GetResolver().GetName(), outcome.GetResolver().GetSurface()
+	if name == "" || surface == "" {
+		return name + surface
+	}
+	return name + " (" + surface + ")"
+}

@@ -1,0 +1,154 @@
+package watch
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
+	"github.com/approvald/approvald/cmd/approvalctl/internal/view"
+	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/sdk"
+)
+
+const (
+	minColumns, minRows = 40, 12
+	maxListRows         = 8
+)
+
+// frame lays out the whole screen, and takes it as seen from now on.
+func (m *model) frame(columns, rows int, now time.Time) []cli.Line {
+	m.refresh()
+	if columns < minColumns || rows < minRows {
+		m.shown = placement{}
+		return []cli.Line{cli.Line{cli.Yellow("Make the window larger.")}.Cut(columns)}
+	}
+	at := placement{id: m.current.GetId(), row: m.row, columns: columns, rows: rows, always: m.always != nil}
+	if m.always != nil {
+		at.summary = m.always.summary
+	}
+	if at != m.shown {
+		m.shown, m.steadyFrom = at, later(m.steadyFrom, now.Add(settleTime))
+	}
+	// The list's height is fixed, so that a new request never moves the one being read.
+	top := append([]cli.Line{m.heading()}, m.list(columns, min(rows/5, maxListRows), now)...)
+	bottom := m.footer(columns, now)
+	m.page = max(rows-len(top)-len(bottom)-2, 1)
+	body, position := m.body(columns)
+	lines := slices.Concat(top, []cli.Line{rule(columns, m.current.GetId())}, padded(body, m.page), []cli.Line{rule(columns, position)}, bottom)
+	for i, line := range lines {
+		lines[i] = line.Cut(columns)
+	}
+	return lines[max(0, len(lines)-rows):]
+}
+
+func padded(lines []cli.Line, height int) []cli.Line {
+	return slices.Concat(lines, make([]cli.Line, max(0, height-len(lines))))
+}
+
+func rule(columns int, label string) cli.Line {
+	line := cli.Line{cli.Dim("──")}
+	if label != "" {
+		line = append(line, cli.Bold(" "+label+" "))
+	}
+	return append(line, cli.Dim(strings.Repeat("─", max(0, columns-line.Width()))))
+}
+
+func (m *model) heading() cli.Line {
+	line := cli.Line{cli.Bold("approvald  ")}
+	switch {
+	case m.outage != nil:
+		return append(line, cli.Red("reconnecting: "+sdk.Message(m.outage)))
+	case !m.live:
+		return append(line, cli.Dim("connecting…"))
+	case m.partial:
+		return append(line, cli.Plain(fmt.Sprintf("%d pending, and more that `pending` lists", len(m.pending))))
+	}
+	return append(line, cli.Plain(fmt.Sprintf("%d pending", len(m.pending))))
+}
+
+func (m *model) list(columns, height int, now time.Time) []cli.Line {
+	first := max(0, min(m.row-height/2, len(m.pending)-height))
+	var cells [][]cli.Span
+	for _, approval := range m.pending[first:min(first+height, len(m.pending))] {
+		marker, summary := cli.Plain(" "), cli.Plain(view.Summary(approval))
+		if approval.GetId() == m.current.GetId() {
+			marker, summary = cli.Bold("▸"), cli.Bold(view.Summary(approval))
+		}
+		left := fmt.Sprintf("%6s", view.Left(approval, now.Add(m.skew)))
+		cells = append(cells, []cli.Span{marker, cli.Cyan(approval.GetId()), cli.Plain(left), cli.Plain(view.Requester(approval)), summary})
+	}
+	return padded(cli.Align(cells, columns), height)
+}
+
+// body returns the visible part of the request on show, and says which part that is.
+func (m *model) body(columns int) (lines []cli.Line, position string) {
+	if m.current == nil {
+		if !m.live {
+			return nil, ""
+		}
+		return []cli.Line{nil, {cli.Plain("  Nothing is pending. Requests appear here as they come.")}}, ""
+	}
+	if m.sheet.Columns != columns {
+		m.sheet = view.Sheet{Columns: columns}
+		m.sheet.Request(m.current)
+	}
+	total := len(m.sheet.Lines)
+	m.scroll = max(0, min(m.scroll, total-m.page))
+	end := min(m.scroll+m.page, total)
+	m.readAll = m.readAll || end == total
+	if total > m.page {
+		position = fmt.Sprintf("lines %d-%d of %d · space/b page · ↑↓ line · g/G ends", m.scroll+1, end, total)
+	}
+	return m.sheet.Lines[m.scroll:end], position
+}
+
+func (m *model) footer(columns int, now time.Time) []cli.Line {
+	steady := m.live && !m.sending && !now.Before(m.steadyFrom)
+	switch {
+	case m.note != nil:
+		typed := cli.Line{cli.Bold("Note: "), cli.Plain(string(m.note.text)), cli.Inverse(" ")}.Wrap(columns)
+		return slices.Concat([]cli.Line{m.message}, typed[max(0, len(typed)-3):], hints(columns, hint{"enter", "deny", steady}, hint{"esc", "back", true}))
+	case m.always != nil:
+		offer := m.current.GetPresentation().GetGrantOffer()
+		keys := []hint{{"y", "allow always", steady && m.always.summary != ""}, {"esc", "back", true}}
+		keys = append(keys, hint{"t", "time limit", offer != nil}, hint{"s", "this session", offer.GetSession()},
+			hint{"w", "widen", offer.GetTool() || len(offer.GetPrefixArguments()) > 0})
+		covers := cli.Line{cli.Yellow(cmp.Or(m.always.summary, "…"))}.Wrap(columns)
+		return slices.Concat(covers, []cli.Line{m.message}, hints(columns, keys...))
+	}
+	steady = steady && m.current != nil
+	offers := func(decision approvaldv1.Decision) bool {
+		return steady && m.readAll && view.Offers(m.current, decision)
+	}
+	return append([]cli.Line{m.message}, hints(columns,
+		hint{"a", "allow", offers(approvaldv1.Decision_DECISION_ALLOW_ONCE)},
+		hint{"A", "always…", offers(approvaldv1.Decision_DECISION_ALLOW_ALWAYS)},
+		hint{"d", "deny", steady},
+		hint{"n", "deny with a note", steady},
+		hint{"j/k", "next/back", len(m.pending) > 1},
+		hint{"q", "quit", true})...)
+}
+
+type hint struct {
+	key, does string
+	usable    bool
+}
+
+// hints puts brackets round the keys that would work now, which shows without colour too.
+func hints(columns int, keys ...hint) []cli.Line {
+	lines := []cli.Line{nil}
+	for _, h := range keys {
+		text := cli.Line{cli.Dim(" " + h.key + "  " + h.does + " ")}
+		if h.usable {
+			text = cli.Line{cli.Bold("[" + h.key + "]"), cli.Plain(" " + h.does + " ")}
+		}
+		if lines[len(lines)-1].Width()+text.Width() > columns {
+			lines = append(lines, nil)
+		}
+		lines[len(lines)-1] = append(lines[len(lines)-1], text...)
+	}
+	return lines
+}
