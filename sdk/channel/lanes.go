@@ -2,25 +2,30 @@ package channel
 
 import "sync"
 
-// lanes runs jobs in order for each chat, and different chats side by side.
-type lanes struct {
+// Lanes runs jobs that share a key in order, and other jobs side by side. Keyed by sender, it lets
+// [Channel.Listen] keep a Deny ahead of the same person's next press without anybody holding up another.
+// The zero value is ready for use.
+type Lanes struct {
 	mu      sync.Mutex
 	waiting map[string][]func()
-	running *sync.WaitGroup
+	running sync.WaitGroup
 }
 
-// add queues a job, unless the chat already has limit jobs waiting.
-func (l *lanes) add(chat string, limit int, job func()) bool {
+// Add queues a job and returns true, unless limit jobs with that key are waiting already. It never blocks.
+func (l *Lanes) Add(key string, limit int, job func()) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	queue, busy := l.waiting[chat]
+	queue, busy := l.waiting[key]
 	if len(queue) >= limit {
 		return false
 	}
-	l.waiting[chat] = append(queue, job)
+	if l.waiting == nil {
+		l.waiting = map[string][]func(){}
+	}
+	l.waiting[key] = append(queue, job)
 	if !busy {
 		l.running.Go(func() {
-			for job := l.next(chat); job != nil; job = l.next(chat) {
+			for job := l.next(key); job != nil; job = l.next(key) {
 				job()
 			}
 		})
@@ -28,14 +33,17 @@ func (l *lanes) add(chat string, limit int, job func()) bool {
 	return true
 }
 
-func (l *lanes) next(chat string) func() {
+// Wait returns once every job has run.
+func (l *Lanes) Wait() { l.running.Wait() }
+
+func (l *Lanes) next(key string) func() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	queue := l.waiting[chat]
+	queue := l.waiting[key]
 	if len(queue) == 0 {
-		delete(l.waiting, chat)
+		delete(l.waiting, key)
 		return nil
 	}
-	l.waiting[chat] = queue[1:]
+	l.waiting[key] = queue[1:]
 	return queue[0]
 }

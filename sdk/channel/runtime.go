@@ -45,7 +45,7 @@ type runtime struct {
 	working context.Context
 	stop    context.CancelCauseFunc
 	jobs    sync.WaitGroup
-	lanes   lanes
+	lanes   Lanes
 	held    heldTasks
 	replies atomic.Int64
 }
@@ -56,7 +56,6 @@ func newRuntime(worker Worker, env *Env, client *sdk.Client) *runtime {
 		service: approvaldv1.NewChannelServiceClient(client.Conn()), id: uuid.NewString(),
 	}
 	r.metrics = newMetrics(env.Metrics, &r.state)
-	r.lanes = lanes{waiting: map[string][]func(){}, running: &r.jobs}
 	r.held.performed = map[*approvaldv1.Task]bool{}
 	return r
 }
@@ -123,6 +122,7 @@ func (r *runtime) stayAttached(ctx context.Context) {
 	defer streaming.Wait()
 	defer closeStream()
 	defer r.jobs.Wait()
+	defer r.lanes.Wait()
 	listener := listener{runtime: r}
 	defer listener.end()
 

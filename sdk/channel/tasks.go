@@ -76,7 +76,7 @@ func (r *runtime) accept(task *approvaldv1.Task) {
 	if !r.held.take(task) {
 		return
 	}
-	r.lanes.add(task.GetChat().GetId(), math.MaxInt, func() {
+	r.lanes.Add(task.GetChat().GetId(), math.MaxInt, func() {
 		report := r.perform(task)
 		r.held.markPerformed(task)
 		// Outside the lane, so that the chat still gets replies while approvald is away.
@@ -180,7 +180,7 @@ func (r *runtime) tryReport(task *approvaldv1.Task, report *approvaldv1.ReportTa
 func (r *runtime) reply(chat Chat, event any, parts ...Part) {
 	message := Outgoing{Key: uuid.NewString(), Chat: chat, Answers: event, Card: r.worker.NewCard(nil)}
 	message.Card.Parts = parts
-	queued := r.replies.Add(1) <= maxReplies && r.lanes.add(chat.ID, maxRepliesPerChat, func() {
+	queued := r.replies.Add(1) <= maxReplies && r.lanes.Add(chat.ID, maxRepliesPerChat, func() {
 		defer r.replies.Add(-1)
 		if err := r.sendReply(message); err != nil {
 			r.log.Warn("reply failed", zap.String("chat", chat.ID), zap.Error(err))
