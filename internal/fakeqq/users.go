@@ -98,8 +98,8 @@ type Press struct {
 // Ack is the bot's acknowledgement of a press.
 type Ack struct {
 	Code int
-	// Late is set if it took over 3 s, by when the user's client has given up.
-	Late bool
+	// Took is the time since the press. After 3 s the user's client has given up, and the bot gets an error.
+	Took time.Duration
 }
 
 // Press has a user tap the button with that label.
@@ -151,8 +151,8 @@ func (s *Server) acknowledge(r *http.Request, body []byte) response {
 	case press == nil || press.ack != nil:
 		return failure(http.StatusBadRequest, 630002, "no such interaction awaits an answer")
 	}
-	press.ack = &Ack{Code: *request.Code, Late: s.now().Sub(press.at) > 3*time.Second}
-	if press.ack.Late {
+	press.ack = &Ack{Code: *request.Code, Took: s.now().Sub(press.at)}
+	if press.ack.Took > 3*time.Second {
 		return failure(http.StatusBadRequest, 630003, "too late")
 	}
 	return ok(object{})

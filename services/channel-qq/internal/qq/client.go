@@ -80,6 +80,7 @@ type Ack int
 const (
 	AckDone         Ack = 0
 	AckFailed       Ack = 1
+	AckTooFrequent  Ack = 2
 	AckDuplicate    Ack = 3
 	AckNoPermission Ack = 4
 )

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"time"
 )
 
 // Error is a failure that QQ reported.
@@ -58,7 +59,8 @@ const (
 	MarkdownInvalid
 	KeyboardForbidden
 	KeyboardInvalid
-	// ContentRefused means that moderation or the length limit stopped the message.
+	TooLong
+	// ContentRefused means that moderation stopped the message.
 	ContentRefused
 	// Rejected is any other refusal of the request as it stands.
 	Rejected
@@ -77,7 +79,8 @@ var problems = map[int]Problem{
 	40034011: MarkdownInvalid, 40034124: MarkdownInvalid,
 	304037: KeyboardForbidden,
 	305007: KeyboardInvalid, 40034029: KeyboardInvalid,
-	40034006: ContentRefused, 40054007: ContentRefused, 40054018: ContentRefused, 22006: ContentRefused,
+	40054007: TooLong, 40054018: TooLong,
+	40034006: ContentRefused, 22006: ContentRefused,
 	50055001: Transient, 50055002: Transient, 40054006: Transient,
 	// "The bot is offline" ends when the gateway has connected.
 	40054016: Transient,
@@ -124,6 +127,15 @@ type FatalError struct {
 }
 
 func (e *FatalError) Error() string { return e.Detail }
+
+// OutageError means that several connections in a row have failed.
+type OutageError struct {
+	// Pause is how long to wait before running the gateway again.
+	Pause time.Duration
+	Last  error
+}
+
+func (e *OutageError) Error() string { return "no connection to the QQ gateway: " + e.Last.Error() }
 
 // Cause says what the operator has to mend.
 type Cause int

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"net/http"
 	"strings"
 	"sync"
@@ -33,7 +32,8 @@ const (
 )
 
 const (
-	firstPause = 250 * time.Millisecond
+	firstPause  = 250 * time.Millisecond
+	outagePause = 2 * time.Second
 	// One connection a minute stays within QQ's 1,500 sessions a day.
 	longestPause = time.Minute
 	tooFastPause = 5 * time.Second
@@ -65,16 +65,18 @@ type Gateway struct {
 	Log    *zap.Logger
 	// Buttons asks for presses as well as messages.
 	Buttons bool
-	// OnEvent is called for each event once, in order. It must not block.
-	OnEvent func(Event)
 
+	onEvent  func(Event)
+	pause    time.Duration
 	session  string
 	sequence atomic.Int64
 	seen     recentKeys
 }
 
-// Run stays connected until ctx ends, or QQ gives a *FatalError.
-func (g *Gateway) Run(ctx context.Context) error {
+// Run stays connected until ctx ends, or else returns a *FatalError or an *OutageError.
+// It calls onEvent, which must not block, once for each event and in order.
+func (g *Gateway) Run(ctx context.Context, onEvent func(Event)) error {
+	g.onEvent = onEvent
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	go func() {
@@ -85,20 +87,22 @@ func (g *Gateway) Run(ctx context.Context) error {
 		}
 	}()
 
-	var pause time.Duration
 	for {
 		began := time.Now()
 		err := g.connect(ctx)
 		if ctx.Err() != nil {
+			g.session = "" // Another worker may take over, and what it hears is not to be replayed here.
 			return context.Cause(ctx)
 		}
 		if isFatal(err) {
 			return err
 		}
-		pause = nextPause(pause, time.Since(began), err)
-		g.Log.Warn("no connection to the QQ gateway", zap.Error(err), zap.Duration("retry_in", pause), zap.Bool("resuming", g.session != ""))
+		if g.pause = nextPause(g.pause, time.Since(began), err); g.pause >= outagePause {
+			return &OutageError{Pause: g.pause, Last: err}
+		}
+		g.Log.Info("reconnecting to the QQ gateway", zap.Error(err), zap.Bool("resuming", g.session != ""))
 		select {
-		case <-time.After(pause + rand.N(pause/4+1)):
+		case <-time.After(g.pause):
 		case <-ctx.Done():
 		}
 	}
@@ -265,6 +269,6 @@ func (g *Gateway) dispatch(f frame) {
 	if err != nil {
 		g.Log.Warn("ignoring a QQ event", zap.String("type", f.Type), zap.Error(err))
 	} else if event != nil && g.seen.add(event.key()) {
-		g.OnEvent(event)
+		g.onEvent(event)
 	}
 }

@@ -2,6 +2,7 @@ package qq_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"testing"
 	"time"
@@ -29,10 +30,16 @@ func listen(t *testing.T, policy fakeqq.Policy) listener {
 	fake := fakeqq.Start(t)
 	fake.SetPolicy(policy)
 	l := listener{fake, qq.NewClient(configOf(fake)), make(chan qq.Event, 100), make(chan error, 1)}
-	gateway := &qq.Gateway{Client: l.client, Log: zaptest.NewLogger(t), Buttons: true, OnEvent: func(e qq.Event) { l.events <- e }}
+	gateway := &qq.Gateway{Client: l.client, Log: zaptest.NewLogger(t), Buttons: true}
 	go func() {
-		l.ended <- gateway.Run(t.Context())
-		close(l.ended)
+		defer close(l.ended)
+		for {
+			err := gateway.Run(t.Context(), func(e qq.Event) { l.events <- e })
+			if _, outage := errors.AsType[*qq.OutageError](err); !outage {
+				l.ended <- err
+				return
+			}
+		}
 	}()
 	t.Cleanup(func() { <-l.ended })
 	fake.WaitOnline()

@@ -1,0 +1,148 @@
+package bot
+
+import (
+	"context"
+	"encoding/json"
+	"reflect"
+
+	"go.uber.org/zap"
+
+	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/sdk/channel"
+	"github.com/approvald/approvald/services/channel-qq/internal/qq"
+	"github.com/approvald/approvald/services/channel-qq/internal/render"
+)
+
+// Lengths in characters. QQ does not publish its limit, so a message that it finds too long is cut further.
+const (
+	cardLimit = 3000
+	// An outcome follows a card that has shown the request already.
+	outcomeLimit = 1200
+	lowestLimit  = 500
+)
+
+// Finalize leaves the card as it is: QQ cannot edit a message, and recalls one only for two minutes.
+func (*bot) Finalize(context.Context, channel.Chat, channel.Receipt, channel.Card) (channel.Finalization, error) {
+	return channel.Unsupported, nil
+}
+
+// Post sends the richest form of a message that QQ accepts.
+func (b *bot) Post(ctx context.Context, out channel.Outgoing) (channel.Receipt, error) {
+	chat := qq.Chat{ID: out.Chat.ID, Group: out.Chat.Shared}
+	form := render.Form{Language: b.language, Limit: cardLimit, NoKeyboard: !b.buttons}
+	if out.Card.Approval != nil && out.Card.Approval.GetStatus() != approvaldv1.Status_STATUS_PENDING {
+		form.Limit = outcomeLimit
+	}
+	form = b.lessons.apply(chat, form)
+	first, message := form, render.Message(out.Card, form)
+	for {
+		id, err := b.deliver(ctx, chat, out, message)
+		problem := qq.ProblemOf(err)
+		if problem == qq.NoProblem {
+			b.lessons.sent(chat)
+			if form.NoLink && !first.NoLink {
+				b.learn(chat, qq.LinkRefused)
+			}
+			locator, err := json.Marshal(map[string]string{"message_id": id})
+			return channel.Receipt{Locator: locator}, err
+		}
+		if problem == qq.MarkdownForbidden || problem == qq.KeyboardForbidden {
+			b.learn(chat, problem)
+		}
+		for refused := message; reflect.DeepEqual(message, refused); message = render.Message(out.Card, form) {
+			next := fallBack(form, first, problem)
+			if next == form {
+				return channel.Receipt{}, b.giveUp(chat, err)
+			}
+			form = next
+		}
+		b.log.Debug("QQ refused a message; trying a simpler form", zap.Error(err))
+	}
+}
+
+// fallBack returns the form to try after a refusal, or the same one if none is left.
+func fallBack(form, first render.Form, problem qq.Problem) render.Form {
+	switch problem {
+	case qq.MarkdownForbidden, qq.MarkdownInvalid, qq.Rejected:
+		form.Plain = true
+	case qq.KeyboardForbidden, qq.KeyboardInvalid:
+		form.NoKeyboard = true
+	case qq.LinkRefused:
+		// QQ does not say which address it means: the page's, one in the request, or both.
+		switch {
+		case !form.NoLink:
+			form.NoLink = true
+		case !form.Defang:
+			form.Defang, form.NoLink = true, first.NoLink
+		default:
+			form.Minimal = true
+		}
+	case qq.TooLong:
+		if form.Limit > lowestLimit {
+			form.Limit = max(form.Limit/2, lowestLimit)
+		} else {
+			form.Minimal = true
+		}
+	case qq.ContentRefused:
+		if form.Minimal {
+			form.Plain = true
+		}
+		form.Minimal = true
+	}
+	return form
+}
+
+// giveUp tells the runtime whether, and when, to try again.
+func (b *bot) giveUp(chat qq.Chat, err error) error {
+	switch qq.ProblemOf(err) {
+	case qq.RateLimited:
+		return channel.RetryAfter(b.lessons.limited(chat), err)
+	case qq.ProactiveRefused, qq.Unreachable, qq.LinkRefused, qq.TooLong, qq.ContentRefused:
+		return channel.Permanent(err)
+	}
+	return explain(err)
+}
+
+var lessonWarnings = map[qq.Problem]string{
+	qq.MarkdownForbidden: "QQ does not permit this bot markdown, so cards are plain text and are answered with /approve",
+	qq.KeyboardForbidden: "QQ does not permit this bot buttons, so cards are answered with /approve",
+	qq.LinkRefused:       "QQ refuses the link to the approval page, so cards go without it; register its domain in the bot's console",
+}
+
+func (b *bot) learn(chat qq.Chat, problem qq.Problem) {
+	b.lessons.learn(chat, problem)
+	b.log.Warn(lessonWarnings[problem], zap.Bool("in_groups", chat.Group))
+}
+
+// deliver sends a message as a reply if anything in the chat can still be replied to, and otherwise proactively.
+// Replies are rationed less tightly, reach chats that refuse proactive messages, and are safe to repeat.
+func (b *bot) deliver(ctx context.Context, chat qq.Chat, out channel.Outgoing, message qq.Message) (id string, err error) {
+	answers, _ := out.Answers.(qq.Ticket)
+	for {
+		slot, found := b.tickets.take(chat, out.Key, answers)
+		if !found {
+			break
+		}
+		reply := message
+		reply.ReplyTo, reply.Sequence = slot.ticket, slot.sequence
+		id, err = b.client.Send(ctx, chat, reply)
+		switch problem := qq.ProblemOf(err); {
+		case problem == qq.NoProblem, problem == qq.Duplicate && slot.inDoubt:
+			b.tickets.spend(slot)
+			return id, nil
+		case problem == qq.Duplicate:
+			b.tickets.spend(slot) // An earlier worker used it for something else.
+		case problem == qq.ReplyRefused, problem == qq.Rejected:
+			b.tickets.discard(slot)
+		case problem == qq.Transient:
+			b.tickets.doubt(slot)
+			return "", err
+		default:
+			return "", err
+		}
+	}
+	if err := b.proactive.Wait(ctx); err != nil {
+		return "", err
+	}
+	return b.client.Send(ctx, chat, message)
+}

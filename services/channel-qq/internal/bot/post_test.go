@@ -1,0 +1,131 @@
+package bot
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.uber.org/zap/zaptest"
+	"golang.org/x/time/rate"
+
+	"github.com/approvald/approvald/internal/fakeqq"
+	"github.com/approvald/approvald/sdk/channel"
+	"github.com/approvald/approvald/services/channel-qq/internal/qq"
+)
+
+var private = fakeqq.Private("ANA")
+
+type poster struct {
+	*fakeqq.Server
+	t   *testing.T
+	bot *bot
+}
+
+func newPoster(t *testing.T) poster {
+	fake := fakeqq.Start(t)
+	config := qq.Config{AppID: fakeqq.AppID, Secret: fakeqq.Secret, APIURL: fake.URL, TokenURL: fake.TokenURL}
+	b := newBot(config, true, channel.Chinese, zaptest.NewLogger(t))
+	b.proactive.SetLimit(rate.Inf)
+	return poster{fake, t, b}
+}
+
+func (p poster) hear() qq.Ticket {
+	ticket := qq.Ticket{ID: p.Say(private, "ANA", "hello").ID}
+	p.bot.tickets.add(qq.Chat{ID: "ANA"}, ticket)
+	return ticket
+}
+
+func (p poster) post(text string, answers any) error {
+	_, err := p.bot.Post(p.t.Context(), channel.Outgoing{
+		Key: text, Chat: channel.Chat{ID: "ANA"}, Answers: answers,
+		Card: channel.Card{Title: "title", Parts: []channel.Part{{Text: text, Style: channel.Prose}}},
+	})
+	return err
+}
+
+func (p poster) repliedTo() (ids []string) {
+	for _, message := range p.Messages(private) {
+		ids = append(ids, message.ReplyTo)
+	}
+	return ids
+}
+
+func TestRepliesAreUsedUpBeforeProactiveMessages(t *testing.T) {
+	p := newPoster(t)
+	a, b := p.hear(), p.hear()
+	require.NoError(t, p.post("an answer to the older message", a))
+	for i := range 8 {
+		require.NoError(t, p.post(fmt.Sprint(i), nil))
+	}
+	assert.Equal(t, []string{a.ID, b.ID, b.ID, b.ID, b.ID, a.ID, a.ID, a.ID, ""}, p.repliedTo())
+	assert.Empty(t, p.Refusals())
+}
+
+func TestAReplyThatComesTooLateIsSentProactively(t *testing.T) {
+	p := newPoster(t)
+	ticket := p.hear()
+	p.Advance(61 * time.Minute)
+	require.NoError(t, p.post("late", ticket))
+	require.NoError(t, p.post("later", ticket))
+	assert.Equal(t, []string{"", ""}, p.repliedTo())
+	assert.Len(t, p.Refusals(), 1)
+}
+
+func TestAReplyWhoseAnswerWasLostIsSentOnce(t *testing.T) {
+	for _, arrived := range []bool{true, false} {
+		p := newPoster(t)
+		p.hear()
+		p.Inject(fakeqq.Fault{Endpoint: fakeqq.Send, Times: 1, AfterEffect: arrived, Drop: true})
+		err := p.post("outcome", nil)
+		require.Error(t, err)
+		assert.False(t, channel.IsPermanent(err))
+
+		p.hear()
+		require.NoError(t, p.post("another", nil))
+		require.NoError(t, p.post("outcome", nil))
+		assert.Equal(t, 1, strings.Count(p.Transcript(), "outcome"))
+		assert.Len(t, p.Messages(private), 2)
+	}
+}
+
+func TestASequenceNumberThatAnEarlierWorkerUsedLosesNoMessage(t *testing.T) {
+	p := newPoster(t)
+	ticket := p.hear()
+	_, err := p.bot.client.Send(t.Context(), qq.Chat{ID: "ANA"}, qq.Message{Text: "earlier", ReplyTo: ticket, Sequence: 1})
+	require.NoError(t, err)
+	require.NoError(t, p.post("outcome", ticket))
+	assert.Equal(t, []string{ticket.ID, ticket.ID}, p.repliedTo())
+}
+
+func TestRateLimitsAreWaitedOutWithGrowingPauses(t *testing.T) {
+	p := newPoster(t)
+	for i := range 20 {
+		p.Advance(time.Second)
+		require.NoError(t, p.post(fmt.Sprint(i), nil))
+	}
+	for _, want := range []time.Duration{time.Second, 2 * time.Second, 4 * time.Second} {
+		pause, limited := channel.RetryDelay(p.post("one too many", nil))
+		require.True(t, limited)
+		assert.Equal(t, want, pause)
+	}
+	p.Advance(time.Minute)
+	assert.NoError(t, p.post("one too many", nil))
+}
+
+func TestOnlyRefusalsThatWouldRecurArePermanent(t *testing.T) {
+	for code, permanent := range map[int]bool{
+		40034105: true, 40054013: true, 40054004: true, 40034101: true, 40054003: true, 40054002: true,
+		40054010: true, 40034006: true, 40054007: true,
+		50055001: false, 40054006: false, 40054016: false, 40034100: false, 12345: false,
+	} {
+		p := newPoster(t)
+		p.Inject(fakeqq.Fault{Endpoint: fakeqq.Send, Code: code})
+		err := p.post("see example.com", nil)
+		require.ErrorContains(t, err, fmt.Sprint(code))
+		assert.Equal(t, permanent, channel.IsPermanent(err), "code %d", code)
+		assert.LessOrEqual(t, p.Calls(fakeqq.Send), 2, "no form is sent twice")
+	}
+}
