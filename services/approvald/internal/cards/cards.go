@@ -1,0 +1,143 @@
+// Package cards words approvals as portable chat messages.
+package cards
+
+import (
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/approvald/approvald/internal/chattext"
+	"github.com/approvald/approvald/internal/words"
+	pb "github.com/approvald/approvald/proto/approvald/v1"
+)
+
+// headlineLength is how much of a request a follow-up repeats. The card that it follows has the rest.
+const headlineLength = 200
+
+// Full returns the card that asks for an answer or, once there is an outcome, the one that replaces it.
+func Full(approval *pb.Approval, ref, language string) *pb.Card {
+	b := begin(approval, ref, language)
+	b.request(approval.GetPresentation())
+	if approval.GetStatus() != pb.Status_STATUS_PENDING {
+		b.outcome()
+		return b.finish()
+	}
+	b.prose(chattext.Expires, chattext.Time(approval.GetExpireTime()))
+	b.literal(chattext.ID, approval.GetId())
+	b.answers()
+	return b.finish()
+}
+
+// Outcome returns the message that follows a card which could not be replaced.
+func Outcome(approval *pb.Approval, ref, language string) *pb.Card {
+	b := begin(approval, ref, language)
+	b.headline()
+	b.outcome()
+	return b.finish()
+}
+
+// Reminder returns the message that points back to an unanswered card. It has no buttons to go stale.
+func Reminder(approval *pb.Approval, ref, language string) *pb.Card {
+	b := begin(approval, ref, language)
+	b.card.Title = chattext.StillWaiting.In(language)
+	b.headline()
+	b.prose(chattext.Expires, chattext.Time(approval.GetExpireTime()))
+	b.literal(chattext.ID, approval.GetId())
+	b.prose(chattext.Phrase{}, chattext.SeePending.In(language))
+	return b.finish()
+}
+
+type builder struct {
+	card     *pb.Card
+	language string
+}
+
+func begin(approval *pb.Approval, ref, language string) builder {
+	shown := proto.CloneOf(approval)
+	shown.Source = nil
+	if resolver := shown.GetOutcome().GetResolver(); resolver != nil {
+		resolver.Id = ""
+	}
+	return builder{language: language, card: &pb.Card{
+		Approval: shown, ResolutionRef: ref,
+		Title: chattext.Title(shown).In(language), Summary: chattext.Summary(shown, language),
+	}}
+}
+
+func (b builder) add(label chattext.Phrase, text string, style pb.CardPartStyle) {
+	if text != "" {
+		b.card.Parts = append(b.card.Parts, &pb.CardPart{Label: label.In(b.language), Text: text, Style: style})
+	}
+}
+
+func (b builder) prose(label chattext.Phrase, text string) {
+	b.add(label, text, pb.CardPartStyle_CARD_PART_STYLE_PROSE)
+}
+
+func (b builder) block(label chattext.Phrase, text string) {
+	b.add(label, text, pb.CardPartStyle_CARD_PART_STYLE_BLOCK)
+}
+
+// literal sets text apart if it has line breaks, with which it could imitate the card's own lines.
+func (b builder) literal(label chattext.Phrase, text string) {
+	if strings.Contains(text, "\n") {
+		b.block(label, text)
+		return
+	}
+	b.add(label, text, pb.CardPartStyle_CARD_PART_STYLE_LITERAL)
+}
+
+func (b builder) outcome() {
+	approval := b.card.GetApproval()
+	b.literal(chattext.AnsweredBy, chattext.Resolver(approval))
+	b.prose(chattext.SettledAt, chattext.Time(approval.GetOutcome().GetResolveTime()))
+	b.literal(chattext.Note, approval.GetOutcome().GetNote())
+	b.literal(chattext.ID, approval.GetId())
+}
+
+func (b builder) answers() {
+	approval := b.card.GetApproval()
+	offered := approval.GetPresentation().GetDecisions()
+	for _, answer := range []struct {
+		decision     pb.Decision
+		label, short chattext.Phrase
+	}{
+		{pb.Decision_DECISION_ALLOW_ONCE, chattext.AllowOnce, chattext.AllowOnce},
+		{pb.Decision_DECISION_ALLOW_ALWAYS, chattext.AllowAlways, chattext.AllowAlwaysShort},
+		{pb.Decision_DECISION_DENY, chattext.Deny, chattext.Deny},
+	} {
+		if slices.Contains(offered, answer.decision) {
+			b.card.Buttons = append(b.card.Buttons, &pb.CardButton{
+				Label: answer.label.In(b.language), ShortLabel: answer.short.In(b.language),
+				Action: &pb.CardButton_Approval{Approval: &pb.ApprovalAction{
+					Id: approval.GetId(), Kind: approval.GetKind(), Decision: answer.decision,
+					TypedCommand: "/approve " + approval.GetId() + " " + words.Of(answer.decision),
+				}},
+			})
+		}
+	}
+	if slices.Contains(offered, pb.Decision_DECISION_ALLOW_ALWAYS) {
+		meaning := chattext.RequesterRemembers
+		if approval.GetPresentation().GetGrantOffer() != nil {
+			meaning = chattext.ExactGrant
+		}
+		b.prose(chattext.AllowAlways, meaning.In(b.language))
+	}
+	if link, open := approval.GetUrl(), chattext.Open.In(b.language); link != "" {
+		b.card.Buttons = append(b.card.Buttons, &pb.CardButton{Label: open, ShortLabel: open, Action: &pb.CardButton_Url{Url: link}})
+	}
+}
+
+func (b builder) finish() *pb.Card {
+	var text chattext.Plain
+	text.Line("", b.card.GetTitle())
+	for _, part := range b.card.GetParts() {
+		text.Part(part.GetLabel(), part.GetText(), part.GetStyle() == pb.CardPartStyle_CARD_PART_STYLE_BLOCK)
+	}
+	for _, button := range b.card.GetButtons() {
+		text.Line(button.GetLabel(), button.GetApproval().GetTypedCommand()+button.GetUrl())
+	}
+	b.card.FallbackText = text.String()
+	return b.card
+}
