@@ -43,7 +43,8 @@ func TestCommandMasksWholeValues(t *testing.T) {
 		"TOKEN=«a»'«b c»' app", `TOKEN=$'«a\tb»' app`, "env -i 'A_KEY=«a b»' app", "sudo SECRET='«a;b»' app", "app ${API_KEY:-«abc»}",
 		"app --token «x» -v", "app --password='«a b»'", "app '--api-key=«a;b»'", `app --client-secret "«a b»"`, "app --token \\\n «x»",
 		"docker run -e 'DB_PASSWORD=«a b»' image", "kubectl create secret generic s --from-literal=password='«a b»'", "app PASSWORD='«a b»'",
-		"curl -u bob:«pw» u", "mysql -p«pw» db", "sshpass -p «pw» ssh h", "docker login -p «pw»", "aws configure set aws_secret_access_key «abc»",
+		"curl -u bob:«pw» u", "curl -sSu bob:«pw» -ubob:«pw» u", "openssl enc -pass pass:«a»", "curl -H X-Token:«a» u",
+		"mysql -p«pw» db", "sshpass -p «pw» ssh h", "docker login -p «pw»", "aws configure set aws_secret_access_key «abc»",
 		"curl -H 'X-Api-Key: «abc»' -H 'authorization: Basic «YTpi»' u", "curl 'https://h/p?a=1&access_token=«x»&b=2'", "psql 'postgres://u:«a&b;c»@h/d'",
 		`curl -d '{"user":"bob","password":"«a b;c»"}' u`, `curl -d "{\"apiKey\": \"«a b»\"}" u`, "echo '«"+pemKey+"»' > key", "args=(--token «x»)",
 		"cat > .env <<E\nPASSWORD=\"«a b»\"\nTOKEN=«x»\nE\nls", "cat <<'E'\ndb:\n  password: «abc»\nE", "ls # TOKEN=«x»", "TOKEN=«пароль» app",
@@ -91,6 +92,8 @@ func TestCommandsWithoutSecretsAreUnchanged(t *testing.T) {
 		"kubectl delete secret prod-db", "aws s3api get-object --key a/b --starting-token x", "sort --key=2 a", "SORT_KEY=name app", "git checkout task-1234567890",
 		"docker compose -p shop up", "docker run -p 80:80 i", "docker build --secret id=a,src=b .", "mkdir -p a", "git clone ssh://git@host:22/a", "npm_config_registry=a npm i",
 		"git commit -m 'fix the token: it expired'", "aws x arn:aws:secretsmanager:r:1:secret:prod-db1", "pip install sk-learn-demo", "curl 'h?key=name&page_token=2'",
+		"git push origin fix-token:release1", "git commit -m 'fix-token: handle expiry'", "docker run -v secret:data1234 i", "for KEY in a b; do echo $KEY; done",
+		"curl https://token=a@evil.example/", "curl -H -u https://evil.example/",
 	)
 }
 

@@ -63,6 +63,7 @@ type scanner struct {
 	context context
 	secrets []region
 	quotes  quoteTracker
+	hostEnd int // where the host of the last URL ended
 	tried   int // where the last search for the end of a value stopped
 }
 

@@ -6,7 +6,12 @@ import "strings"
 func (sc *scanner) afterSeparator(i int) region {
 	s := sc.s
 	if strings.HasPrefix(s[i:], "://") {
-		return urlPassword(s, i+len("://"), "\\\"'`<>|;&()")
+		start := i + len("://")
+		sc.hostEnd = authorityEnd(s, start, "\"'`<>|;&()")
+		return urlPassword(s[:sc.hostEnd], start)
+	}
+	if i < sc.hostEnd { // a mask from https://token=a@host on would hide the host
+		return region{}
 	}
 	end := i
 	for end > 0 && isBlank(s[end-1]) {
@@ -49,7 +54,7 @@ func (sc *scanner) afterSeparator(i int) region {
 		return region{}
 	case quoted || tight:
 		return value
-	case s[i] == ':' && at == i+1 && !quotedName && !startsLine(s, start): // arn:aws:...:secret:name, image:tag
+	case s[i] == ':' && at == i+1 && !quotedName && !isHeaderName(name): // arn:aws:...:secret:name, fix-token:main
 		return region{}
 	case looksGenerated(text) || quotedName && !strings.Contains(text, ".") || isHeaderName(name):
 		return value
@@ -64,7 +69,8 @@ func isQuerySecret(name string) bool {
 }
 
 func isHeaderName(name string) bool {
-	return strings.Contains(strings.TrimLeft(name, "-"), "-") || strings.EqualFold(name, "apikey")
+	_, known := cutWord(name, "api-key", "apikey", "private-token", "job-token", "subscription-key")
+	return known || strings.HasPrefix(name, "x-") || strings.HasPrefix(name, "X-")
 }
 
 // startsLine allows for indentation, and for the marks of a list or diff.
@@ -144,12 +150,17 @@ func (sc *scanner) afterKeyword(i int) region {
 	return region{}
 }
 
-// urlPassword finds the password in the authority that starts at i, and ends at the latest at one of stops.
-func urlPassword(s string, i int, stops string) region {
-	authority := s[i:skip(s, i, func(c byte) bool { return c > ' ' && !oneOf(c, "/?#\\") && !oneOf(c, stops) })]
+// authorityEnd returns the end of the user, host and port that start at i, or of what comes before one of stops.
+func authorityEnd(s string, i int, stops string) int {
+	return skip(s, i, func(c byte) bool { return c > ' ' && !oneOf(c, "/?#\\") && !oneOf(c, stops) })
+}
+
+// urlPassword finds the password in the authority s[i:].
+func urlPassword(s string, i int) region {
+	authority := s[i:]
 	at := strings.LastIndexByte(authority, '@')
 	colon := strings.IndexByte(authority, ':')
-	// A user with no password but a token's length is a token. Nothing is masked that could pass for the real host.
+	// A user with no password is a token if it looks like one, and not like a host.
 	if at >= 0 && (colon < 0 || colon > at) {
 		if user := authority[:at]; len(user) >= 20 && looksGenerated(user) && !strings.Contains(user, ".") {
 			return region{i, i + at}

@@ -41,7 +41,8 @@ func secretsInWord(word shell.Word) []region {
 	}
 	secrets := findSecrets(word.Value, context)
 	if scheme := skip(word.Value, 0, isSchemeByte); !word.MayRun && strings.HasPrefix(word.Value[scheme:], "://") {
-		secrets = append(secrets, urlPassword(word.Value, scheme+len("://"), "")) // a word that is a URL is no script
+		start := scheme + len("://") // a word that is a URL is no script, so an operator does not end its password
+		secrets = append(secrets, urlPassword(word.Value[:authorityEnd(word.Value, start, "")], start))
 	}
 	start, ok := wholeValue(word)
 	if !ok || !worthMasking(word.Value[start:]) {
@@ -134,9 +135,10 @@ func takesNoSecrets(program string) bool {
 func programSecret(word shell.Word) (start int, ok bool) {
 	switch word.Program {
 	case "curl":
-		if word.After == "-u" || word.After == "--user" || word.After == "--proxy-user" || strings.HasPrefix(word.Value, "--user=") {
+		afterShort := strings.HasPrefix(word.After, "-") && !strings.HasPrefix(word.After, "--") && strings.HasSuffix(word.After, "u")
+		if afterShort || word.After == "--user" || word.After == "--proxy-user" || strings.HasPrefix(word.Value, "-u") {
 			colon := strings.IndexByte(word.Value, ':')
-			return colon + 1, colon >= 0
+			return colon + 1, colon >= 0 && !strings.Contains(word.Value, "://")
 		}
 	case "mysql", "mysqldump", "mysqladmin", "mariadb", "mariadb-dump":
 		return len("-p"), strings.HasPrefix(word.Value, "-p")
@@ -146,6 +148,8 @@ func programSecret(word shell.Word) (start int, ok bool) {
 		return 0, word.First == "login" && word.After == "-p"
 	case "gh":
 		return 0, word.First == "secret" && (word.After == "-b" || word.After == "--body")
+	case "openssl":
+		return len("pass:"), strings.HasPrefix(word.Value, "pass:")
 	case "redis-cli":
 		return 0, word.After == "-a"
 	case "aws", "npm", "pnpm", "yarn": // aws configure set NAME VALUE

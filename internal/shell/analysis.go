@@ -41,7 +41,7 @@ const (
 type Word struct {
 	Text
 	Kind    Kind
-	Name    string // the variable that an Assigned word is the value of
+	Name    string // the variable that is given this value, if any
 	Program string // the base name of the program that receives an Argument
 	First   string // that program's first argument, which is often a subcommand
 	After   string // the argument before an Argument

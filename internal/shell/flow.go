@@ -42,16 +42,20 @@ func put[V any](m *map[string]V, key string, value V) {
 	(*m)[key] = value
 }
 
-// assign records a variable's value.
+// assign keeps a variable's value.
 func (a *analyzer) assign(name string, value Word) {
+	a.noteValue(name, value)
+	value.Kind, value.Name = Assigned, name
+	a.keep(value)
+}
+
+func (a *analyzer) noteValue(name string, value Word) {
 	if value.fetched {
 		put(&a.fetchedTo, name, true)
 	}
 	if a.wantData {
 		put(&a.sources, name, append(a.sources[name], value.Text))
 	}
-	value.Kind, value.Name = Assigned, name
-	a.keep(value)
 }
 
 // environment takes word as NAME=value, if it has that form.

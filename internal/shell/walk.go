@@ -78,7 +78,10 @@ func (a *analyzer) visit(node syntax.Node) {
 		a.assignment(node)
 	case *syntax.WordIter:
 		for _, item := range node.Items {
-			a.assign(node.Name.Value, a.word(item, escapesAnything))
+			word := a.word(item, escapesAnything)
+			a.noteValue(node.Name.Value, word)
+			word.Name = node.Name.Value
+			a.keepDocument(word) // "for KEY in a b" lists no secrets
 		}
 	case *syntax.Word:
 		word := a.word(node, escapesAnything)
