@@ -673,9 +673,11 @@ type GatewayHello struct {
 	OtherTokens     []*IssuedDeviceToken `protobuf:"bytes,7,rep,name=other_tokens,json=otherTokens,proto3" json:"other_tokens,omitempty"`
 	ApprovalRuntime bool                 `protobuf:"varint,8,opt,name=approval_runtime,json=approvalRuntime,proto3" json:"approval_runtime,omitempty"`
 	// A setup code was spent, so edge is to call ConfirmHello.
-	Confirm       bool `protobuf:"varint,9,opt,name=confirm,proto3" json:"confirm,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Confirm bool `protobuf:"varint,9,opt,name=confirm,proto3" json:"confirm,omitempty"`
+	// scopes and all that they imply.
+	EffectiveScopes []string `protobuf:"bytes,10,rep,name=effective_scopes,json=effectiveScopes,proto3" json:"effective_scopes,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *GatewayHello) Reset() {
@@ -769,6 +771,13 @@ func (x *GatewayHello) GetConfirm() bool {
 		return x.Confirm
 	}
 	return false
+}
+
+func (x *GatewayHello) GetEffectiveScopes() []string {
+	if x != nil {
+		return x.EffectiveScopes
+	}
+	return nil
 }
 
 // A device token with its secret.
@@ -1334,7 +1343,7 @@ const file_approvald_v1_gateway_proto_rawDesc = "" +
 	"\fdevice_event\x18\x03 \x01(\v2\x19.approvald.v1.DeviceEventH\x00R\vdeviceEvent\x122\n" +
 	"\x05event\x18\x04 \x01(\v2\x1a.approvald.v1.GatewayEventH\x00R\x05event\x12\x1a\n" +
 	"\arevoked\x18\x05 \x01(\tH\x00R\arevokedB\t\n" +
-	"\amessage\"\xf4\x02\n" +
+	"\amessage\"\x9f\x03\n" +
 	"\fGatewayHello\x12#\n" +
 	"\rconnection_id\x18\x01 \x01(\tR\fconnectionId\x12)\n" +
 	"\x10connection_token\x18\x02 \x01(\tR\x0fconnectionToken\x12\x12\n" +
@@ -1344,7 +1353,9 @@ const file_approvald_v1_gateway_proto_rawDesc = "" +
 	"\fdevice_token\x18\x06 \x01(\v2\x1f.approvald.v1.IssuedDeviceTokenR\vdeviceToken\x12B\n" +
 	"\fother_tokens\x18\a \x03(\v2\x1f.approvald.v1.IssuedDeviceTokenR\votherTokens\x12)\n" +
 	"\x10approval_runtime\x18\b \x01(\bR\x0fapprovalRuntime\x12\x18\n" +
-	"\aconfirm\x18\t \x01(\bR\aconfirm\"\x92\x01\n" +
+	"\aconfirm\x18\t \x01(\bR\aconfirm\x12)\n" +
+	"\x10effective_scopes\x18\n" +
+	" \x03(\tR\x0feffectiveScopes\"\x92\x01\n" +
 	"\x11IssuedDeviceToken\x12\x16\n" +
 	"\x06secret\x18\x01 \x01(\tR\x06secret\x12\x12\n" +
 	"\x04role\x18\x02 \x01(\tR\x04role\x12\x16\n" +

@@ -1,0 +1,154 @@
+package gateway
+
+import (
+	"strings"
+
+	"github.com/approvald/approvald/internal/words"
+	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/sdk"
+	"github.com/approvald/approvald/services/edge/internal/wire"
+)
+
+var legacyMethods = map[string]method{
+	"exec.approval.request":      {role: roleOperator, scope: scopeApprovals, handle: withParams(requestExec)},
+	"exec.approval.get":          {role: roleOperator, scope: scopeApprovals, repeatable: true, handle: withParams(getExec)},
+	"exec.approval.list":         {role: roleOperator, scope: scopeApprovals, repeatable: true, handle: listPending(kindExec)},
+	"exec.approval.waitDecision": {role: roleOperator, scope: scopeApprovals, repeatable: true, handle: waitDecision(kindExec)},
+	"exec.approval.resolve":      {role: roleOperator, scope: scopeApprovals, handle: withParams(resolveExec)},
+
+	"plugin.approval.request":      {role: roleOperator, scope: scopeApprovals, handle: withParams(requestPlugin)},
+	"plugin.approval.list":         {role: roleOperator, scope: scopeApprovals, repeatable: true, handle: listPending(kindPlugin)},
+	"plugin.approval.waitDecision": {role: roleOperator, scope: scopeApprovals, repeatable: true, handle: waitDecision(kindPlugin)},
+	"plugin.approval.resolve":      {role: roleOperator, scope: scopeApprovals, handle: withParams(resolvePlugin)},
+
+	"openclaw.approval.list": {role: roleOperator, scope: scopeApprovals, repeatable: true, handle: listPending(kindSystemAgent)},
+}
+
+// Clients match the wording of these.
+var (
+	errLegacyNotFound = wire.Invalid("unknown or expired approval id").With(wire.Object{
+		"reason": "APPROVAL_NOT_FOUND", "remediation": "List the pending approvals, or have the agent ask again.",
+	})
+	errWaitNotFound    = wire.Invalid("approval expired or not found")
+	errAmbiguousPrefix = wire.Invalid("ambiguous approval id prefix; use the full id")
+	errAlreadyResolved = wire.Invalid("approval already resolved").With(wire.Object{"reason": "APPROVAL_ALREADY_RESOLVED"})
+)
+
+func lookupError(kind approvaldv1.Kind, err error) error {
+	switch {
+	case sdk.Reason(err) != approvaldv1.ErrorReason_ERROR_REASON_AMBIGUOUS_ID:
+		return hidden(err, errLegacyNotFound)
+	case kind == kindExec:
+		return errAmbiguousPrefix
+	default:
+		return errLegacyNotFound
+	}
+}
+
+func (p *idParams) trimmedID() string { return strings.TrimSpace(string(p.ID)) }
+
+func (c *call) findLegacy(kind approvaldv1.Kind, id string) (*approvaldv1.Approval, error) {
+	response, err := c.gateway.FindLegacyApproval(c.ctx, &approvaldv1.FindLegacyApprovalRequest{Id: id, Kind: kind})
+	if err != nil {
+		return nil, lookupError(kind, err)
+	}
+	return response.GetApproval(), nil
+}
+
+func getExec(c *call, p *idParams) (any, error) {
+	approval, err := c.findLegacy(kindExec, p.trimmedID())
+	if err != nil {
+		return nil, err
+	}
+	if approval.GetStatus() != approvaldv1.Status_STATUS_PENDING {
+		return nil, errLegacyNotFound
+	}
+	exec, offered := approval.GetPresentation().GetExec(), offerOf(approval.GetPresentation())
+	return wire.Object{
+		"id": approval.GetId(), "commandText": exec.GetCommand(), "commandPreview": wire.OrNull(exec.GetPreview()),
+		"allowedDecisions": offered.AllowedDecisions, "host": wire.OrNull(exec.GetHost()), "nodeId": wire.OrNull(exec.GetNodeId()),
+		"agentId": offered.AgentID, "expiresAtMs": millis(approval.GetExpireTime()),
+	}, nil
+}
+
+func listPending(kind approvaldv1.Kind) handler {
+	return func(c *call) (any, error) {
+		var entries []*legacyEntry
+		request := &approvaldv1.ListApprovalsRequest{Kind: kind, PageSize: 1000}
+		for {
+			page, err := c.approvals.ListApprovals(c.ctx, request)
+			if err != nil {
+				return nil, err
+			}
+			entries = append(entries, convertAll(page.GetApprovals(), entryOf)...)
+			if request.PageToken = page.GetNextPageToken(); request.PageToken == "" {
+				return entries, nil
+			}
+		}
+	}
+}
+
+// verdict is what a requester is told. Only a reviewer's answer is a decision; everything else is null.
+type verdict struct {
+	ID             string      `json:"id"`
+	Decision       wire.OrNull `json:"decision"`
+	CreatedAtMs    int64       `json:"createdAtMs"`
+	ExpiresAtMs    int64       `json:"expiresAtMs"`
+	TerminalReason string      `json:"terminalReason,omitzero"`
+}
+
+func verdictOf(approval *approvaldv1.Approval) *verdict {
+	v := &verdict{ID: approval.GetId(), CreatedAtMs: millis(approval.GetCreateTime()), ExpiresAtMs: millis(approval.GetExpireTime())}
+	if outcome := approval.GetOutcome(); outcome.GetReason() != approvaldv1.Reason_REASON_NO_ROUTE {
+		v.Decision = wire.OrNull(words.Of(outcome.GetDecision()))
+	}
+	return v
+}
+
+func waitDecision(kind approvaldv1.Kind) handler {
+	return withParams(func(c *call, p *idParams) (any, error) {
+		response, err := c.approvals.WaitApproval(c.ctx, &approvaldv1.WaitApprovalRequest{Id: p.trimmedID(), Kind: kind})
+		if err != nil {
+			return nil, hidden(err, errWaitNotFound)
+		}
+		v := verdictOf(response.GetApproval())
+		v.TerminalReason = reasonName(response.GetApproval().GetOutcome().GetReason())
+		return v, nil
+	})
+}
+
+func resolveExec(c *call, p *grantingVerdictParams) (any, error) {
+	return c.resolveLegacy(kindExec, &p.verdictParams, p.terms())
+}
+
+func resolvePlugin(c *call, p *verdictParams) (any, error) {
+	return c.resolveLegacy(kindPlugin, p, nil)
+}
+
+func (c *call) resolveLegacy(kind approvaldv1.Kind, p *verdictParams, terms *approvaldv1.GrantTerms) (any, error) {
+	decision := words.Parse[approvaldv1.Decision](string(p.Decision))
+	response, err := c.gateway.ResolveLegacyApproval(c.ctx, &approvaldv1.ResolveLegacyApprovalRequest{
+		Id: p.trimmedID(), Kind: kind, Decision: decision, Grant: terms, Sender: p.Reviewer.sender(),
+	})
+	switch {
+	case sdk.Reason(err) == approvaldv1.ErrorReason_ERROR_REASON_NOT_OFFERED:
+		return nil, c.notOffered(kind, p)
+	case err != nil:
+		return nil, lookupError(kind, err)
+	case verdictOf(response.GetApproval()).Decision != wire.OrNull(p.Decision):
+		return nil, errAlreadyResolved
+	}
+	return okPayload, nil
+}
+
+func (c *call) notOffered(kind approvaldv1.Kind, p *verdictParams) error {
+	fault := wire.Invalid("%s is not on offer for this approval", p.Decision)
+	if kind == kindExec && words.Parse[approvaldv1.Decision](string(p.Decision)) == allowAlways {
+		return fault.With(wire.Object{"reason": "APPROVAL_ALLOW_ALWAYS_UNAVAILABLE"})
+	}
+	approval, err := c.findLegacy(kind, p.trimmedID())
+	if err != nil {
+		return err
+	}
+	return fault.With(wire.Object{"allowedDecisions": offerOf(approval.GetPresentation()).AllowedDecisions})
+}

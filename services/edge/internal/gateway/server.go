@@ -1,0 +1,170 @@
+// Package gateway speaks the OpenClaw gateway protocol, version 4, over WebSockets. It translates and keeps
+// nothing beyond a socket's life: approvald judges each handshake, and each call under the caller's identity.
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"net/netip"
+	"sync"
+	"time"
+
+	"github.com/coder/websocket"
+	"go.uber.org/zap"
+	"google.golang.org/grpc"
+
+	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/services/edge/internal/peer"
+	"github.com/approvald/approvald/services/edge/internal/wire"
+)
+
+const (
+	protocolVersion = 4
+
+	maxHandshakeBytes = 64 << 10
+	maxFrameBytes     = 25 << 20
+
+	// Bounds on the calls of one socket that have not been answered yet. Waits count.
+	maxOpenCalls     = 10_000
+	maxOpenCallBytes = 64 << 20
+	// maxStreams bounds the session subscriptions and bridge streams of one socket.
+	maxStreams = 256
+
+	// Bounds on remote sockets that have not completed the handshake.
+	maxStrangers           = 2048
+	maxStrangersPerAddress = 128
+
+	closeRevoked websocket.StatusCode = 4001
+)
+
+// Options configures a Server. A zero duration or size takes the protocol's usual value.
+type Options struct {
+	// Approvald must add no credentials of its own.
+	Approvald grpc.ClientConnInterface
+	// EdgeToken returns the token with which edge reports handshakes.
+	EdgeToken func() (string, error)
+	Peers     peer.Policy
+	Log       *zap.Logger
+
+	TickInterval     time.Duration
+	HandshakeTimeout time.Duration
+	MaxBufferedBytes int
+}
+
+// Server is the http.Handler for WebSocket upgrades.
+type Server struct {
+	options Options
+	started time.Time
+
+	gateway   approvaldv1.GatewayServiceClient
+	approvals approvaldv1.ApprovalServiceClient
+	devices   approvaldv1.DeviceServiceClient
+	grants    approvaldv1.GrantServiceClient
+
+	running sync.WaitGroup
+
+	mu            sync.Mutex
+	stopping      bool
+	sockets       map[*socket]struct{}
+	strangers     map[netip.Addr]int
+	strangerCount int
+}
+
+// New returns a Server that is ready for upgrades.
+func New(options Options) *Server {
+	options.TickInterval = cmp.Or(options.TickInterval, 30*time.Second)
+	options.HandshakeTimeout = cmp.Or(options.HandshakeTimeout, 15*time.Second)
+	options.MaxBufferedBytes = cmp.Or(options.MaxBufferedBytes, 2*maxFrameBytes)
+	return &Server{
+		options:   options,
+		started:   time.Now(),
+		gateway:   approvaldv1.NewGatewayServiceClient(options.Approvald),
+		approvals: approvaldv1.NewApprovalServiceClient(options.Approvald),
+		devices:   approvaldv1.NewDeviceServiceClient(options.Approvald),
+		grants:    approvaldv1.NewGrantServiceClient(options.Approvald),
+		sockets:   map[*socket]struct{}{},
+		strangers: map[netip.Addr]int{},
+	}
+}
+
+// ServeHTTP upgrades the connection and returns, which frees what net/http holds for it.
+func (srv *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	facts, err := srv.options.Peers.Observe(r)
+	if err != nil {
+		srv.options.Log.Warn("refused an upgrade", zap.String("peer", r.RemoteAddr), zap.Error(err))
+		http.Error(w, err.Error(), http.StatusForbidden)
+		return
+	}
+	if !srv.addStranger(facts) {
+		w.Header().Set("Retry-After", "1")
+		http.Error(w, "too many handshakes are under way; try again shortly", http.StatusServiceUnavailable)
+		return
+	}
+	s, err := accept(srv, w, r, facts)
+	if err != nil {
+		srv.removeStranger(facts)
+		return
+	}
+	srv.mu.Lock()
+	defer srv.mu.Unlock()
+	if srv.stopping {
+		go s.ws.Close(websocket.StatusServiceRestart, "approval-edge is stopping") //nolint:errcheck // Nobody is left to tell.
+		return
+	}
+	srv.sockets[s] = struct{}{}
+	srv.running.Go(func() {
+		s.serve()
+		srv.mu.Lock()
+		defer srv.mu.Unlock()
+		delete(srv.sockets, s)
+	})
+}
+
+func (srv *Server) addStranger(facts peer.Facts) bool {
+	if facts.Local {
+		return true
+	}
+	srv.mu.Lock()
+	defer srv.mu.Unlock()
+	if srv.strangerCount >= maxStrangers || srv.strangers[facts.IP] >= maxStrangersPerAddress {
+		return false
+	}
+	srv.strangerCount++
+	srv.strangers[facts.IP]++
+	return true
+}
+
+func (srv *Server) removeStranger(facts peer.Facts) {
+	if facts.Local {
+		return
+	}
+	srv.mu.Lock()
+	defer srv.mu.Unlock()
+	srv.strangerCount--
+	if srv.strangers[facts.IP]--; srv.strangers[facts.IP] == 0 {
+		delete(srv.strangers, facts.IP)
+	}
+}
+
+// Shutdown says goodbye to every socket, and returns once they are closed or ctx has ended.
+func (srv *Server) Shutdown(ctx context.Context) {
+	srv.mu.Lock()
+	srv.stopping = true
+	for s := range srv.sockets {
+		s.closeForShutdown("approval-edge is stopping", 500*time.Millisecond)
+	}
+	srv.mu.Unlock()
+
+	done := make(chan struct{})
+	go func() {
+		srv.running.Wait()
+		close(done)
+	}()
+	select {
+	case <-done:
+	case <-ctx.Done():
+	}
+}
+
+var okPayload = wire.Object{"ok": true}

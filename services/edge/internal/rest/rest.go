@@ -1,0 +1,139 @@
+// Package rest serves approvald's API as JSON over HTTP. It passes on the caller's bearer token and
+// nothing else, reads no cookie and answers no CORS request, so another site cannot make a browser act.
+package rest
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
+	"github.com/grpc-ecosystem/grpc-gateway/v2/utilities"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
+
+	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
+	routes "github.com/approvald/approvald/services/edge/internal/rest/gen/approvald/v1"
+)
+
+const (
+	maxBodyBytes = 4 << 20
+	bodyTimeout  = 30 * time.Second
+	documentPath = "/v1/openapi.json"
+)
+
+var services = []func(context.Context, *runtime.ServeMux, *grpc.ClientConn) error{
+	routes.RegisterAdminServiceHandler,
+	routes.RegisterApprovalServiceHandler,
+	routes.RegisterDeviceServiceHandler,
+	routes.RegisterGrantServiceHandler,
+	routes.RegisterSessionServiceHandler,
+}
+
+// Handler serves the paths under basePath + "/v1/". conn must add no credentials of its own.
+func Handler(conn *grpc.ClientConn, basePath string) (http.Handler, error) {
+	noHeader := func(string) (string, bool) { return "", false }
+	mux := runtime.NewServeMux(
+		// `"applied": false` must be there to be seen.
+		runtime.WithMarshalerOption(runtime.MIMEWildcard, &runtime.JSONPb{MarshalOptions: protojson.MarshalOptions{EmitDefaultValues: true}}),
+		runtime.WithIncomingHeaderMatcher(noHeader),
+		runtime.WithOutgoingHeaderMatcher(noHeader),
+		runtime.WithOutgoingTrailerMatcher(noHeader),
+		runtime.WithDisablePathLengthFallback(),
+		runtime.WithUnescapingMode(runtime.UnescapingModeAllCharacters),
+		runtime.SetQueryParameterParser(strictQuery{}),
+		runtime.WithErrorHandler(handleError),
+		runtime.WithStreamErrorHandler(explain),
+		runtime.WithRoutingErrorHandler(handleRoutingError),
+	)
+	for _, register := range services {
+		if err := register(context.Background(), mux, conn); err != nil {
+			return nil, err
+		}
+	}
+	document, err := openAPI(basePath)
+	if err != nil {
+		return nil, err
+	}
+	return http.StripPrefix(basePath, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Cache-Control", "no-store")
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		if r.URL.Path == documentPath {
+			http.ServeContent(w, r, documentPath, time.Time{}, bytes.NewReader(document))
+		} else if admit(w, r) {
+			mux.ServeHTTP(w, r)
+		}
+	})), nil
+}
+
+// admit refuses a request without a token or with a bad body, and otherwise leaves it with a clean one.
+func admit(w http.ResponseWriter, r *http.Request) bool {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	token = strings.TrimSpace(token)
+	if !strings.EqualFold(scheme, "Bearer") || token == "" || strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		writeStatus(w, http.StatusUnauthorized, newStatus(codes.Unauthenticated, approvaldv1.ErrorReason_ERROR_REASON_UNAUTHENTICATED,
+			"the request has no bearer token", "Send the header `Authorization: Bearer <token>`; `approvalctl token create` makes one."))
+		return false
+	}
+	body, err := readBody(w, r)
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		writeStatus(w, http.StatusRequestEntityTooLarge, newStatus(codes.InvalidArgument, approvaldv1.ErrorReason_ERROR_REASON_TOO_LARGE,
+			fmt.Sprintf("the body is over the limit of %d bytes", maxBodyBytes), "Shorten it, or split the work into several requests."))
+		return false
+	}
+	if err != nil {
+		writeStatus(w, http.StatusBadRequest, invalid("the body is not one JSON value: "+err.Error()))
+		return false
+	}
+	// curl -d calls its data a form. With no other header left, the body is JSON whatever it was called.
+	r.Header = http.Header{"Authorization": {"Bearer " + token}}
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	return true
+}
+
+func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
+	if r.ContentLength == 0 {
+		return nil, nil
+	}
+	if r.ContentLength > maxBodyBytes {
+		return nil, &http.MaxBytesError{Limit: maxBodyBytes}
+	}
+	control := http.NewResponseController(w)
+	_ = control.SetReadDeadline(time.Now().Add(bodyTimeout))
+	body, err := io.ReadAll(transform.NewReader(http.MaxBytesReader(w, r.Body, maxBodyBytes), unicode.BOMOverride(transform.Nop)))
+	if err != nil {
+		return nil, err
+	}
+	_ = control.SetReadDeadline(time.Time{})
+	if len(body) == 0 {
+		return nil, nil
+	}
+	// Formatting fails for broken JSON, a repeated name and anything after the value. It works on a copy,
+	// so that later errors name the caller's own lines.
+	_, err = jsontext.AppendFormat(nil, body)
+	return body, err
+}
+
+// strictQuery refuses the unknown parameters that grpc-gateway would ignore: a misspelt filter would widen a list.
+type strictQuery struct{}
+
+func (strictQuery) Parse(message proto.Message, values url.Values, filter *utilities.DoubleArray) error {
+	fields := message.ProtoReflect().Descriptor().Fields()
+	for key := range values {
+		if name, _, _ := strings.Cut(key, "."); fields.ByJSONName(name) == nil && fields.ByTextName(name) == nil {
+			return fmt.Errorf("%.80q is not a query parameter of this route", key)
+		}
+	}
+	return new(runtime.DefaultQueryParser).Parse(message, values, filter)
+}

@@ -1,0 +1,201 @@
+// Package server is approval-edge's HTTP server: one listener for WebSockets, REST, the page and the probes.
+package server
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/approvald/approvald/internal/settings"
+	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/sdk"
+	"github.com/approvald/approvald/services/edge/internal/gateway"
+	"github.com/approvald/approvald/services/edge/internal/peer"
+	"github.com/approvald/approvald/services/edge/internal/rest"
+	"github.com/approvald/approvald/services/edge/web"
+)
+
+const (
+	probeTimeout = 3 * time.Second
+	// On stopping, REST calls get drainTime to finish, and all clients get stopTime to take their goodbye.
+	drainTime = 500 * time.Millisecond
+	stopTime  = 3 * time.Second
+)
+
+// Settings is what an operator can choose.
+type Settings struct {
+	Listen            string
+	CertFile, KeyFile string
+	PublicURL         string
+	BasePath          string
+	TrustedProxies    []string
+	AllowedOrigins    []string
+	Page              bool
+}
+
+// Server is an edge whose settings have been checked.
+type Server struct {
+	settings    Settings
+	log         *zap.Logger
+	approvald   *sdk.Client
+	certificate atomic.Pointer[tls.Certificate]
+
+	basePath string
+	gateway  *gateway.Server
+	rest     http.Handler
+	page     http.Handler
+}
+
+// New fails only for bad settings. approvald need not be running yet.
+func New(chosen Settings, log *zap.Logger) (*Server, error) {
+	if _, err := net.ResolveTCPAddr("tcp", chosen.Listen); err != nil || chosen.Listen == "" {
+		return nil, fmt.Errorf("cannot listen on %q; write HOST:PORT, such as 127.0.0.1:18789", chosen.Listen)
+	}
+	site, err := settings.ParseSite(chosen.PublicURL, chosen.BasePath)
+	if err != nil {
+		return nil, err
+	}
+	origins := chosen.AllowedOrigins
+	if site.Origin != "" {
+		origins = append([]string{site.Origin}, origins...)
+	}
+	peers, err := peer.NewPolicy(chosen.TrustedProxies, origins)
+	if err != nil {
+		return nil, err
+	}
+	s := &Server{settings: chosen, log: log, basePath: site.BasePath, page: http.NotFoundHandler()}
+	if err := s.LoadCertificate(); err != nil {
+		return nil, err
+	}
+	if _, err := edgeToken(); err != nil && !sdk.IsUnreachable(err) {
+		return nil, err
+	}
+	// The connection has no token of its own, so no caller can ever borrow edge's.
+	config, err := sdk.ConfigFromEnv("")
+	if err != nil {
+		return nil, err
+	}
+	if s.approvald, err = sdk.Dial(config); err != nil {
+		return nil, err
+	}
+	if chosen.Page {
+		s.page = web.Handler(site.BasePath)
+	}
+	s.gateway = gateway.New(gateway.Options{Approvald: s.approvald.Conn(), EdgeToken: edgeToken, Peers: peers, Log: log})
+	s.rest, err = rest.Handler(s.approvald.Conn(), site.BasePath)
+	return s, err
+}
+
+// edgeToken reads the token anew each time, since approvald may write or replace its file while edge runs.
+func edgeToken() (string, error) {
+	config, err := sdk.ConfigFromEnv("edge")
+	return config.Token, err
+}
+
+// LoadCertificate reads the TLS certificate, if one is set. After a failure the previous one stays in use.
+func (s *Server) LoadCertificate() error {
+	if s.settings.CertFile == "" && s.settings.KeyFile == "" {
+		return nil
+	}
+	pair, err := tls.LoadX509KeyPair(s.settings.CertFile, s.settings.KeyFile)
+	if err != nil {
+		return fmt.Errorf("load the TLS certificate: %w; --tls-cert-file and --tls-key-file must both name PEM files", err)
+	}
+	s.certificate.Store(&pair)
+	return nil
+}
+
+// Run serves until ctx ends. It calls listening once connections are accepted.
+func (s *Server) Run(ctx context.Context, listening func()) error {
+	defer s.approvald.Close()
+	listener, err := net.Listen("tcp", s.settings.Listen)
+	if err != nil {
+		return fmt.Errorf("%w; choose another address with --listen", err)
+	}
+	calls, endCalls := context.WithCancel(context.Background())
+	defer endCalls()
+	// Scanners fail TLS handshakes all day, and that is all that net/http has to say.
+	httpLog, _ := zap.NewStdLogAt(s.log, zap.DebugLevel)
+	server := &http.Server{
+		Handler:           s,
+		BaseContext:       func(net.Listener) context.Context { return calls },
+		ReadHeaderTimeout: 10 * time.Second,
+		IdleTimeout:       2 * time.Minute,
+		MaxHeaderBytes:    64 << 10,
+		ErrorLog:          httpLog,
+	}
+	scheme, serve := "http", func() error { return server.Serve(listener) }
+	if s.certificate.Load() != nil {
+		server.TLSConfig = &tls.Config{GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return s.certificate.Load(), nil }}
+		scheme, serve = "https", func() error { return server.ServeTLS(listener, "", "") }
+	} else if !listener.Addr().(*net.TCPAddr).IP.IsLoopback() && len(s.settings.TrustedProxies) == 0 {
+		s.log.Warn("serving without TLS beyond loopback: tokens travel unencrypted, and browsers on other machines cannot pair; set --tls-cert-file or use a proxy")
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- serve() }()
+	s.log.Info("listening", zap.Stringer("addr", listener.Addr()), zap.String("url", scheme+"://"+listener.Addr().String()+s.basePath+"/"))
+	listening()
+
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	s.log.Info("stopping")
+	stopping, cancel := context.WithTimeout(context.Background(), stopTime)
+	defer cancel()
+	defer time.AfterFunc(drainTime, endCalls).Stop()
+	drained := make(chan error, 1)
+	go func() { drained <- server.Shutdown(stopping) }()
+	s.gateway.Shutdown(stopping)
+	if err := <-drained; !errors.Is(err, context.DeadlineExceeded) {
+		return err
+	}
+	return server.Close()
+}
+
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	path, inside := strings.CutPrefix(r.URL.Path, s.basePath+"/")
+	if !inside {
+		path = strings.TrimPrefix(r.URL.Path, "/")
+	}
+	switch {
+	case strings.EqualFold(r.Header.Get("Upgrade"), "websocket"):
+		s.gateway.ServeHTTP(w, r)
+	case path == "healthz":
+		fmt.Fprintln(w, "ok")
+	case path == "readyz":
+		s.serveReadiness(w, r)
+	case inside && strings.HasPrefix(path, "v1/"):
+		s.rest.ServeHTTP(w, r)
+	default:
+		s.page.ServeHTTP(w, r)
+	}
+}
+
+// serveReadiness succeeds only if approvald answers and accepts edge's token.
+func (s *Server) serveReadiness(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Cache-Control", "no-store")
+	ctx, cancel := context.WithTimeout(r.Context(), probeTimeout)
+	defer cancel()
+	token, err := edgeToken()
+	if err == nil {
+		_, err = approvaldv1.NewDeviceServiceClient(s.approvald.Conn()).WhoAmI(sdk.WithToken(ctx, token), &approvaldv1.WhoAmIRequest{})
+	}
+	switch {
+	case err == nil:
+		fmt.Fprintln(w, "ok")
+	case sdk.Reason(err) == approvaldv1.ErrorReason_ERROR_REASON_UNAUTHENTICATED:
+		http.Error(w, "approvald does not accept edge's token", http.StatusServiceUnavailable)
+	default:
+		http.Error(w, "approvald is unavailable", http.StatusServiceUnavailable)
+	}
+}
