@@ -1,6 +1,9 @@
 package access
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // Requester is who asked. Only ConnectionID is not stored.
 type Requester struct {
@@ -126,4 +129,12 @@ func (c Consent) Admits(caller *Caller, purpose Purpose, names Names) bool {
 	return slices.ContainsFunc(caller.ViewerKeys(names.ReviewerOf(Identity{ID: caller.DeviceID})), func(key string) bool {
 		return slices.Contains(viewers, key)
 	})
+}
+
+// Person returns the best name for whoever is behind a caller: the reviewer's, else the caller's own.
+func (c *Caller) Person(names Names) string {
+	if c.Sender.ID != "" {
+		return names.ReviewerOf(c.Sender)
+	}
+	return cmp.Or(names.ReviewerOf(Identity{ID: c.DeviceID}), c.Name)
 }

@@ -3,6 +3,7 @@
 package fault
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -143,4 +144,12 @@ func ReasonOf(err error) pb.ErrorReason {
 		return known.Reason
 	}
 	return pb.ErrorReason_ERROR_REASON_UNSPECIFIED
+}
+
+// PageSize returns the page size that a request asks for, or fallback if it leaves that open.
+func PageSize(asked int32, fallback, limit int) (int, error) {
+	if asked < 0 || int(asked) > limit {
+		return 0, Invalid("page_size must be between 1 and %d", limit)
+	}
+	return cmp.Or(int(asked), fallback), nil
 }

@@ -12,6 +12,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 
 	"github.com/approvald/approvald/internal/settings"
@@ -77,4 +78,20 @@ func writeDurably(path, content string) error {
 		return err
 	}
 	return errors.Join(dir.Sync(), dir.Close())
+}
+
+// NewID returns a short random id that is easy to read and type.
+func NewID() string { return strings.ToLower(NewCode(12)) }
+
+// CodeAlphabet is Crockford's base32, which has no I, L, O or U.
+const CodeAlphabet = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
+
+// NewCode returns length random characters of CodeAlphabet.
+func NewCode(length int) string {
+	code := make([]byte, length)
+	rand.Read(code)
+	for i, b := range code {
+		code[i] = CodeAlphabet[b%32]
+	}
+	return string(code)
 }

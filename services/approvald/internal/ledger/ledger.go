@@ -14,6 +14,9 @@ import (
 	"time"
 
 	_ "github.com/mattn/go-sqlite3" // the driver
+
+	"github.com/approvald/approvald/services/approvald/internal/access"
+	"github.com/approvald/approvald/services/approvald/internal/fault"
 )
 
 const (
@@ -123,4 +126,14 @@ func (l *Ledger) Close() (err error) {
 		}
 	})
 	return err
+}
+
+// WriteFor is Write on behalf of a caller, whose credential is checked again inside the transaction.
+func (l *Ledger) WriteFor(caller *access.Caller, change func(tx *Tx) error) error {
+	return l.Write(func(tx *Tx) error {
+		if caller.Revoked() {
+			return fault.ErrRevoked
+		}
+		return change(tx)
+	})
 }

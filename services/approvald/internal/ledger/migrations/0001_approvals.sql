@@ -1,4 +1,4 @@
--- One row per start of approvald. The fingerprint tells whether the key on disk belongs to this ledger.
+-- The latest start of approvald. The fingerprint tells whether the key on disk belongs to this ledger.
 CREATE TABLE runtime_epochs (
     epoch           INTEGER PRIMARY KEY AUTOINCREMENT,
     started_at_ms   INTEGER NOT NULL,
@@ -57,6 +57,14 @@ CREATE TABLE operator_approvals (
 CREATE INDEX operator_approvals_by_expiry ON operator_approvals (status, expires_at_ms) WHERE resolved_at_ms = 0;
 CREATE INDEX operator_approvals_by_session ON operator_approvals (source_session_key, created_at_ms DESC) WHERE source_session_key <> '';
 CREATE INDEX operator_approvals_by_resolution ON operator_approvals (resolved_at_ms, approval_id) WHERE resolved_at_ms > 0;
+
+-- A verdict may name either an id or a ref, so no text may be both.
+CREATE TRIGGER operator_approvals_keep_ids_and_refs_apart BEFORE INSERT ON operator_approvals
+WHEN EXISTS (SELECT 1 FROM operator_approvals WHERE approval_id = NEW.resolution_ref)
+    OR EXISTS (SELECT 1 FROM operator_approvals WHERE resolution_ref = NEW.approval_id)
+BEGIN
+    SELECT RAISE(IGNORE);
+END;
 
 -- Who, beside admins, may see each settled approval. It makes a page of history cost the same
 -- however few of the records a reviewer may see.

@@ -1,0 +1,83 @@
+// Command approvald owns the ledger of approvals and serves it over gRPC.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials/insecure"
+	healthpb "google.golang.org/grpc/health/grpc_health_v1"
+
+	"github.com/approvald/approvald/internal/config"
+	"github.com/approvald/approvald/internal/settings"
+	"github.com/approvald/approvald/internal/version"
+)
+
+func main() {
+	root := &cobra.Command{
+		Use: "approvald", Short: "The authority on approvals: the ledger behind gRPC", Version: version.String(),
+		SilenceUsage: true, SilenceErrors: true, CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
+	}
+	root.AddCommand(serveCommand(), checkCommand(), healthCommand())
+	if err := root.Execute(); err != nil {
+		fmt.Fprintln(os.Stderr, "approvald:", err)
+		if errors.As(err, new(badSettings)) {
+			os.Exit(settings.ExitBadSettings)
+		}
+		os.Exit(1)
+	}
+}
+
+// badSettings marks a failure that starting again will not cure.
+type badSettings struct{ error }
+
+func checkCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "check [FILE]", Short: "Check a configuration file without applying it", Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			state, err := settings.StateDir()
+			if err != nil {
+				return err
+			}
+			path := append(args, state.Config())[0]
+			if _, err := os.Stat(path); err != nil {
+				return badSettings{err}
+			}
+			loaded, err := config.Load(path)
+			if err != nil {
+				return badSettings{err}
+			}
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), "ok: reviewers %d, channels %d, routes %d\n", len(loaded.Reviewers), len(loaded.Channels), len(loaded.Routes))
+			return err
+		},
+	}
+}
+
+func healthCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "health", Short: "Exit 0 if the local approvald is serving", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			state, err := settings.StateDir()
+			if err != nil {
+				return err
+			}
+			conn, err := grpc.NewClient("unix:"+state.Socket(), grpc.WithTransportCredentials(insecure.NewCredentials()))
+			if err != nil {
+				return err
+			}
+			defer conn.Close()
+			ctx, cancel := context.WithTimeout(cmd.Context(), 5*time.Second)
+			defer cancel()
+			reply, err := healthpb.NewHealthClient(conn).Check(ctx, &healthpb.HealthCheckRequest{})
+			if err == nil && reply.Status != healthpb.HealthCheckResponse_SERVING {
+				return fmt.Errorf("the status is %s", reply.Status)
+			}
+			return err
+		},
+	}
+}

@@ -1,0 +1,61 @@
+package approvals
+
+import (
+	pb "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/services/approvald/internal/access"
+	"github.com/approvald/approvald/services/approvald/internal/fault"
+	"github.com/approvald/approvald/services/approvald/internal/ledger"
+)
+
+func (s *Service) aborted(caller *access.Caller) verdict {
+	return verdict{status: statusCancelled, reason: pb.Reason_REASON_RUN_ABORTED, resolver: s.resolverFor(caller)}
+}
+
+// Cancel withdraws a request for its requester or an admin.
+func (s *Service) Cancel(caller *access.Caller, req *pb.CancelApprovalRequest) (*pb.CancelApprovalResponse, error) {
+	response := &pb.CancelApprovalResponse{}
+	return response, s.Ledger.WriteFor(caller, func(tx *ledger.Tx) error {
+		record, e, err := s.find(tx, req.Id)
+		switch {
+		case err != nil:
+			return err
+		case record != nil && (caller.IsAdmin() || record.Requester.Is(caller)):
+		case s.Admits(caller, record, access.Read):
+			return fault.New(fault.Forbidden, "only its requester or an admin can cancel an approval", "Deny it instead.")
+		default:
+			return errNotFound
+		}
+		if e != nil {
+			if record, response.Applied, err = s.settle(tx, e, s.aborted(caller)); err != nil {
+				return err
+			}
+		}
+		tx.OnCommit(func() {
+			if left := s.remnants.get(req.Id); left != nil {
+				left.withdrawn = true
+			}
+		})
+		response.Approval = s.Snapshot(record, caller)
+		return nil
+	})
+}
+
+// CancelRun withdraws the caller's requests of one run or, for an admin, everyone's.
+func (s *Service) CancelRun(caller *access.Caller, req *pb.CancelRunRequest) (*pb.CancelRunResponse, error) {
+	if req.RunId == "" {
+		return nil, fault.Invalid("run_id is required")
+	}
+	requester := caller.Requester().Key()
+	inRun := func(b *bound) bool { return b.runID == req.RunId && (b.requester == requester || caller.IsAdmin()) }
+	response := &pb.CancelRunResponse{}
+	return response, s.Ledger.WriteFor(caller, func(tx *ledger.Tx) (err error) {
+		tx.OnCommit(func() {
+			s.remnants.sweep(func(left *remnant) (drop bool) {
+				left.withdrawn = left.withdrawn || inRun(&left.bound)
+				return false
+			})
+		})
+		response.CancelledIds, err = s.settleAll(tx, s.pending.matching(func(e *entry) bool { return inRun(&e.bound) }), s.aborted(caller))
+		return err
+	})
+}

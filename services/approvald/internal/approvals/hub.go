@@ -1,0 +1,155 @@
+package approvals
+
+import (
+	"slices"
+	"sync"
+
+	pb "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/services/approvald/internal/access"
+	"github.com/approvald/approvald/services/approvald/internal/fault"
+)
+
+// maxBacklogBytes is how far a subscriber may fall behind, counted in the sizes of the records it has yet to get.
+const maxBacklogBytes = 16 << 20
+
+var (
+	errFellBehind  = fault.New(fault.Resync, "the subscription fell too far behind", "Subscribe again, and read faster.")
+	errViewChanged = fault.New(fault.Resync, "what this caller may review has changed", "Subscribe again.")
+)
+
+type subscriber struct {
+	caller *access.Caller
+	kinds  []pb.Kind
+	// session is empty for an inbox.
+	session string
+	passive bool
+	mailbox *mailbox
+}
+
+// hub takes events from the ledger's writer and hands them to subscribers, so that no number of them slows a commit.
+type hub struct {
+	events *mailbox
+
+	mu sync.RWMutex
+	// bySession has the inboxes under the empty key.
+	bySession map[string]map[*subscriber]struct{}
+	closed    bool
+}
+
+func newHub() *hub {
+	return &hub{events: newMailbox(), bySession: map[string]map[*subscriber]struct{}{}}
+}
+
+func (h *hub) join(sub *subscriber) error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.closed {
+		return fault.ErrShuttingDown
+	}
+	if h.bySession[sub.session] == nil {
+		h.bySession[sub.session] = map[*subscriber]struct{}{}
+	}
+	h.bySession[sub.session][sub] = struct{}{}
+	return nil
+}
+
+// drop ends a subscription, which from then on is no route either.
+func (h *hub) drop(sub *subscriber, reason error) {
+	sub.mailbox.close(reason)
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if delete(h.bySession[sub.session], sub); len(h.bySession[sub.session]) == 0 {
+		delete(h.bySession, sub.session)
+	}
+}
+
+func (h *hub) dropAll(affected func(*access.Caller) bool, reason error) {
+	var found []*subscriber
+	h.mu.RLock()
+	for _, subs := range h.bySession {
+		for sub := range subs {
+			if affected(sub.caller) {
+				found = append(found, sub)
+			}
+		}
+	}
+	h.mu.RUnlock()
+	for _, sub := range found {
+		h.drop(sub, reason)
+	}
+}
+
+// Resync ends the subscriptions of the affected devices, whose reviewer or routes have changed, so that they replay.
+func (s *Service) Resync(affected func(deviceID string) bool) {
+	s.hub.dropAll(func(c *access.Caller) bool { return c.DeviceID != "" && !c.IsAdmin() && affected(c.DeviceID) }, errViewChanged)
+}
+
+func (s *Service) follows(sub *subscriber, r *Record) bool {
+	if len(sub.kinds) > 0 && !slices.Contains(sub.kinds, r.Kind) {
+		return false
+	}
+	if sub.session == "" {
+		return s.Admits(sub.caller, r, access.Inbox)
+	}
+	return slices.Contains(r.Audience, sub.session) && s.Admits(sub.caller, r, access.Read)
+}
+
+func (sub *subscriber) asked(r *Record) bool {
+	return r.Requester.ConnectionID != "" && r.Requester.ConnectionID == sub.caller.ConnectionID
+}
+
+func (s *Service) inboxIsWatching(r *Record) bool {
+	s.hub.mu.RLock()
+	defer s.hub.mu.RUnlock()
+	for sub := range s.hub.bySession[""] {
+		if !sub.passive && !sub.asked(r) && s.follows(sub, r) {
+			return true
+		}
+	}
+	return false
+}
+
+// dispatch runs until the service stops.
+func (s *Service) dispatch() {
+	for range s.hub.events.ready {
+		events, end := s.hub.events.take()
+		for _, ev := range events {
+			s.fanOut(ev)
+		}
+		for _, ev := range events {
+			s.observe(ev)
+		}
+		if end != nil {
+			s.hub.mu.Lock()
+			s.hub.closed = true
+			s.hub.mu.Unlock()
+			s.hub.dropAll(func(*access.Caller) bool { return true }, end)
+			return
+		}
+	}
+}
+
+func (s *Service) fanOut(ev *event) {
+	if ev.consumed {
+		return
+	}
+	var slow []*subscriber
+	deliver := func(session string) {
+		for sub := range s.hub.bySession[session] {
+			if s.follows(sub, ev.record) && !sub.mailbox.put(ev, maxBacklogBytes) {
+				slow = append(slow, sub)
+			}
+		}
+	}
+	s.hub.mu.RLock()
+	if !ev.fleeting {
+		deliver("")
+	}
+	for _, session := range ev.record.Audience {
+		deliver(session)
+	}
+	s.hub.mu.RUnlock()
+	for _, sub := range slow {
+		s.hub.drop(sub, errFellBehind)
+	}
+}

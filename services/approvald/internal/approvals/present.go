@@ -1,0 +1,207 @@
+package approvals
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/structpb"
+
+	"github.com/approvald/approvald/internal/sanitize"
+	"github.com/approvald/approvald/internal/shell"
+	pb "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/services/approvald/internal/access"
+)
+
+var spanRoles = map[sanitize.Role]pb.SpanRole{
+	sanitize.RoleProgram:   pb.SpanRole_SPAN_ROLE_PROGRAM,
+	sanitize.RoleString:    pb.SpanRole_SPAN_ROLE_STRING,
+	sanitize.RoleOperator:  pb.SpanRole_SPAN_ROLE_OPERATOR,
+	sanitize.RoleExpansion: pb.SpanRole_SPAN_ROLE_EXPANSION,
+	sanitize.RoleComment:   pb.SpanRole_SPAN_ROLE_COMMENT,
+	sanitize.RoleKeyword:   pb.SpanRole_SPAN_ROLE_KEYWORD,
+	sanitize.RoleMask:      pb.SpanRole_SPAN_ROLE_MASK,
+	sanitize.RoleHidden:    pb.SpanRole_SPAN_ROLE_HIDDEN,
+	sanitize.RoleNewline:   pb.SpanRole_SPAN_ROLE_NEWLINE,
+	sanitize.RoleTab:       pb.SpanRole_SPAN_ROLE_TAB,
+}
+
+var shellRisks = map[shell.Risk]pb.Risk{
+	shell.RiskDownloadToShell: pb.Risk_RISK_DOWNLOAD_TO_SHELL,
+	shell.RiskRecursiveDelete: pb.Risk_RISK_RECURSIVE_DELETE,
+	shell.RiskPrivilegeChange: pb.Risk_RISK_PRIVILEGE_CHANGE,
+	shell.RiskInlineCode:      pb.Risk_RISK_INLINE_CODE,
+	shell.RiskForcePush:       pb.Risk_RISK_FORCE_PUSH,
+	shell.RiskUnparsed:        pb.Risk_RISK_UNPARSED,
+}
+
+// present is the one place where a requester's words become something that a reviewer may be shown.
+func (a *action) present(caller *access.Caller) (*pb.Presentation, error) {
+	shown := &pb.Presentation{AgentId: sanitize.Line(a.agent)}
+	var (
+		l     limits
+		texts []string
+	)
+	switch {
+	case a.exec != nil:
+		a.presentExec(shown)
+		texts = slices.Concat(a.content(), []string{a.exec.Cwd}, slices.Collect(maps.Keys(a.exec.Env)))
+		if command := shown.GetExec().Command; caller.ConnectionID != "" && len(command) > maxGatewayCommandUnits {
+			l.size("command", len(utf16.Encode([]rune(command))), maxGatewayCommandUnits, "UTF-16 units once sanitized")
+		}
+	case a.plugin != nil:
+		p := a.plugin
+		title, description := l.headline(p.Title, p.Description)
+		shown.Kind = &pb.Presentation_Plugin{Plugin: &pb.PluginPresentation{
+			Title: title, Description: description, Detail: sanitize.Prose(p.Detail), Severity: cmp.Or(p.Severity, pb.Severity_SEVERITY_WARNING),
+			PluginId: sanitize.Line(p.PluginId), ToolName: sanitize.Line(p.ToolName), Arguments: l.arguments(p.ArgumentsJson), Cwd: sanitize.Line(p.Cwd),
+		}}
+		texts = []string{p.Title, p.Description, p.Detail, p.ToolName, p.ArgumentsJson, p.Cwd}
+	default:
+		title, description := l.headline(a.proposal.Title, a.proposal.Description)
+		shown.Kind = &pb.Presentation_SystemAgent{SystemAgent: &pb.SystemAgentPresentation{Title: title, Description: description, ProposalHash: a.proposal.ProposalHash}}
+		texts = []string{a.proposal.Title, a.proposal.Description}
+	}
+	if slices.ContainsFunc(texts, sanitize.HasHidden) {
+		shown.Risks = append(shown.Risks, pb.Risk_RISK_HIDDEN_CHARACTERS)
+	}
+	slices.Sort(shown.Risks)
+	shown.Risks = slices.Compact(shown.Risks)
+	return shown, l.err
+}
+
+func (a *action) presentExec(shown *pb.Presentation) {
+	exec := a.exec
+	command := sanitize.Command(exec.Command)
+	view := &pb.ExecPresentation{
+		Command: command.Text, Cwd: sanitize.Line(exec.Cwd), Host: sanitize.Line(exec.Host), NodeId: sanitize.Line(exec.NodeId),
+		Warning: sanitize.Prose(exec.Warning),
+	}
+	shown.Kind = &pb.Presentation_Exec{Exec: view}
+	for _, span := range command.Spans {
+		view.Spans = append(view.Spans, &pb.Span{Start: int32(span.Start), End: int32(span.End), Role: spanRoles[span.Role]})
+	}
+	if a.preview != "" {
+		view.Preview = sanitize.Command(a.preview).Text
+	}
+	for _, name := range slices.Sorted(maps.Keys(exec.Env)) {
+		view.EnvNames = append(view.EnvNames, sanitize.Line(name))
+	}
+	if policy := exec.Policy; policy != nil {
+		view.Policy = &pb.ExecPolicy{Security: sanitize.Line(policy.Security), Ask: sanitize.Line(policy.Ask), ResolvedPath: sanitize.Line(policy.ResolvedPath)}
+	}
+	risks := shell.Risks(exec.Command)
+	if len(exec.Argv) > 0 && !shell.Describes(exec.Command, exec.Argv) {
+		view.Argv = sanitize.Argv(exec.Argv)
+		shown.Risks = append(shown.Risks, pb.Risk_RISK_ARGV_MISMATCH)
+		risks = append(risks, shell.Risks(shell.Join(exec.Argv))...)
+	}
+	for _, risk := range risks {
+		shown.Risks = append(shown.Risks, shellRisks[risk])
+	}
+}
+
+func (l *limits) headline(title, description string) (string, string) {
+	title, description = sanitize.Line(strings.TrimSpace(title)), sanitize.Prose(strings.TrimSpace(description))
+	l.size("title", utf8.RuneCountInString(title), maxTitleLength, "characters once sanitized")
+	l.size("description", utf8.RuneCountInString(description), maxDescriptionLength, "characters once sanitized")
+	return title, description
+}
+
+func (l *limits) arguments(compact string) string {
+	if compact == "" {
+		return ""
+	}
+	var indented bytes.Buffer
+	l.fail(json.Indent(&indented, []byte(compact), "", "  "))
+	if l.size("arguments_json", indented.Len(), 2*maxDetailBytes, "bytes once indented"); l.err != nil {
+		return ""
+	}
+	return sanitize.Prose(indented.String())
+}
+
+// offered returns the decisions on offer, in the order asked for.
+func offered(req *pb.RequestApprovalRequest, kind pb.Kind, canGrant bool) []pb.Decision {
+	asked := req.Decisions
+	if len(asked) == 0 {
+		if asked = []pb.Decision{allowOnce}; req.UseGrants {
+			asked = append(asked, allowAlways)
+		}
+	}
+	// An Allow always that would be forgotten at once must not be offered.
+	withheld := kind == pb.Kind_KIND_SYSTEM_AGENT || req.UseGrants && !canGrant
+	var decisions []pb.Decision
+	for _, decision := range slices.Concat(asked, []pb.Decision{deny}) {
+		if !slices.Contains(decisions, decision) && (decision != allowAlways || !withheld) {
+			decisions = append(decisions, decision)
+		}
+	}
+	return decisions
+}
+
+func presentTrace(raw *pb.Trace) *pb.Trace {
+	if proto.Size(raw) == 0 {
+		return nil
+	}
+	trace := &pb.Trace{}
+	shown := traceFields(trace)
+	for i, field := range traceFields(raw) {
+		*shown[i] = sanitize.Line(*field)
+	}
+	return trace
+}
+
+const (
+	maxScopeFields = 8
+	maxScopeItems  = 5
+	maxScopeLength = 128
+)
+
+// Fields of an OpenClaw ApprovalScope whose limit is not maxScopeLength.
+var scopeLengths = map[string]int{"amount": 40, "currency": 12, "command": 256}
+
+// presentScope returns nil for a scope that is not small and flat.
+func presentScope(raw *structpb.Struct) *structpb.Struct {
+	if len(raw.GetFields()) == 0 || len(raw.Fields) > maxScopeFields || proto.Size(raw) > maxWarningBytes {
+		return nil
+	}
+	fits := true
+	scalar := func(name string, value *structpb.Value) *structpb.Value {
+		switch value.GetKind().(type) {
+		case *structpb.Value_StringValue:
+			text := sanitize.Line(value.GetStringValue())
+			fits = fits && utf8.RuneCountInString(text) <= cmp.Or(scopeLengths[name], maxScopeLength)
+			return structpb.NewStringValue(text)
+		case *structpb.Value_NumberValue:
+			fits = fits && math.Abs(value.GetNumberValue()) <= math.MaxFloat64
+			return structpb.NewNumberValue(value.GetNumberValue())
+		}
+		fits = false
+		return nil
+	}
+	scope := &structpb.Struct{Fields: map[string]*structpb.Value{}}
+	for name, value := range raw.Fields {
+		fits = fits && len(name) <= maxScopeLength && sanitize.Line(name) == name
+		if value.GetListValue() == nil {
+			scope.Fields[name] = scalar(name, value)
+			continue
+		}
+		items := &structpb.ListValue{}
+		for _, item := range value.GetListValue().Values {
+			items.Values = append(items.Values, scalar(name, item))
+		}
+		fits = fits && len(items.Values) <= maxScopeItems
+		scope.Fields[name] = structpb.NewListValue(items)
+	}
+	if !fits {
+		return nil
+	}
+	return scope
+}

@@ -1,0 +1,161 @@
+// Package daemon puts approvald together, and starts, reloads and stops it.
+package daemon
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"os"
+	"reflect"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"go.uber.org/zap"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/health"
+
+	"github.com/approvald/approvald/internal/config"
+	"github.com/approvald/approvald/internal/settings"
+	"github.com/approvald/approvald/internal/version"
+	"github.com/approvald/approvald/services/approvald/internal/approvals"
+	"github.com/approvald/approvald/services/approvald/internal/grants"
+	"github.com/approvald/approvald/services/approvald/internal/keyring"
+	"github.com/approvald/approvald/services/approvald/internal/ledger"
+	"github.com/approvald/approvald/services/approvald/internal/reviewers"
+	"github.com/approvald/approvald/services/approvald/internal/tokens"
+)
+
+// stopGrace is how long calls get to finish once their answers are ready. Only a peer that does not read needs it all.
+const stopGrace = 2 * time.Second
+
+// Options is how approvald is run.
+type Options struct {
+	State settings.State
+	// Listen are the addresses to serve beside the Unix socket.
+	Listen        []settings.Address
+	TLS           TLSFiles
+	MetricsListen string
+	Site          settings.Site
+	Log           *zap.Logger
+	// Now is the wall clock.
+	Now func() time.Time
+}
+
+// Daemon is a running approvald.
+type Daemon struct {
+	Options
+	config       atomic.Pointer[config.Config]
+	certificates atomic.Pointer[tls.Config]
+	registry     *prometheus.Registry
+
+	ledger    *ledger.Ledger
+	key       *keyring.Key
+	tokens    *tokens.Store
+	reviewers *reviewers.Directory
+	grants    *grants.Store
+	approvals *approvals.Service
+	grpc      *grpc.Server
+	health    *health.Server
+
+	// running ends when approvald stops, after pending approvals have been cancelled.
+	running    context.Context
+	stop       context.CancelFunc
+	background sync.WaitGroup
+	// closers undo Start, last first.
+	closers   []func() error
+	addresses []string
+}
+
+// Start opens the ledger, begins a new epoch and serves.
+func Start(options Options) (_ *Daemon, err error) {
+	d := &Daemon{Options: options, registry: prometheus.NewRegistry()}
+	d.running, d.stop = context.WithCancel(context.Background())
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, d.Close())
+		}
+	}()
+	epoch, err := d.openState()
+	if err != nil {
+		return nil, err
+	}
+	if err := d.Reload(); err != nil {
+		return nil, err
+	}
+	if err := d.wire(epoch); err != nil {
+		return nil, err
+	}
+	if err := d.approvals.Start(); err != nil {
+		return nil, err
+	}
+	d.closers = append(d.closers, d.stopServing)
+	if err := d.listen(); err != nil {
+		return nil, err
+	}
+	d.background.Go(d.pruneRegularly)
+	d.Log.Info("approvald is ready", zap.String("version", version.String()), zap.Int64("epoch", epoch), zap.Strings("listen", d.addresses))
+	return d, nil
+}
+
+// Reload reads the configuration, the certificates and the token files again. If any is bad, nothing changes.
+func (d *Daemon) Reload() error {
+	path := d.State.Config()
+	// A file that was asked for by name must exist, or a typo would silently drop every reviewer list.
+	if _, err := os.Stat(path); err != nil && os.Getenv("APPROVALD_CONFIG") != "" {
+		return fmt.Errorf("APPROVALD_CONFIG: %w", err)
+	}
+	next, err := config.Load(path)
+	if err != nil {
+		return err
+	}
+	certificates, err := d.TLS.load()
+	if err != nil {
+		return err
+	}
+	revoked, err := d.tokens.SyncBuiltIns(d.State, next.Channels)
+	if err != nil {
+		return err
+	}
+	for _, name := range revoked {
+		d.Log.Warn("a generated token has been revoked; delete its file and reload to get a new one", zap.String("token", name))
+	}
+	d.certificates.Store(certificates)
+	d.reviewers.Configure(next.Reviewers)
+	if was := d.config.Swap(next); was != nil && (!reflect.DeepEqual(was.Routes, next.Routes) || !reflect.DeepEqual(was.Reviewers, next.Reviewers)) {
+		d.approvals.Resync(func(string) bool { return true })
+	}
+	return nil
+}
+
+// Healthy returns an error unless the ledger's writer is taking changes.
+func (d *Daemon) Healthy() error {
+	return d.ledger.Write(func(*ledger.Tx) error { return nil })
+}
+
+// Addresses returns where gRPC is served, the Unix socket first.
+func (d *Daemon) Addresses() []string { return d.addresses }
+
+func (d *Daemon) stopServing() error {
+	d.health.Shutdown()
+	err := d.approvals.Stop()
+	d.stop()
+	force := time.AfterFunc(stopGrace, d.grpc.Stop)
+	defer force.Stop()
+	d.grpc.GracefulStop()
+	d.background.Wait()
+	return err
+}
+
+// Close cancels what is pending, tells everyone who waits, and releases the ledger.
+func (d *Daemon) Close() (err error) {
+	for _, closer := range slices.Backward(d.closers) {
+		err = errors.Join(err, closer())
+	}
+	d.stop()
+	d.closers = nil
+	return err
+}

@@ -1,0 +1,28 @@
+package daemon
+
+import (
+	pb "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/services/approvald/internal/access"
+	"github.com/approvald/approvald/services/approvald/internal/approvals"
+	"github.com/approvald/approvald/services/approvald/internal/grants"
+	"github.com/approvald/approvald/services/approvald/internal/server"
+)
+
+// wire connects the packages to each other and to gRPC. Nothing is served yet.
+func (d *Daemon) wire(epoch int64) error {
+	d.grants = grants.NewStore(d.ledger, d.key, d.reviewers)
+	d.approvals = approvals.New(approvals.Options{
+		Ledger: d.ledger, Epoch: epoch, Key: d.key, Grants: d.grants, Names: d.reviewers,
+		Config: d.config.Load, Site: d.Site, Log: d.Log, Metrics: d.registry,
+	})
+	d.reviewers.OnChange = func(identity access.Identity) {
+		d.approvals.Resync(func(device string) bool { return identity == access.Identity{ID: device} })
+	}
+
+	d.grpc, d.health = server.New(d.Log, d.registry, d.tokens)
+	pb.RegisterApprovalServiceServer(d.grpc, server.Approvals{Service: d.approvals})
+	pb.RegisterGrantServiceServer(d.grpc, server.Grants{Store: d.grants, Approvals: d.approvals})
+	pb.RegisterSessionServiceServer(d.grpc, server.Sessions{Ledger: d.ledger})
+	pb.RegisterAdminServiceServer(d.grpc, server.Admin{Tokens: d.tokens, Reviewers: d.reviewers})
+	return nil
+}

@@ -1,0 +1,94 @@
+package server
+
+import (
+	"fmt"
+	"slices"
+
+	healthpb "google.golang.org/grpc/health/grpc_health_v1"
+
+	pb "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/services/approvald/internal/access"
+	"github.com/approvald/approvald/services/approvald/internal/fault"
+)
+
+// rule says who may call an RPC. Which records a caller may then touch is for the access package to say.
+type rule struct {
+	// public needs no token.
+	public bool
+	// connected admits every authenticated caller but edge.
+	connected bool
+	// scope admits the operators who hold it.
+	scope string
+	// runtime admits the approval runtime.
+	runtime bool
+	// roles admits every caller of these roles.
+	roles []access.Role
+}
+
+var (
+	public     = rule{public: true}
+	admins     = rule{scope: access.ScopeAdmin}
+	operators  = rule{scope: access.ScopeApprovals}
+	requesters = rule{scope: access.ScopeApprovals, roles: []access.Role{access.Agent}}
+	answerers  = rule{scope: access.ScopeApprovals, roles: []access.Role{access.Channel}}
+)
+
+// permissions has a row for every RPC. One without a row is denied.
+var permissions = map[string]rule{
+	healthpb.Health_Check_FullMethodName:                             public,
+	healthpb.Health_List_FullMethodName:                              public,
+	healthpb.Health_Watch_FullMethodName:                             public,
+	"/grpc.reflection.v1.ServerReflection/ServerReflectionInfo":      public,
+	"/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo": public,
+
+	pb.ApprovalService_RequestApproval_FullMethodName:    requesters,
+	pb.ApprovalService_GetApproval_FullMethodName:        {scope: access.ScopeApprovals, roles: []access.Role{access.Agent, access.Channel}},
+	pb.ApprovalService_WaitApproval_FullMethodName:       requesters,
+	pb.ApprovalService_ResolveApproval_FullMethodName:    answerers,
+	pb.ApprovalService_ConsumeApproval_FullMethodName:    requesters,
+	pb.ApprovalService_CancelApproval_FullMethodName:     requesters,
+	pb.ApprovalService_CancelRun_FullMethodName:          requesters,
+	pb.ApprovalService_ListApprovals_FullMethodName:      answerers,
+	pb.ApprovalService_ListHistory_FullMethodName:        operators,
+	pb.ApprovalService_SubscribeApprovals_FullMethodName: operators,
+
+	pb.SessionService_ReportSession_FullMethodName: {scope: access.ScopeAdmin, runtime: true, roles: []access.Role{access.Agent}},
+
+	pb.GrantService_PreviewGrant_FullMethodName: operators,
+	pb.GrantService_ListGrants_FullMethodName:   operators,
+	pb.GrantService_RevokeGrant_FullMethodName:  operators,
+
+	pb.AdminService_CreateToken_FullMethodName:    admins,
+	pb.AdminService_ListTokens_FullMethodName:     admins,
+	pb.AdminService_RevokeToken_FullMethodName:    admins,
+	pb.AdminService_CreateInvite_FullMethodName:   admins,
+	pb.AdminService_ListInvites_FullMethodName:    admins,
+	pb.AdminService_RevokeInvite_FullMethodName:   admins,
+	pb.AdminService_ListReviewers_FullMethodName:  admins,
+	pb.AdminService_RemoveReviewer_FullMethodName: admins,
+}
+
+// check returns nil if the rule admits the caller, and otherwise says what it lacks.
+func (r rule) check(caller *access.Caller) error {
+	switch {
+	case slices.Contains(r.roles, caller.Role), r.scope != "" && caller.Has(r.scope), r.runtime && caller.Runtime,
+		r.connected && caller.Role != access.Edge:
+		return nil
+	case r.scope != "" && caller.Role == access.Operator:
+		return fault.New(fault.Forbidden, "missing scope: "+r.scope, r.remedy()).With("missing_scope", r.scope)
+	}
+	return fault.New(fault.Forbidden, fmt.Sprintf("the role %s may not call this method", caller.Role), r.remedy()).With("role", caller.Role.String())
+}
+
+// remedy names a command that itself needs no approval.
+func (r rule) remedy() string {
+	switch {
+	case slices.Contains(r.roles, access.Agent):
+		return "On approvald's machine, run `approvalctl token create NAME --role agent` and use that token."
+	case r.scope == access.ScopeApprovals:
+		return "On approvald's machine, use the admin token, or run `approvalctl invite NAME` and sign in with the code."
+	case r.scope != "":
+		return "On approvald's machine, use the admin token, or run `approvalctl invite NAME --admin` and sign in with the code."
+	}
+	return "Use the credential that this method is meant for."
+}
