@@ -90,6 +90,11 @@ func New(t testing.TB) *Server {
 	return s
 }
 
+// Env returns the settings that point approval-telegram at this bot.
+func (s *Server) Env() []string {
+	return []string{"APPROVALD_TELEGRAM_API_URL=" + s.URL, "APPROVALD_TELEGRAM_TOKEN=" + s.Token}
+}
+
 // Advance moves Telegram's clock forward, which ages presses and refills the rate limits.
 func (s *Server) Advance(d time.Duration) {
 	s.change(func() { s.skew += d })

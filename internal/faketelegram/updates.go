@@ -28,6 +28,7 @@ type inbox struct {
 	webhookURL   string
 	secret       string
 	proxyTo      string
+	lastFailure  time.Time
 }
 
 type update struct {
@@ -168,7 +169,11 @@ func (s *Server) switchWebhook(req *request, link, secret string) {
 }
 
 func (s *Server) getWebhookInfo(*request) (any, *apiError) {
-	return object{"url": s.webhookURL, "pending_update_count": len(s.updates)}, nil
+	info := object{"url": s.webhookURL, "pending_update_count": len(s.updates)}
+	if !s.lastFailure.IsZero() {
+		info["last_error_date"], info["last_error_message"] = s.lastFailure.Unix(), "Wrong response from the webhook"
+	}
+	return info, nil
 }
 
 // feedWebhook posts each update until it is answered with a 2xx.
@@ -186,6 +191,9 @@ func (s *Server) feedWebhook() {
 				s.change(func() { s.discard(waiting[0].id + 1) })
 				continue
 			}
+			s.mu.Lock()
+			s.lastFailure = s.now()
+			s.mu.Unlock()
 			retry = time.After(webhookRetry)
 		}
 		select {

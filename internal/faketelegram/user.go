@@ -17,7 +17,8 @@ type User struct {
 	// Chat is the private chat with the bot.
 	Chat *Chat
 
-	server *Server
+	server  *Server
+	answers []Answer
 }
 
 // User adds a person who has already pressed Start, so that the bot may write to them.
@@ -67,6 +68,7 @@ func (u *User) write(chat *Chat, m Message) (written Message) {
 type Press struct {
 	server *Server
 	id     string
+	by     *User
 	at     time.Time
 	answer *Answer
 }
@@ -94,7 +96,7 @@ func (u *User) Press(m Message, label string) *Press {
 // PressData sends any callback data for a message, as a modified client can. A deleted message arrives as inaccessible.
 func (u *User) PressData(m Message, data string) *Press {
 	s := u.server
-	press := &Press{server: s}
+	press := &Press{server: s, by: u}
 	s.change(func() {
 		press.id, press.at = fmt.Sprint(7_710_000+len(s.presses)), s.now()
 		s.presses[press.id] = press
@@ -107,6 +109,13 @@ func (u *User) PressData(m Message, data string) *Press {
 		}, pressLifetime)
 	})
 	return press
+}
+
+// Answers returns what the person has been shown for their presses so far.
+func (u *User) Answers() []Answer {
+	u.server.mu.Lock()
+	defer u.server.mu.Unlock()
+	return slices.Clone(u.answers)
 }
 
 // ID is the callback query's id.
@@ -128,5 +137,6 @@ func (s *Server) answerCallbackQuery(req *request) (any, *apiError) {
 		return nil, badRequest("MESSAGE_TOO_LONG")
 	}
 	press.answer = &Answer{Text: req.params["text"], Alert: req.flag("show_alert")}
+	press.by.answers = append(press.by.answers, *press.answer)
 	return true, nil
 }

@@ -20,7 +20,7 @@ const (
 	envWebhookSecret = "APPROVALD_TELEGRAM_WEBHOOK_SECRET"
 
 	defaultAPIURL        = "https://api.telegram.org"
-	defaultWebhookListen = "127.0.0.1:18790"
+	defaultWebhookListen = "127.0.0.1:18780"
 	webhookOff           = "off"
 )
 
