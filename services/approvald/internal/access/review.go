@@ -3,6 +3,7 @@ package access
 import (
 	"cmp"
 	"slices"
+	"strings"
 )
 
 // Requester is who asked. Only ConnectionID is not stored.
@@ -50,6 +51,9 @@ func DeviceKey(id string) string { return "device:" + id }
 
 // ReviewerKey is the viewer key of one reviewer.
 func ReviewerKey(name string) string { return "reviewer:" + name }
+
+// ReviewerOfKey returns the name in a ReviewerKey, and false for any other viewer key.
+func ReviewerOfKey(key string) (string, bool) { return strings.CutPrefix(key, ReviewerKey("")) }
 
 // Consent is what a record says about who may review it.
 type Consent struct {

@@ -54,7 +54,8 @@ type Record struct {
 	routedBy *config.Config
 }
 
-func resolutionRef(kind pb.Kind, id string) string {
+// ResolutionRef returns the fixed-length lookup key that stands for an id in a small callback.
+func ResolutionRef(kind pb.Kind, id string) string {
 	sum := sha256.Sum256([]byte(words.Of(kind) + "\x00" + id))
 	return base64.RawURLEncoding.EncodeToString(sum[:])
 }

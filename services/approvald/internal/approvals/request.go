@@ -90,7 +90,7 @@ func (s *Service) prepare(caller *access.Caller, req *pb.RequestApprovalRequest)
 	if r.ID == "" {
 		r.ID = keyring.NewID()
 	}
-	r.Ref = resolutionRef(r.Kind, r.ID)
+	r.Ref = ResolutionRef(r.Kind, r.ID)
 	e := &entry{
 		record: r, settled: make(chan struct{}), suppressed: req.Delivery.GetSuppress(),
 		bound: bound{binding: a.binding(s.Key), requester: r.Requester.Key(), runID: req.Trace.GetRunId(), node: a.nodeRun(s.Key)},

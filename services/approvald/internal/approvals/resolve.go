@@ -48,7 +48,7 @@ func (s *Service) resolve(caller *access.Caller, req *pb.ResolveApprovalRequest,
 		applied bool
 	)
 	err = s.Ledger.WriteFor(caller, func(tx *ledger.Tx) error {
-		id, err := idOfRef(tx, req.Id)
+		id, err := IDOfRef(tx, req.Id)
 		if err != nil {
 			return err
 		}

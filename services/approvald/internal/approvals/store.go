@@ -68,8 +68,8 @@ func loadPending(q ledger.Querier) ([]*Record, error) {
 	return ledger.All(q, scanRecord, selectRecords+`WHERE status = 'pending' AND resolved_at_ms = 0`)
 }
 
-// idOfRef returns the id that a resolution ref stands for, or else the text itself.
-func idOfRef(q ledger.Querier, text string) (string, error) {
+// IDOfRef returns the id that a resolution ref stands for, or else the text itself.
+func IDOfRef(q ledger.Querier, text string) (string, error) {
 	if len(text) != base64.RawURLEncoding.EncodedLen(sha256.Size) {
 		return text, nil
 	}

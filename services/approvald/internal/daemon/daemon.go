@@ -22,6 +22,7 @@ import (
 	"github.com/approvald/approvald/internal/settings"
 	"github.com/approvald/approvald/internal/version"
 	"github.com/approvald/approvald/services/approvald/internal/approvals"
+	"github.com/approvald/approvald/services/approvald/internal/deliveries"
 	"github.com/approvald/approvald/services/approvald/internal/grants"
 	"github.com/approvald/approvald/services/approvald/internal/keyring"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
@@ -52,14 +53,15 @@ type Daemon struct {
 	certificates atomic.Pointer[tls.Config]
 	registry     *prometheus.Registry
 
-	ledger    *ledger.Ledger
-	key       *keyring.Key
-	tokens    *tokens.Store
-	reviewers *reviewers.Directory
-	grants    *grants.Store
-	approvals *approvals.Service
-	grpc      *grpc.Server
-	health    *health.Server
+	ledger     *ledger.Ledger
+	key        *keyring.Key
+	tokens     *tokens.Store
+	reviewers  *reviewers.Directory
+	grants     *grants.Store
+	approvals  *approvals.Service
+	deliveries *deliveries.Service
+	grpc       *grpc.Server
+	health     *health.Server
 
 	// running ends when approvald stops, after pending approvals have been cancelled.
 	running    context.Context
@@ -142,6 +144,7 @@ func (d *Daemon) Addresses() []string { return d.addresses }
 func (d *Daemon) stopServing() error {
 	d.health.Shutdown()
 	err := d.approvals.Stop()
+	d.deliveries.Stop(stopGrace)
 	d.stop()
 	force := time.AfterFunc(stopGrace, d.grpc.Stop)
 	defer force.Stop()

@@ -4,6 +4,7 @@ import (
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/access"
 	"github.com/approvald/approvald/services/approvald/internal/approvals"
+	"github.com/approvald/approvald/services/approvald/internal/deliveries"
 	"github.com/approvald/approvald/services/approvald/internal/grants"
 	"github.com/approvald/approvald/services/approvald/internal/server"
 )
@@ -24,5 +25,14 @@ func (d *Daemon) wire(epoch int64) error {
 	pb.RegisterGrantServiceServer(d.grpc, server.Grants{Store: d.grants, Approvals: d.approvals})
 	pb.RegisterSessionServiceServer(d.grpc, server.Sessions{Ledger: d.ledger})
 	pb.RegisterAdminServiceServer(d.grpc, server.Admin{Tokens: d.tokens, Reviewers: d.reviewers})
-	return nil
+	return d.wireChannels()
+}
+
+func (d *Daemon) wireChannels() (err error) {
+	d.deliveries, err = deliveries.New(deliveries.Options{
+		Ledger: d.ledger, Approvals: d.approvals, Reviewers: d.reviewers, Config: d.config.Load, Log: d.Log, Metrics: d.registry,
+	})
+	d.approvals.AddCourier(d.deliveries)
+	pb.RegisterChannelServiceServer(d.grpc, d.deliveries)
+	return err
 }

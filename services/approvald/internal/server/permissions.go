@@ -30,6 +30,7 @@ var (
 	admins     = rule{scope: access.ScopeAdmin}
 	operators  = rule{scope: access.ScopeApprovals}
 	requesters = rule{scope: access.ScopeApprovals, roles: []access.Role{access.Agent}}
+	workers    = rule{roles: []access.Role{access.Channel}}
 	answerers  = rule{scope: access.ScopeApprovals, roles: []access.Role{access.Channel}}
 )
 
@@ -57,6 +58,15 @@ var permissions = map[string]rule{
 	pb.GrantService_PreviewGrant_FullMethodName: operators,
 	pb.GrantService_ListGrants_FullMethodName:   operators,
 	pb.GrantService_RevokeGrant_FullMethodName:  operators,
+
+	pb.ChannelService_AttachWorker_FullMethodName:     workers,
+	pb.ChannelService_RenewLease_FullMethodName:       workers,
+	pb.ChannelService_ReportTask_FullMethodName:       workers,
+	pb.ChannelService_GetCard_FullMethodName:          workers,
+	pb.ChannelService_AdoptCard_FullMethodName:        workers,
+	pb.ChannelService_ResendCards_FullMethodName:      workers,
+	pb.ChannelService_RedeemChatInvite_FullMethodName: workers,
+	pb.ChannelService_ListChannels_FullMethodName:     admins,
 
 	pb.AdminService_CreateToken_FullMethodName:    admins,
 	pb.AdminService_ListTokens_FullMethodName:     admins,
