@@ -45,7 +45,7 @@ func (p plan) worker(name string, channel config.Channel) (program, bool) {
 	if len(argv) == 0 && builtInWorkers[platform] != "" {
 		argv = []string{builtInWorkers[platform]}
 	}
-	own := map[string]string{"APPROVALD_TOKEN_FILE": p.tokenFile(name, channel)}
+	own := map[string]string{"APPROVALD_CHANNEL": name, "APPROVALD_TOKEN_FILE": p.tokenFile(name, channel)}
 	maps.Copy(own, channel.Env)
 	// A bot's secret in the environment belongs to the platform's unnamed account.
 	secrets := "APPROVALD_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_")) + "_"

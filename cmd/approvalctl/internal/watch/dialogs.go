@@ -16,7 +16,11 @@ import (
 const maxNote = 2000
 
 // noteDialog collects the note of a denial.
-type noteDialog struct{ text []rune }
+type noteDialog struct {
+	text []rune
+	// void is a dialog that was opened too soon, perhaps for another request. It only swallows keys.
+	void bool
+}
 
 func (m *model) pressInNote(k key) {
 	note := m.note
@@ -36,10 +40,10 @@ func (m *model) pressInNote(k key) {
 		note.text = note.text[:max(0, len(note.text)-1)]
 	case k.name == "ctrl-u":
 		note.text = nil
-	case k.name == "esc":
+	case k.name == "esc" || k.name == "enter" && note.void:
 		m.note = nil
 		m.unsettle(k)
-	case k.name == "enter" && m.mayAnswer(k):
+	case k.name == "enter" && m.live:
 		m.send(&approvaldv1.ResolveApprovalRequest{Decision: approvaldv1.Decision_DECISION_DENY, Note: string(note.text)})
 	}
 }

@@ -14,17 +14,13 @@ import (
 )
 
 const (
-	minColumns, minRows = 40, 12
-	maxListRows         = 8
+	minColumns  = 30
+	maxListRows = 8
 )
 
 // frame lays out the whole screen, and takes it as seen from now on.
 func (m *model) frame(columns, rows int, now time.Time) []cli.Line {
 	m.refresh()
-	if columns < minColumns || rows < minRows {
-		m.shown = placement{}
-		return []cli.Line{cli.Line{cli.Yellow("Make the window larger.")}.Cut(columns)}
-	}
 	at := placement{id: m.current.GetId(), row: m.row, columns: columns, rows: rows, always: m.always != nil}
 	if m.always != nil {
 		at.summary = m.always.summary
@@ -35,13 +31,16 @@ func (m *model) frame(columns, rows int, now time.Time) []cli.Line {
 	// The list's height is fixed, so that a new request never moves the one being read.
 	top := append([]cli.Line{m.heading()}, m.list(columns, min(rows/5, maxListRows), now)...)
 	bottom := m.footer(columns, now)
-	m.page = max(rows-len(top)-len(bottom)-2, 1)
+	if m.page = rows - len(top) - len(bottom) - 2; m.page < 1 || columns < minColumns {
+		m.shown = placement{}
+		return []cli.Line{cli.Line{cli.Yellow("Make the window larger.")}.Cut(columns)}
+	}
 	body, position := m.body(columns)
 	lines := slices.Concat(top, []cli.Line{rule(columns, m.current.GetId())}, padded(body, m.page), []cli.Line{rule(columns, position)}, bottom)
 	for i, line := range lines {
 		lines[i] = line.Cut(columns)
 	}
-	return lines[max(0, len(lines)-rows):]
+	return lines
 }
 
 func padded(lines []cli.Line, height int) []cli.Line {
@@ -108,9 +107,11 @@ func (m *model) body(columns int) (lines []cli.Line, position string) {
 func (m *model) footer(columns int, now time.Time) []cli.Line {
 	steady := m.live && !m.sending && !now.Before(m.steadyFrom)
 	switch {
+	case m.note != nil && m.note.void:
+		return append([]cli.Line{m.message}, hints(columns, hint{"esc", "back", true})...)
 	case m.note != nil:
 		typed := cli.Line{cli.Bold("Note: "), cli.Plain(string(m.note.text)), cli.Inverse(" ")}.Wrap(columns)
-		return slices.Concat([]cli.Line{m.message}, typed[max(0, len(typed)-3):], hints(columns, hint{"enter", "deny", steady}, hint{"esc", "back", true}))
+		return slices.Concat([]cli.Line{m.message}, typed[max(0, len(typed)-3):], hints(columns, hint{"enter", "deny", m.live && !m.sending}, hint{"esc", "back", true}))
 	case m.always != nil:
 		offer := m.current.GetPresentation().GetGrantOffer()
 		keys := []hint{{"y", "allow always", steady && m.always.summary != ""}, {"esc", "back", true}}

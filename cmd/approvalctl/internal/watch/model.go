@@ -155,7 +155,7 @@ func (m *model) pressInList(k key) {
 		}
 	case "n":
 		// Always opens, since the letters of the note would otherwise be taken for commands.
-		m.note = &noteDialog{}
+		m.note = &noteDialog{void: !m.mayAnswer(k)}
 	default:
 		// Someone may be typing into the wrong window.
 		m.unsettle(k)
