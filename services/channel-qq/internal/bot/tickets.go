@@ -53,7 +53,8 @@ func (b *ticketBook) add(chat qq.Chat, ticket qq.Ticket) {
 	if b.chats == nil || len(b.chats) >= maxTicketChats {
 		b.chats = map[qq.Chat][]*heldTicket{}
 	}
-	held := append(b.chats[chat], &heldTicket{ticket: ticket, expires: time.Now().Add(window), replies: replies, doubts: map[string]int{}})
+	held := b.chats[chat]
+	held = append(held, &heldTicket{ticket: ticket, expires: time.Now().Add(window), replies: replies, doubts: map[string]int{}})
 	b.chats[chat] = held[max(0, len(held)-ticketsPerChat):]
 }
 

@@ -41,7 +41,10 @@ func listen(t *testing.T, policy fakeqq.Policy) listener {
 			}
 		}
 	}()
-	t.Cleanup(func() { <-l.ended })
+	t.Cleanup(func() {
+		for range l.ended {
+		}
+	})
 	fake.WaitOnline()
 	// The client knows its session for certain once an event has come through it.
 	fake.Say(private, "ANA", "first")

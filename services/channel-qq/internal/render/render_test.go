@@ -36,7 +36,8 @@ func cardWith(parts ...channel.Part) channel.Card {
 			{Label: "查看详情", Action: &pb.CardButton_Url{Url: link}},
 		},
 	})
-	card.Parts = append(parts, channel.Part{Label: "编号", Text: "k3x9", Style: channel.Literal})
+	card.Parts = parts
+	card.Parts = append(card.Parts, channel.Part{Label: "编号", Text: "k3x9", Style: channel.Literal})
 	return card
 }
 
