@@ -88,5 +88,48 @@ http:
     - selector: approvald.v1.DeviceService.GetSetupStatus
       get: /v1/setup-codes/{setup_id}
 
+    - selector: approvald.v1.NodeService.ListNodes
+      get: /v1/nodes
+    - selector: approvald.v1.NodeService.GetNode
+      get: /v1/nodes/{node_id}
+    - selector: approvald.v1.NodeService.WatchNodes
+      get: /v1/node-events
+    - selector: approvald.v1.NodeService.ApproveSurface
+      post: /v1/surfaces/{request_id}/approve
+    - selector: approvald.v1.NodeService.RejectSurface
+      post: /v1/surfaces/{request_id}/reject
+    - selector: approvald.v1.NodeService.RenameNode
+      post: /v1/nodes/{node_id}/rename
+      body: "*"
+    - selector: approvald.v1.NodeService.RemoveNode
+      delete: /v1/nodes/{node_id}
+    - selector: approvald.v1.NodeService.PrepareRun
+      post: /v1/nodes/{node_id}/prepare
+      body: "*"
+    - selector: approvald.v1.NodeService.RunApproved
+      post: /v1/nodes/{node_id}/run
+      body: "*"
+    - selector: approvald.v1.NodeService.InvokeNode
+      post: /v1/nodes/{node_id}/invoke
+      body: "*"
+    - selector: approvald.v1.NodeService.EnqueueWork
+      post: /v1/nodes/{node_id}/work
+      body: "*"
+    - selector: approvald.v1.NodeService.GetNodePolicy
+      get: /v1/nodes/{node_id}/policy
+    - selector: approvald.v1.NodeService.SetNodePolicy
+      put: /v1/nodes/{node_id}/policy
+      body: "*"
+    - selector: approvald.v1.NodeService.GetHostPolicy
+      get: /v1/host-policy
+    - selector: approvald.v1.NodeService.SetHostPolicy
+      put: /v1/host-policy
+      body: "*"
+    - selector: approvald.v1.NodeService.ListTools
+      get: /v1/tools
+    - selector: approvald.v1.NodeService.InvokeTool
+      post: /v1/tools/{name}/invoke
+      body: "*"
+
     - selector: approvald.v1.ChannelService.ListChannels
       get: /v1/channels

@@ -997,8 +997,10 @@ type ExecPresentation struct {
 	Host     string   `protobuf:"bytes,7,opt,name=host,proto3" json:"host,omitempty"`
 	NodeId   string   `protobuf:"bytes,8,opt,name=node_id,json=nodeId,proto3" json:"node_id,omitempty"`
 	// The requester's own words. May hold line breaks.
-	Warning       string      `protobuf:"bytes,9,opt,name=warning,proto3" json:"warning,omitempty"`
-	Policy        *ExecPolicy `protobuf:"bytes,10,opt,name=policy,proto3" json:"policy,omitempty"`
+	Warning string      `protobuf:"bytes,9,opt,name=warning,proto3" json:"warning,omitempty"`
+	Policy  *ExecPolicy `protobuf:"bytes,10,opt,name=policy,proto3" json:"policy,omitempty"`
+	// The name that the node had when it was asked about.
+	NodeName      string `protobuf:"bytes,11,opt,name=node_name,json=nodeName,proto3" json:"node_name,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1101,6 +1103,13 @@ func (x *ExecPresentation) GetPolicy() *ExecPolicy {
 		return x.Policy
 	}
 	return nil
+}
+
+func (x *ExecPresentation) GetNodeName() string {
+	if x != nil {
+		return x.NodeName
+	}
+	return ""
 }
 
 // A stretch of a command, counted in Unicode code points.
@@ -1440,7 +1449,7 @@ const file_approvald_v1_approval_proto_rawDesc = "" +
 	"\x05scope\x18\b \x01(\v2\x17.google.protobuf.StructR\x05scope\x129\n" +
 	"\vgrant_offer\x18\t \x01(\v2\x18.approvald.v1.GrantOfferR\n" +
 	"grantOfferB\x06\n" +
-	"\x04kind\"\xac\x02\n" +
+	"\x04kind\"\xc9\x02\n" +
 	"\x10ExecPresentation\x12\x18\n" +
 	"\acommand\x18\x01 \x01(\tR\acommand\x12(\n" +
 	"\x05spans\x18\x02 \x03(\v2\x12.approvald.v1.SpanR\x05spans\x12\x18\n" +
@@ -1452,7 +1461,8 @@ const file_approvald_v1_approval_proto_rawDesc = "" +
 	"\anode_id\x18\b \x01(\tR\x06nodeId\x12\x18\n" +
 	"\awarning\x18\t \x01(\tR\awarning\x120\n" +
 	"\x06policy\x18\n" +
-	" \x01(\v2\x18.approvald.v1.ExecPolicyR\x06policy\"Z\n" +
+	" \x01(\v2\x18.approvald.v1.ExecPolicyR\x06policy\x12\x1b\n" +
+	"\tnode_name\x18\v \x01(\tR\bnodeName\"Z\n" +
 	"\x04Span\x12\x14\n" +
 	"\x05start\x18\x01 \x01(\x05R\x05start\x12\x10\n" +
 	"\x03end\x18\x02 \x01(\x05R\x03end\x12*\n" +

@@ -71,6 +71,11 @@ const (
 	ErrorReason_ERROR_REASON_INVALID_INVITE ErrorReason = 21
 	// FAILED_PRECONDITION. The call does not fit the present state; the message says why.
 	ErrorReason_ERROR_REASON_CONFLICT ErrorReason = 22
+	// FAILED_PRECONDITION. The node is unapproved or offline, or does not offer the command. Nothing was sent.
+	ErrorReason_ERROR_REASON_NODE_UNAVAILABLE ErrorReason = 23
+	// ABORTED. The command was sent, and the node refused it, left or took too long.
+	// The metadata keys "node_code" and "node_message" say which.
+	ErrorReason_ERROR_REASON_NODE_FAILED ErrorReason = 24
 )
 
 // Enum value maps for ErrorReason.
@@ -99,6 +104,8 @@ var (
 		20: "ERROR_REASON_NOT_A_REVIEWER",
 		21: "ERROR_REASON_INVALID_INVITE",
 		22: "ERROR_REASON_CONFLICT",
+		23: "ERROR_REASON_NODE_UNAVAILABLE",
+		24: "ERROR_REASON_NODE_FAILED",
 	}
 	ErrorReason_value = map[string]int32{
 		"ERROR_REASON_UNSPECIFIED":      0,
@@ -124,6 +131,8 @@ var (
 		"ERROR_REASON_NOT_A_REVIEWER":   20,
 		"ERROR_REASON_INVALID_INVITE":   21,
 		"ERROR_REASON_CONFLICT":         22,
+		"ERROR_REASON_NODE_UNAVAILABLE": 23,
+		"ERROR_REASON_NODE_FAILED":      24,
 	}
 )
 
@@ -158,7 +167,7 @@ var File_approvald_v1_errors_proto protoreflect.FileDescriptor
 
 const file_approvald_v1_errors_proto_rawDesc = "" +
 	"\n" +
-	"\x19approvald/v1/errors.proto\x12\fapprovald.v1*\xca\x05\n" +
+	"\x19approvald/v1/errors.proto\x12\fapprovald.v1*\x8b\x06\n" +
 	"\vErrorReason\x12\x1c\n" +
 	"\x18ERROR_REASON_UNSPECIFIED\x10\x00\x12 \n" +
 	"\x1cERROR_REASON_INVALID_REQUEST\x10\x01\x12\x1b\n" +
@@ -183,7 +192,9 @@ const file_approvald_v1_errors_proto_rawDesc = "" +
 	"\x15ERROR_REASON_INTERNAL\x10\x13\x12\x1f\n" +
 	"\x1bERROR_REASON_NOT_A_REVIEWER\x10\x14\x12\x1f\n" +
 	"\x1bERROR_REASON_INVALID_INVITE\x10\x15\x12\x19\n" +
-	"\x15ERROR_REASON_CONFLICT\x10\x16B?Z=github.com/approvald/approvald/proto/approvald/v1;approvaldv1b\x06proto3"
+	"\x15ERROR_REASON_CONFLICT\x10\x16\x12!\n" +
+	"\x1dERROR_REASON_NODE_UNAVAILABLE\x10\x17\x12\x1c\n" +
+	"\x18ERROR_REASON_NODE_FAILED\x10\x18B?Z=github.com/approvald/approvald/proto/approvald/v1;approvaldv1b\x06proto3"
 
 var (
 	file_approvald_v1_errors_proto_rawDescOnce sync.Once

@@ -40,6 +40,8 @@ const (
 	NotAReviewer    = pb.ErrorReason_ERROR_REASON_NOT_A_REVIEWER
 	InvalidInvite   = pb.ErrorReason_ERROR_REASON_INVALID_INVITE
 	Conflict        = pb.ErrorReason_ERROR_REASON_CONFLICT
+	NodeUnavailable = pb.ErrorReason_ERROR_REASON_NODE_UNAVAILABLE
+	NodeFailed      = pb.ErrorReason_ERROR_REASON_NODE_FAILED
 )
 
 var codeOf = map[pb.ErrorReason]codes.Code{
@@ -65,6 +67,8 @@ var codeOf = map[pb.ErrorReason]codes.Code{
 	NotAReviewer:    codes.PermissionDenied,
 	InvalidInvite:   codes.PermissionDenied,
 	Conflict:        codes.FailedPrecondition,
+	NodeUnavailable: codes.FailedPrecondition,
+	NodeFailed:      codes.Aborted,
 }
 
 // Errors that many packages return.

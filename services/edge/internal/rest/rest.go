@@ -38,6 +38,7 @@ var services = []func(context.Context, *runtime.ServeMux, *grpc.ClientConn) erro
 	routes.RegisterApprovalServiceHandler,
 	routes.RegisterDeviceServiceHandler,
 	routes.RegisterGrantServiceHandler,
+	routes.RegisterNodeServiceHandler,
 	routes.RegisterSessionServiceHandler,
 }
 
