@@ -32,6 +32,7 @@ type session struct {
 }
 
 type socket struct {
+	conn *websocket.Conn
 	// out carries frames and, last of all, a websocket.StatusCode.
 	out     chan any
 	session *session
@@ -42,26 +43,29 @@ func (s *Server) locateGateway(*http.Request, []byte) response {
 	return ok(object{"url": "ws" + strings.TrimPrefix(s.URL, "http") + "/websocket"})
 }
 
-// Online counts the gateway connections that are receiving events.
-func (s *Server) Online() int {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.online()
-}
-
-func (s *Server) online() (count int) {
-	for sock := range s.sockets {
-		if sock.session != nil && !sock.stalled {
-			count++
-		}
-	}
-	return count
-}
+func (sock *socket) receiving() bool { return sock.session != nil && !sock.stalled }
 
 // WaitOnline returns once the bot is receiving events.
 func (s *Server) WaitOnline() {
 	s.t.Helper()
-	s.wait("the bot to come online", func() bool { return s.online() > 0 })
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	// The connection of a worker that has just been killed can linger, so it has to answer a ping.
+	for dead := map[*socket]bool{}; ; {
+		var live *socket
+		s.wait("the bot to come online", func() bool {
+			for sock := range s.sockets {
+				if sock.receiving() && !dead[sock] {
+					live = sock
+				}
+			}
+			return live != nil
+		})
+		if live.conn.Ping(ctx) == nil {
+			return
+		}
+		dead[live] = true
+	}
 }
 
 // WaitCalls returns once an endpoint has had that many requests in all.
@@ -152,7 +156,7 @@ func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		return
 	}
-	sock := &socket{out: make(chan any, 1<<14)}
+	sock := &socket{conn: conn, out: make(chan any, 1<<14)}
 	done := s.change()
 	s.sockets[sock] = true
 	interval := cmp.Or(s.policy.Heartbeat, 41250*time.Millisecond)

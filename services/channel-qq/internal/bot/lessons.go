@@ -12,7 +12,8 @@ const (
 	// lessonLife is short, so that a change in the bot's console takes effect without a restart.
 	lessonLife      = 10 * time.Minute
 	firstLimitPause = time.Second
-	lastLimitPause  = time.Minute
+	// lastLimitPause also delays the outcome of a press, which as a reply could have gone at once.
+	lastLimitPause  = 15 * time.Second
 	maxLimitedChats = 4096
 )
 

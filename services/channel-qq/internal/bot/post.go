@@ -30,7 +30,7 @@ func (*bot) Finalize(context.Context, channel.Chat, channel.Receipt, channel.Car
 func (b *bot) Post(ctx context.Context, out channel.Outgoing) (channel.Receipt, error) {
 	chat := qq.Chat{ID: out.Chat.ID, Group: out.Chat.Shared}
 	form := render.Form{Language: b.language, Limit: cardLimit, NoKeyboard: !b.buttons}
-	if out.Card.Approval != nil && out.Card.Approval.GetStatus() != approvaldv1.Status_STATUS_PENDING {
+	if isOutcome(out.Card) {
 		form.Limit = outcomeLimit
 	}
 	form = b.lessons.apply(chat, form)
@@ -52,12 +52,16 @@ func (b *bot) Post(ctx context.Context, out channel.Outgoing) (channel.Receipt, 
 		for refused := message; reflect.DeepEqual(message, refused); message = render.Message(out.Card, form) {
 			next := fallBack(form, first, problem)
 			if next == form {
-				return channel.Receipt{}, b.giveUp(chat, err)
+				return channel.Receipt{}, b.giveUp(chat, out.Card, err)
 			}
 			form = next
 		}
 		b.log.Debug("QQ refused a message; trying a simpler form", zap.Error(err))
 	}
+}
+
+func isOutcome(card channel.Card) bool {
+	return card.Approval != nil && card.Approval.GetStatus() != approvaldv1.Status_STATUS_PENDING
 }
 
 // fallBack returns the form to try after a refusal, or the same one if none is left.
@@ -93,11 +97,16 @@ func fallBack(form, first render.Form, problem qq.Problem) render.Form {
 }
 
 // giveUp tells the runtime whether, and when, to try again.
-func (b *bot) giveUp(chat qq.Chat, err error) error {
+func (b *bot) giveUp(chat qq.Chat, card channel.Card, err error) error {
 	switch qq.ProblemOf(err) {
 	case qq.RateLimited:
 		return channel.RetryAfter(b.lessons.limited(chat), err)
-	case qq.ProactiveRefused, qq.Unreachable, qq.LinkRefused, qq.TooLong, qq.ContentRefused:
+	case qq.ProactiveRefused, qq.Unreachable:
+		// A card in that chat still looks open, so its outcome is tried again: it can go as a reply once someone writes.
+		if !isOutcome(card) {
+			return channel.Permanent(err)
+		}
+	case qq.LinkRefused, qq.TooLong, qq.ContentRefused:
 		return channel.Permanent(err)
 	}
 	return explain(err)
@@ -132,8 +141,14 @@ func (b *bot) deliver(ctx context.Context, chat qq.Chat, out channel.Outgoing, m
 			return id, nil
 		case problem == qq.Duplicate:
 			b.tickets.spend(slot) // An earlier worker used it for something else.
-		case problem == qq.ReplyRefused, problem == qq.Rejected:
+		case problem == qq.ReplyRefused:
 			b.tickets.discard(slot)
+		case problem == qq.Rejected:
+			// An unknown code may be about the reply or about the message.
+			if id, proactiveErr := b.sendProactively(ctx, chat, message); qq.ProblemOf(proactiveErr) != qq.ProactiveRefused {
+				return id, proactiveErr
+			}
+			return "", err
 		case problem == qq.Transient:
 			b.tickets.doubt(slot)
 			return "", err
@@ -141,6 +156,10 @@ func (b *bot) deliver(ctx context.Context, chat qq.Chat, out channel.Outgoing, m
 			return "", err
 		}
 	}
+	return b.sendProactively(ctx, chat, message)
+}
+
+func (b *bot) sendProactively(ctx context.Context, chat qq.Chat, message qq.Message) (id string, err error) {
 	if err := b.proactive.Wait(ctx); err != nil {
 		return "", err
 	}

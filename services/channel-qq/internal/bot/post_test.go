@@ -100,6 +100,18 @@ func TestASequenceNumberThatAnEarlierWorkerUsedLosesNoMessage(t *testing.T) {
 	assert.Equal(t, []string{ticket.ID, ticket.ID}, p.repliedTo())
 }
 
+func TestAnUnknownRefusalIsTriedWithoutTheReplyAndWithoutMarkdown(t *testing.T) {
+	p := newPoster(t)
+	ticket := p.hear()
+	aboutReplies := p.Inject(fakeqq.Fault{Endpoint: fakeqq.Send, Containing: "msg_id", Code: 12345})
+	require.NoError(t, p.post("first", ticket))
+	aboutReplies.Clear()
+
+	p.Inject(fakeqq.Fault{Endpoint: fakeqq.Send, Containing: "markdown", Code: 12345})
+	require.NoError(t, p.post("second", ticket))
+	assert.Equal(t, []string{"", ticket.ID}, p.repliedTo())
+}
+
 func TestRateLimitsAreWaitedOutWithGrowingPauses(t *testing.T) {
 	p := newPoster(t)
 	for i := range 20 {
