@@ -73,6 +73,10 @@ func NextStep(err error) string {
 	if step := Detail(err, "next_step"); step != "" || !IsUnreachable(err) {
 		return step
 	}
+	// gRPC keeps only the text of a failed handshake.
+	if strings.Contains(statusOf(err).Message(), "tls: ") {
+		return "Check APPROVALD_CA_FILE and any client certificate. For a listener without TLS, write tcp://HOST:PORT."
+	}
 	return "Start approvald with `approvalctl up`, or point APPROVALD_ADDR or APPROVALD_STATE_DIR at the one that runs."
 }
 

@@ -2,6 +2,7 @@ package teststack
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"net"
 	"os"
@@ -109,7 +110,7 @@ func (p *Process) finish(raceDir string) {
 }
 
 func (p *Process) String() string {
-	return strings.Join(append([]string{filepath.Base(p.cmd.Path)}, p.cmd.Args[1:]...), " ")
+	return fmt.Sprintf("%.200s", strings.Join(append([]string{filepath.Base(p.cmd.Path)}, p.cmd.Args[1:]...), " "))
 }
 
 // PID returns the process id.

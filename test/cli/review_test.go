@@ -24,7 +24,7 @@ func TestAnIDWorksAsShownOrByAPrefixOfItsOwn(t *testing.T) {
 	w.open("rm-b", argv("rm", "b.tmp"))
 	w.open("rm-c1", argv("rm", "c.tmp"))
 	assert.Contains(t, w.MustCtl("__complete", "deny", ""), "rm-b\trm b.tmp\n")
-	ends(t, w.Ctl("allow", "rm-"), 1, "rm-")
+	ends(t, w.Ctl("allow", "rm-"), 1, "ambiguous")
 	ends(t, w.Ctl("allow", "nothing"), 1)
 	w.AwaitPending(3)
 

@@ -3,6 +3,7 @@ package cli_test
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -22,7 +23,7 @@ func TestAnAllowRunsTheCommandExactlyOnce(t *testing.T) {
 	var rivals []*teststack.Process
 	for range 3 {
 		rivals = append(rivals, w.gate("--id", "gc"))
-		rivals[len(rivals)-1].AwaitLog("allow gc")
+		rivals[len(rivals)-1].AwaitLog("approve/gc")
 	}
 	assert.Zero(t, w.runs())
 
@@ -72,6 +73,7 @@ func TestMistakesAreRefusedBeforeAnyoneIsAsked(t *testing.T) {
 		"id":                 {"run", "--id", "no spaces", "true"},
 		"is not set":         {"run", "--env", "UNSET_VARIABLE", "true"},
 		"not UTF-8":          {"run", "echo", "\xff"},
+		"at most":            append([]string{"run", "echo"}, slices.Repeat([]string{strings.Repeat("x", 100_000)}, 12)...),
 		"unknown flag":       {"pending", "--all"},
 		"unknown command":    {"token", "lsit"},
 		"Did you mean":       {"alow"},
@@ -98,6 +100,7 @@ func TestTheCommandGetsStdinItsVariablesAndItsOwnExitStatus(t *testing.T) {
 	ends(t, run, 42)
 	assert.Equal(t, "piped\nstaging kept-from-reviewers\n", run.Stdout())
 	assert.NotContains(t, run.Stderr(), "\x1b")
+	assert.NotContains(t, run.Stderr(), "approvalctl allow", "an agent must not be told how to answer itself")
 }
 
 func TestSignalsReachTheRunningCommand(t *testing.T) {
@@ -123,13 +126,13 @@ func TestASignalWhileWaitingCancelsForGood(t *testing.T) {
 func TestRunAsksAgainAfterEachRestart(t *testing.T) {
 	w := start(t)
 	run := w.gate("--id", "first")
-	run.AwaitLog("allow first")
+	run.AwaitLog("approve/first")
 	w.Restart()
 	w.AwaitPending(1)
 	w.Kill()
 	w.Start()
 	third := w.AwaitPending(1)[0].GetId()
-	run.AwaitLog("allow " + third)
+	run.AwaitLog("approve/" + third)
 
 	ends(t, w.Ctl("allow", "first"), 1, "approvald restarted")
 	assert.Zero(t, w.runs())

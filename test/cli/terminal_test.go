@@ -97,6 +97,7 @@ func TestRunCountsDownOnATerminalAndCtrlCCancels(t *testing.T) {
 		return len(times) > 1 && times[0] != times[len(times)-1]
 	})
 	assert.Contains(t, tm.raw(), "\x1b[33m", "colour")
+	assert.Contains(t, tm.screen(), "approvalctl allow slow")
 	tm.press("\x03")
 	assert.Equal(t, 75, tm.Wait())
 	assert.Equal(t, cancelled, w.Get("slow").GetStatus())

@@ -34,7 +34,7 @@ func TestUpRestartsTheServicesAndTheyEndWithIt(t *testing.T) {
 	w := prepare(t, teststack.Options{})
 	up, page := w.up()
 	run := w.gate("--id", "first")
-	run.AwaitLog("allow first")
+	run.AwaitLog("approve/first")
 	services := children(t, up)
 	require.Len(t, services, 2)
 	for _, pid := range services {

@@ -2,7 +2,9 @@ package admin
 
 import (
 	"context"
-	"strconv"
+	"fmt"
+	"iter"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -19,8 +21,7 @@ func Grants() *cobra.Command {
 		Short: "List the live grants, newest first",
 		Args:  cli.Args(),
 		RunE: cli.WithAdmin(func(cmd *cobra.Command, client *sdk.Client, _ []string) error {
-			return cli.List(cmd, "grants", client.ListGrants(cmd.Context(), req), "There are no grants.",
-				[]string{"ID", "FROM", "UNTIL", "USES", "COVERS"}, grantRow)
+			return listGrants(cmd, client.ListGrants(cmd.Context(), req))
 		}),
 	}
 	list.Flags().BoolVar(&req.IncludeEnded, "all", false, "also those that expired or were revoked in the last 30 days")
@@ -34,27 +35,41 @@ func Grants() *cobra.Command {
 	return group("grants", "List and revoke what was allowed always", list, revoke)
 }
 
-func grantRow(grant *approvaldv1.Grant) []cli.Span {
-	until := cli.Plain(cli.Time(grant.GetExpireTime()))
+// listGrants prints no table, because a column would cut short what a grant covers.
+func listGrants(cmd *cobra.Command, grants iter.Seq2[*approvaldv1.Grant, error]) error {
+	out := cli.Stdout(cmd)
+	if cli.WantsJSON(cmd) {
+		return cli.JSONList(out, "grants", grants)
+	}
+	columns, _ := out.Size()
+	none := true
+	for grant, err := range grants {
+		if err != nil {
+			return err
+		}
+		none = false
+		made := fmt.Sprintf("  by %s at %s, uses: %d  ", grant.GetCreatedBy(), cli.Time(grant.GetCreateTime()), grant.GetUseCount())
+		out.Line(cli.Cyan(grant.GetId()), cli.Dim(made), grantState(grant))
+		for _, line := range (cli.Line{cli.Plain(grant.GetSummary())}).Wrap(columns - 2) {
+			out.Line(append(cli.Line{cli.Plain("  ")}, line...)...)
+		}
+	}
+	if none {
+		cli.Stderr(cmd).Linef("There are no grants.")
+	}
+	return nil
+}
+
+func grantState(grant *approvaldv1.Grant) cli.Span {
 	switch {
 	case grant.GetRevokeTime() != nil:
-		until = cli.Dim("(revoked)")
+		return cli.Red("revoked")
 	case !grant.GetLive():
-		until = cli.Dim("(ended)")
+		return cli.Yellow("ended")
+	case grant.GetExpireTime() != nil:
+		return cli.Green(cli.Brief(time.Until(grant.GetExpireTime().AsTime())) + " left")
 	}
-	covers := grant.GetSubject()
-	if grant.GetTerms().GetPrefixLength() > 0 || grant.GetTerms().GetWholeTool() {
-		covers = "[any arguments] " + covers
-	}
-	if grant.GetTerms().GetSessionOnly() {
-		covers = "[one session] " + covers
-	}
-	if grant.GetCwd() != "" {
-		covers += "  in " + grant.GetCwd()
-	}
-	return []cli.Span{
-		cli.Cyan(grant.GetId()), cli.Plain(grant.GetRequesterName()), until, cli.Plain(strconv.Itoa(int(grant.GetUseCount()))), cli.Plain(covers),
-	}
+	return cli.Green("live")
 }
 
 func grantCandidates(ctx context.Context, client *sdk.Client) (found []cli.Candidate) {

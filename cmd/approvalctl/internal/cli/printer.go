@@ -48,6 +48,12 @@ func (p *Printer) Size() (columns, rows int) {
 	return 80, 24
 }
 
+// Fit cuts a passing mention to the terminal's width, or to a length that suits a log.
+func (p *Printer) Fit(spans ...Span) Line {
+	columns, _ := p.Size()
+	return Line(spans).Cut(min(columns, 200))
+}
+
 // Render returns the line as this printer would write it.
 func (p *Printer) Render(line Line) string { return line.render(p.colour) }
 
@@ -94,7 +100,7 @@ func (p *Printer) Table(headers []string, rows [][]Span) {
 
 // Align lays cells out in columns, and cuts the last one to fit a width while leaving some of it.
 func Align(rows [][]Span, columns int) []Line {
-	const gap, leastOfLast = 2, 20
+	const gap, leastOfLast = 2, 12
 	widths := map[int]int{}
 	for _, row := range rows {
 		for i, cell := range row {

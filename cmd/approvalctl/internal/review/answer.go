@@ -110,9 +110,8 @@ func report(cmd *cobra.Command, resp settlement) error {
 	if !resp.GetApplied() {
 		verb = " was already "
 	}
-	columns, _ := out.Size()
 	out.Line(append(cli.Line{cli.Cyan(approval.GetId()), cli.Plain(verb)}, view.Outcome(approval)...)...)
-	out.Line(cli.Line{cli.Plain("  " + view.Summary(approval))}.Cut(columns)...)
+	out.Line(out.Fit(cli.Plain("  " + view.Summary(approval)))...)
 	return nil
 }
 

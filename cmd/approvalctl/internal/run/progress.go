@@ -66,13 +66,16 @@ func (p *progress) pending(approval *approvaldv1.Approval) {
 		heading = "Asking again after a restart: "
 	}
 	p.id = approval.GetId()
-	columns, _ := p.out.Size()
-	lines := []cli.Line{cli.Line{cli.Bold(heading), cli.Plain(view.Summary(approval))}.Cut(columns)}
-	lead := "  Run   "
-	if link := cli.Link(approval); link != "" {
-		lines, lead = append(lines, cli.Line{cli.Dim("  Open  "), cli.Cyan(link)}), "  or    "
+	link := cli.Line{cli.Cyan(cli.Link(approval))}
+	if link.Width() == 0 {
+		link = cli.Line{cli.Cyan(approval.GetUrlPath()), cli.Plain(" on the approval page")}
 	}
-	p.say(status, append(lines, cli.Line{cli.Dim(lead), cli.Suggest("allow", p.id)})...)
+	// Anywhere but on a terminal the reader may be the very agent that asks, so it is not told how to answer.
+	answer := cli.Line{cli.Dim("  ID    "), cli.Plain(p.id)}
+	if p.out.IsTerminal() {
+		answer = cli.Line{cli.Dim("  or    "), cli.Suggest("allow", p.id)}
+	}
+	p.say(status, p.out.Fit(cli.Bold(heading), cli.Plain(view.Summary(approval))), append(cli.Line{cli.Dim("  Open  ")}, link...), answer)
 }
 
 func (p *progress) outage(error) {
