@@ -120,7 +120,9 @@ func quoting(message int) *models.ReplyParameters {
 // show renders a card for a send or an edit. One link or time that Telegram dislikes fails the whole message,
 // so after such a refusal it tries again without them.
 func (a *account) show(ctx context.Context, to address, card channel.Card, call func(rendering) error) error {
-	card = card.Fit(fitsIn(maxTextUnits))
+	if !fitsIn(maxTextUnits)(card) {
+		card = card.Fit(fitsIn(excerptUnits))
+	}
 	err := a.pace.do(ctx, to.chat, func() error { return call(render(card, look{group: to.isGroup()})) })
 	if errors.Is(err, bot.ErrorBadRequest) && says(err, "button", "url", "entit") {
 		a.log.Warn("sending a card again, without link buttons and local times", zap.Error(err))

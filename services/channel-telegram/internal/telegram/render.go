@@ -13,7 +13,7 @@ import (
 // Lengths are in UTF-16 units, which no other way of counting exceeds.
 const (
 	maxTextUnits = 4096
-	// excerptUnits is the size of a card whose whole request is in a file.
+	// excerptUnits is the size of a card that has to be cut: enough to know the request by, without screens of it.
 	excerptUnits = 1500
 )
 
