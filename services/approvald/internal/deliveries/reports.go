@@ -136,7 +136,7 @@ func (s *Service) recordCard(tx *ledger.Tx, d *delivery, receipt *pb.Receipt) er
 		if key := receipt.GetMessageKey(); key != "" {
 			return other.messageKey == key
 		}
-		return other.id == d.id && other.sent > 0 && other.locator == receipt.GetLocator()
+		return other.sent > 0 && other.locator == receipt.GetLocator() && (other.locator != "" || other.id == d.id)
 	})
 	switch {
 	case recorded && d.sent > 0:
