@@ -32,7 +32,6 @@ func TestAnAnswerLandsWhileTheCardIsStillBeingSent(t *testing.T) {
 func TestATapLandsBeforeItsCardsReceipt(t *testing.T) {
 	r := start(t, config(toAna))
 	defer r.finish()
-	r.expectRefusals("message is not modified")
 	sending := r.telegram.Hold(faketelegram.After, "sendMessage", 0)
 	card := cardOf(r.ana.Chat, r.ask("make deploy"))
 	assert.Contains(t, r.ana.Press(card, "Allow once").Answer().Text, "Recorded")
@@ -77,7 +76,6 @@ func TestApprovaldKilledBetweenTheDecisionAndTheEdit(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := start(t, config(toAna))
 			defer r.finish()
-			r.expectRefusals("message is not modified")
 			approval := r.ask("make deploy")
 			card := cardOf(r.ana.Chat, approval)
 			r.awaitQuiet()
@@ -146,7 +144,6 @@ func TestARestartMarksEveryCardAndALateTapIsToldSo(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := start(t, config(toAna))
 			defer r.finish()
-			r.expectRefusals("message is not modified")
 			var cards []faketelegram.Message
 			for _, command := range []string{"rm a.tmp", "rm b.tmp", "rm c.tmp"} {
 				cards = append(cards, cardOf(r.ana.Chat, r.ask(command)))
@@ -250,7 +247,7 @@ func TestABurstStaysWithinTelegramsRateLimit(t *testing.T) {
 func TestAnOutageOfTelegramLosesNothing(t *testing.T) {
 	r := start(t, config(toAna))
 	defer r.finish()
-	r.expectRefusals("Bad Gateway", "message is not modified")
+	r.expectRefusals("Bad Gateway")
 	lift := r.telegram.Inject(faketelegram.Fault{ProxyPage: true})
 	r.eve.Send("/id") // ends the poll that is under way
 	approval := r.ask("make deploy")

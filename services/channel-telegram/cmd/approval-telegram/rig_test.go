@@ -77,6 +77,8 @@ func prepare(t *testing.T, config string, env ...string) *rig {
 		Stack: teststack.New(t, teststack.Options{Config: config, Env: append([]string{"APPROVALD_PUBLIC_URL=" + publicURL}, env...)}),
 		t:     t, telegram: telegram,
 		ana: telegram.User(42, "Ana"), ben: telegram.User(43, "Ben"), eve: telegram.User(666, "Eve"),
+		// Edits are made at least once, for instance twice if a tap overtakes its card's receipt.
+		refusals: []string{"message is not modified"},
 	}
 }
 
