@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"os/signal"
 	"strings"
@@ -21,6 +22,7 @@ type serveFlags struct {
 	tls                 daemon.TLSFiles
 	metrics             string
 	publicURL, basePath string
+	pairing             string
 }
 
 func serveCommand() *cobra.Command {
@@ -48,11 +50,15 @@ func serveCommand() *cobra.Command {
 	text(&f.metrics, "metrics-listen", "APPROVALD_METRICS_LISTEN", "serve Prometheus metrics on HOST:PORT")
 	text(&f.publicURL, "public-url", "APPROVALD_PUBLIC_URL", "where people reach the approval page")
 	text(&f.basePath, "base-path", "APPROVALD_BASE_PATH", "the path under which edge serves")
+	text(&f.pairing, "local-pairing", "APPROVALD_LOCAL_PAIRING", "silent (the default) or manual: how local gateway clients with the shared token are paired")
 	return cmd
 }
 
 func (f *serveFlags) options() (options daemon.Options, err error) {
 	options = daemon.Options{TLS: f.tls, MetricsListen: f.metrics, Now: time.Now}
+	if options.ManualPairing = f.pairing == "manual"; !options.ManualPairing && f.pairing != "" && f.pairing != "silent" {
+		return options, fmt.Errorf("local pairing is %q; use silent or manual", f.pairing)
+	}
 	for _, text := range f.listen {
 		address, err := settings.ParseAddress(text, settings.AllowPlaintext())
 		if err != nil {

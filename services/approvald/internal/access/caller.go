@@ -69,6 +69,8 @@ type Caller struct {
 	ConnectionID string
 	ClientID     string
 	DeviceID     string
+	// ByDeviceToken marks a connection that rests on its pairing alone, without the shared token.
+	ByDeviceToken bool
 
 	// Sender is the person in a chat for whom this one call is made, if any.
 	Sender Identity
@@ -88,6 +90,7 @@ type Credential struct {
 	revoked atomic.Bool
 	ended   context.Context
 	end     context.CancelFunc
+	parts   []*Credential
 }
 
 // NewCredential returns a credential in good standing.
@@ -95,6 +98,20 @@ func NewCredential() *Credential {
 	c := &Credential{}
 	c.ended, c.end = context.WithCancel(context.Background())
 	return c
+}
+
+// AllOf returns a credential that is revoked as soon as any of parts is. Its Ended follows theirs while ctx lasts.
+func AllOf(ctx context.Context, parts ...*Credential) *Credential {
+	if len(parts) == 1 {
+		return parts[0]
+	}
+	all := NewCredential()
+	all.parts = parts
+	for _, part := range parts {
+		stop := context.AfterFunc(part.ended, all.end)
+		context.AfterFunc(ctx, func() { stop() })
+	}
+	return all
 }
 
 // Transaction is a write that has not yet been committed.
@@ -111,7 +128,9 @@ func (c *Credential) Revoke(tx Transaction) {
 }
 
 // Revoked reports whether the credential has been revoked. Writes check it inside their transaction.
-func (c *Credential) Revoked() bool { return c.revoked.Load() }
+func (c *Credential) Revoked() bool {
+	return c.revoked.Load() || slices.ContainsFunc(c.parts, (*Credential).Revoked)
+}
 
 // Ended returns a context that is done once the revocation is on disk.
 func (c *Credential) Ended() context.Context { return c.ended }

@@ -22,7 +22,9 @@ import (
 	"github.com/approvald/approvald/internal/settings"
 	"github.com/approvald/approvald/internal/version"
 	"github.com/approvald/approvald/services/approvald/internal/approvals"
+	"github.com/approvald/approvald/services/approvald/internal/connections"
 	"github.com/approvald/approvald/services/approvald/internal/deliveries"
+	"github.com/approvald/approvald/services/approvald/internal/devices"
 	"github.com/approvald/approvald/services/approvald/internal/grants"
 	"github.com/approvald/approvald/services/approvald/internal/keyring"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
@@ -41,6 +43,8 @@ type Options struct {
 	TLS           TLSFiles
 	MetricsListen string
 	Site          settings.Site
+	// ManualPairing has an operator approve even the programs on this machine that hold the shared token.
+	ManualPairing bool
 	Log           *zap.Logger
 	// Now is the wall clock.
 	Now func() time.Time
@@ -53,15 +57,17 @@ type Daemon struct {
 	certificates atomic.Pointer[tls.Config]
 	registry     *prometheus.Registry
 
-	ledger     *ledger.Ledger
-	key        *keyring.Key
-	tokens     *tokens.Store
-	reviewers  *reviewers.Directory
-	grants     *grants.Store
-	approvals  *approvals.Service
-	deliveries *deliveries.Service
-	grpc       *grpc.Server
-	health     *health.Server
+	ledger      *ledger.Ledger
+	key         *keyring.Key
+	tokens      *tokens.Store
+	reviewers   *reviewers.Directory
+	grants      *grants.Store
+	approvals   *approvals.Service
+	deliveries  *deliveries.Service
+	connections *connections.Registry
+	devices     *devices.Service
+	grpc        *grpc.Server
+	health      *health.Server
 
 	// running ends when approvald stops, after pending approvals have been cancelled.
 	running    context.Context

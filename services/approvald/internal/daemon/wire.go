@@ -4,7 +4,9 @@ import (
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/access"
 	"github.com/approvald/approvald/services/approvald/internal/approvals"
+	"github.com/approvald/approvald/services/approvald/internal/connections"
 	"github.com/approvald/approvald/services/approvald/internal/deliveries"
+	"github.com/approvald/approvald/services/approvald/internal/devices"
 	"github.com/approvald/approvald/services/approvald/internal/grants"
 	"github.com/approvald/approvald/services/approvald/internal/server"
 )
@@ -20,7 +22,16 @@ func (d *Daemon) wire(epoch int64) error {
 		d.approvals.Resync(func(device string) bool { return identity == access.Identity{ID: device} })
 	}
 
-	d.grpc, d.health = server.New(d.Log, d.registry, d.tokens)
+	d.connections = connections.New(d.running.Done())
+	d.devices = devices.New(devices.Options{
+		Ledger: d.ledger, Key: d.key, Tokens: d.tokens, Reviewers: d.reviewers, Connections: d.connections,
+		Site: d.Site, SilentPairing: !d.ManualPairing, Log: d.Log,
+	})
+	d.reviewers.OnRemove = d.devices.Unpair
+
+	d.grpc, d.health = server.New(d.Log, d.registry, d.connections, d.tokens)
+	pb.RegisterGatewayServiceServer(d.grpc, server.Gateway{Devices: d.devices, Approvals: d.approvals})
+	pb.RegisterDeviceServiceServer(d.grpc, d.devices)
 	pb.RegisterApprovalServiceServer(d.grpc, server.Approvals{Service: d.approvals})
 	pb.RegisterGrantServiceServer(d.grpc, server.Grants{Store: d.grants, Approvals: d.approvals})
 	pb.RegisterSessionServiceServer(d.grpc, server.Sessions{Ledger: d.ledger})

@@ -28,6 +28,7 @@ type rule struct {
 var (
 	public     = rule{public: true}
 	admins     = rule{scope: access.ScopeAdmin}
+	pairers    = rule{scope: access.ScopePairing}
 	operators  = rule{scope: access.ScopeApprovals}
 	requesters = rule{scope: access.ScopeApprovals, roles: []access.Role{access.Agent}}
 	workers    = rule{roles: []access.Role{access.Channel}}
@@ -67,6 +68,23 @@ var permissions = map[string]rule{
 	pb.ChannelService_ResendCards_FullMethodName:      workers,
 	pb.ChannelService_RedeemChatInvite_FullMethodName: workers,
 	pb.ChannelService_ListChannels_FullMethodName:     admins,
+
+	pb.GatewayService_Connect_FullMethodName:               {roles: []access.Role{access.Edge}},
+	pb.GatewayService_ConfirmHello_FullMethodName:          {connected: true},
+	pb.GatewayService_FindLegacyApproval_FullMethodName:    operators,
+	pb.GatewayService_ResolveLegacyApproval_FullMethodName: operators,
+
+	pb.DeviceService_WhoAmI_FullMethodName:            {connected: true, roles: []access.Role{access.Edge}},
+	pb.DeviceService_ListDevices_FullMethodName:       pairers,
+	pb.DeviceService_WatchDevices_FullMethodName:      pairers,
+	pb.DeviceService_ApprovePairing_FullMethodName:    pairers,
+	pb.DeviceService_RejectPairing_FullMethodName:     pairers,
+	pb.DeviceService_RenameDevice_FullMethodName:      pairers,
+	pb.DeviceService_RemoveDevice_FullMethodName:      pairers,
+	pb.DeviceService_RotateDeviceToken_FullMethodName: pairers,
+	pb.DeviceService_RevokeDeviceToken_FullMethodName: pairers,
+	pb.DeviceService_CreateSetupCode_FullMethodName:   admins,
+	pb.DeviceService_GetSetupStatus_FullMethodName:    admins,
 
 	pb.AdminService_CreateToken_FullMethodName:    admins,
 	pb.AdminService_ListTokens_FullMethodName:     admins,

@@ -37,8 +37,8 @@ func main() {
 // variables names the environment variable behind each flag.
 var variables = map[string]string{
 	"listen":          "APPROVALD_EDGE_LISTEN",
-	"tls-cert-file":   "APPROVALD_EDGE_TLS_CERT_FILE",
-	"tls-key-file":    "APPROVALD_EDGE_TLS_KEY_FILE",
+	"tls-cert":        "APPROVALD_EDGE_TLS_CERT_FILE",
+	"tls-key":         "APPROVALD_EDGE_TLS_KEY_FILE",
 	"public-url":      "APPROVALD_PUBLIC_URL",
 	"base-path":       "APPROVALD_BASE_PATH",
 	"trusted-proxies": "APPROVALD_EDGE_TRUSTED_PROXIES",
@@ -70,8 +70,8 @@ func newCommand() *cobra.Command {
 	}
 	flags := root.PersistentFlags()
 	flags.StringVar(&chosen.Listen, "listen", "127.0.0.1:18789", "`HOST:PORT` to listen on; port 0 picks a free one")
-	flags.StringVar(&chosen.CertFile, "tls-cert-file", "", "serve HTTPS with this PEM certificate `file`")
-	flags.StringVar(&chosen.KeyFile, "tls-key-file", "", "the certificate's PEM key `file`")
+	flags.StringVar(&chosen.CertFile, "tls-cert", "", "serve HTTPS with this PEM certificate `file`")
+	flags.StringVar(&chosen.KeyFile, "tls-key", "", "the certificate's PEM key `file`")
 	flags.StringVar(&chosen.PublicURL, "public-url", "", "the `URL` at which people reach edge; give approvald the same")
 	flags.StringVar(&chosen.BasePath, "base-path", "", "serve under this `path`; give approvald the same")
 	flags.StringVar(&proxies, "trusted-proxies", "", "`addresses` or CIDR ranges of reverse proxies, separated by commas")

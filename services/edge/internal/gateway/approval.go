@@ -8,6 +8,7 @@ import (
 
 	"github.com/approvald/approvald/internal/words"
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/sdk"
 	"github.com/approvald/approvald/services/edge/internal/wire"
 )
 
@@ -104,6 +105,11 @@ func resolveApproval(c *call) (any, error) {
 		request = &approvaldv1.ResolveApprovalRequest{Id: string(target.ID), Sender: target.Reviewer.sender()}
 	}
 	response, err := c.approvals.ResolveApproval(c.ctx, request)
+	if request.Grant != nil && sdk.Reason(err) == approvaldv1.ErrorReason_ERROR_REASON_NOT_OFFERED {
+		// Clients send a grant's lifetime whether or not the request stores a grant.
+		request.Grant = nil
+		response, err = c.approvals.ResolveApproval(c.ctx, request)
+	}
 	if err != nil {
 		return nil, hidden(err, errApprovalNotFound)
 	}

@@ -162,6 +162,7 @@ func (s *socket) followConnection(conn connection) {
 		response, err := conn.Recv()
 		if err != nil {
 			s.lostStream(err)
+			s.close(websocket.StatusTryAgainLater, unreachable, closeGrace)
 			return
 		}
 		switch message := response.GetMessage().(type) {

@@ -47,19 +47,12 @@ func lookupError(kind approvaldv1.Kind, err error) error {
 
 func (p *idParams) trimmedID() string { return strings.TrimSpace(string(p.ID)) }
 
-func (c *call) findLegacy(kind approvaldv1.Kind, id string) (*approvaldv1.Approval, error) {
-	response, err := c.gateway.FindLegacyApproval(c.ctx, &approvaldv1.FindLegacyApprovalRequest{Id: id, Kind: kind})
-	if err != nil {
-		return nil, lookupError(kind, err)
-	}
-	return response.GetApproval(), nil
-}
-
 func getExec(c *call, p *idParams) (any, error) {
-	approval, err := c.findLegacy(kindExec, p.trimmedID())
+	response, err := c.gateway.FindLegacyApproval(c.ctx, &approvaldv1.FindLegacyApprovalRequest{Id: p.trimmedID(), Kind: kindExec})
 	if err != nil {
-		return nil, err
+		return nil, lookupError(kindExec, err)
 	}
+	approval := response.GetApproval()
 	if approval.GetStatus() != approvaldv1.Status_STATUS_PENDING {
 		return nil, errLegacyNotFound
 	}
@@ -132,7 +125,7 @@ func (c *call) resolveLegacy(kind approvaldv1.Kind, p *verdictParams, terms *app
 	})
 	switch {
 	case sdk.Reason(err) == approvaldv1.ErrorReason_ERROR_REASON_NOT_OFFERED:
-		return nil, c.notOffered(kind, p)
+		return nil, notOffered(kind, decision, sdk.Detail(err, "offered"))
 	case err != nil:
 		return nil, lookupError(kind, err)
 	case verdictOf(response.GetApproval()).Decision != wire.OrNull(p.Decision):
@@ -141,14 +134,10 @@ func (c *call) resolveLegacy(kind approvaldv1.Kind, p *verdictParams, terms *app
 	return okPayload, nil
 }
 
-func (c *call) notOffered(kind approvaldv1.Kind, p *verdictParams) error {
-	fault := wire.Invalid("%s is not on offer for this approval", p.Decision)
-	if kind == kindExec && words.Parse[approvaldv1.Decision](string(p.Decision)) == allowAlways {
+func notOffered(kind approvaldv1.Kind, decision approvaldv1.Decision, offered string) error {
+	fault := wire.Invalid("%s is not on offer for this approval", words.Of(decision))
+	if kind == kindExec && decision == allowAlways {
 		return fault.With(wire.Object{"reason": "APPROVAL_ALLOW_ALWAYS_UNAVAILABLE"})
 	}
-	approval, err := c.findLegacy(kind, p.trimmedID())
-	if err != nil {
-		return err
-	}
-	return fault.With(wire.Object{"allowedDecisions": offerOf(approval.GetPresentation()).AllowedDecisions})
+	return fault.With(wire.Object{"allowedDecisions": strings.Split(offered, ",")})
 }

@@ -5,14 +5,12 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf16"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
 	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/structpb"
 
-	"github.com/approvald/approvald/internal/sanitize"
 	"github.com/approvald/approvald/internal/words"
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/sdk"
@@ -24,16 +22,14 @@ const (
 	maxExecTimeoutMs       = 2_147_000_000
 	defaultPluginTimeoutMs = 120_000
 
-	// maxCommandUnits is the longest command, in UTF-16 units as shown, that gateway clients display in full.
-	maxCommandUnits = 16_384
-	pluginIDPrefix  = "plugin:"
+	pluginIDPrefix = "plugin:"
 )
 
 var (
 	errIDInUse   = wire.Invalid("approval id already pending")
 	errInvalidID = wire.Invalid("an approval id is 1-128 of A-Z a-z 0-9 . _ : - and not . or ..").
 			With(wire.Object{"code": "EXEC_APPROVAL_ID_INVALID", "reason": "INVALID_APPROVAL_ID"})
-	errCommandTooLong = wire.Invalid("the command is longer than the %d characters that reviewers can be shown; put it in a script", maxCommandUnits).
+	errCommandTooLong = wire.Invalid("the command is too long to show in full; put it in a script").
 				With(wire.Object{"reason": "EXEC_APPROVAL_COMMAND_DISPLAY_LIMIT"})
 )
 
@@ -166,22 +162,7 @@ func (p *execParams) action() (*approvaldv1.ExecAction, error) {
 	if strings.TrimSpace(shown) == "" {
 		return nil, wire.Invalid("command is required")
 	}
-	if tooLongToShow(shown) {
-		return nil, errCommandTooLong
-	}
 	return exec, nil
-}
-
-// tooLongToShow sanitizes only a command whose length leaves the answer in doubt.
-func tooLongToShow(command string) bool {
-	const mostUnitsPerByte, mostBytesPerUnit = 8, 16
-	switch {
-	case len(command) <= maxCommandUnits/mostUnitsPerByte:
-		return false
-	case len(command) > maxCommandUnits*mostBytesPerUnit:
-		return true
-	}
-	return len(utf16.Encode([]rune(sanitize.Command(command).Text))) > maxCommandUnits
 }
 
 // oneOf returns text in lower case if it is one of choices, and otherwise nothing.
@@ -249,6 +230,8 @@ func (c *call) ask(request *approvaldv1.RequestApprovalRequest, twoPhase bool) (
 		return nil, errInvalidID
 	case reason == approvaldv1.ErrorReason_ERROR_REASON_ALREADY_EXISTS:
 		return nil, errIDInUse
+	case sdk.Detail(err, "limit") == "command":
+		return nil, errCommandTooLong
 	case err != nil:
 		return nil, err
 	case !response.GetCreated():

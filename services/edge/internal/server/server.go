@@ -107,7 +107,7 @@ func (s *Server) LoadCertificate() error {
 	}
 	pair, err := tls.LoadX509KeyPair(s.settings.CertFile, s.settings.KeyFile)
 	if err != nil {
-		return fmt.Errorf("load the TLS certificate: %w; --tls-cert-file and --tls-key-file must both name PEM files", err)
+		return fmt.Errorf("load the TLS certificate: %w; --tls-cert and --tls-key must both name PEM files", err)
 	}
 	s.certificate.Store(&pair)
 	return nil
@@ -137,7 +137,7 @@ func (s *Server) Run(ctx context.Context, listening func()) error {
 		server.TLSConfig = &tls.Config{GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return s.certificate.Load(), nil }}
 		scheme, serve = "https", func() error { return server.ServeTLS(listener, "", "") }
 	} else if !listener.Addr().(*net.TCPAddr).IP.IsLoopback() && len(s.settings.TrustedProxies) == 0 {
-		s.log.Warn("serving without TLS beyond loopback: tokens travel unencrypted, and browsers on other machines cannot pair; set --tls-cert-file or use a proxy")
+		s.log.Warn("serving without TLS beyond loopback: tokens travel unencrypted, and browsers on other machines cannot pair; set --tls-cert or use a proxy")
 	}
 	failed := make(chan error, 1)
 	go func() { failed <- serve() }()

@@ -1,0 +1,177 @@
+package devices
+
+import (
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+	"go.uber.org/zap"
+
+	pb "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/services/approvald/internal/ledger"
+)
+
+const (
+	requestLifetime = 5 * time.Minute
+
+	// Requests without a credential have room of their own, so that strangers cannot crowd out the others.
+	maxRequests                   = 1000
+	maxAnonymousRequests          = 50
+	maxAnonymousRequestsPerSource = 5
+)
+
+// Why a handshake needs pairing.
+const (
+	notPaired       = "not-paired"
+	metadataUpgrade = "metadata-upgrade"
+	roleUpgrade     = "role-upgrade"
+	scopeUpgrade    = "scope-upgrade"
+)
+
+// With "pairing required: " before it and the request's id after it, each must fit a close frame's 123 bytes.
+var pairingTexts = map[string]string{
+	notPaired:       "device is not approved yet",
+	metadataUpgrade: "device platform changed and must be approved again",
+	roleUpgrade:     "device is asking for a role that is not approved",
+	scopeUpgrade:    "device is asking for more scopes than are approved",
+}
+
+func scanRequest(row ledger.Row) (*pb.PairingRequest, error) {
+	request := &pb.PairingRequest{}
+	return request, row.Scan(ledger.JSON(request))
+}
+
+func requestOfDevice(tx *ledger.Tx, deviceID string) (*pb.PairingRequest, error) {
+	return ledger.One(tx, scanRequest, `SELECT request FROM pairing_requests WHERE device_id = ? AND expires_at_ms > ?`, deviceID, tx.Now)
+}
+
+// closeRequest ends a request, stored or not, and says how.
+func (s *Service) closeRequest(tx *ledger.Tx, request *pb.PairingRequest, approved bool) error {
+	s.announce(tx, request.GetDeviceId(), &pb.DeviceEvent{Event: &pb.DeviceEvent_Resolved{Resolved: &pb.PairingResolution{
+		RequestId: request.GetId(), DeviceId: request.GetDeviceId(), Approved: approved, Time: tx.Now.Proto(),
+	}}})
+	_, err := tx.Exec(`DELETE FROM pairing_requests WHERE request_id = ?`, request.GetId())
+	return err
+}
+
+// withdrawRequest rejects the device's request, if it has one.
+func (s *Service) withdrawRequest(tx *ledger.Tx, deviceID string) error {
+	request, err := requestOfDevice(tx, deviceID)
+	if request == nil {
+		return err
+	}
+	return s.closeRequest(tx, request, false)
+}
+
+// request returns what this handshake asks for, under a new id.
+func (a *attempt) request() *pb.PairingRequest {
+	return &pb.PairingRequest{
+		Id: uuid.NewString(), DeviceId: a.deviceID, PublicKey: a.publicKey, Description: a.description,
+		Role: a.role, Roles: []string{a.role}, Scopes: a.scopes, RemoteIp: a.remoteIP, Origin: shown(a.facts.GetOrigin()),
+		Repair: a.record != nil, Anonymous: a.means == byNothing,
+		CreateTime: a.tx.Now.Proto(), ExpireTime: a.tx.Now.Add(requestLifetime).Proto(),
+	}
+}
+
+// askOwner makes sure that a request for this handshake waits for an operator, and refuses the handshake.
+func (a *attempt) askOwner(reason string, waiting *pb.PairingRequest) (*refusal, error) {
+	request := a.request()
+	if waiting != nil && waiting.GetAnonymous() == request.GetAnonymous() {
+		if slices.Contains(waiting.GetRoles(), a.role) && covers(waiting.GetScopes(), a.scopes) && samePlatform(waiting.GetDescription(), a.description) {
+			return a.pairingRequired(reason, waiting), nil
+		}
+		// The wider request gets a new id, so that approving the old one cannot grant what nobody has seen.
+		request.Roles, request.Scopes = union(waiting.GetRoles(), request.GetRoles()), union(waiting.GetScopes(), request.GetScopes())
+	}
+	if refused, err := a.checkRoom(request); refused != nil || err != nil {
+		return refused, err
+	}
+	if waiting != nil {
+		if err := a.closeRequest(a.tx, waiting, false); err != nil {
+			return nil, err
+		}
+	}
+	_, err := a.tx.Exec(`INSERT INTO pairing_requests VALUES (?, ?, ?, ?, ?, ?)`,
+		request.GetId(), a.deviceID, request.GetAnonymous(), a.source, ledger.JSON(request), a.tx.Now.Add(requestLifetime))
+	a.announce(a.tx, a.deviceID, &pb.DeviceEvent{Event: &pb.DeviceEvent_Requested{Requested: request}})
+	a.audit(a.tx, "pairing requested", a.deviceID, zap.String("request", request.GetId()), zap.String("reason", reason), zap.String("source", a.source))
+	return a.pairingRequired(reason, request), err
+}
+
+func (a *attempt) checkRoom(request *pb.PairingRequest) (*refusal, error) {
+	if _, err := a.tx.Exec(`DELETE FROM pairing_requests WHERE expires_at_ms <= ?`, a.tx.Now); err != nil {
+		return nil, err
+	}
+	sources, err := ledger.All(a.tx, ledger.Column[string], `SELECT source FROM pairing_requests WHERE anonymous = ? AND device_id != ?`,
+		request.GetAnonymous(), a.deviceID)
+	if err != nil {
+		return nil, err
+	}
+	full := len(sources) >= maxRequests
+	if request.GetAnonymous() {
+		who := offender{a.source, anonymousRequest}
+		if wait := a.lockout.remaining(who); wait > 0 {
+			return refusedFor(wait), nil
+		}
+		full = len(sources) >= maxAnonymousRequests ||
+			len(slices.DeleteFunc(sources, func(source string) bool { return source != a.source })) >= maxAnonymousRequestsPerSource
+		if !full {
+			a.lockout.strike(who)
+		}
+	}
+	if full {
+		return refusedFor(time.Minute), nil
+	}
+	return nil, nil
+}
+
+func (a *attempt) pairingRequired(reason string, request *pb.PairingRequest) *refusal {
+	facts := details{"code": "PAIRING_REQUIRED", "reason": reason, "requestId": request.GetId(), "deviceId": a.deviceID, "requestedRole": a.role}
+	addList := func(name string, list []string) {
+		for _, word := range list {
+			listed, _ := facts[name].([]any)
+			facts[name] = append(listed, word)
+		}
+	}
+	addList("requestedScopes", a.scopes)
+	if a.record != nil {
+		addList("approvedRoles", a.record.roles())
+		addList("approvedScopes", a.record.scopes)
+	}
+	if a.page || a.client.GetId() == controlUI || a.means == bySetupCode && reason == notPaired {
+		facts["recommendedNextStep"], facts["retryable"], facts["pauseReconnect"] = "wait_then_retry", true, false
+	}
+	return &refusal{code: "NOT_PAIRED", message: "pairing required: " + pairingTexts[reason], details: facts}
+}
+
+// grant adds what a request asks for to the device's record, which may be nil, and saves that.
+func (s *Service) grant(tx *ledger.Tx, r *record, request *pb.PairingRequest, method pb.PairingMethod) (*record, error) {
+	if r == nil {
+		r = &record{id: request.GetDeviceId(), publicKey: request.GetPublicKey(), created: tx.Now, tokens: map[string]*token{}}
+	}
+	r.description, r.remoteIP, r.method, r.approved = request.GetDescription(), request.GetRemoteIp(), method, tx.Now
+	for _, role := range request.GetRoles() {
+		old := r.live(role)
+		switch {
+		case role == RoleNode:
+			if old == nil {
+				r.issue(role, nil, tx.Now)
+			}
+		case old == nil || request.GetAnonymous():
+			// Nothing that a revoked or lost token held comes back unless this request names it.
+			s.endConnections(tx, r.id, role)
+			r.scopes = union(request.GetScopes())
+			r.issue(role, r.scopes, tx.Now).collectable = request.GetAnonymous()
+		default:
+			// A token that is wide enough stays, since its device may have no other credential to fetch a new one with.
+			if r.scopes = union(r.scopes, request.GetScopes()); !covers(old.scopes, request.GetScopes()) {
+				r.issue(role, union(old.scopes, request.GetScopes()), tx.Now)
+			}
+		}
+	}
+	s.audit(tx, "device paired", r.id, zap.Stringer("method", method), zap.Strings("roles", request.GetRoles()), zap.Strings("scopes", request.GetScopes()))
+	if err := s.closeRequest(tx, request, true); err != nil {
+		return nil, err
+	}
+	return r, r.save(tx)
+}
