@@ -46,7 +46,7 @@ func Command(t testing.TB, name string, env []string, args ...string) *exec.Cmd 
 	t.Helper()
 	cmd := exec.Command(Binary(t, name), args...)
 	inherited := slices.DeleteFunc(os.Environ(), func(pair string) bool { return strings.HasPrefix(pair, "APPROVALD_") })
-	cmd.Env = append(inherited, env...)
+	cmd.Env = slices.Concat(inherited, env)
 	return cmd
 }
 

@@ -73,7 +73,7 @@ func TestMistakesAreRefusedBeforeAnyoneIsAsked(t *testing.T) {
 		"id":                 {"run", "--id", "no spaces", "true"},
 		"is not set":         {"run", "--env", "UNSET_VARIABLE", "true"},
 		"not UTF-8":          {"run", "echo", "\xff"},
-		"at most":            append([]string{"run", "echo"}, slices.Repeat([]string{strings.Repeat("x", 100_000)}, 12)...),
+		"over the limit":     append([]string{"run", "echo"}, slices.Repeat([]string{strings.Repeat("x", 100_000)}, 2)...),
 		"unknown flag":       {"pending", "--all"},
 		"unknown command":    {"token", "lsit"},
 		"Did you mean":       {"alow"},

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/approvald/approvald/internal/teststack"
+	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
 )
 
 // terminal is approvalctl on a pseudo-terminal of 80 by 24.
@@ -180,6 +181,23 @@ func TestWatchOutlivesARestartAndRestoresTheTerminal(t *testing.T) {
 	require.NoError(t, err)
 	assert.NotEqual(t, rawMode, after)
 	teststack.Await(t, "the main screen", func() bool { return strings.HasSuffix(tm.raw(), "\x1b[?1049l") })
+}
+
+func TestWatchGoesOnToWhatTheReplayHadNoRoomFor(t *testing.T) {
+	w := start(t)
+	agent := w.Client("agent").Approvals()
+	for i := range 1000 {
+		_, err := agent.RequestApproval(t.Context(), &approvaldv1.RequestApprovalRequest{
+			Id: fmt.Sprint("flood", i), Action: argv("df"), Trace: &approvaldv1.Trace{RunId: "flood"}, Delivery: &approvaldv1.DeliveryOptions{WaiveRoute: true},
+		})
+		require.NoError(t, err)
+	}
+	w.open("last", argv("uptime"))
+	tm := w.onTerminal("watch")
+	tm.await("1000 pending, and more")
+	_, err := agent.CancelRun(t.Context(), &approvaldv1.CancelRunRequest{RunId: "flood"})
+	require.NoError(t, err)
+	tm.await("  1 pending", "─ last ─")
 }
 
 func TestWatchWithoutATerminalPrintsChangesAndIsNoRoute(t *testing.T) {

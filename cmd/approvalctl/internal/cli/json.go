@@ -46,7 +46,7 @@ func JSONList[T proto.Message](p *Printer, field string, items iter.Seq2[T, erro
 	separator := "\n"
 	for item, err := range items {
 		if err == nil {
-			out.WriteString(opening + separator)
+			fmt.Fprint(out, opening, separator)
 			opening, separator = "", ",\n"
 			err = writeJSON(out, item, "", "")
 		}
@@ -55,7 +55,7 @@ func JSONList[T proto.Message](p *Printer, field string, items iter.Seq2[T, erro
 			return err
 		}
 	}
-	out.WriteString(opening + "\n]}\n")
+	fmt.Fprint(out, opening, "\n]}\n")
 	return out.Flush()
 }
 

@@ -63,7 +63,7 @@ func (m *model) heading() cli.Line {
 	case !m.live:
 		return append(line, cli.Dim("connecting…"))
 	case m.partial:
-		return append(line, cli.Plain(fmt.Sprintf("%d pending, and more that `pending` lists", len(m.pending))))
+		return append(line, cli.Plain(fmt.Sprintf("%d pending, and more after these", len(m.pending))))
 	}
 	return append(line, cli.Plain(fmt.Sprintf("%d pending", len(m.pending))))
 }

@@ -35,6 +35,8 @@ type session struct {
 	drawn  string
 	bell   bool
 	err    error
+	// unsubscribe ends the present subscription.
+	unsubscribe context.CancelFunc
 }
 
 func interact(ctx context.Context, client *sdk.Client, out *cli.Printer) error {
@@ -51,7 +53,7 @@ func interact(ctx context.Context, client *sdk.Client, out *cli.Printer) error {
 	}()
 	s := &session{ctx: ctx, client: client, out: out, steps: make(chan func())}
 	s.model.service = s
-	go s.subscribe()
+	s.subscribe()
 	return s.loop()
 }
 
@@ -71,7 +73,12 @@ func (s *session) loop() error {
 		case step := <-s.steps:
 			step()
 		case <-frames.C:
-			s.draw()
+			if s.draw(); s.model.partial && len(s.model.pending) == 0 {
+				// Only a new replay brings what the last one had no room for.
+				s.unsubscribe()
+				s.model.partial, s.model.live = false, false
+				s.subscribe()
+			}
 		case <-s.ctx.Done():
 			return nil
 		}
@@ -105,8 +112,17 @@ func (s *session) do(step func()) {
 }
 
 func (s *session) subscribe() {
-	for update, err := range s.client.Subscribe(s.ctx, &approvaldv1.SubscribeApprovalsRequest{}) {
+	ctx, cancel := context.WithCancel(s.ctx)
+	s.unsubscribe = cancel
+	go s.follow(ctx)
+}
+
+func (s *session) follow(ctx context.Context) {
+	for update, err := range s.client.Subscribe(ctx, &approvaldv1.SubscribeApprovalsRequest{}) {
 		s.do(func() {
+			if ctx.Err() != nil {
+				return
+			}
 			s.err = err
 			s.model.apply(update, time.Now())
 			s.bell = s.bell || update.Event.GetApproval().GetStatus() == approvaldv1.Status_STATUS_PENDING && !update.Event.GetQuiet()
