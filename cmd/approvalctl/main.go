@@ -8,6 +8,8 @@ import (
 
 	"github.com/approvald/approvald/cmd/approvalctl/internal/admin"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
+	"github.com/approvald/approvald/cmd/approvalctl/internal/hook"
+	"github.com/approvald/approvald/cmd/approvalctl/internal/mcp"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/review"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/run"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/up"
@@ -27,6 +29,8 @@ func main() {
 	)
 	addGroup(root, "Ask:",
 		run.Command(),
+		hook.Command(),
+		mcp.Command(),
 	)
 	addGroup(root, "Answer:",
 		watch.Command(),

@@ -1,0 +1,105 @@
+// Package gate holds what the hooks and the MCP proxy share: asking on a model's behalf, and wording a refusal for it.
+package gate
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/approvald/approvald/internal/sanitize"
+	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/sdk"
+)
+
+const (
+	// MaxShown is the most bytes of a diff or of arguments that approvald shows a reviewer.
+	MaxShown = 512 << 10
+
+	maxTitle       = 80
+	maxDescription = 512
+	maxLabel       = 512
+
+	// grace lets approvald's own expiry arrive first, since it says more than a local deadline does.
+	grace         = 2 * time.Second
+	reportTimeout = 5 * time.Second
+)
+
+// ErrTooLarge refuses a call that no reviewer could be shown in full.
+var ErrTooLarge = fmt.Errorf("it is too large to show to a reviewer (the limit is %d KiB); split it into smaller calls", MaxShown>>10)
+
+var errSilent = errors.New("expired: approvald gave no answer in time")
+
+// Ask returns nil once an allow has been spent on the request. It uses only the agent token, and needs a route.
+// parent, if set, is the session that started the one that asks.
+func Ask(ctx context.Context, req sdk.Request, parent string) error {
+	if plugin := req.Action.GetPlugin(); max(len(plugin.GetDetail()), len(plugin.GetArgumentsJson())) > MaxShown {
+		return ErrTooLarge
+	}
+	client, err := sdk.Connect()
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	ctx, cancel := context.WithTimeoutCause(ctx, req.Timeout+grace, errSilent)
+	defer cancel()
+	if parent != "" {
+		reportCtx, cancel := context.WithTimeout(ctx, reportTimeout)
+		// The report only decides who may watch. Whatever made it fail will fail the question too, in better words.
+		_, _ = client.Sessions().ReportSession(reportCtx, &approvaldv1.ReportSessionRequest{SessionKey: req.Action.GetSessionKey(), Parent: parent})
+		cancel()
+	}
+	_, err = client.Ask(ctx, req)
+	return err
+}
+
+// Explain words a refusal for the model that made the call, and for the person who reads along.
+func Explain(err error) string {
+	text := "approvald did not allow this call: " + sdk.Message(err)
+	if refused, ok := errors.AsType[*sdk.RefusedError](err); ok {
+		text = "approvald: this call was " + refused.Error()
+		if refused.Reason() == approvaldv1.Reason_REASON_TIMEOUT {
+			text = "approvald: this call " + refused.Error()
+		}
+	}
+	if step := sdk.NextStep(err); step != "" {
+		text += "\nFor the user: " + step
+	}
+	return text
+}
+
+// Plugin returns a plugin action whose title and description are cut to approvald's limits.
+func Plugin(title, description string) *approvaldv1.PluginAction {
+	return &approvaldv1.PluginAction{Title: cut(title, maxTitle), Description: cut(description, maxDescription)}
+}
+
+// cut sanitizes first, because the limits count sanitized text and half a secret would escape its mask.
+func cut(text string, limit int) string {
+	runes := []rune(sanitize.Line(text))
+	if len(runes) <= limit {
+		return string(runes)
+	}
+	// The margin is for a mask that the cut itself gives rise to.
+	const margin = 16
+	return string(runes[:limit-margin]) + "…"
+}
+
+// Arguments returns a call's arguments without the spacing, so that a grant does not depend on it.
+func Arguments(raw jsontext.Value) string {
+	compact := raw.Clone()
+	if compact.Compact() != nil || compact.Kind() == 'n' {
+		return "{}"
+	}
+	return string(compact)
+}
+
+// ServerID names an MCP server to reviewers and to grants. A digest stands in for a name that is over the limit.
+func ServerID(server string) string {
+	if id := "mcp:" + server; len(id) <= maxLabel {
+		return id
+	}
+	return fmt.Sprintf("mcp:%x", sha256.Sum256([]byte(server)))
+}

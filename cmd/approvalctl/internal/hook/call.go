@@ -1,0 +1,178 @@
+package hook
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/approvald/approvald/cmd/approvalctl/internal/gate"
+	"github.com/approvald/approvald/cmd/approvalctl/internal/pass"
+	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/sdk"
+)
+
+// call is one use of a tool by an agent.
+type call struct {
+	input
+	agent  string
+	place  *pass.Place
+	fields map[string]jsontext.Value
+	// mayPass is whether pass rules apply.
+	mayPass bool
+}
+
+// tool turns a call into the question for a reviewer, or into nil if it is not gated.
+type tool func(*call) (*sdk.Request, error)
+
+func (d *dialect) question(in input, mayPass bool) (*sdk.Request, error) {
+	if err := in.normalize(); err != nil {
+		return nil, err
+	}
+	c := &call{input: in, agent: d.title, place: pass.At(in.Cwd), mayPass: mayPass}
+	if err := json.Unmarshal(in.ToolInput, &c.fields); err != nil {
+		return nil, err
+	}
+	describe := d.tools[in.ToolName]
+	if describe == nil || in.MCP.Tool != "" {
+		describe = otherTool
+	}
+	req, err := describe(c)
+	if req == nil {
+		return nil, err
+	}
+	// A grant is for one directory, so a call from an unknown one neither makes nor uses any.
+	req.OnceOnly = req.OnceOnly || c.place.Dir() == ""
+	req.Action.SessionKey, _ = d.sessions(in)
+	req.Trace = &approvaldv1.Trace{RunId: in.TurnID, SessionId: in.SessionID, ToolCallId: in.ToolUseID}
+	return req, nil
+}
+
+// sessions returns the key of the session that asks and, for a sub-agent, of its parent.
+func (d *dialect) sessions(in input) (own, parent string) {
+	id := cmp.Or(in.SessionID, in.ConversationID)
+	if id == "" {
+		return "", ""
+	}
+	if own = d.name + ":" + id; in.AgentID != "" {
+		return own + ":" + in.AgentID, own
+	}
+	return own, ""
+}
+
+// text returns the first of these fields of the tool's input that holds some text.
+func (c *call) text(names ...string) (text string) {
+	for _, name := range names {
+		if json.Unmarshal(c.fields[name], &text) == nil && text != "" {
+			break
+		}
+	}
+	return text
+}
+
+// paths returns the files and directories that the tool's input names.
+func (c *call) paths() (paths []string) {
+	for _, name := range []string{"file_path", "notebook_path", "absolute_path", "path", "dir_path"} {
+		if path := c.text(name); path != "" {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+func shellTool(c *call) (*sdk.Request, error) {
+	exec := &approvaldv1.ExecAction{Command: c.text("command"), Warning: c.text("description")}
+	if strings.TrimSpace(exec.Command) == "" {
+		return nil, errors.New("the hook's input has no command")
+	}
+	if dir := c.text("dir_path", "working_directory", "workdir", "cwd"); dir != "" {
+		c.place = pass.At(c.place.Join(dir))
+	}
+	exec.Cwd = c.place.Dir()
+	// The host is shown and bound, so a grant made inside a sandbox does not hold outside it.
+	switch {
+	case string(c.fields["dangerouslyDisableSandbox"]) == "true":
+		exec.Host, c.mayPass = "outside the sandbox", false
+	case c.Sandbox:
+		exec.Host = "sandbox"
+	}
+	if c.mayPass && c.place.Command(exec.Command) {
+		return nil, nil
+	}
+	return &sdk.Request{Action: &approvaldv1.Action{Kind: &approvaldv1.Action_Exec{Exec: exec}}}, nil
+}
+
+func monitorTool(c *call) (*sdk.Request, error) {
+	if c.fields["command"] == nil {
+		return otherTool(c)
+	}
+	return shellTool(c)
+}
+
+// powerShellTool makes the script one argument. Read as POSIX shell, `a \; b` would pass for a single command.
+func powerShellTool(c *call) (*sdk.Request, error) {
+	c.mayPass = false
+	req, err := shellTool(c)
+	if err == nil {
+		exec := req.Action.GetExec()
+		exec.Command, exec.Argv = "", []string{"pwsh", "-Command", exec.Command}
+	}
+	return req, err
+}
+
+// readTool shows the model what is in files.
+func readTool(c *call) (*sdk.Request, error) {
+	paths := c.paths()
+	if len(paths) == 0 {
+		paths = []string{"."}
+	}
+	if c.mayPass && !slices.ContainsFunc(paths, func(path string) bool { return !c.place.Readable(path) }) {
+		return nil, nil
+	}
+	return otherTool(c)
+}
+
+// listTool neither changes a file nor shows its content.
+func listTool(c *call) (*sdk.Request, error) {
+	if c.mayPass {
+		return nil, nil
+	}
+	return otherTool(c)
+}
+
+// dialogTool is a question for the agent's own user, which an allow could not answer.
+func dialogTool(*call) (*sdk.Request, error) { return nil, nil }
+
+// otherTool shows a call by its arguments.
+func otherTool(c *call) (*sdk.Request, error) {
+	server, name := c.MCP.Server, c.MCP.Tool
+	if rest, isMCP := strings.CutPrefix(c.ToolName, "mcp__"); isMCP && name == "" {
+		server, name, _ = strings.Cut(rest, "__")
+	}
+	var plugin *approvaldv1.PluginAction
+	if name == "" {
+		plugin = gate.Plugin(strings.Join(append([]string{c.ToolName}, c.paths()...), " "), fmt.Sprintf("%s wants to use the tool %s.", c.agent, c.ToolName))
+	} else {
+		plugin = gate.Plugin(name, fmt.Sprintf("%s wants to call %s on the MCP server %s.", c.agent, name, server))
+		plugin.PluginId = gate.ServerID(server)
+	}
+	plugin.ArgumentsJson = gate.Arguments(c.ToolInput)
+	req := c.pluginRequest(plugin)
+	// A path means something to this machine only in the agent's own tools.
+	req.OnceOnly = name == "" && !c.allOrdinary(c.paths())
+	return req, nil
+}
+
+func (c *call) pluginRequest(plugin *approvaldv1.PluginAction) *sdk.Request {
+	plugin.ToolName, plugin.Cwd = c.ToolName, c.place.Dir()
+	return &sdk.Request{Action: &approvaldv1.Action{Kind: &approvaldv1.Action_Plugin{Plugin: plugin}}}
+}
+
+// allOrdinary decides whether grants apply: one for a whole tool must not reach beyond the project's own files.
+func (c *call) allOrdinary(paths []string) bool {
+	return !slices.ContainsFunc(paths, func(path string) bool { return !c.place.Ordinary(path) })
+}

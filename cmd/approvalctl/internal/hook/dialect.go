@@ -1,0 +1,148 @@
+package hook
+
+import "slices"
+
+type object = map[string]any
+
+// event is one of an agent's hook events: how to answer it, and how to subscribe to it.
+type event struct {
+	name string
+	// prompts marks an event that fires only when the agent would ask its user. Pass rules do not apply to it.
+	prompts bool
+	// allow and pass are the answers for an approved call and for one that is not gated. Nil prints nothing.
+	allow, pass object
+	deny        func(reason string) object
+	matcher     string
+}
+
+// dialect is one agent's hook contract.
+type dialect struct {
+	name, title string
+	// events begins with the one whose denial is given when the input names none: one that would otherwise let the call run.
+	events []event
+	tools  map[string]tool
+	// settings says where the agent keeps its hooks, and in what form.
+	settings settingsForm
+}
+
+func (d *dialect) event(name string) (event, bool) {
+	i := slices.IndexFunc(d.events, func(e event) bool { return e.name == name })
+	return d.events[max(i, 0)], i >= 0
+}
+
+var dialects = []*dialect{claude, codex, gemini, cursor}
+
+func dialectNamed(name string) *dialect {
+	for _, d := range dialects {
+		if d.name == name {
+			return d
+		}
+	}
+	return nil
+}
+
+// Agents returns the names of the agents that have a hook.
+func Agents() (names []string) {
+	for _, d := range dialects {
+		names = append(names, d.name)
+	}
+	return names
+}
+
+func preToolUse(decision, reason string) object {
+	return object{"hookSpecificOutput": object{"hookEventName": "PreToolUse", "permissionDecision": decision, "permissionDecisionReason": reason}}
+}
+
+func denyPreToolUse(reason string) object { return preToolUse("deny", reason) }
+
+func permissionRequest(matcher string) event {
+	answer := func(decision object) object {
+		return object{"hookSpecificOutput": object{"hookEventName": "PermissionRequest", "decision": decision}}
+	}
+	return event{
+		name: "PermissionRequest", prompts: true, matcher: matcher,
+		allow: answer(object{"behavior": "allow"}),
+		deny:  func(reason string) object { return answer(object{"behavior": "deny", "message": reason}) },
+	}
+}
+
+const claudeActingTools = "Bash|PowerShell|Monitor|Write|Edit|MultiEdit|NotebookEdit|mcp__.*"
+
+var claude = &dialect{
+	name: "claude", title: "Claude Code",
+	events: []event{
+		{name: "PreToolUse", matcher: "^(" + claudeActingTools + ")$", allow: preToolUse("allow", "Allowed through approvald"), deny: denyPreToolUse},
+		permissionRequest("^(" + claudeActingTools + "|Read|Glob|Grep|WebFetch|WebSearch|Skill)$"),
+	},
+	tools: map[string]tool{
+		"Bash": shellTool, "Monitor": monitorTool, "PowerShell": powerShellTool,
+		"Write": writeTool, "Edit": editTool,
+		"Read": readTool, "Grep": readTool, "Glob": listTool, "LS": listTool,
+		"TodoWrite": listTool, "AskUserQuestion": dialogTool, "ExitPlanMode": dialogTool,
+	},
+	settings: settingsForm{
+		homeSetting: "CLAUDE_CONFIG_DIR", dir: ".claude", userFile: "settings.json", projectFile: "settings.local.json",
+		grouped: true, extra: handler{OnFailure: "block"},
+		advice: "Start Claude Code again to load it.",
+	},
+}
+
+const codexTools = "^(Bash|apply_patch|mcp__.*)$"
+
+var codex = &dialect{
+	name: "codex", title: "Codex",
+	// Codex counts an explicit allow of PreToolUse as a failure of the hook.
+	events: []event{{name: "PreToolUse", matcher: codexTools, deny: denyPreToolUse}, permissionRequest(codexTools)},
+	tools:  map[string]tool{"Bash": shellTool, "apply_patch": patchTool},
+	settings: settingsForm{
+		homeSetting: "CODEX_HOME", dir: ".codex", userFile: "hooks.json", projectFile: "hooks.json",
+		grouped: true, extra: handler{StatusMessage: "Waiting for approval"},
+		advice: "Codex skips the hook until you trust it: start Codex and open /hooks.",
+	},
+}
+
+var gemini = &dialect{
+	name: "gemini", title: "Gemini CLI",
+	events: []event{{
+		name: "BeforeTool", matcher: "^(run_shell_command|write_file|replace|mcp_.*)$",
+		// Gemini's allow grants nothing: its own policy is applied afterwards.
+		allow: object{"decision": "allow"}, pass: object{"decision": "allow"},
+		deny: func(reason string) object { return object{"decision": "deny", "reason": reason} },
+	}},
+	tools: map[string]tool{
+		"run_shell_command": shellTool, "write_file": writeTool, "replace": editTool,
+		"read_file": readTool, "grep_search": readTool, "search_file_content": readTool,
+		"glob": listTool, "list_directory": listTool, "write_todos": listTool, "ask_user": dialogTool,
+	},
+	settings: settingsForm{
+		homeSetting: "GEMINI_CLI_HOME", homeIsParent: true, dir: ".gemini", userFile: "settings.json", projectFile: "settings.json",
+		grouped: true, comments: true, milliseconds: true, extra: handler{Name: "approvald"},
+		advice: "Gemini CLI still asks at the terminal after an allow, unless you start it with --approval-mode yolo.",
+	},
+}
+
+const (
+	cursorShell = "beforeShellExecution"
+	cursorMCP   = "beforeMCPExecution"
+)
+
+func cursorEvent(name, matcher string) event {
+	return event{
+		name: name, matcher: matcher,
+		// Cursor has no answer that means "no opinion", and with failClosed it takes silence for a failure.
+		allow: object{"permission": "allow"}, pass: object{"permission": "allow"},
+		deny: func(reason string) object {
+			return object{"permission": "deny", "user_message": reason, "agent_message": reason}
+		},
+	}
+}
+
+var cursor = &dialect{
+	name: "cursor", title: "Cursor",
+	events: []event{cursorEvent(cursorShell, ""), cursorEvent(cursorMCP, ""), cursorEvent("preToolUse", "Write|Delete")},
+	tools:  map[string]tool{"Shell": shellTool, "Write": writeTool, "Read": readTool, "Grep": readTool},
+	settings: settingsForm{
+		dir: ".cursor", userFile: "hooks.json", projectFile: "hooks.json", versioned: true, extra: handler{FailClosed: true},
+		advice: "Start Cursor again to load it.",
+	},
+}

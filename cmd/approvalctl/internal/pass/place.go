@@ -1,0 +1,155 @@
+package pass
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/approvald/approvald/internal/settings"
+)
+
+// maxWalk bounds the search for credentials below a directory. A larger tree does not pass.
+const maxWalk = 50_000
+
+var (
+	// secretName matches one part of a path, in lower case.
+	secretName = regexp.MustCompile(`^(` +
+		`\.(ssh|gnupg|aws|azure|kube|docker|password-store|netrc|npmrc|pypirc|pgpass|my\.cnf|git-credentials|vault-token|htpasswd|envrc|claude\.json|\w+_history)` +
+		`|\.env(\..*)?|id_(rsa|dsa|ecdsa|ed25519)(_sk)?|keychains|keyrings` +
+		`|\.?(credentials?|secrets?|auth|oauth_creds|tokens?)\.(json|ya?ml|toml|ini|txt)|.*\.(env|pem|key|p12|pfx|jks|keystore|kdbx|token|secret|tfstate|tfvars)` +
+		`)$`)
+	// secretFile matches a file's name. As a directory's name, these are common in source code.
+	secretFile = regexp.MustCompile(`^\.?(credentials?|secrets?|token|kubeconfig)$`)
+	secretPath = regexp.MustCompile(`^/(proc|sys|dev|(var/)?run/(secrets|credentials)|(private/)?etc/(g?shadow-?|ssh|ssl/private|approvald)|var/lib/(private/)?approvald)(/|$)` +
+		`|/(\.config/(gh|gcloud|rclone)|\.local/state/approvald)(/|$)`)
+	sampleName = regexp.MustCompile(`^\.env\.(example|sample|template|dist)$`)
+	// controlName matches what decides how an agent is gated, or what git runs unasked.
+	controlName = regexp.MustCompile(`^\.(claude|codex|gemini|cursor|git|gitconfig|mcp\.json)$`)
+)
+
+// Place judges paths as a tool in one directory would read them.
+type Place struct {
+	dir string
+	// own holds approvald's files, wherever the settings put them.
+	own []string
+}
+
+// At returns the Place for an absolute directory. With any other, no command passes.
+func At(dir string) *Place {
+	p := &Place{}
+	if filepath.IsAbs(dir) {
+		p.dir = p.resolve(dir)
+	}
+	state, _ := settings.StateDir()
+	for _, path := range []string{string(state), os.Getenv("APPROVALD_CONFIG"), os.Getenv("APPROVALD_TOKEN_FILE"), os.Getenv("APPROVALD_CLIENT_KEY_FILE")} {
+		if absolute, err := filepath.Abs(path); path != "" && err == nil {
+			p.own = append(p.own, p.resolve(absolute))
+		}
+	}
+	return p
+}
+
+// Dir returns the directory with its symbolic links resolved, so that a link cannot carry a grant elsewhere.
+func (p *Place) Dir() string { return p.dir }
+
+// Join returns the absolute form of a path, uncleaned: ".." after a link does not undo the link.
+func (p *Place) Join(path string) string {
+	if filepath.IsAbs(path) || p.dir == "" {
+		return path
+	}
+	return p.dir + "/" + path
+}
+
+// resolve follows the links in as much of a path as exists.
+func (p *Place) resolve(path string) string {
+	const mostLinks = 40
+	path, missing := p.Join(path), ""
+	for links := 0; path != "" && links < mostLinks; {
+		if resolved, err := filepath.EvalSymlinks(path); err == nil {
+			return filepath.Join(resolved, missing)
+		}
+		dir, name := filepath.Split(strings.TrimRight(path, "/"))
+		switch link, err := os.Readlink(path); {
+		case err != nil:
+			path, missing = dir, filepath.Join(name, missing)
+		case filepath.IsAbs(link):
+			path, links = link, links+1
+		default:
+			path, links = dir+link, links+1
+		}
+	}
+	return filepath.Join(path, missing)
+}
+
+func (p *Place) exists(path string) bool {
+	_, err := os.Stat(p.Join(path))
+	return err == nil
+}
+
+// Secret reports whether a path, as written or as its links lead, is approvald's or is named like a credential.
+func (p *Place) Secret(path string) bool {
+	return slices.ContainsFunc([]string{filepath.Clean(p.Join(path)), p.resolve(path)}, func(path string) bool {
+		info, err := os.Stat(path)
+		return p.secretEntry(path, err == nil && info.IsDir()) || anyPart(path, isSecretName)
+	})
+}
+
+func (p *Place) secretEntry(path string, isDir bool) bool {
+	name := strings.ToLower(filepath.Base(path))
+	return isSecretName(name) || !isDir && secretFile.MatchString(name) || secretPath.MatchString(strings.ToLower(path)) ||
+		slices.ContainsFunc(p.own, func(own string) bool { return within(strings.ToLower(own), strings.ToLower(path)) })
+}
+
+func isSecretName(name string) bool {
+	return secretName.MatchString(name) && !sampleName.MatchString(name)
+}
+
+func anyPart(path string, matches func(string) bool) bool {
+	return slices.ContainsFunc(strings.Split(strings.ToLower(path), "/"), matches)
+}
+
+// Ordinary reports whether a path is a file of the project: inside the directory, and neither a credential
+// nor the settings of git or of an agent.
+func (p *Place) Ordinary(path string) bool {
+	resolved := p.resolve(path)
+	return p.dir != "" && !strings.HasPrefix(path, "~") && within(p.dir, resolved) && !p.Secret(path) &&
+		!anyPart(strings.TrimPrefix(resolved, p.dir), controlName.MatchString) && !controlName.MatchString(filepath.Base(p.dir))
+}
+
+// Readable reports whether a tool may read a file, or everything below a directory, without meeting a credential.
+func (p *Place) Readable(path string) bool {
+	return p.dir != "" && !strings.HasPrefix(path, "~") && !p.Secret(path) && p.clearOfSecrets([]string{path}, true)
+}
+
+func within(dir, path string) bool {
+	return path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/")
+}
+
+// clearOfSecrets looks through directories for credentials. It leaves out those that hold other people's files.
+func (p *Place) clearOfSecrets(roots []string, withHidden bool) bool {
+	budget, clean := maxWalk, true
+	for _, root := range roots {
+		root = p.resolve(root)
+		_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, _ error) error {
+			if path == root {
+				return nil
+			}
+			name := entry.Name()
+			skipped := name == ".git" || name == "node_modules" || !withHidden && strings.HasPrefix(name, ".")
+			budget--
+			switch {
+			case skipped && entry.IsDir():
+				return fs.SkipDir
+			case skipped:
+			case budget < 0, p.secretEntry(path, entry.IsDir()), entry.Type() == fs.ModeSymlink && p.Secret(path):
+				clean = false
+				return fs.SkipAll
+			}
+			return nil
+		})
+	}
+	return clean
+}
