@@ -153,5 +153,6 @@ func sender(id string) *approvaldv1.ChatSender { return &approvaldv1.ChatSender{
 func (c Chat) proto() *approvaldv1.Chat { return &approvaldv1.Chat{Id: c.ID, Shared: c.Shared} }
 
 func (r Receipt) proto() *approvaldv1.Receipt {
-	return &approvaldv1.Receipt{Locator: string(r.Locator), MessageKey: r.MessageKey}
+	// A report that cannot be encoded would be tried for ever.
+	return &approvaldv1.Receipt{Locator: strings.ToValidUTF8(string(r.Locator), "?"), MessageKey: strings.ToValidUTF8(r.MessageKey, "?")}
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -83,6 +84,27 @@ func TestAStartResumesUnfinishedDeliveriesAndRespectsHeldOnes(t *testing.T) {
 		require.Equal(w, []string{"finalize decided a1", "finalize orphan a1", "finalize on-its-way a1"}, describe(tasks))
 		assert.Contains(w, tasks[0].GetCard().GetTitle(), "Allowed")
 		assert.Contains(w, tasks[1].GetCard().GetTitle(), "restart")
+	})
+}
+
+func TestAShutdownWaitsBrieflyForCardsToSaySo(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := newWorld(t)
+		defer w.Ledger.Close()
+		k := w.attach("chat", "w1")
+		w.ask("both", "j1")
+		k.drain()
+
+		require.NoError(t, w.Approvals.Stop())
+		start := time.Now()
+		go w.Stop(2 * time.Second)
+		time.Sleep(time.Second)
+		tasks := k.tasks()
+		require.ElementsMatch(t, []string{"finalize j1 a1", "finalize j1 b1"}, describe(tasks))
+		k.finalized(tasks[0], pb.Finalization_FINALIZATION_REPLACED)
+
+		assert.Equal(t, fault.ShuttingDown, fault.ReasonOf(<-k.ended))
+		assert.Equal(t, 2*time.Second, time.Since(start), "a chat that does not answer cannot hold it up")
 	})
 }
 

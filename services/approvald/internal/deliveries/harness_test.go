@@ -54,13 +54,18 @@ type world struct {
 
 func run(t *testing.T, test func(w *world)) {
 	synctest.Test(t, func(t *testing.T) {
-		w := &world{T: t, path: filepath.Join(t.TempDir(), "ledger.db"), admin: &access.Caller{
-			Role: access.Operator, Scopes: []string{access.ScopeAdmin}, Name: "admin", Surface: "api", TokenID: "t1", Credential: access.NewCredential(),
-		}}
-		w.start()
+		w := newWorld(t)
 		defer w.crash()
 		test(w)
 	})
+}
+
+func newWorld(t *testing.T) *world {
+	w := &world{T: t, path: filepath.Join(t.TempDir(), "ledger.db"), admin: &access.Caller{
+		Role: access.Operator, Scopes: []string{access.ScopeAdmin}, Name: "admin", Surface: "api", TokenID: "t1", Credential: access.NewCredential(),
+	}}
+	w.start()
+	return w
 }
 
 func (w *world) start() {
