@@ -119,18 +119,12 @@ func (w *writer) part(part channel.Part, onCard bool, how look) {
 	}
 }
 
-const tabSign = '⇥'
-
 // reveal spells out, in approvald's notation, the characters that Telegram would delete or replace without saying so.
-// Tabs are too common in scripts and diffs for that, so they get a sign of their own.
 func reveal(text string) string {
 	var out strings.Builder
 	for _, r := range text {
 		switch {
-		case r == '\t':
-			out.WriteString(string(tabSign) + " ")
-		case r < ' ' && r != '\n', r >= 0x2028 && r <= 0x202E, r == 0x200E, r == 0x200F,
-			r == 0x030A, r == 0x0333, r == 0x033F, r == tabSign:
+		case r < ' ' && r != '\n', r >= 0x2028 && r <= 0x202E, r == 0x200E, r == 0x200F, r == 0x030A, r == 0x0333, r == 0x033F:
 			fmt.Fprintf(&out, `\u{%X}`, r)
 		default:
 			out.WriteRune(r)

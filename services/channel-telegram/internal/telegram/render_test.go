@@ -25,13 +25,13 @@ func connectToFake(t *testing.T) (*account, *faketelegram.Server) {
 
 func TestACardIsSetOutInParagraphs(t *testing.T) {
 	card := channel.Card{Title: "Approval needed", Approval: &approvaldv1.Approval{}, Parts: []channel.Part{
-		{Label: "Command", Text: "make\n\tdeploy", Style: channel.Block},
+		{Label: "Command", Text: "make\n  deploy", Style: channel.Block},
 		{Label: "Directory", Text: "/srv", Style: channel.Literal},
 		{Label: "Expires", Text: "noon", Style: channel.Prose, Time: time.Unix(1790000000, 0)},
 		{Text: "Reply to deny.", Style: channel.Prose},
 	}}
 	shown := render(card, look{})
-	assert.Equal(t, "Approval needed\n\nCommand\nmake\n⇥ deploy\n\nDirectory: /srv\nExpires: noon\n\nReply to deny.", shown.text)
+	assert.Equal(t, "Approval needed\n\nCommand\nmake\n  deploy\n\nDirectory: /srv\nExpires: noon\n\nReply to deny.", shown.text)
 	isTime := func(e models.MessageEntity) bool { return e.UnixTime == 1790000000 }
 	assert.True(t, slices.ContainsFunc(shown.entities, isTime))
 	assert.False(t, slices.ContainsFunc(render(card, look{plain: true}).entities, isTime))
@@ -50,7 +50,7 @@ func TestTelegramRewritesNothingThatIsSent(t *testing.T) {
 	_, err := a.Post(t.Context(), channel.Outgoing{Chat: channel.Chat{ID: "42"}, Card: card})
 	require.NoError(t, err)
 	assert.Equal(t, []string{reveal(text.String())}, ana.Chat.Messages()[0].Marked("pre"))
-	assert.Equal(t, `a\u{30A} å ⇥ \u{21E5}`, reveal("a\u030a å \t⇥"))
+	assert.Equal(t, `a\u{30A} å \u{9}`, reveal("a\u030a å \t"))
 }
 
 func TestALinkIsAButtonOnlyWhereTelegramAcceptsIt(t *testing.T) {

@@ -24,11 +24,16 @@ const (
 	webhookOff           = "off"
 )
 
-const usage = `  ` + envToken + `           the bot's token from @BotFather (or _FILE)
-  ` + envAPIURL + `         a self-hosted Bot API server (default ` + defaultAPIURL + `)
-  ` + envWebhookURL + `     receive updates at this public URL, not by polling; "off" removes a webhook
-  ` + envWebhookListen + `  where your TLS proxy sends that URL (default ` + defaultWebhookListen + `)
-  ` + envWebhookSecret + `  what Telegram sends along with each update (or _FILE; default random)`
+const usage = `
+  APPROVALD_TELEGRAM_TOKEN       the bot's token from @BotFather
+  APPROVALD_TELEGRAM_API_URL     a self-hosted Bot API server (default ` + defaultAPIURL + `)
+  APPROVALD_TELEGRAM_WEBHOOK_URL
+                                 take updates at this public URL, not by polling; "off" removes a webhook
+  APPROVALD_TELEGRAM_WEBHOOK_LISTEN
+                                 where your TLS proxy sends that URL (default ` + defaultWebhookListen + `)
+  APPROVALD_TELEGRAM_WEBHOOK_SECRET
+                                 what Telegram sends along with each update (default random)
+`
 
 var (
 	tokenPattern  = regexp.MustCompile(`^[0-9]+:[A-Za-z0-9_-]+$`)
