@@ -27,11 +27,11 @@ type deadline struct {
 }
 
 var (
-	processStart = time.Now()
+	steadyOrigin = time.Now()
 	never        = deadline{math.MaxInt64, math.MaxInt64}
 )
 
-func instant(wall ledger.Millis) deadline { return deadline{wall, time.Since(processStart)} }
+func instant(wall ledger.Millis) deadline { return deadline{wall, time.Since(steadyOrigin)} }
 
 func newDeadline(at, now ledger.Millis) deadline {
 	return deadline{at, instant(now).steady + at.Sub(now) + steadyClockSlack}
