@@ -69,6 +69,7 @@ func explain(err error) error {
 	message := strings.TrimPrefix(strings.TrimPrefix(err.Error(), "yaml: "), "unmarshal errors:\n  ")
 	for _, rule := range [][2]string{
 		{`field (\S+) not found in type \S+`, `there is no setting "$1" here; check its spelling and indentation`},
+		{`found character that cannot start any token`, "$0, such as a tab or a backtick; indent with spaces, and quote odd values"},
 		{`cannot unmarshal .* into time.Duration`, "expected a duration such as 90s, 30m or 2h"},
 		{`cannot unmarshal .* into int`, "expected a whole number"},
 		{`cannot unmarshal .* into \[\]\S+`, "expected a list, each entry beginning with a dash"},

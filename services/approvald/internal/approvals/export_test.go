@@ -15,7 +15,7 @@ type Statement struct {
 // CycleStatements returns what the service executes to store the approval behind stored again under a new id, and to allow it.
 func CycleStatements(stored *Record, presentationJSON, id string) []Statement {
 	r := *stored
-	r.ID, r.Ref = id, resolutionRef(r.Kind, id)
+	r.ID, r.Ref = id, ResolutionRef(r.Kind, id)
 	now := ledger.At(time.Now())
 	return []Statement{
 		{insertApproval, insertArguments(&r, presentationJSON)},

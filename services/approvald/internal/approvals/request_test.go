@@ -65,12 +65,12 @@ func TestARepeatedRequestReturnsTheSameRecord(t *testing.T) {
 func TestAnIDAndARefAreNeverTheSameText(t *testing.T) {
 	f := newFixture(t)
 	const ref = "YxKQDaksbnJn4Sw8Ab5kEpt25khpTK5KDJf4jlcFpp8"
-	require.Equal(t, ref, resolutionRef(pb.Kind_KIND_EXEC, "deploy-42"))
+	require.Equal(t, ref, ResolutionRef(pb.Kind_KIND_EXEC, "deploy-42"))
 	f.ask(f.agent, command("ls"), withID("deploy-42"))
 	_, err := f.Request(t.Context(), f.agent, request(command("ls"), withID(ref)))
 	requireFault(t, fault.AlreadyExists, err)
 
-	f.ask(f.agent, command("ls"), withID(resolutionRef(pb.Kind_KIND_EXEC, "later")))
+	f.ask(f.agent, command("ls"), withID(ResolutionRef(pb.Kind_KIND_EXEC, "later")))
 	_, err = f.Request(t.Context(), f.agent, request(command("ls"), withID("later")))
 	requireFault(t, fault.AlreadyExists, err)
 
@@ -201,12 +201,12 @@ func TestACouriersFailureStoresNothing(t *testing.T) {
 func TestWhatReviewersSeeIsSanitizedAndFlagged(t *testing.T) {
 	f := newFixture(t)
 	shown := f.ask(f.agent, execAction(&pb.ExecAction{
-		Command: "ls", Argv: []string{"rm", "-rf", "/", "--token", "hunter2hunter2"}, Cwd: "/srv/\u202eapp", Env: map[string]string{"B": "2", "A": "1"},
+		Command: "ls", Argv: []string{"sudo", "deploy", "--token", "hunter2hunter2"}, Cwd: "/srv/\u202eapp", Env: map[string]string{"B": "2", "A": "1"},
 	})).Presentation
-	assert.Equal(t, []string{"rm", "-rf", "/", "--token", "***"}, shown.GetExec().Argv)
+	assert.Equal(t, []string{"sudo", "deploy", "--token", "***"}, shown.GetExec().Argv)
 	assert.Equal(t, `/srv/\u{202E}app`, shown.GetExec().Cwd)
 	assert.Equal(t, []string{"A", "B"}, shown.GetExec().EnvNames)
-	assert.Equal(t, []string{"recursive-delete", "hidden-characters", "argv-mismatch"}, words.List(shown.Risks))
+	assert.Equal(t, []string{"privilege-change", "hidden-characters", "argv-mismatch"}, words.List(shown.Risks))
 	assert.Equal(t, "main", shown.RequesterName)
 
 	shown = f.ask(f.agent, execAction(&pb.ExecAction{Argv: []string{"echo", "a b"}})).Presentation

@@ -134,7 +134,8 @@ func TestAtTheDeadlineNothingCanAllow(t *testing.T) {
 		require.NoError(t, err)
 		requireOutcome(t, "expired timeout", waited.Approval)
 		assert.ErrorContains(t, f.consume(f.agent, overdue().Id, command("ls")), "expired")
-		assert.NotContains(t, f.listed(f.admin), overdue().Id)
+		overdue()
+		assert.Empty(t, f.listed(f.admin))
 		last := overdue().Id
 		assert.Equal(t, last, f.history(f.admin, &pb.ListHistoryRequest{})[0])
 	})

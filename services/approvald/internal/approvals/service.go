@@ -3,6 +3,7 @@
 package approvals
 
 import (
+	"fmt"
 	"sync"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -92,7 +93,6 @@ func (s *Service) Start() error {
 }
 
 // Stop refuses further requests, cancels what is pending, tells every waiter and subscriber, and ends their calls.
-// If the cancellations cannot be stored, the next start makes them.
 func (s *Service) Stop() error {
 	// In a commit of its own, so that every earlier request has reached memory by the next.
 	err := s.Ledger.Write(func(*ledger.Tx) error {
@@ -108,5 +108,8 @@ func (s *Service) Stop() error {
 	close(s.stopped)
 	s.hub.events.close(fault.ErrShuttingDown)
 	s.background.Wait()
-	return err
+	if err != nil {
+		return fmt.Errorf("cannot cancel the pending approvals, so the next start will: %w", err)
+	}
+	return nil
 }

@@ -56,6 +56,8 @@ type Daemon struct {
 	config       atomic.Pointer[config.Config]
 	certificates atomic.Pointer[tls.Config]
 	registry     *prometheus.Registry
+	started      time.Time
+	wallAtStart  ledger.Millis
 
 	ledger      *ledger.Ledger
 	key         *keyring.Key
@@ -80,7 +82,7 @@ type Daemon struct {
 
 // Start opens the ledger, begins a new epoch and serves.
 func Start(options Options) (_ *Daemon, err error) {
-	d := &Daemon{Options: options, registry: prometheus.NewRegistry()}
+	d := &Daemon{Options: options, registry: prometheus.NewRegistry(), started: time.Now(), wallAtStart: ledger.At(options.Now())}
 	d.running, d.stop = context.WithCancel(context.Background())
 	defer func() {
 		if err != nil {

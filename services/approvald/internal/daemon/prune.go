@@ -13,7 +13,7 @@ import (
 
 const (
 	retention = 30 * 24 * time.Hour
-	// The wait before the first round also gives a machine that has just booted time to set its clock.
+	// The wait before the first round also gives a wrong clock time to be corrected.
 	pruneInterval = 10 * time.Minute
 	// Small enough that a write which shares the commit does not notice.
 	rowsPerPrune = 64
@@ -25,7 +25,6 @@ type pruner func(tx *ledger.Tx, cutoff ledger.Millis, limit int) (int64, error)
 var pruners = []pruner{approvals.Prune, grants.Prune, sessions.Prune}
 
 func (d *Daemon) pruneRegularly() {
-	wallAtStart, start := ledger.At(d.Now()), time.Now()
 	ticker := time.NewTicker(pruneInterval)
 	defer ticker.Stop()
 	for {
@@ -34,15 +33,15 @@ func (d *Daemon) pruneRegularly() {
 			return
 		case <-ticker.C:
 		}
-		// A clock that has jumped ahead must not eat the history.
-		now := min(ledger.At(d.Now()), wallAtStart.Add(time.Since(start)))
-		if err := d.prune(now.Add(-retention)); err != nil {
+		if err := d.prune(); err != nil {
 			d.Log.Error("cannot prune the ledger; will try again", zap.Error(err))
 		}
 	}
 }
 
-func (d *Daemon) prune(cutoff ledger.Millis) error {
+func (d *Daemon) prune() error {
+	// A clock that has jumped ahead since the start must not eat the history.
+	cutoff := min(ledger.At(d.Now()), d.wallAtStart.Add(time.Since(d.started))).Add(-retention)
 	for _, prune := range pruners {
 		for deleted := int64(rowsPerPrune); deleted == rowsPerPrune && d.running.Err() == nil; {
 			began := time.Now()

@@ -162,8 +162,8 @@ func (w *writer) apply(job *write) error {
 	job.tx = Tx{Now: At(w.now()), writer: w}
 	if job.err = job.attempt(); job.err != nil {
 		job.tx.rollBack()
-		if _, err := w.exec("ROLLBACK TO change"); err != nil {
-			return errors.Join(job.err, err)
+		if _, lost := w.exec("ROLLBACK TO change"); lost != nil {
+			return job.err // which made SQLite give up the transaction
 		}
 	}
 	_, err := w.exec("RELEASE change")
