@@ -104,12 +104,12 @@ func (s *stack) reload(ctx context.Context) {
 	s.workers.match(configured.Channels)
 }
 
-// stop ends approvald before edge, so that everyone who waits through edge hears of the cancellation.
+// stop ends approvald first, so that the cards in chats, and everyone who waits through edge, hear of the cancellation.
 func (s *stack) stop() {
-	s.workers.stop()
 	if s.core != nil {
 		s.core.stop()
 	}
+	s.workers.stop()
 	if s.front != nil {
 		s.front.stop()
 		os.Remove(cli.EdgeOriginFile(s.state))
