@@ -48,7 +48,7 @@ func TestMain(m *testing.M) {
 
 func startProgram(t *testing.T, env []string, args ...string) *teststack.Process {
 	cmd := exec.Command(os.Args[0], args...)
-	cmd.Env = append(env, "RUN_AS_WORKER=1")
+	cmd.Env = append([]string{"RUN_AS_WORKER=1"}, env...)
 	return teststack.Launch(t, cmd)
 }
 

@@ -91,9 +91,9 @@ func TestAFailedPostBacksOffUnderOneIDAndLetsOthersPass(t *testing.T) {
 		k.failed(first, &pb.TaskFailure{})
 		k.sent(k.expect("post j2 a1"), "m2")
 
-		for i, seconds := range []time.Duration{1, 2, 4, 8, 16, 30, 30} {
+		for i, seconds := range []float64{1, 2, 4, 8, 16, 30, 30} {
 			again, after := k.nextWithin(time.Hour)
-			assert.Equal(w, seconds*time.Second, after)
+			assert.Equal(w, seconds, after.Seconds())
 			assert.Equal(w, first.GetDeliveryId(), again.GetDeliveryId())
 			assert.EqualValues(w, i+2, again.GetAttempt())
 			k.failed(again, &pb.TaskFailure{})
