@@ -2,7 +2,6 @@ package channel
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -173,7 +172,11 @@ func (r *runtime) stream(ctx context.Context, messages chan<- *approvaldv1.Attac
 			logged = false
 		}
 		if !logged && ctx.Err() == nil {
-			r.log.Warn("not attached to approvald; trying again", zap.String("error", sdk.Message(err)))
+			level := zap.WarnLevel
+			if sdk.Reason(err) == approvaldv1.ErrorReason_ERROR_REASON_SHUTTING_DOWN {
+				level = zap.InfoLevel
+			}
+			r.log.Log(level, "not attached to approvald; trying again", zap.String("error", sdk.Message(err)))
 			logged = true
 		}
 		if !pause.wait(ctx, nil) {
@@ -239,50 +242,5 @@ func (r *runtime) renew(ctx context.Context, duration time.Duration) {
 		if err != nil {
 			return
 		}
-	}
-}
-
-// listener keeps the channel's Listen running between begin and end.
-type listener struct {
-	*runtime
-	cancel  context.CancelFunc
-	running sync.WaitGroup
-}
-
-// settleTime is how long Listen has to last for its earlier failure to count as cured.
-const settleTime = 5 * time.Second
-
-func (l *listener) begin(ctx context.Context) {
-	if l.cancel != nil {
-		return
-	}
-	ctx, l.cancel = context.WithCancel(ctx)
-	l.running.Go(func() {
-		cured := func() { l.state.update(func(s *status) { s.problem = "" }) }
-		defer cured()
-		for pause := (backoff{limit: time.Minute}); ; {
-			settled, start := time.AfterFunc(settleTime, cured), time.Now()
-			err := l.channel.Listen(ctx, inbox{l.runtime})
-			if settled.Stop(); ctx.Err() != nil {
-				return
-			}
-			if time.Since(start) > time.Minute {
-				pause.reset()
-			}
-			if err == nil {
-				err = errors.New("the channel stopped listening")
-			}
-			if l.noteProblem("cannot listen to the platform", err); !pause.wait(ctx, err) {
-				return
-			}
-		}
-	})
-}
-
-func (l *listener) end() {
-	if l.cancel != nil {
-		l.cancel()
-		l.running.Wait()
-		l.cancel = nil
 	}
 }

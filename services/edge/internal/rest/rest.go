@@ -36,6 +36,7 @@ const (
 var services = []func(context.Context, *runtime.ServeMux, *grpc.ClientConn) error{
 	routes.RegisterAdminServiceHandler,
 	routes.RegisterApprovalServiceHandler,
+	routes.RegisterChannelServiceHandler,
 	routes.RegisterDeviceServiceHandler,
 	routes.RegisterGrantServiceHandler,
 	routes.RegisterNodeServiceHandler,
