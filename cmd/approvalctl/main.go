@@ -42,6 +42,9 @@ func main() {
 		review.History(),
 	)
 	addGroup(root, "Administer:",
+		admin.Invite(),
+		admin.Invites(),
+		admin.Devices(),
 		admin.Grants(),
 		admin.Reviewers(),
 		admin.Token(),

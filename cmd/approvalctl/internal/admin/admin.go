@@ -1,4 +1,4 @@
-// Package admin holds the commands that manage tokens, reviewers and grants.
+// Package admin holds the commands that manage tokens, reviewers, devices and grants.
 package admin
 
 import (
