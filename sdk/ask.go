@@ -55,8 +55,17 @@ type Request struct {
 // A denial, an expiry or a cancellation is a *RefusedError. If approvald restarts before the allow is spent,
 // Ask asks again within the original deadline. If ctx ends, Ask withdraws the request and returns the context's cause.
 func (c *Client) Ask(ctx context.Context, req Request) (*approvaldv1.Approval, error) {
+	return c.ask(ctx, req, func(ctx context.Context, q *question, _ *approvaldv1.Approval) (*approvaldv1.Approval, error) {
+		return q.consume(ctx)
+	})
+}
+
+// spender uses an allow.
+type spender func(ctx context.Context, q *question, allowed *approvaldv1.Approval) (*approvaldv1.Approval, error)
+
+func (c *Client) ask(ctx context.Context, req Request, spend spender) (*approvaldv1.Approval, error) {
 	req.Timeout = cmp.Or(req.Timeout, DefaultTimeout)
-	q := &question{Request: req, api: c.Approvals(), deadline: time.Now().Add(req.Timeout)}
+	q := &question{Request: req, api: c.Approvals(), spend: spend, deadline: time.Now().Add(req.Timeout)}
 	q.ID = cmp.Or(q.ID, NewID())
 	for {
 		approval, err := q.attempt(ctx)
@@ -78,6 +87,7 @@ func (c *Client) Ask(ctx context.Context, req Request) (*approvaldv1.Approval, e
 type question struct {
 	Request
 	api      approvaldv1.ApprovalServiceClient
+	spend    spender
 	deadline time.Time
 	again    bool // a restart ended an earlier approval
 	inOutage bool
@@ -109,7 +119,7 @@ func (q *question) attempt(ctx context.Context) (*approvaldv1.Approval, error) {
 	if approval.GetStatus() != approvaldv1.Status_STATUS_ALLOWED {
 		return nil, &RefusedError{Approval: approval, nextStep: opened.GetNextStep()}
 	}
-	return q.consume(ctx)
+	return q.spend(ctx, q, approval)
 }
 
 func (q *question) open(ctx context.Context) (*approvaldv1.RequestApprovalResponse, error) {

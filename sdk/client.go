@@ -223,6 +223,11 @@ func (c *Client) Sessions() approvaldv1.SessionServiceClient {
 	return approvaldv1.NewSessionServiceClient(c.conn)
 }
 
+// Nodes returns the generated client for managing nodes and sending them commands.
+func (c *Client) Nodes() approvaldv1.NodeServiceClient {
+	return approvaldv1.NewNodeServiceClient(c.conn)
+}
+
 // Admin returns the generated client for tokens, invites and reviewers.
 func (c *Client) Admin() approvaldv1.AdminServiceClient {
 	return approvaldv1.NewAdminServiceClient(c.conn)

@@ -87,6 +87,9 @@ func Message(err error) string {
 		return err.Error()
 	}
 	plain := st.Message()
+	if said := Detail(err, "node_message"); said != "" {
+		plain += ": " + said
+	}
 	if errorInfo(err) == nil && IsUnreachable(err) {
 		plain = "cannot reach approvald: " + transportNoise.Replace(plain)
 	}

@@ -46,6 +46,7 @@ func main() {
 		admin.Invites(),
 		admin.Devices(),
 		admin.Grants(),
+		admin.Nodes(),
 		admin.Reviewers(),
 		admin.Token(),
 	)

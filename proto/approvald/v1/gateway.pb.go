@@ -532,6 +532,7 @@ type ConnectResponse struct {
 	//	*ConnectResponse_DeviceEvent
 	//	*ConnectResponse_Event
 	//	*ConnectResponse_Revoked
+	//	*ConnectResponse_NodeEvent
 	Message       isConnectResponse_Message `protobuf_oneof:"message"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -619,6 +620,15 @@ func (x *ConnectResponse) GetRevoked() string {
 	return ""
 }
 
+func (x *ConnectResponse) GetNodeEvent() *NodeEvent {
+	if x != nil {
+		if x, ok := x.Message.(*ConnectResponse_NodeEvent); ok {
+			return x.NodeEvent
+		}
+	}
+	return nil
+}
+
 type isConnectResponse_Message interface {
 	isConnectResponse_Message()
 }
@@ -646,6 +656,11 @@ type ConnectResponse_Revoked struct {
 	Revoked string `protobuf:"bytes,5,opt,name=revoked,proto3,oneof"`
 }
 
+type ConnectResponse_NodeEvent struct {
+	// As WatchNodes would send it, and to a node the approval of its own surface.
+	NodeEvent *NodeEvent `protobuf:"bytes,6,opt,name=node_event,json=nodeEvent,proto3,oneof"`
+}
+
 func (*ConnectResponse_Hello) isConnectResponse_Message() {}
 
 func (*ConnectResponse_Refusal) isConnectResponse_Message() {}
@@ -655,6 +670,8 @@ func (*ConnectResponse_DeviceEvent) isConnectResponse_Message() {}
 func (*ConnectResponse_Event) isConnectResponse_Message() {}
 
 func (*ConnectResponse_Revoked) isConnectResponse_Message() {}
+
+func (*ConnectResponse_NodeEvent) isConnectResponse_Message() {}
 
 // An admitted connection.
 type GatewayHello struct {
@@ -1290,7 +1307,7 @@ var File_approvald_v1_gateway_proto protoreflect.FileDescriptor
 
 const file_approvald_v1_gateway_proto_rawDesc = "" +
 	"\n" +
-	"\x1aapprovald/v1/gateway.proto\x12\fapprovald.v1\x1a\x1bapprovald/v1/approval.proto\x1a#approvald/v1/approval_service.proto\x1a\x19approvald/v1/device.proto\x1a\x18approvald/v1/grant.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"|\n" +
+	"\x1aapprovald/v1/gateway.proto\x12\fapprovald.v1\x1a\x1bapprovald/v1/approval.proto\x1a#approvald/v1/approval_service.proto\x1a\x19approvald/v1/device.proto\x1a\x18approvald/v1/grant.proto\x1a\x17approvald/v1/node.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"|\n" +
 	"\x0eConnectRequest\x125\n" +
 	"\thandshake\x18\x01 \x01(\v2\x17.approvald.v1.HandshakeR\thandshake\x123\n" +
 	"\x06params\x18\x02 \x01(\v2\x1b.approvald.v1.ConnectParamsR\x06params\"\x93\x01\n" +
@@ -1336,13 +1353,15 @@ const file_approvald_v1_gateway_proto_rawDesc = "" +
 	"\tsignature\x18\x03 \x01(\tR\tsignature\x12 \n" +
 	"\fsigned_at_ms\x18\x04 \x01(\x03R\n" +
 	"signedAtMs\x12\x14\n" +
-	"\x05nonce\x18\x05 \x01(\tR\x05nonce\"\x98\x02\n" +
+	"\x05nonce\x18\x05 \x01(\tR\x05nonce\"\xd2\x02\n" +
 	"\x0fConnectResponse\x122\n" +
 	"\x05hello\x18\x01 \x01(\v2\x1a.approvald.v1.GatewayHelloH\x00R\x05hello\x126\n" +
 	"\arefusal\x18\x02 \x01(\v2\x1a.approvald.v1.GatewayErrorH\x00R\arefusal\x12>\n" +
 	"\fdevice_event\x18\x03 \x01(\v2\x19.approvald.v1.DeviceEventH\x00R\vdeviceEvent\x122\n" +
 	"\x05event\x18\x04 \x01(\v2\x1a.approvald.v1.GatewayEventH\x00R\x05event\x12\x1a\n" +
-	"\arevoked\x18\x05 \x01(\tH\x00R\arevokedB\t\n" +
+	"\arevoked\x18\x05 \x01(\tH\x00R\arevoked\x128\n" +
+	"\n" +
+	"node_event\x18\x06 \x01(\v2\x17.approvald.v1.NodeEventH\x00R\tnodeEventB\t\n" +
 	"\amessage\"\x9f\x03\n" +
 	"\fGatewayHello\x12#\n" +
 	"\rconnection_id\x18\x01 \x01(\tR\fconnectionId\x12)\n" +
@@ -1427,13 +1446,14 @@ var file_approvald_v1_gateway_proto_goTypes = []any{
 	(*ResolveLegacyApprovalResponse)(nil), // 16: approvald.v1.ResolveLegacyApprovalResponse
 	nil,                                   // 17: approvald.v1.ConnectParams.PermissionsEntry
 	(*DeviceEvent)(nil),                   // 18: approvald.v1.DeviceEvent
-	(*timestamppb.Timestamp)(nil),         // 19: google.protobuf.Timestamp
-	(*structpb.Struct)(nil),               // 20: google.protobuf.Struct
-	(Kind)(0),                             // 21: approvald.v1.Kind
-	(*Approval)(nil),                      // 22: approvald.v1.Approval
-	(Decision)(0),                         // 23: approvald.v1.Decision
-	(*GrantTerms)(nil),                    // 24: approvald.v1.GrantTerms
-	(*ChatSender)(nil),                    // 25: approvald.v1.ChatSender
+	(*NodeEvent)(nil),                     // 19: approvald.v1.NodeEvent
+	(*timestamppb.Timestamp)(nil),         // 20: google.protobuf.Timestamp
+	(*structpb.Struct)(nil),               // 21: google.protobuf.Struct
+	(Kind)(0),                             // 22: approvald.v1.Kind
+	(*Approval)(nil),                      // 23: approvald.v1.Approval
+	(Decision)(0),                         // 24: approvald.v1.Decision
+	(*GrantTerms)(nil),                    // 25: approvald.v1.GrantTerms
+	(*ChatSender)(nil),                    // 26: approvald.v1.ChatSender
 }
 var file_approvald_v1_gateway_proto_depIdxs = []int32{
 	1,  // 0: approvald.v1.ConnectRequest.handshake:type_name -> approvald.v1.Handshake
@@ -1446,30 +1466,31 @@ var file_approvald_v1_gateway_proto_depIdxs = []int32{
 	9,  // 7: approvald.v1.ConnectResponse.refusal:type_name -> approvald.v1.GatewayError
 	18, // 8: approvald.v1.ConnectResponse.device_event:type_name -> approvald.v1.DeviceEvent
 	10, // 9: approvald.v1.ConnectResponse.event:type_name -> approvald.v1.GatewayEvent
-	8,  // 10: approvald.v1.GatewayHello.device_token:type_name -> approvald.v1.IssuedDeviceToken
-	8,  // 11: approvald.v1.GatewayHello.other_tokens:type_name -> approvald.v1.IssuedDeviceToken
-	19, // 12: approvald.v1.IssuedDeviceToken.issue_time:type_name -> google.protobuf.Timestamp
-	20, // 13: approvald.v1.GatewayError.details:type_name -> google.protobuf.Struct
-	21, // 14: approvald.v1.FindLegacyApprovalRequest.kind:type_name -> approvald.v1.Kind
-	22, // 15: approvald.v1.FindLegacyApprovalResponse.approval:type_name -> approvald.v1.Approval
-	21, // 16: approvald.v1.ResolveLegacyApprovalRequest.kind:type_name -> approvald.v1.Kind
-	23, // 17: approvald.v1.ResolveLegacyApprovalRequest.decision:type_name -> approvald.v1.Decision
-	24, // 18: approvald.v1.ResolveLegacyApprovalRequest.grant:type_name -> approvald.v1.GrantTerms
-	25, // 19: approvald.v1.ResolveLegacyApprovalRequest.sender:type_name -> approvald.v1.ChatSender
-	22, // 20: approvald.v1.ResolveLegacyApprovalResponse.approval:type_name -> approvald.v1.Approval
-	0,  // 21: approvald.v1.GatewayService.Connect:input_type -> approvald.v1.ConnectRequest
-	11, // 22: approvald.v1.GatewayService.ConfirmHello:input_type -> approvald.v1.ConfirmHelloRequest
-	13, // 23: approvald.v1.GatewayService.FindLegacyApproval:input_type -> approvald.v1.FindLegacyApprovalRequest
-	15, // 24: approvald.v1.GatewayService.ResolveLegacyApproval:input_type -> approvald.v1.ResolveLegacyApprovalRequest
-	6,  // 25: approvald.v1.GatewayService.Connect:output_type -> approvald.v1.ConnectResponse
-	12, // 26: approvald.v1.GatewayService.ConfirmHello:output_type -> approvald.v1.ConfirmHelloResponse
-	14, // 27: approvald.v1.GatewayService.FindLegacyApproval:output_type -> approvald.v1.FindLegacyApprovalResponse
-	16, // 28: approvald.v1.GatewayService.ResolveLegacyApproval:output_type -> approvald.v1.ResolveLegacyApprovalResponse
-	25, // [25:29] is the sub-list for method output_type
-	21, // [21:25] is the sub-list for method input_type
-	21, // [21:21] is the sub-list for extension type_name
-	21, // [21:21] is the sub-list for extension extendee
-	0,  // [0:21] is the sub-list for field type_name
+	19, // 10: approvald.v1.ConnectResponse.node_event:type_name -> approvald.v1.NodeEvent
+	8,  // 11: approvald.v1.GatewayHello.device_token:type_name -> approvald.v1.IssuedDeviceToken
+	8,  // 12: approvald.v1.GatewayHello.other_tokens:type_name -> approvald.v1.IssuedDeviceToken
+	20, // 13: approvald.v1.IssuedDeviceToken.issue_time:type_name -> google.protobuf.Timestamp
+	21, // 14: approvald.v1.GatewayError.details:type_name -> google.protobuf.Struct
+	22, // 15: approvald.v1.FindLegacyApprovalRequest.kind:type_name -> approvald.v1.Kind
+	23, // 16: approvald.v1.FindLegacyApprovalResponse.approval:type_name -> approvald.v1.Approval
+	22, // 17: approvald.v1.ResolveLegacyApprovalRequest.kind:type_name -> approvald.v1.Kind
+	24, // 18: approvald.v1.ResolveLegacyApprovalRequest.decision:type_name -> approvald.v1.Decision
+	25, // 19: approvald.v1.ResolveLegacyApprovalRequest.grant:type_name -> approvald.v1.GrantTerms
+	26, // 20: approvald.v1.ResolveLegacyApprovalRequest.sender:type_name -> approvald.v1.ChatSender
+	23, // 21: approvald.v1.ResolveLegacyApprovalResponse.approval:type_name -> approvald.v1.Approval
+	0,  // 22: approvald.v1.GatewayService.Connect:input_type -> approvald.v1.ConnectRequest
+	11, // 23: approvald.v1.GatewayService.ConfirmHello:input_type -> approvald.v1.ConfirmHelloRequest
+	13, // 24: approvald.v1.GatewayService.FindLegacyApproval:input_type -> approvald.v1.FindLegacyApprovalRequest
+	15, // 25: approvald.v1.GatewayService.ResolveLegacyApproval:input_type -> approvald.v1.ResolveLegacyApprovalRequest
+	6,  // 26: approvald.v1.GatewayService.Connect:output_type -> approvald.v1.ConnectResponse
+	12, // 27: approvald.v1.GatewayService.ConfirmHello:output_type -> approvald.v1.ConfirmHelloResponse
+	14, // 28: approvald.v1.GatewayService.FindLegacyApproval:output_type -> approvald.v1.FindLegacyApprovalResponse
+	16, // 29: approvald.v1.GatewayService.ResolveLegacyApproval:output_type -> approvald.v1.ResolveLegacyApprovalResponse
+	26, // [26:30] is the sub-list for method output_type
+	22, // [22:26] is the sub-list for method input_type
+	22, // [22:22] is the sub-list for extension type_name
+	22, // [22:22] is the sub-list for extension extendee
+	0,  // [0:22] is the sub-list for field type_name
 }
 
 func init() { file_approvald_v1_gateway_proto_init() }
@@ -1481,12 +1502,14 @@ func file_approvald_v1_gateway_proto_init() {
 	file_approvald_v1_approval_service_proto_init()
 	file_approvald_v1_device_proto_init()
 	file_approvald_v1_grant_proto_init()
+	file_approvald_v1_node_proto_init()
 	file_approvald_v1_gateway_proto_msgTypes[6].OneofWrappers = []any{
 		(*ConnectResponse_Hello)(nil),
 		(*ConnectResponse_Refusal)(nil),
 		(*ConnectResponse_DeviceEvent)(nil),
 		(*ConnectResponse_Event)(nil),
 		(*ConnectResponse_Revoked)(nil),
+		(*ConnectResponse_NodeEvent)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

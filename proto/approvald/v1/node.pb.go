@@ -1053,7 +1053,10 @@ func (x *PolicySnapshot) GetRunsUnasked() bool {
 }
 
 type ListNodesRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Only those that the caller may approve, rename or remove. For a caller that signed in with a device token
+	// and is no admin, that is its own device alone.
+	Manageable    bool `protobuf:"varint,1,opt,name=manageable,proto3" json:"manageable,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1086,6 +1089,13 @@ func (x *ListNodesRequest) ProtoReflect() protoreflect.Message {
 // Deprecated: Use ListNodesRequest.ProtoReflect.Descriptor instead.
 func (*ListNodesRequest) Descriptor() ([]byte, []int) {
 	return file_approvald_v1_node_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *ListNodesRequest) GetManageable() bool {
+	if x != nil {
+		return x.Manageable
+	}
+	return false
 }
 
 type ListNodesResponse struct {
@@ -2983,8 +2993,11 @@ const file_approvald_v1_node_proto_rawDesc = "" +
 	"\x0ePolicySnapshot\x123\n" +
 	"\bsnapshot\x18\x01 \x01(\v2\x17.google.protobuf.StructR\bsnapshot\x12\x12\n" +
 	"\x04hash\x18\x02 \x01(\tR\x04hash\x12!\n" +
-	"\fruns_unasked\x18\x03 \x01(\bR\vrunsUnasked\"\x12\n" +
-	"\x10ListNodesRequest\"=\n" +
+	"\fruns_unasked\x18\x03 \x01(\bR\vrunsUnasked\"2\n" +
+	"\x10ListNodesRequest\x12\x1e\n" +
+	"\n" +
+	"manageable\x18\x01 \x01(\bR\n" +
+	"manageable\"=\n" +
 	"\x11ListNodesResponse\x12(\n" +
 	"\x05nodes\x18\x01 \x03(\v2\x12.approvald.v1.NodeR\x05nodes\"H\n" +
 	"\x0eGetNodeRequest\x12\x17\n" +

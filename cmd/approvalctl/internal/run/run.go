@@ -26,16 +26,19 @@ const (
 	exitNotFound      = 127
 )
 
+var errInterrupted = errors.New("cancelled: interrupted, so the command did not run")
+
 type options struct {
 	id, session, reason       string
-	timeout                   cli.Duration
+	node, cwd                 string
+	timeout, runTimeout       cli.Duration
 	env                       []string
 	requireRoute, once, quiet bool
 }
 
 // Command returns the run command.
 func Command() *cobra.Command {
-	o := &options{timeout: cli.Duration(sdk.DefaultTimeout)}
+	o := &options{timeout: cli.Duration(sdk.DefaultTimeout), runTimeout: cli.Duration(10 * time.Minute)}
 	cmd := &cobra.Command{
 		Use:   "run [flags] -- COMMAND [ARG...]",
 		Short: "Ask for approval, wait, and run a command if it is allowed",
@@ -45,9 +48,13 @@ arguments, this directory and the variables named with --env, one time.
 The exit status is the command's own, or else:
   77  denied                            69   approvald cannot be reached or used
   75  expired, cancelled or no route    64   usage
-  127 no such program                   126  not executable`,
+  127 no such program                   126  not executable
+  124 ran too long on the node
+
+With --node the command runs on that machine, with no input, and its output comes when it ends.`,
 		Example: `  approvalctl run -- git push --force
-  approvalctl run --timeout 2h --env TARGET=prod -- ./deploy.sh`,
+  approvalctl run --timeout 2h --env TARGET=prod -- ./deploy.sh
+  approvalctl run --node builder --cwd /srv/app -- make release`,
 		DisableFlagsInUseLine: true,
 		Args: func(_ *cobra.Command, argv []string) error {
 			if len(argv) == 0 {
@@ -64,6 +71,9 @@ The exit status is the command's own, or else:
 	flags.StringArrayVarP(&o.env, "env", "e", nil, "bind the variable `NAME`, or set and bind NAME=VALUE; reviewers see only the name")
 	flags.StringVar(&o.reason, "reason", "", "your own `words` for reviewers")
 	flags.StringVar(&o.session, "session", "", "the agent session `key` that asks")
+	flags.StringVar(&o.node, "node", "", "run on the node of this `name` or id")
+	flags.StringVar(&o.cwd, "cwd", "", "with --node, the `directory` there")
+	flags.Var(&o.runTimeout, "run-timeout", "with --node, how long the command may run")
 	flags.BoolVar(&o.requireRoute, "require-route", false, "fail at once unless a reviewer is watching or can be notified")
 	flags.BoolVar(&o.once, "once", false, "ask a person even if a grant covers it, and do not offer allow-always")
 	flags.BoolVarP(&o.quiet, "quiet", "q", false, "say nothing when the command is allowed")
@@ -77,12 +87,25 @@ func (o *options) run(cmd *cobra.Command, argv []string) error {
 	if err != nil {
 		return err
 	}
-	program, err := exec.LookPath(argv[0])
-	if err != nil {
-		return cannotStart(err)
+	program := argv[0]
+	// An empty --node, as from a variable that is not set, must not run the command here.
+	onNode := cmd.Flags().Changed("node")
+	switch {
+	case onNode && strings.TrimSpace(o.node) == "":
+		return cli.Usagef("--node is empty")
+	case !onNode && (cmd.Flags().Changed("cwd") || cmd.Flags().Changed("run-timeout")):
+		return cli.Usagef("--cwd and --run-timeout need --node")
+	case !onNode:
+		if program, err = exec.LookPath(program); err != nil {
+			return cannotStart(err)
+		}
 	}
 	if connectErr != nil {
 		return cli.Exit(cli.ExitUnreachable, connectErr)
+	}
+	if onNode {
+		defer client.Close()
+		return o.runOnNode(cmd, client, action)
 	}
 	err = o.ask(cmd, client, action)
 	client.Close()
@@ -117,7 +140,7 @@ func (o *options) action(argv []string) (*approvaldv1.Action, error) {
 		}
 		action.GetExec().Env[name] = value
 	}
-	for _, text := range slices.Concat(argv, []string{cwd, o.id, o.session, o.reason}) {
+	for _, text := range slices.Concat(argv, []string{cwd, o.id, o.session, o.reason, o.node, o.cwd}) {
 		if !utf8.ValidString(text) {
 			return nil, cli.Usagef("%q is not UTF-8, so no reviewer could read it", text)
 		}
@@ -136,14 +159,10 @@ func cannotStart(err error) error {
 func (o *options) ask(cmd *cobra.Command, client *sdk.Client, action *approvaldv1.Action) error {
 	ctx, interrupted := onInterrupt(cmd.Context())
 	waiting := startProgress(cli.Stderr(cmd), time.Duration(o.timeout))
-	approval, err := client.Ask(ctx, sdk.Request{
-		Action: action, ID: o.id, Timeout: time.Duration(o.timeout), OnceOnly: o.once,
-		Delivery:  &approvaldv1.DeliveryOptions{RequesterShowsLink: !o.requireRoute},
-		OnPending: waiting.pending, OnOutage: waiting.outage,
-	})
+	approval, err := client.Ask(ctx, o.request(action, waiting))
 	waiting.stop()
 	if interrupted() {
-		return cli.Exit(cli.ExitNoAnswer, errors.New("cancelled: interrupted, so the command did not run"))
+		return cli.Exit(cli.ExitNoAnswer, errInterrupted)
 	}
 	if err != nil {
 		return cli.Exit(exitCode(err), err)
@@ -152,6 +171,14 @@ func (o *options) ask(cmd *cobra.Command, client *sdk.Client, action *approvaldv
 		waiting.allowed(approval)
 	}
 	return nil
+}
+
+func (o *options) request(action *approvaldv1.Action, waiting *progress) sdk.Request {
+	return sdk.Request{
+		Action: action, ID: o.id, Timeout: time.Duration(o.timeout), OnceOnly: o.once,
+		Delivery:  &approvaldv1.DeliveryOptions{RequesterShowsLink: !o.requireRoute},
+		OnPending: waiting.pending, OnOutage: waiting.outage,
+	}
 }
 
 func exitCode(err error) int {

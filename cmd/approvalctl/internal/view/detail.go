@@ -86,7 +86,7 @@ func (s *Sheet) Request(approval *approvaldv1.Approval) {
 }
 
 func (s *Sheet) exec(exec *approvaldv1.ExecPresentation) {
-	s.Text("Host", strings.TrimSpace(exec.GetHost()+" "+exec.GetNodeId()))
+	s.Text("Host", strings.Join(strings.Fields(exec.GetHost()+" "+exec.GetNodeName()+" "+exec.GetNodeId()), " "))
 	s.Text("Directory", exec.GetCwd())
 	s.Text("Variables", strings.Join(exec.GetEnvNames(), " "))
 	s.Text("It claims", exec.GetWarning())

@@ -77,6 +77,7 @@ func (a *action) adoptPlan(l *limits, raw *pb.ExecAction) {
 	plan := raw.SystemRunPlan.GetFields()
 	l.size("system_run_plan", valueDepth(structpb.NewStructValue(raw.SystemRunPlan)), maxJSONDepth, "levels")
 	l.size("system_run_plan", proto.Size(raw.SystemRunPlan), maxPlanBytes, "bytes")
+	l.plan(plan)
 	text := func(value *structpb.Value) string {
 		switch value.GetKind().(type) {
 		case nil, *structpb.Value_NullValue, *structpb.Value_StringValue:

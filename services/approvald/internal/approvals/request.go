@@ -82,6 +82,9 @@ func (s *Service) prepare(caller *access.Caller, req *pb.RequestApprovalRequest)
 	if err != nil {
 		return nil, err
 	}
+	if id := a.exec.GetNodeId(); id != "" && s.NodeName != nil {
+		shown.GetExec().NodeName = s.NodeName(id)
+	}
 	r := &Record{
 		ID: req.Id, Kind: a.kind, Status: statusPending, Presentation: shown, Epoch: s.Epoch,
 		Source:  &pb.Source{AgentId: shown.AgentId, SessionKey: a.storedSession, Trace: presentTrace(req.Trace)},

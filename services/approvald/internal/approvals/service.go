@@ -36,6 +36,8 @@ type Options struct {
 	Key    *keyring.Key
 	Grants *grants.Store
 	Names  access.Names
+	// NodeName, if set, returns the sanitized name of a node, or "".
+	NodeName func(id string) string
 	// Config returns the configuration now in force.
 	Config  func() *config.Config
 	Site    settings.Site

@@ -32,7 +32,7 @@ func (b builder) request(shown *pb.Presentation) {
 		b.literal(chattext.Directory, exec.GetCwd())
 		b.literal(chattext.Environment, strings.Join(exec.GetEnvNames(), ", "))
 		b.literal(chattext.Host, exec.GetHost())
-		b.literal(chattext.Node, exec.GetNodeId())
+		b.literal(chattext.Node, strings.TrimSpace(exec.GetNodeName()+" "+exec.GetNodeId()))
 		b.literal(chattext.Claim, exec.GetWarning())
 	}
 	if plugin := shown.GetPlugin(); plugin != nil {

@@ -41,6 +41,11 @@ func (c *Conn) SendDeviceEvent(event *pb.DeviceEvent) {
 	c.mailbox.Put(&pb.ConnectResponse{Message: &pb.ConnectResponse_DeviceEvent{DeviceEvent: event}})
 }
 
+// SendNodeEvent is Send for a change to the nodes.
+func (c *Conn) SendNodeEvent(event *pb.NodeEvent) {
+	c.mailbox.Put(&pb.ConnectResponse{Message: &pb.ConnectResponse_NodeEvent{NodeEvent: event}})
+}
+
 // Watcher follows connections. Both calls run on the connection's own goroutine, and may write to the ledger.
 type Watcher interface {
 	// Opened runs before the client gets its hello; events sent now follow that. An error fails the handshake as an outage.

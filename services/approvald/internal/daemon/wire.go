@@ -8,6 +8,7 @@ import (
 	"github.com/approvald/approvald/services/approvald/internal/deliveries"
 	"github.com/approvald/approvald/services/approvald/internal/devices"
 	"github.com/approvald/approvald/services/approvald/internal/grants"
+	"github.com/approvald/approvald/services/approvald/internal/nodes"
 	"github.com/approvald/approvald/services/approvald/internal/server"
 )
 
@@ -36,7 +37,17 @@ func (d *Daemon) wire(epoch int64) error {
 	pb.RegisterGrantServiceServer(d.grpc, server.Grants{Store: d.grants, Approvals: d.approvals})
 	pb.RegisterSessionServiceServer(d.grpc, server.Sessions{Ledger: d.ledger})
 	pb.RegisterAdminServiceServer(d.grpc, server.Admin{Tokens: d.tokens, Reviewers: d.reviewers})
+	d.wireNodes()
 	return d.wireChannels()
+}
+
+func (d *Daemon) wireNodes() {
+	service := nodes.New(nodes.Options{
+		Ledger: d.ledger, Key: d.key, Approvals: d.approvals, Devices: d.devices, Connections: d.connections, Config: d.config.Load, Log: d.Log,
+	})
+	d.approvals.NodeName = service.Name
+	pb.RegisterNodeServiceServer(d.grpc, service)
+	pb.RegisterNodeHostServiceServer(d.grpc, service)
 }
 
 func (d *Daemon) wireChannels() (err error) {

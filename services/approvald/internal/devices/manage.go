@@ -172,6 +172,24 @@ func (s *Service) Unpair(tx *ledger.Tx, identity access.Identity) error {
 	return s.forget(tx, identity.ID)
 }
 
+// DropRole takes one role from a device, and removes a device that has no other.
+func (s *Service) DropRole(tx *ledger.Tx, deviceID, role string) error {
+	r, err := readRecord(tx, deviceID)
+	if err != nil || r == nil || r.tokens[role] == nil {
+		return err
+	}
+	s.announceChange(tx, deviceID)
+	if len(r.tokens) == 1 {
+		if err := s.Reviewers.Forget(tx, access.Identity{ID: deviceID}); err != nil {
+			return err
+		}
+		return s.forget(tx, deviceID)
+	}
+	s.endConnections(tx, deviceID, role)
+	_, err = tx.Exec(`DELETE FROM device_tokens WHERE device_id = ? AND role = ?`, deviceID, role)
+	return err
+}
+
 // forget deletes a device. Tables that refer to it cascade.
 func (s *Service) forget(tx *ledger.Tx, deviceID string) error {
 	s.endConnections(tx, deviceID, RoleOperator)

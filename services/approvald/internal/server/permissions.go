@@ -19,6 +19,8 @@ type rule struct {
 	connected bool
 	// scope admits the operators who hold it.
 	scope string
+	// orScope admits those who hold it instead.
+	orScope string
 	// runtime admits the approval runtime.
 	runtime bool
 	// roles admits every caller of these roles.
@@ -26,13 +28,17 @@ type rule struct {
 }
 
 var (
-	public     = rule{public: true}
-	admins     = rule{scope: access.ScopeAdmin}
-	pairers    = rule{scope: access.ScopePairing}
-	operators  = rule{scope: access.ScopeApprovals}
-	requesters = rule{scope: access.ScopeApprovals, roles: []access.Role{access.Agent}}
-	workers    = rule{roles: []access.Role{access.Channel}}
-	answerers  = rule{scope: access.ScopeApprovals, roles: []access.Role{access.Channel}}
+	public      = rule{public: true}
+	admins      = rule{scope: access.ScopeAdmin}
+	pairers     = rule{scope: access.ScopePairing}
+	operators   = rule{scope: access.ScopeApprovals}
+	requesters  = rule{scope: access.ScopeApprovals, roles: []access.Role{access.Agent}}
+	writers     = rule{scope: access.ScopeWrite}
+	runners     = rule{scope: access.ScopeWrite, roles: []access.Role{access.Agent}}
+	nodeViewers = rule{scope: access.ScopeRead, orScope: access.ScopePairing}
+	nodeHosts   = rule{roles: []access.Role{access.Node}}
+	workers     = rule{roles: []access.Role{access.Channel}}
+	answerers   = rule{scope: access.ScopeApprovals, roles: []access.Role{access.Channel}}
 )
 
 // permissions has a row for every RPC. One without a row is denied.
@@ -86,6 +92,32 @@ var permissions = map[string]rule{
 	pb.DeviceService_CreateSetupCode_FullMethodName:   admins,
 	pb.DeviceService_GetSetupStatus_FullMethodName:    admins,
 
+	pb.NodeService_ListNodes_FullMethodName:      nodeViewers,
+	pb.NodeService_GetNode_FullMethodName:        {scope: access.ScopeRead, roles: []access.Role{access.Agent}},
+	pb.NodeService_WatchNodes_FullMethodName:     nodeViewers,
+	pb.NodeService_ApproveSurface_FullMethodName: pairers,
+	pb.NodeService_RejectSurface_FullMethodName:  pairers,
+	pb.NodeService_RenameNode_FullMethodName:     pairers,
+	pb.NodeService_RemoveNode_FullMethodName:     pairers,
+	pb.NodeService_PrepareRun_FullMethodName:     runners,
+	pb.NodeService_RunApproved_FullMethodName:    runners,
+	pb.NodeService_InvokeNode_FullMethodName:     writers,
+	pb.NodeService_ListTools_FullMethodName:      {scope: access.ScopeRead},
+	pb.NodeService_InvokeTool_FullMethodName:     writers,
+	pb.NodeService_EnqueueWork_FullMethodName:    writers,
+	pb.NodeService_GetNodePolicy_FullMethodName:  admins,
+	pb.NodeService_SetNodePolicy_FullMethodName:  admins,
+	pb.NodeService_GetHostPolicy_FullMethodName:  admins,
+	pb.NodeService_SetHostPolicy_FullMethodName:  admins,
+
+	pb.NodeHostService_ReportResult_FullMethodName:   nodeHosts,
+	pb.NodeHostService_ReportProgress_FullMethodName: nodeHosts,
+	pb.NodeHostService_ReportEvent_FullMethodName:    nodeHosts,
+	pb.NodeHostService_PublishTools_FullMethodName:   nodeHosts,
+	pb.NodeHostService_DrainWork_FullMethodName:      nodeHosts,
+	pb.NodeHostService_PullActions_FullMethodName:    nodeHosts,
+	pb.NodeHostService_AckActions_FullMethodName:     nodeHosts,
+
 	pb.AdminService_CreateToken_FullMethodName:    admins,
 	pb.AdminService_ListTokens_FullMethodName:     admins,
 	pb.AdminService_RevokeToken_FullMethodName:    admins,
@@ -100,7 +132,7 @@ var permissions = map[string]rule{
 func (r rule) check(caller *access.Caller) error {
 	switch {
 	case slices.Contains(r.roles, caller.Role), r.scope != "" && caller.Has(r.scope), r.runtime && caller.Runtime,
-		r.connected && caller.Role != access.Edge:
+		r.orScope != "" && caller.Has(r.orScope), r.connected && caller.Role != access.Edge:
 		return nil
 	case r.scope != "" && caller.Role == access.Operator:
 		return fault.New(fault.Forbidden, "missing scope: "+r.scope, r.remedy()).With("missing_scope", r.scope)

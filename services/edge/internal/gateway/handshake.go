@@ -168,6 +168,8 @@ func (s *socket) followConnection(conn connection) {
 		switch message := response.GetMessage().(type) {
 		case *approvaldv1.ConnectResponse_DeviceEvent:
 			s.sendDeviceEvent(message.DeviceEvent)
+		case *approvaldv1.ConnectResponse_NodeEvent:
+			s.sendNodeEvent(message.NodeEvent)
 		case *approvaldv1.ConnectResponse_Event:
 			send := s.broadcast
 			if message.Event.GetUnsequenced() {

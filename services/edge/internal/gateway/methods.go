@@ -13,6 +13,7 @@ const (
 	roleNode     = "node"
 
 	scopeRead      = "operator.read"
+	scopeWrite     = "operator.write"
 	scopeAdmin     = "operator.admin"
 	scopeApprovals = "operator.approvals"
 	scopePairing   = "operator.pairing"
@@ -43,13 +44,19 @@ var methods = joinMethods(
 	grantMethods,
 	sessionMethods,
 	deviceMethods,
+	nodeMethods,
+	nodeHostMethods,
+	policyMethods,
+	toolMethods,
+	uiMethods,
 	bridgeMethods,
 )
 
 var eventNames = slices.Concat(
-	[]string{"connect.challenge", "tick", "shutdown", sessionEvent, bridgeEvent},
+	[]string{"connect.challenge", "tick", "shutdown", sessionEvent, bridgeEvent, uiEvent},
 	legacyEventNames,
 	deviceEventNames,
+	nodeEventNames,
 )
 
 var listedMethods = slices.DeleteFunc(slices.Sorted(maps.Keys(methods)), func(name string) bool {

@@ -61,6 +61,8 @@ type Server struct {
 	approvals approvaldv1.ApprovalServiceClient
 	devices   approvaldv1.DeviceServiceClient
 	grants    approvaldv1.GrantServiceClient
+	nodes     approvaldv1.NodeServiceClient
+	nodeHost  approvaldv1.NodeHostServiceClient
 
 	running sync.WaitGroup
 
@@ -83,6 +85,8 @@ func New(options Options) *Server {
 		approvals: approvaldv1.NewApprovalServiceClient(options.Approvald),
 		devices:   approvaldv1.NewDeviceServiceClient(options.Approvald),
 		grants:    approvaldv1.NewGrantServiceClient(options.Approvald),
+		nodes:     approvaldv1.NewNodeServiceClient(options.Approvald),
+		nodeHost:  approvaldv1.NewNodeHostServiceClient(options.Approvald),
 		sockets:   map[*socket]struct{}{},
 		strangers: map[netip.Addr]int{},
 	}
