@@ -18,6 +18,8 @@ import (
 const (
 	controlUI = "openclaw-control-ui"
 	capPage   = "approvald-page"
+	// capAwaitPairing marks a handshake that only looks for the answer to a request, and must not open another.
+	capAwaitPairing = "approvald-await-pairing"
 
 	maxShownLength = 128
 )

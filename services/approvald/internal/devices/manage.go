@@ -2,6 +2,7 @@ package devices
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -192,8 +193,9 @@ func (s *Service) DropRole(tx *ledger.Tx, deviceID, role string) error {
 
 // forget deletes a device. Tables that refer to it cascade.
 func (s *Service) forget(tx *ledger.Tx, deviceID string) error {
-	s.endConnections(tx, deviceID, RoleOperator)
-	s.endConnections(tx, deviceID, RoleNode)
+	if err := errors.Join(s.endConnections(tx, deviceID, RoleOperator), s.endConnections(tx, deviceID, RoleNode)); err != nil {
+		return err
+	}
 	if err := s.withdrawRequest(tx, deviceID); err != nil {
 		return err
 	}
@@ -214,8 +216,7 @@ func (s *Service) onToken(ctx context.Context, deviceID, role, what string, chan
 		if err := change(tx, caller, r, t); err != nil {
 			return err
 		}
-		s.endConnections(tx, r.id, t.role)
-		return r.save(tx)
+		return errors.Join(s.endConnections(tx, r.id, t.role), r.save(tx))
 	})
 }
 

@@ -75,6 +75,9 @@ func (a *attempt) request() *pb.PairingRequest {
 
 // askOwner makes sure that a request for this handshake waits for an operator, and refuses the handshake.
 func (a *attempt) askOwner(reason string, waiting *pb.PairingRequest) (*refusal, error) {
+	if waiting == nil && slices.Contains(a.params.GetCaps(), capAwaitPairing) {
+		return &refusal{code: "NOT_PAIRED", message: "the pairing request was rejected or has expired", details: details{"code": "PAIRING_REQUIRED", "reason": reason}}, nil
+	}
 	request := a.request()
 	if waiting != nil && waiting.GetAnonymous() == request.GetAnonymous() {
 		if slices.Contains(waiting.GetRoles(), a.role) && covers(waiting.GetScopes(), a.scopes) && samePlatform(waiting.GetDescription(), a.description) {
@@ -159,7 +162,9 @@ func (s *Service) grant(tx *ledger.Tx, r *record, request *pb.PairingRequest, me
 			}
 		case old == nil || request.GetAnonymous():
 			// Nothing that a revoked or lost token held comes back unless this request names it.
-			s.endConnections(tx, r.id, role)
+			if err := s.endConnections(tx, r.id, role); err != nil {
+				return nil, err
+			}
 			r.scopes = union(request.GetScopes())
 			r.issue(role, r.scopes, tx.Now).collectable = request.GetAnonymous()
 		default:

@@ -27,6 +27,8 @@ type Options struct {
 	Reviewers   *reviewers.Directory
 	Connections *connections.Registry
 	Site        settings.Site
+	// OnVoid, if set, runs inside each transaction that revokes or replaces a device's operator token.
+	OnVoid func(tx *ledger.Tx, deviceID string) error
 	// SilentPairing lets programs on this machine that hold the shared token pair without a review.
 	SilentPairing bool
 	Log           *zap.Logger
@@ -71,13 +73,17 @@ func (s *Service) standing(deviceID, role string) *access.Credential {
 }
 
 // endConnections revokes what a device has open in one role, on every edge.
-func (s *Service) endConnections(tx *ledger.Tx, deviceID, role string) {
+func (s *Service) endConnections(tx *ledger.Tx, deviceID, role string) error {
 	key := deviceRole{deviceID, role}
 	if credential := s.standings[key]; credential != nil {
 		credential.Revoke(tx)
 		delete(s.standings, key)
 		tx.OnRollback(func() { s.standings[key] = credential })
 	}
+	if role == RoleOperator && s.OnVoid != nil {
+		return s.OnVoid(tx, deviceID)
+	}
+	return nil
 }
 
 // write runs a change for the caller of an RPC, unless its credential is revoked first.

@@ -172,7 +172,9 @@ func (a *attempt) grantSetupCode() error {
 	}
 	if request.Scopes != nil {
 		// Exactly what the code was made for, whatever the device held before.
-		a.endConnections(a.tx, a.deviceID, RoleOperator)
+		if err := a.endConnections(a.tx, a.deviceID, RoleOperator); err != nil {
+			return err
+		}
 		a.hello.OtherTokens = append(a.hello.OtherTokens, a.issued(a.deviceID, a.record.issue(RoleOperator, request.GetScopes(), a.tx.Now)))
 	}
 	return a.record.save(a.tx)
