@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -28,11 +29,23 @@ func (c *checker) all() error {
 	for i := range c.config.Routes {
 		c.route(i)
 	}
+	c.pushHosts()
 	limits := c.config.Limits
 	if min(limits.Pending, limits.PendingPerRequester, limits.RequestsPerSecond) < 1 {
 		c.report(errors.New("every limit must be at least 1"), "limits")
 	}
 	return errors.Join(c.faults...)
+}
+
+var pushHostForm = regexp.MustCompile(`^((\*\.)?[a-z0-9-]+(\.[a-z0-9-]+)*|\[[0-9a-f:]+\])(:\d+)?$`)
+
+func (c *checker) pushHosts() {
+	hosts := c.config.Push.AllowedHosts
+	for i := range hosts {
+		if hosts[i] = strings.TrimSuffix(strings.ToLower(hosts[i]), ":443"); !pushHostForm.MatchString(hosts[i]) {
+			c.report(fmt.Errorf("%q is not a host; write push.example.com, push.example.com:8443 or \"*.example.com\"", hosts[i]), "push", "allowed_hosts", i)
+		}
+	}
 }
 
 func (c *checker) reviewers() {

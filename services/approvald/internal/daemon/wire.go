@@ -9,6 +9,7 @@ import (
 	"github.com/approvald/approvald/services/approvald/internal/devices"
 	"github.com/approvald/approvald/services/approvald/internal/grants"
 	"github.com/approvald/approvald/services/approvald/internal/nodes"
+	"github.com/approvald/approvald/services/approvald/internal/push"
 	"github.com/approvald/approvald/services/approvald/internal/server"
 )
 
@@ -38,6 +39,9 @@ func (d *Daemon) wire(epoch int64) error {
 	pb.RegisterSessionServiceServer(d.grpc, server.Sessions{Ledger: d.ledger})
 	pb.RegisterAdminServiceServer(d.grpc, server.Admin{Tokens: d.tokens, Reviewers: d.reviewers})
 	d.wireNodes()
+	if err := d.wirePush(); err != nil {
+		return err
+	}
 	return d.wireChannels()
 }
 
@@ -48,6 +52,20 @@ func (d *Daemon) wireNodes() {
 	d.approvals.NodeName = service.Name
 	pb.RegisterNodeServiceServer(d.grpc, service)
 	pb.RegisterNodeHostServiceServer(d.grpc, service)
+}
+
+func (d *Daemon) wirePush() error {
+	service, err := push.Open(d.running, push.Options{
+		Ledger: d.ledger, Key: d.key, Approvals: d.approvals, Config: d.config.Load, Site: d.Site, Log: d.Log,
+	})
+	if err != nil {
+		return err
+	}
+	d.closers = append(d.closers, service.Close)
+	d.devices.OnVoid = service.Forget
+	d.approvals.AddCourier(service)
+	pb.RegisterPushServiceServer(d.grpc, server.Push{Service: service})
+	return nil
 }
 
 func (d *Daemon) wireChannels() (err error) {

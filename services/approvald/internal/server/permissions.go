@@ -80,6 +80,11 @@ var permissions = map[string]rule{
 	pb.GatewayService_FindLegacyApproval_FullMethodName:    operators,
 	pb.GatewayService_ResolveLegacyApproval_FullMethodName: operators,
 
+	pb.PushService_GetPushKey_FullMethodName:             operators,
+	pb.PushService_SetPushSubscription_FullMethodName:    operators,
+	pb.PushService_DeletePushSubscription_FullMethodName: operators,
+	pb.PushService_SendTestPush_FullMethodName:           operators,
+
 	pb.DeviceService_WhoAmI_FullMethodName:            {connected: true, roles: []access.Role{access.Edge}},
 	pb.DeviceService_ListDevices_FullMethodName:       pairers,
 	pb.DeviceService_WatchDevices_FullMethodName:      pairers,
