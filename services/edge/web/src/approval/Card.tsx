@@ -59,11 +59,8 @@ export function Card({ entry, alone }: { entry: Entry; alone?: boolean }) {
     >
       <header class="card-header">
         <Mark icon={icon} />
-        <div>
-          <Heading id={titleId}>{alone ? title : <Link to={approvalPath(id)}>{title}</Link>}</Heading>
-          <RelativeTime of={approval.createTime} />
-        </div>
-        {open && <Countdown approval={approval} />}
+        <Heading id={titleId}>{alone ? title : <Link to={approvalPath(id)}>{title}</Link>}</Heading>
+        {open ? <Countdown approval={approval} /> : <RelativeTime of={approval.createTime} />}
       </header>
       <Request approval={approval} full={alone} />
       {open && <Actions entry={entry} guard={guard} overdue={overdue} unfold={folded ? unfold : undefined} />}

@@ -37,6 +37,8 @@ export function GrantSheet({ approval, frozen, onConfirm, onClose }: Props) {
       offer ? (await call("GrantService/PreviewGrant", { approvalId: approval.id, terms })).summary : NO_GRANT,
     JSON.stringify(terms),
   );
+  const lastWords = useRef("Working out what this covers…");
+  lastWords.current = preview.data ?? lastWords.current;
   const footer = useRef<HTMLDivElement>(null);
   const guard = useSteady(footer);
   return (
@@ -50,7 +52,7 @@ export function GrantSheet({ approval, frozen, onConfirm, onClose }: Props) {
         <p class="grant-preview" aria-live="polite">
           {preview.data
             ? marked(preview.data)
-            : !preview.error && <span class="muted">Working out what this covers…</span>}
+            : !preview.error && <span class="muted">{marked(lastWords.current)}</span>}
         </p>
         <Problem>{preview.error}</Problem>
         <div class="pair">

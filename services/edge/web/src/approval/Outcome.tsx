@@ -52,15 +52,17 @@ export function OutcomeRow({ approval }: { approval: ApprovalJson }) {
       <Link to={approvalPath(approval.id)} class="row">
         <Mark icon={icon} tone={tone} />
         <span class="row-text">
-          <span class={approval.kind === "KIND_EXEC" ? "row-title clip literal" : "row-title clip"}>
-            {marked(headline(approval))}
+          <span class="row-head">
+            <span class={approval.kind === "KIND_EXEC" ? "row-title clip literal" : "row-title clip"}>
+              {marked(headline(approval))}
+            </span>
+            <RelativeTime of={outcome?.resolveTime} />
           </span>
           <span class="row-detail">
-            {marked(`${title} ${whoAnswered(outcome)}`)} · <bdi>{marked(requesterOf(approval))}</bdi>
+            {marked(`${title} ${whoAnswered(outcome)}`)} · <bdi class="whole">{marked(requesterOf(approval))}</bdi>
           </span>
           {outcome?.note && <q class="row-detail clip">{marked(outcome.note)}</q>}
         </span>
-        <RelativeTime of={outcome?.resolveTime} />
       </Link>
     </li>
   );

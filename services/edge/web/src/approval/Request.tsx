@@ -7,6 +7,8 @@ import { Badge, exactTime, plural } from "../ui/parts";
 import { Code, commandLines, marked, textLines } from "./Code";
 import { describeRisk } from "./words";
 
+const LONG_CHARACTERS = 200;
+
 const SEVERITIES = {
   SEVERITY_UNSPECIFIED: undefined,
   SEVERITY_INFO: <Badge tone="accent">Info</Badge>,
@@ -27,7 +29,7 @@ export function Request({ approval, full }: { approval: ApprovalJson; full?: boo
   const prose = plugin ?? systemAgent;
   const { lines, characters } = extentOf(approval.presentation);
   // Where it runs must not end up hundreds of lines below.
-  const factsFirst = lines > 6 || characters > 300;
+  const factsFirst = lines > 6 || characters > LONG_CHARACTERS;
   const facts = <Facts rows={factsOf(approval)} />;
   return (
     <div class="request">
@@ -79,7 +81,10 @@ function Command({ exec }: { exec: ExecPresentationJson }) {
   const lines = commandLines(exec);
   const several = lines.length > 1;
   if (!exec.argv?.length) {
-    return <Code label={several ? plural(lines.length, "line") : undefined} lines={lines} numbered={several} />;
+    // Padding could otherwise make a command look as if it ended above the buttons.
+    const characters = [...(exec.command ?? "")].length;
+    const length = characters > LONG_CHARACTERS ? plural(characters, "character") : undefined;
+    return <Code label={several ? plural(lines.length, "line") : length} lines={lines} numbered={several} />;
   }
   return (
     <>

@@ -6,6 +6,7 @@ import type { AdminService } from "../gen/approvald/v1/admin_pb";
 import type { ApprovalService } from "../gen/approvald/v1/approval_service_pb";
 import type { DeviceService } from "../gen/approvald/v1/device_pb";
 import type { GrantService } from "../gen/approvald/v1/grant_pb";
+import type { NodeService } from "../gen/approvald/v1/node_pb";
 import type { PushService } from "../gen/approvald/v1/push_pb";
 import { type ErrorFrame, GatewayError, noConnection, type Socket } from "./socket";
 
@@ -17,6 +18,7 @@ type Methods = MethodsOf<"AdminService", typeof AdminService> &
   MethodsOf<"ApprovalService", typeof ApprovalService> &
   MethodsOf<"DeviceService", typeof DeviceService> &
   MethodsOf<"GrantService", typeof GrantService> &
+  MethodsOf<"NodeService", typeof NodeService> &
   MethodsOf<"PushService", typeof PushService>;
 
 type Method = keyof Methods;

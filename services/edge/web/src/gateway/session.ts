@@ -93,14 +93,15 @@ export async function signInWithCode(code: string): Promise<void> {
 export async function requestPairing(): Promise<void> {
   const before = session.value;
   try {
-    await connect({});
+    // Without this cap, a repeat would ask anew as soon as the request was turned down.
+    await connect({}, before.phase === "pairing" ? ["approvald-await-pairing"] : []);
   } catch (error) {
     if (session.value !== before) return;
     const requestId = error instanceof GatewayError ? error.details.requestId : undefined;
     if (before.phase !== "pairing") {
       if (!requestId) throw new Error(explainRefusal(error));
       session.value = { phase: "pairing", requestId, deviceId: identity.id };
-    } else if (requestId ? requestId !== before.requestId : codeOf(error)) {
+    } else if (codeOf(error) && !requestId) {
       session.value = { phase: "signed-out", notice: "The request was declined, or nobody answered it in time." };
       return;
     }
@@ -119,10 +120,10 @@ export async function signOut(): Promise<void> {
   location.reload();
 }
 
-async function connect(auth: Credential): Promise<void> {
+async function connect(auth: Credential, caps: string[] = []): Promise<void> {
   const socket = new Socket();
   try {
-    const hello = await socket.handshake(identity, auth, deviceName());
+    const hello = await socket.handshake(identity, auth, deviceName(), caps);
     if (hello.auth.deviceToken) await saveToken(hello.auth.deviceToken);
     const me = await call("DeviceService/WhoAmI", {}, socket);
     failures = 0;

@@ -59,7 +59,7 @@ export class Socket {
     this.ws.onclose = () => this.close();
   }
 
-  async handshake(identity: Identity, auth: Credential, displayName: string): Promise<Hello> {
+  async handshake(identity: Identity, auth: Credential, displayName: string, caps: string[]): Promise<Hello> {
     // The server's own time is signed, so a phone with a wrong clock can still sign in.
     const { nonce, ts } = await this.challenge;
     const secret = auth.deviceToken ?? auth.bootstrapToken ?? "";
@@ -70,7 +70,7 @@ export class Socket {
       maxProtocol: 4,
       role: "operator",
       scopes: [],
-      caps: ["approvald-page", "ui-commands"],
+      caps: ["approvald-page", "ui-commands", ...caps],
       client: { ...CLIENT, displayName },
       auth,
       device: { id: identity.id, publicKey: identity.publicKey, signature, signedAt: ts, nonce },

@@ -18,10 +18,17 @@ export function Sheet({ title, onClose, children }: SheetProps) {
   useLayoutEffect(() => {
     const element = dialog.current;
     element?.showModal();
+    // Closing gives the focus back. The close event that follows is no wish of the user's, and is ignored below.
     return () => element?.close();
   }, []);
   return (
-    <dialog ref={dialog} class="sheet" aria-labelledby={titleId} onClose={onClose} closedby="any">
+    <dialog
+      ref={dialog}
+      class="sheet"
+      aria-labelledby={titleId}
+      onClose={() => dialog.current?.isConnected && onClose()}
+      closedby="any"
+    >
       <div class="sheet-header">
         <h2 id={titleId}>{title}</h2>
         <button type="button" class="button quiet square" aria-label="Close" onClick={onClose}>

@@ -44,6 +44,16 @@ export function PageHeader({ title, lead, children }: Children & { title: Compon
   );
 }
 
+/** A titled list, which is left out while it is empty. */
+export function Group({ title, rows }: { title: string; rows: ComponentChildren[] }) {
+  return rows.length ? (
+    <section class="group">
+      <h2>{title}</h2>
+      <ul class="rows panel">{rows}</ul>
+    </section>
+  ) : null;
+}
+
 /** Fills a view that has nothing else to show. */
 export function Empty(props: Children & { icon: IconName; tone?: Tone; title: string; state?: string; top?: boolean }) {
   const Heading = props.top ? "h1" : "h2";
@@ -59,7 +69,7 @@ export function Empty(props: Children & { icon: IconName; tone?: Tone; title: st
 export function Loading() {
   return (
     <div class="skeleton panel" role="status" data-state="loading">
-      <span class="visually-hidden">Loading</span>
+      <h1 class="visually-hidden">Loading</h1>
       <i />
       <i />
       <i />

@@ -5,12 +5,13 @@ import { Facts } from "../approval/Request";
 import { call } from "../gateway/api";
 import type { DeviceJson, PairingRequestJson } from "../gen/approvald/v1/device_pb";
 import { announce } from "../state/announce";
-import { deviceChanges } from "../state/devices";
-import { useQuery, useTask } from "../ui/hooks";
-import { Badge, Loading, Mark, PageHeader, Problem, RelativeTime } from "../ui/parts";
+import { deviceList, nodeList, refreshDevices } from "../state/devices";
+import { useQuery } from "../ui/hooks";
+import { Badge, Group, Loading, Mark, PageHeader, Problem, RelativeTime } from "../ui/parts";
 import { FormSheet } from "../ui/Sheet";
-import { fingerprint } from "./Gates";
+import { fingerprint, Presence, RejectButton, RenameSheet, type Sheets } from "./deviceParts";
 import { Invitations, InviteSheet, ReviewerField } from "./Invitations";
+import { NodeRow } from "./Nodes";
 
 const nameOf = (device: DeviceJson) =>
   device.label || device.description?.displayName || device.description?.clientId || "Unnamed device";
@@ -18,62 +19,55 @@ const nameOf = (device: DeviceJson) =>
 const scopeNames = (scopes: string[] = []) => scopes.map((scope) => scope.replace("operator.", "")).join(", ");
 
 export function Devices({ ownId }: { ownId?: string }) {
-  const list = useQuery(() => call("DeviceService/ListDevices", {}));
+  const list = deviceList.state.value;
+  const nodes = nodeList.state.value.data?.nodes ?? [];
   const invites = useQuery(() => call("AdminService/ListInvites", {}));
   const [sheet, setSheet] = useState<ComponentChildren>();
-  const reload = () => {
-    list.reload();
-    invites.reload();
-  };
-  useEffect(reload, [deviceChanges.value]);
-  const close = () => {
-    setSheet(undefined);
-    reload();
+  useEffect(refreshDevices, []);
+  // A new device may have used up an invitation.
+  useEffect(invites.reload, [list.data]);
+  const sheets: Sheets = {
+    open: setSheet,
+    close: () => {
+      setSheet(undefined);
+      refreshDevices();
+    },
   };
   const { pending = [], devices = [] } = list.data ?? {};
+  const onlyANode = (device: DeviceJson) => device.roles?.length === 1 && nodes.some((node) => node.id === device.id);
 
   return (
     <>
-      <PageHeader title="Devices" lead="The browsers, apps and machines that may connect.">
-        <button type="button" class="button small primary" onClick={() => setSheet(<InviteSheet onClose={close} />)}>
+      <PageHeader title="Devices" lead="Browsers, apps and nodes with access.">
+        <button
+          type="button"
+          class="button small primary"
+          onClick={() => setSheet(<InviteSheet onClose={sheets.close} />)}
+        >
           Invite someone
         </button>
       </PageHeader>
-      <Problem>{list.error ?? invites.error}</Problem>
+      <Problem>{list.error ?? nodeList.state.value.error ?? invites.error}</Problem>
       {!list.data && !list.error && <Loading />}
-      {pending.length > 0 && (
-        <section class="group">
-          <h2>Asking to join</h2>
-          <ul class="rows panel">
-            {pending.map((request) => (
-              <PairingRow
-                key={request.id}
-                request={request}
-                onReview={() => setSheet(<ApproveSheet request={request} onClose={close} />)}
-              />
-            ))}
-          </ul>
-        </section>
-      )}
-      {devices.length > 0 && (
-        <section class="group">
-          <h2>Paired</h2>
-          <ul class="rows panel">
-            {devices.map((device) => (
-              <DeviceRow key={device.id} device={device} own={device.id === ownId} open={setSheet} onClose={close} />
-            ))}
-          </ul>
-        </section>
-      )}
-      <Invitations invites={invites.data?.invites ?? []} onChange={reload} />
+      <Group
+        title="Asking to join"
+        rows={pending.map((request) => <PairingRow key={request.id} request={request} sheets={sheets} />)}
+      />
+      <Group title="Nodes" rows={nodes.map((node) => <NodeRow key={node.id} node={node} sheets={sheets} />)} />
+      <Group
+        title="Paired"
+        rows={devices
+          .filter((device) => !onlyANode(device))
+          .map((device) => <DeviceRow key={device.id} device={device} own={device.id === ownId} sheets={sheets} />)}
+      />
+      <Invitations invites={invites.data?.invites ?? []} onChange={invites.reload} />
       {sheet}
     </>
   );
 }
 
-function PairingRow({ request, onReview }: { request: PairingRequestJson; onReview(): void }) {
-  const task = useTask();
-  const reject = () => task.run(() => call("DeviceService/RejectPairing", { requestId: request.id }));
+function PairingRow({ request, sheets }: { request: PairingRequestJson; sheets: Sheets }) {
+  const review = <ApproveSheet request={request} onClose={sheets.close} />;
   return (
     <li class="row wrap" data-id={request.id}>
       <Mark icon={request.roles?.includes("node") ? "node" : "device"} tone="warn" />
@@ -86,13 +80,10 @@ function PairingRow({ request, onReview }: { request: PairingRequestJson; onRevi
           <span>{request.remoteIp || "This machine"}</span>
           <RelativeTime of={request.createTime} />
         </span>
-        <Problem>{task.error}</Problem>
       </div>
       <div class="row-actions">
-        <button type="button" class="button small deny" onClick={reject}>
-          Reject
-        </button>
-        <button type="button" class="button small primary" onClick={onReview}>
+        <RejectButton reject={() => call("DeviceService/RejectPairing", { requestId: request.id })} />
+        <button type="button" class="button small primary" onClick={() => sheets.open(review)}>
           Approve…
         </button>
       </div>
@@ -123,21 +114,15 @@ function ApproveSheet({ request, onClose }: { request: PairingRequestJson; onClo
   );
 }
 
-function DeviceRow(props: { device: DeviceJson; own: boolean; open(sheet: ComponentChildren): void; onClose(): void }) {
-  const { device, own, open, onClose } = props;
+function DeviceRow({ device, own, sheets }: { device: DeviceJson; own: boolean; sheets: Sheets }) {
+  const { open, close: onClose } = sheets;
   const deviceId = device.id;
   const rename = (
-    <FormSheet
-      title="Rename device"
-      action="Rename"
-      onSubmit={({ label }) => call("DeviceService/RenameDevice", { deviceId, label })}
+    <RenameSheet
+      name={nameOf(device)}
+      rename={(label) => call("DeviceService/RenameDevice", { deviceId, label })}
       onClose={onClose}
-    >
-      <label class="field">
-        Name
-        <input name="label" required maxLength={64} defaultValue={nameOf(device)} autofocus />
-      </label>
-    </FormSheet>
+    />
   );
   const revoke = (
     <FormSheet
@@ -166,19 +151,7 @@ function DeviceRow(props: { device: DeviceJson; own: boolean; open(sheet: Compon
         <span class="row-detail dotted">
           {device.reviewer && <bdi>{marked(device.reviewer)}</bdi>}
           <code>{fingerprint(deviceId)}</code>
-          {device.connected ? (
-            <span>Online</span>
-          ) : (
-            <span>
-              {device.lastSeenTime ? (
-                <>
-                  Seen <RelativeTime of={device.lastSeenTime} />
-                </>
-              ) : (
-                "Not seen yet"
-              )}
-            </span>
-          )}
+          <Presence of={device} />
         </span>
       </div>
       <div class="row-actions">

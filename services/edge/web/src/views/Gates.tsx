@@ -6,12 +6,7 @@ import { approvalIdOf, route } from "../router";
 import { useTask } from "../ui/hooks";
 import { Icon, Spinner } from "../ui/Icon";
 import { Busy, Copyable, Empty, Logo, Problem } from "../ui/parts";
-
-export const fingerprint = (deviceId = "") =>
-  deviceId
-    .slice(0, 12)
-    .toUpperCase()
-    .replace(/(.{4})(?=.)/g, "$1 ");
+import { fingerprint } from "./deviceParts";
 
 function Gate({ state, title, children }: { state: string; title: string; children: ComponentChildren }) {
   return (

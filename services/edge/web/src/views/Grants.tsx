@@ -21,7 +21,7 @@ export function Grants() {
   };
   return (
     <>
-      <PageHeader title="Grants" lead="Requests that a grant covers are allowed without asking anyone.">
+      <PageHeader title="Grants" lead="What is allowed without asking anyone.">
         <Segmented
           label="Grants to show"
           value={show}

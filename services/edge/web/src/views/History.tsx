@@ -33,7 +33,7 @@ export function History() {
 
   return (
     <>
-      <PageHeader title="History" lead="Every request that you could review, kept for 30 days." />
+      <PageHeader title="History" lead="Settled requests of the last 30 days." />
       <search class="filters">
         {(Object.keys(FILTERS) as Filter[]).map((filter) => (
           <select

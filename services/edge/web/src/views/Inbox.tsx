@@ -7,7 +7,7 @@ import { recent, refusal, replays, truncated, waiting } from "../state/approvals
 import { enablePush, pushState } from "../state/push";
 import { useTask } from "../ui/hooks";
 import { Icon } from "../ui/Icon";
-import { Busy, Copyable, Empty, Link, Loading, PageHeader, Problem } from "../ui/parts";
+import { Busy, Copyable, Empty, Group, Link, Loading, PageHeader, Problem } from "../ui/parts";
 
 const CARDS_AT_A_TIME = 20;
 
@@ -60,16 +60,10 @@ export function Inbox() {
           Show more ({more} left)
         </button>
       )}
-      {recent.value.length > 0 && (
-        <section class="group">
-          <h2>Just settled</h2>
-          <ul class="rows panel">
-            {recent.value.map((entry) => (
-              <OutcomeRow key={entry.id} approval={entry.approval} />
-            ))}
-          </ul>
-        </section>
-      )}
+      <Group
+        title="Just settled"
+        rows={recent.value.map((entry) => <OutcomeRow key={entry.id} approval={entry.approval} />)}
+      />
     </>
   );
 }

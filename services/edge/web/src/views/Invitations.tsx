@@ -4,7 +4,7 @@ import { call } from "../gateway/api";
 import type { CreateInviteResponseJson, InviteJson } from "../gen/approvald/v1/admin_pb";
 import { basePath } from "../router";
 import { useQuery, useTask } from "../ui/hooks";
-import { Badge, Copyable, Mark, Problem, RelativeTime } from "../ui/parts";
+import { Badge, Copyable, Group, Mark, Problem, RelativeTime } from "../ui/parts";
 import { FormSheet, Sheet } from "../ui/Sheet";
 
 export function ReviewerField({ label, required }: { label: string; required?: boolean }) {
@@ -76,13 +76,12 @@ export function InviteSheet({ onClose }: { onClose(): void }) {
 export function Invitations({ invites, onChange }: { invites: InviteJson[]; onChange(): void }) {
   const task = useTask();
   const open = invites.filter((invite) => !invite.redeemedBy);
-  if (open.length === 0) return null;
   const revoke = (id?: string) => task.run(() => call("AdminService/RevokeInvite", { id }).then(onChange));
   return (
-    <section class="group">
-      <h2>Open invitations</h2>
-      <ul class="rows panel">
-        {open.map((invite) => (
+    <>
+      <Group
+        title="Open invitations"
+        rows={open.map((invite) => (
           <li key={invite.id} class="row" data-id={invite.id}>
             <Mark icon="person" />
             <div class="row-text">
@@ -98,8 +97,8 @@ export function Invitations({ invites, onChange }: { invites: InviteJson[]; onCh
             </button>
           </li>
         ))}
-      </ul>
+      />
       <Problem>{task.error}</Problem>
-    </section>
+    </>
   );
 }

@@ -10,7 +10,7 @@ import { disablePush, enablePush, pushState } from "../state/push";
 import { useTask } from "../ui/hooks";
 import { Badge, Busy, Mark, PageHeader, Problem, Segmented } from "../ui/parts";
 import { FormSheet } from "../ui/Sheet";
-import { fingerprint } from "./Gates";
+import { fingerprint } from "./deviceParts";
 
 const PUSH_WORDS = {
   unknown: "Checking…",

@@ -7,7 +7,7 @@ import { reconnect } from "../gateway/session";
 import type { WhoAmIResponseJson } from "../gen/approvald/v1/device_pb";
 import { approvalIdOf, route } from "../router";
 import { followApprovals, live, refusal, waiting } from "../state/approvals";
-import { followDevices, pairingRequests } from "../state/devices";
+import { awaitingAdmin, followDevices } from "../state/devices";
 import { closeNotifications, syncPush } from "../state/push";
 import { Icon, type IconName, Spinner } from "../ui/Icon";
 import { Empty, Link, Logo } from "../ui/parts";
@@ -62,7 +62,7 @@ export function Shell({ me, version }: Props) {
     if (!main.current?.contains(document.activeElement)) main.current?.focus({ preventScroll: true });
   }, [path]);
 
-  const counts: Record<string, number> = { "/": count, "/devices": pairingRequests.value };
+  const counts: Record<string, number> = { "/": count, "/devices": awaitingAdmin.value };
   return (
     <div class={approvalId ? "shell focused" : "shell"}>
       <nav class="nav" aria-label="Main">

@@ -1,0 +1,49 @@
+// What devices and nodes have in common.
+
+import type { ComponentChildren } from "preact";
+import { explain } from "../gateway/api";
+import { announce } from "../state/announce";
+import { RelativeTime } from "../ui/parts";
+import { FormSheet } from "../ui/Sheet";
+
+/** A view keeps its one open sheet itself, so that a row that changes or leaves does not take the sheet along. */
+export interface Sheets {
+  open(sheet: ComponentChildren): void;
+  close(): void;
+}
+
+/** Enough of a device id to compare by eye, and too much to forge while a request waits. */
+export const fingerprint = (deviceId = "") =>
+  deviceId
+    .slice(0, 16)
+    .toUpperCase()
+    .replace(/(.{4})(?=.)/g, "$1 ");
+
+export function Presence({ of }: { of: { connected?: boolean; lastSeenTime?: string } }) {
+  if (of.connected || !of.lastSeenTime) return <span>{of.connected ? "Online" : "Not seen yet"}</span>;
+  return (
+    <span>
+      Seen <RelativeTime of={of.lastSeenTime} />
+    </span>
+  );
+}
+
+export function RejectButton({ reject }: { reject(): Promise<unknown> }) {
+  const run = () => reject().catch((error) => announce(explain(error), "bad"));
+  return (
+    <button type="button" class="button small" onClick={run}>
+      Reject
+    </button>
+  );
+}
+
+export function RenameSheet(props: { name: string; rename(name?: string): Promise<unknown>; onClose(): void }) {
+  return (
+    <FormSheet title="Rename" action="Rename" onSubmit={({ label }) => props.rename(label)} onClose={props.onClose}>
+      <label class="field">
+        Name
+        <input name="label" required maxLength={64} defaultValue={props.name} autofocus />
+      </label>
+    </FormSheet>
+  );
+}
