@@ -15,6 +15,7 @@ run: build
 test:
 	go build $(filter -race,$(TESTFLAGS)) -o bin/test-all/ $(BINARIES)
 	APPROVALD_TEST_BIN='$(CURDIR)/bin/test-all' go test -count=1 $(TESTFLAGS) work
+	@go test -v ./test/browser -run '^TestToolsAreInstalled$$' | grep '^SKIPPED' || true
 
 bench:
 	go test -run '^$$' -bench . work
@@ -32,13 +33,16 @@ generate-proto: .tools/buf .tools/protoc-gen-go
 
 # The page needs Node.js only for these targets: its bundle is committed.
 WEB := services/edge/web
-.PHONY: generate-web lint-web
+.PHONY: generate-web lint-web screenshots
 
 generate-web: $(WEB)/node_modules/.package-lock.json
 	cd $(WEB) && npm run --silent build
 
 lint-web: $(WEB)/node_modules/.package-lock.json .tools/buf
 	cd $(WEB) && "$(CURDIR)/.tools/buf" generate && npm run --silent lint
+
+screenshots:
+	go test -count=1 ./test/browser -run DocumentedScenes -images '$(CURDIR)/docs/images'
 
 $(WEB)/node_modules/.package-lock.json: $(WEB)/package-lock.json
 	cd $(WEB) && npm ci

@@ -1,0 +1,175 @@
+package browser_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	pb "github.com/approvald/approvald/proto/approvald/v1"
+)
+
+func TestRequestsMadeWhileDisconnectedAppearWithButtons(t *testing.T) {
+	s := newSite(t, siteOptions{})
+	b := s.reviewer("ana", "/")
+	b.awaitState("empty")
+
+	s.network.set(down)
+	b.awaitState("connection-error")
+	first, second := s.ask(shell("rm a.tmp")), s.ask(shell("rm b.tmp"))
+	s.network.set(working)
+
+	b.locate(cardOf(first), "Allow once")
+	b.locate(cardOf(second), "Deny")
+	assert.Equal(t, "2", b.text("nav .count"))
+	b.await(`document.title.startsWith("(2) ")`)
+
+	s.MustCtl("cancel", first.GetId())
+	b.await(`document.title.startsWith("(1) ")`)
+	s.MustCtl("cancel", second.GetId())
+	b.awaitState("empty")
+}
+
+func TestOpenInboxIsARouteAndAnnouncesArrivals(t *testing.T) {
+	s := newSite(t, siteOptions{})
+	b := s.reviewer("ana", "/")
+	b.awaitState("empty")
+	eval[any](b, `window.spoken = "", new MutationObserver(() => spoken += $(".announcer").textContent)
+		.observe($(".announcer[role=status]"), {childList: true})`)
+
+	approval := s.ask(shell("make deploy"), func(r *pb.RequestApprovalRequest) { r.Delivery = nil })
+	require.Equal(t, pending, approval.GetStatus())
+	b.await(`spoken.includes("New request: make deploy")`)
+	b.click("Allow once")
+	b.await(`spoken.includes("Allowed once: make deploy")`)
+}
+
+func TestLongScriptCanBeReadToItsEndWithTheButtonsInReach(t *testing.T) {
+	s := newSite(t, siteOptions{})
+	long, short := s.ask(script(400)), s.ask(shell("uptime"))
+	b := s.reviewer("ana", s.pathOf(long))
+	const buttonsInReach = `onTop($(".docked .allow")) && onTop($(".docked .deny"))`
+	readToTheEnd := func() {
+		t.Helper()
+		b.await(buttonsInReach)
+		require.Equal(t, 400, b.count(".docked pre code"))
+		eval[any](b, `$(".docked pre code:last-child").scrollIntoView({block: "center"})`)
+		assert.Equal(t, "echo the-last-line", b.text(".docked pre code:last-child"))
+		assert.True(t, eval[bool](b, `onTop($(".docked pre code:last-child")) && `+buttonsInReach))
+	}
+	readToTheEnd()
+
+	b.open("/")
+	b.locate(cardOf(long), "Deny")
+	assert.Zero(t, b.count(cardOf(long)+" :is(.allow, .always)"), "what is folded away cannot be allowed")
+	b.click("Read 400 lines")
+	readToTheEnd()
+	b.clickIn(cardOf(long), "Allow once")
+	s.awaitStatus(long, allowed)
+
+	b.await(`$$("article").length === 1 && onTop($("article pre")) && onTop($("article .allow"))`)
+	assert.Equal(t, "uptime", b.text("article pre"))
+	assert.Equal(t, pending, s.status(short))
+}
+
+func TestCardThatMovesOrArrivesUnderThePointerIgnoresTheClick(t *testing.T) {
+	s := newSite(t, siteOptions{})
+	aimedAt, next := s.ask(shell("rm a.tmp")), s.ask(shell("rm b.tmp"))
+	b := s.reviewer("ana", "/")
+	b.desktop()
+	b.locate(cardOf(next), "Allow once")
+	x, y := b.locate(cardOf(aimedAt), "Allow once")
+	// The page clicks for itself, in the very instant of the change: a test on a busy machine would be too late.
+	eval[any](b, `window.hit = new Set(), new MutationObserver(() => {
+		const button = document.elementFromPoint(%s, %s).closest(".allow"), id = button?.closest("article").dataset.id;
+		if (button && id !== %s && !hit.has(id)) hit.add(id), button.click();
+	}).observe($("main"), {childList: true, subtree: true})`, x, y, aimedAt.GetId())
+	ignoresTheClick := func(approval *pb.Approval) {
+		t.Helper()
+		b.await(`hit.has(%s)`, approval.GetId())
+		b.clickIn(cardOf(approval), "Deny")
+		b.awaitCount("article", 0)
+		assert.Equal(t, denied, s.status(approval))
+	}
+
+	s.Resolve(aimedAt, deny, "")
+	ignoresTheClick(next)
+	ignoresTheClick(s.ask(shell("rm c.tmp")))
+}
+
+func TestArrivalsLeaveTheCardBeingReadWhereItIs(t *testing.T) {
+	s := newSite(t, siteOptions{})
+	first := s.ask(shell("rm a.tmp"))
+	b := s.reviewer("ana", "/")
+	x, y := b.locate(cardOf(first), "Allow once")
+	for i := range 25 {
+		s.ask(shell(fmt.Sprint("rm ", i)))
+	}
+	b.await(`document.title.startsWith("(26) ")`)
+	b.do(chromedp.MouseClickXY(x, y))
+	s.awaitStatus(first, allowed)
+	s.AwaitPending(25)
+
+	b.click("Show more")
+	b.awaitCount("article", 25)
+}
+
+func TestKeyboardAnswersOnlyTheChosenCard(t *testing.T) {
+	s := newSite(t, siteOptions{})
+	first, second, third := s.ask(shell("rm a.tmp")), s.ask(shell("rm b.tmp")), s.ask(shell("rm c.tmp"))
+	b := s.reviewer("ana", "/")
+	b.desktop()
+	b.locate(cardOf(second), "Allow once")
+
+	b.press("a" + enter)
+	b.press("jjcat" + enter)
+	b.press("a" + enter)
+	s.awaitStatus(second, allowed)
+	b.awaitCount("article", 2)
+
+	b.locate(cardOf(third), "Allow once")
+	b.press("a" + enter)
+	b.press("jjn")
+	b.await(`document.activeElement.matches("textarea")`)
+	b.press("a wrong file" + enter)
+	assert.Equal(t, "a wrong file", s.awaitStatus(third, denied).GetNote())
+	assert.Equal(t, pending, s.status(first))
+
+	b.awaitCount("article", 1)
+	b.press("gh")
+	b.await(`$("h1").innerText === "History"`)
+}
+
+func TestHistoryFiltersAndPages(t *testing.T) {
+	s := newSite(t, siteOptions{})
+	s.Resolve(s.Open(plugin(&pb.PluginAction{Title: "Send the invoice", Description: "To one customer"})), deny, "wrong amount")
+	for i := range 55 {
+		approval := s.ask(shell(fmt.Sprint("echo ", i)))
+		_, err := s.admin.Resolve(t.Context(), &pb.ResolveApprovalRequest{Id: approval.GetId(), Kind: approval.GetKind(), Decision: allowOnce})
+		require.NoError(t, err)
+	}
+	b := s.reviewer("ana", "/history")
+	const rows = ".rows li"
+	b.awaitCount(rows, 50)
+	b.click("Show older")
+	b.awaitCount(rows, 56)
+	assert.NotContains(t, b.text("main"), "Show older")
+
+	b.choose(`[aria-label="Outcome"]`, "denied")
+	b.awaitCount(rows, 1)
+	b.reload()
+	b.awaitCount(rows, 1)
+	assert.Contains(t, b.text(rows), "wrong amount")
+
+	b.choose(`[aria-label="Kind"]`, "exec")
+	b.click("Clear the filters")
+	b.awaitCount(rows, 50)
+	b.choose(`[aria-label="Period"]`, "1")
+	b.fill(`[aria-label="Agent"]`, "main")
+	b.press(enter)
+	b.awaitCount(rows, 1)
+	b.click("Send the invoice")
+	b.awaitState("denied")
+}

@@ -1,0 +1,114 @@
+// Package browser_test drives the approval page in Chromium, against the real approvald and edge.
+package browser_test
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+	"github.com/stretchr/testify/require"
+
+	"github.com/approvald/approvald/internal/teststack"
+)
+
+const (
+	browserEnv = "APPROVALD_TEST_BROWSER"
+	// insecureHost leads to loopback too, but the browser does not take it for a secure context.
+	insecureHost = "insecure.test"
+)
+
+var (
+	stopBrowser = func() {}
+	skipNotices sync.Map
+)
+
+func TestMain(m *testing.M) {
+	code := m.Run()
+	stopBrowser()
+	for notice := range skipNotices.Range {
+		fmt.Println(notice)
+	}
+	os.Exit(code)
+}
+
+// missing skips a test for lack of a tool. CI is meant to have every tool, so there the test fails.
+func missing(t *testing.T, notice string) {
+	t.Helper()
+	if os.Getenv("CI") != "" {
+		t.Fatal(notice)
+	}
+	skipNotices.Store("SKIPPED: "+notice, true)
+	t.Skip(notice)
+}
+
+var findBrowser = sync.OnceValue(func() string {
+	if path := os.Getenv(browserEnv); path != "" {
+		return path
+	}
+	for _, name := range []string{"chromium", "chromium-browser", "google-chrome", "google-chrome-stable"} {
+		if path, err := exec.LookPath(name); err == nil {
+			return path
+		}
+	}
+	return ""
+})
+
+var startBrowser = sync.OnceValues(func() (context.Context, error) {
+	options := append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(findBrowser()),
+		chromedp.StartTimeout(teststack.Patience),
+		chromedp.DisableGPU,
+		// Chromium refuses to start as root with its sandbox on.
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
+		chromedp.Flag("disable-background-networking", true),
+		chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("disable-quic", true),
+		chromedp.Flag("no-proxy-server", true),
+		chromedp.Flag("host-resolver-rules", "MAP "+insecureHost+" 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+		chromedp.Flag("lang", "en-US"),
+	)
+	allocator, stopAllocator := chromedp.NewExecAllocator(context.Background(), options...)
+	ctx, stop := chromedp.NewContext(allocator)
+	stopBrowser = func() {
+		stop()
+		stopAllocator()
+	}
+	return ctx, chromedp.Do(ctx)
+})
+
+// sharedBrowser returns the one Chromium that all tests open their tabs in.
+func sharedBrowser(t *testing.T) context.Context {
+	t.Helper()
+	needBrowser(t)
+	ctx, err := startBrowser()
+	require.NoError(t, err)
+	return ctx
+}
+
+func needBrowser(t *testing.T) {
+	t.Helper()
+	if findBrowser() == "" {
+		missing(t, "the browser tests need chromium or google-chrome on PATH, or a path in "+browserEnv)
+	}
+}
+
+func axeSource(t *testing.T) string {
+	t.Helper()
+	source, err := os.ReadFile(filepath.Join(teststack.Root(t), "services/edge/web/node_modules/axe-core/axe.min.js"))
+	if os.IsNotExist(err) {
+		missing(t, "the page's accessibility tests need axe-core, which `make generate-web` installs with Node.js")
+	}
+	require.NoError(t, err)
+	return string(source)
+}
+
+// `go test` hides what passing packages print, so `make test` runs this once more to show what was skipped.
+func TestToolsAreInstalled(t *testing.T) {
+	needBrowser(t)
+	require.Contains(t, axeSource(t), "axe")
+}

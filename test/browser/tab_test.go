@@ -1,0 +1,254 @@
+package browser_test
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
+	cdplog "github.com/chromedp/cdproto/log"
+	cdpnetwork "github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/runtime"
+	"github.com/chromedp/chromedp"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/approvald/approvald/internal/teststack"
+)
+
+// tab is one browser tab, phone-sized at first. An uncaught exception, a breach of the content
+// security policy or a request to another origin fails the test.
+type tab struct {
+	t    *testing.T
+	site *site
+	ctx  context.Context
+
+	mu     sync.Mutex
+	urls   []string
+	faults []string
+}
+
+// visit opens path in a profile of its own, which makes it a new device.
+func (s *site) visit(path string) *tab {
+	s.t.Helper()
+	return s.newTab(chromedp.WithNewBrowserContext()).open(path)
+}
+
+func (s *site) newTab(options ...chromedp.ContextOption) *tab {
+	s.t.Helper()
+	b := &tab{t: s.t, site: s}
+	ctx, closeTab := chromedp.NewContext(sharedBrowser(s.t), append(options, chromedp.WithListener(b.observe))...)
+	b.ctx = ctx
+	s.t.Cleanup(func() {
+		closeTab()
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		assert.Empty(s.t, b.faults)
+	})
+	b.phone()
+	send(b, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
+	return b
+}
+
+func (b *tab) observe(event any) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	var url string
+	switch event := event.(type) {
+	case *runtime.EventExceptionThrown:
+		b.faults = append(b.faults, (&chromedp.ExceptionError{ExceptionDetails: event.ExceptionDetails}).Error())
+	case *cdplog.EventEntryAdded:
+		if event.Entry.Source == "security" {
+			b.faults = append(b.faults, event.Entry.Text)
+		}
+	case *cdpnetwork.EventRequestWillBeSent:
+		url = event.Request.URL + event.Request.URLFragment
+	case *cdpnetwork.EventWebSocketCreated:
+		url = event.URL
+	case *page.EventNavigatedWithinDocument:
+		url = event.URL
+	}
+	if url != "" {
+		b.urls = append(b.urls, url)
+		if !strings.Contains(strings.Replace(url, insecureHost, "127.0.0.1", 1), "://"+b.site.network.addr+b.site.basePath+"/") {
+			b.faults = append(b.faults, "a request outside the site: "+url)
+		}
+	}
+}
+
+// requested returns every URL that the tab has loaded, connected to or shown.
+func (b *tab) requested() []string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return slices.Clone(b.urls)
+}
+
+func (b *tab) do(actions ...chromedp.Action[chromedp.Void]) {
+	b.t.Helper()
+	require.NoError(b.t, chromedp.Do(b.ctx, actions...))
+}
+
+func send[P, R any](b *tab, command cdp.Command[P, R], params P) R {
+	b.t.Helper()
+	result, err := chromedp.Call(b.ctx, command, params)
+	require.NoError(b.t, err)
+	return result
+}
+
+// helpers are in scope for every script that a test evaluates. A dialog hides all that is behind it.
+const helpers = `const $ = (s) => document.querySelector(s), $$ = (s) => [...document.querySelectorAll(s)];
+const control = (scope, name) => [...($("dialog[open]") ?? $(scope))?.querySelectorAll("a, button, label, summary") ?? []]
+	.find((e) => e.checkVisibility() && (e.ariaLabel ?? e.innerText).trim().startsWith(name));
+const centre = (e) => { const r = e.getBoundingClientRect(); return [r.x + r.width / 2, r.y + r.height / 2]; };
+const onTop = (e) => !!e && e.contains(document.elementFromPoint(...centre(e)));`
+
+// tryEval evaluates an expression, in which each %s stands for the JSON of an argument.
+func tryEval[T any](b *tab, expression string, args ...any) (T, error) {
+	quoted := make([]any, len(args))
+	for i, arg := range args {
+		quoted[i], _ = json.Marshal(arg)
+	}
+	source := "(async () => {" + helpers + "return (" + fmt.Sprintf(expression, quoted...) + ")})()"
+	ctx, cancel := context.WithTimeout(b.ctx, teststack.Patience)
+	defer cancel()
+	return chromedp.Run(ctx, chromedp.Evaluate[T](source, chromedp.EvalAwaitPromise))
+}
+
+func eval[T any](b *tab, expression string, args ...any) T {
+	b.t.Helper()
+	result, err := tryEval[T](b, expression, args...)
+	require.NoError(b.t, err, expression)
+	return result
+}
+
+// await waits for an expression to be truthy. Errors count as not yet, since the page may be loading.
+func (b *tab) await(expression string, args ...any) {
+	b.t.Helper()
+	for deadline := time.Now().Add(teststack.Patience); ; time.Sleep(40 * time.Millisecond) {
+		holds, err := tryEval[bool](b, "!!("+expression+")", args...)
+		if holds {
+			return
+		}
+		if time.Now().After(deadline) {
+			b.t.Fatalf("gave up waiting for %s with %q (%v). The page says:\n%.2000s", expression, args, err, b.text("body"))
+		}
+	}
+}
+
+func (b *tab) open(path string) *tab {
+	b.t.Helper()
+	b.do(chromedp.Navigate(b.site.origin() + b.site.basePath + path))
+	return b
+}
+
+func (b *tab) reload() { b.do(chromedp.Reload()) }
+
+func (b *tab) phone() {
+	b.do(chromedp.EmulateViewport(360, 640, chromedp.EmulateMobile, chromedp.EmulateTouch))
+}
+
+func (b *tab) desktop() { b.do(chromedp.EmulateViewport(1200, 760)) }
+
+// beforeLoad runs a script in each document that the tab loads from now on, ahead of the page's own.
+func (b *tab) beforeLoad(source string) {
+	send(b, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: source})
+}
+
+func (b *tab) signIn(code string) *tab {
+	b.t.Helper()
+	b.submitCode(code)
+	b.await(`$("nav")`)
+	return b
+}
+
+func (b *tab) submitCode(code string) {
+	b.t.Helper()
+	b.fill(`[name="code"]`, code)
+	b.click("Sign in")
+}
+
+func (b *tab) fill(selector, text string) {
+	b.t.Helper()
+	b.await(`$(%s)`, selector)
+	eval[any](b, `$(%[1]s).focus(), $(%[1]s).select()`, selector)
+	send(b, input.InsertText, input.InsertTextParams{Text: text})
+}
+
+const enter = "\r"
+
+// press sends each key with its text in one event, as a keyboard does, so that the page can keep it from being typed.
+func (b *tab) press(keys string) {
+	b.t.Helper()
+	for text := range strings.SplitSeq(keys, "") {
+		event := input.DispatchKeyEventParams{Type: input.DispatchKeyEventTypeKeyDown, Key: text, Text: text}
+		if text == enter {
+			event.Key, event.WindowsVirtualKeyCode = "Enter", 13
+		}
+		send(b, input.DispatchKeyEvent, event)
+	}
+}
+
+func (b *tab) choose(selector, value string) {
+	b.t.Helper()
+	eval[any](b, `$(%[1]s).value = %[2]s, $(%[1]s).dispatchEvent(new Event("change"))`, selector, value)
+}
+
+// locate waits until the control whose name starts with name takes clicks, and returns where it is.
+func (b *tab) locate(scope, name string) (x, y float64) {
+	b.t.Helper()
+	b.await(`((e) => e && (onTop(e) || e.scrollIntoView({block: "center"})) && e.ariaDisabled !== "true" &&
+		(window.spot = centre(e)))(control(%s, %s))`, scope, name)
+	spot := eval[[2]float64](b, `spot`)
+	return spot[0], spot[1]
+}
+
+func (b *tab) click(name string) {
+	b.t.Helper()
+	b.clickIn("body", name)
+}
+
+// clickIn clicks as a person does: with the mouse, where the control is on the screen.
+func (b *tab) clickIn(scope, name string) {
+	b.t.Helper()
+	b.do(chromedp.MouseClickXY(b.locate(scope, name)))
+}
+
+func (b *tab) text(selector string) string {
+	b.t.Helper()
+	return eval[string](b, `$(%s)?.innerText ?? ""`, selector)
+}
+
+func (b *tab) count(selector string) int {
+	b.t.Helper()
+	return eval[int](b, `$$(%s).length`, selector)
+}
+
+func (b *tab) awaitCount(selector string, n int) {
+	b.t.Helper()
+	b.await(`$$(%s).length === %s`, selector, n)
+}
+
+func (b *tab) awaitText(text string) {
+	b.t.Helper()
+	b.await(`document.body.innerText.includes(%s)`, text)
+}
+
+// awaitState waits for one of the page's states, such as "pending" or "resolved-elsewhere".
+func (b *tab) awaitState(state string) {
+	b.t.Helper()
+	b.await(`$(%s)`, `[data-state="`+state+`"]`)
+}
+
+// frozen reports whether there are buttons that answer, and all of them refuse clicks.
+func (b *tab) frozen() bool {
+	b.t.Helper()
+	return eval[bool](b, `((all) => all.length > 1 && all.every((e) => e.ariaDisabled === "true"))($$(".deny, .allow, .always"))`)
+}
