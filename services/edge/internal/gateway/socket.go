@@ -95,8 +95,11 @@ func accept(srv *Server, w http.ResponseWriter, r *http.Request, facts peer.Fact
 // serve reads the socket until it is closed.
 func (s *socket) serve() {
 	defer s.release()
-	s.handshake()
-	s.removeStranger(s.facts)
+	if s.handshake(); s.hello != nil {
+		s.removeStranger(s.facts)
+	} else {
+		defer s.removeStranger(s.facts)
+	}
 	for {
 		// After a refused handshake this only waits for the close that is under way.
 		_, frame, err := s.ws.Read(context.Background())

@@ -42,6 +42,8 @@ func explain(_ context.Context, err error) *status.Status {
 		return invalid(strings.TrimSpace(strings.TrimPrefix(st.Message(), "proto:")))
 	case st.Code() == codes.ResourceExhausted:
 		return newStatus(codes.InvalidArgument, approvaldv1.ErrorReason_ERROR_REASON_TOO_LARGE, st.Message(), "Shorten the request.")
+	case st.Code() == codes.Unimplemented:
+		return newStatus(codes.Unimplemented, approvaldv1.ErrorReason_ERROR_REASON_INVALID_REQUEST, st.Message(), "Run the same release of approvald and edge.")
 	default:
 		// The transport's own words would show strangers a path or an inner address.
 		return newStatus(codes.Unavailable, approvaldv1.ErrorReason_ERROR_REASON_SHUTTING_DOWN, "approvald is unavailable",

@@ -1,0 +1,165 @@
+package gateway_test
+
+import (
+	"bufio"
+	"encoding/json"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	gw "github.com/approvald/approvald/internal/gatewaytest"
+	"github.com/approvald/approvald/internal/teststack"
+	pb "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/sdk"
+)
+
+type response struct {
+	gw.Value
+	status int
+	text   string
+	header http.Header
+}
+
+func (w *world) newRequest(method, path, tokenName, body string) *http.Request {
+	request, err := http.NewRequestWithContext(w.t.Context(), method, w.URL+path, strings.NewReader(body))
+	require.NoError(w.t, err)
+	if tokenName != "" {
+		request.Header.Set("Authorization", "Bearer "+w.stack.Token(tokenName))
+	}
+	return request
+}
+
+func (w *world) send(request *http.Request) response {
+	w.t.Helper()
+	reply, err := http.DefaultClient.Do(request)
+	require.NoError(w.t, err)
+	defer reply.Body.Close()
+	text, err := io.ReadAll(reply.Body)
+	require.NoError(w.t, err)
+	result := response{status: reply.StatusCode, text: string(text), header: reply.Header}
+	if reply.Header.Get("Content-Type") == "application/json" {
+		require.NoError(w.t, json.Unmarshal(text, &result.Value))
+	}
+	return result
+}
+
+func (w *world) request(method, path, tokenName, body string) response {
+	w.t.Helper()
+	return w.send(w.newRequest(method, path, tokenName, body))
+}
+
+func readDoc(t *testing.T, name string) string {
+	text, err := os.ReadFile(filepath.Join(teststack.Root(t), "docs", name))
+	require.NoError(t, err)
+	return string(text)
+}
+
+func TestTheManualsCurlCommandsAskWaitAndConsume(t *testing.T) {
+	if _, err := exec.LookPath("curl"); err != nil {
+		t.Skip("curl is not installed")
+	}
+	w := start(t)
+	var script string
+	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(readDoc(t, "rest.md"), 2) {
+		script += strings.ReplaceAll(block[1], "http://127.0.0.1:18789", w.URL)
+	}
+	cmd := exec.Command("sh", "-ec", script)
+	cmd.Env = append(os.Environ(), w.stack.Env()...)
+	shell := teststack.Launch(t, cmd)
+
+	w.stack.Resolve(w.stack.AwaitPending(1)[0], pb.Decision_DECISION_ALLOW_ONCE, "")
+	require.Zero(t, shell.Wait())
+	assert.Contains(t, shell.Stdout(), "STATUS_ALLOWED")
+	assert.NotNil(t, w.stack.Get("deploy-42").GetOutcome().GetConsumeTime())
+}
+
+func TestRESTActsAsTheTokensHolder(t *testing.T) {
+	w := start(t)
+	ask := `{"id": "plugin:1", "action": {"plugin": {"title": "Pay", "description": "Pays."}}, "delivery": {"waiveRoute": true}}`
+	require.Equal(t, 200, w.request("POST", "/v1/approvals", "agent", ask).status)
+	assert.Equal(t, "STATUS_PENDING", w.request("GET", "/v1/approvals/plugin:1/wait?timeout=0.05s", "agent", "").Str("approval.status"))
+
+	allow := `{"kind": "KIND_PLUGIN", "decision": "DECISION_ALLOW_ONCE"}`
+	for token, status := range map[string]int{"": 401, "gateway": 401, "edge": 403, "agent": 403} {
+		refused := w.request("POST", "/v1/approvals/plugin%3A1/resolve", token, allow)
+		assert.Equal(t, status, refused.status, token)
+		assert.NotEmpty(t, refused.Str("details.0.metadata.next_step"), token)
+	}
+	for _, applied := range []bool{true, false} {
+		assert.Equal(t, applied, w.request("POST", "/v1/approvals/plugin%3A1/resolve", "admin", allow).Get("applied"))
+	}
+	assert.Equal(t, 409, w.request("POST", "/v1/approvals/plugin:1/consume", "agent", `{"action": {"exec": {"command": "ls"}}}`).status)
+	assert.Equal(t, []string{w.Operator("read").Device().ID}, w.request("GET", "/v1/devices", "admin", "").Each("devices", "id"))
+}
+
+func TestRESTNamesWhatIsWrongWithARequest(t *testing.T) {
+	w := start(t)
+	for body, cause := range map[string]string{
+		`{"acton": {}}`:            "acton",
+		`{"id": "a", "id": "b"}`:   "duplicate",
+		`{} {}`:                    "after top-level value",
+		`id=a`:                     "not one JSON value",
+		`{"timeout": "ten"}`:       "ten",
+		`{"decisions": ["ALLOW"]}`: "ALLOW",
+	} {
+		refused := w.request("POST", "/v1/approvals", "agent", body)
+		assert.Equal(t, 400, refused.status, body)
+		assert.Contains(t, refused.Str("message"), cause)
+		assert.Equal(t, "ERROR_REASON_INVALID_REQUEST", refused.Str("details.0.reason"))
+	}
+	assert.Contains(t, w.request("GET", "/v1/history?agnetId=x", "admin", "").Str("message"), "agnetId")
+	assert.Equal(t, 404, w.request("GET", "/v1/nothing", "admin", "").status)
+
+	huge := w.newRequest("POST", "/v1/approvals", "agent", strings.Repeat(" ", 4<<20+1))
+	huge.Header.Set("Expect", "100-continue")
+	assert.Equal(t, 413, w.send(huge).status)
+	saved := "\ufeff{\r\n\"action\": {\"exec\": {\"command\": \"ls\"}}\r\n}\r\n"
+	assert.Equal(t, "ls", w.request("POST", "/v1/approvals", "agent", saved).Str("approval.presentation.exec.command"))
+}
+
+func TestRESTTakesNoCredentialButTheHeaderAndOffersNoCORS(t *testing.T) {
+	w := start(t)
+	token := w.stack.Token("admin")
+	request := w.newRequest("GET", "/v1/whoami?access_token="+token, "", "")
+	request.Header = http.Header{"Cookie": {"token=" + token}, "Grpc-Metadata-Authorization": {"Bearer " + token}, "Origin": {"https://elsewhere.example"}}
+	refused := w.send(request)
+	assert.Equal(t, 401, refused.status)
+	assert.Empty(t, refused.header.Get("Access-Control-Allow-Origin"))
+}
+
+func TestRESTStreamsEventsAsLines(t *testing.T) {
+	w := start(t)
+	reply, err := http.DefaultClient.Do(w.newRequest("GET", "/v1/events", "admin", ""))
+	require.NoError(t, err)
+	defer reply.Body.Close()
+	lines := bufio.NewScanner(reply.Body)
+	require.True(t, lines.Scan())
+	assert.Contains(t, lines.Text(), `"replay"`)
+	id := w.stack.Open(sdk.Command("/srv", "make")).GetId()
+	require.True(t, lines.Scan())
+	assert.Contains(t, lines.Text(), id)
+}
+
+func TestEveryRouteInTheOpenAPIDocumentIsServed(t *testing.T) {
+	w := newWorld(t, teststack.Options{Env: []string{"APPROVALD_BASE_PATH=/approvals"}})
+	document := w.request("GET", "/approvals/v1/openapi.json", "", "")
+	assert.Equal(t, "/approvals", document.Str("basePath"))
+	assert.Equal(t, "Authorization", document.Str("securityDefinitions.bearer.name"))
+	paths := document.Get("paths").(map[string]any)
+	require.Contains(t, paths, "/v1/approvals/{id}/wait")
+	for path, operations := range paths {
+		for method := range operations.(map[string]any) {
+			request := w.newRequest(strings.ToUpper(method), "/approvals"+regexp.MustCompile(`\{\w+\}`).ReplaceAllString(path, "x"), "", "")
+			request.Header.Set("Authorization", "Bearer unknown")
+			assert.NotContains(t, []int{200, 404, 405}, w.send(request).status, "%s %s", method, path)
+		}
+	}
+}
