@@ -12,6 +12,7 @@ import (
 	"github.com/approvald/approvald/cmd/approvalctl/internal/mcp"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/review"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/run"
+	"github.com/approvald/approvald/cmd/approvalctl/internal/setup"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/up"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/watch"
 	"github.com/approvald/approvald/internal/version"
@@ -25,6 +26,7 @@ func main() {
 		Version: version.String(),
 	}
 	addGroup(root, "Start:",
+		setup.Command(),
 		up.Command(),
 	)
 	addGroup(root, "Ask:",

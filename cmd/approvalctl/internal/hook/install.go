@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -87,6 +88,20 @@ func Found() (names []string) {
 		}
 	}
 	return names
+}
+
+// Installed reports whether the user's settings of one of Agents have the hook, with whatever flags.
+func Installed(agent string) bool {
+	d := dialectNamed(agent)
+	path, _ := InstallOptions{}.path(d.settings)
+	text, _ := os.ReadFile(path)
+	doc, err := parseDocument(text, d.settings.comments)
+	if err != nil {
+		return false
+	}
+	before := doc.bytes()
+	d.removeAllBut(doc, nil)
+	return !bytes.Equal(before, doc.bytes())
 }
 
 func (o InstallOptions) path(form settingsForm) (string, error) {

@@ -154,11 +154,16 @@ func (d *dialect) rewrite(path string, wanted map[string]handler) (doc *document
 	return doc, true, atomicfile.Write(path, doc.bytes())
 }
 
+// commandPattern matches a command that runs this hook, wherever the program is and whatever its flags.
+func (d *dialect) commandPattern() *regexp.Regexp {
+	program, _ := os.Executable()
+	return regexp.MustCompile(`(^|[\s/'"])(approvalctl|` + regexp.QuoteMeta(filepath.Base(program)) + `)['"]?\s+hook\s+` + d.name + `\b`)
+}
+
 // removeAllBut removes approvalctl's handlers, and the containers that this empties. It leaves in place
 // one that is already as wanted, and deletes that from wanted.
 func (d *dialect) removeAllBut(doc *document, wanted map[string]handler) {
-	program, _ := os.Executable()
-	ours := regexp.MustCompile(`(^|[\s/'"])(approvalctl|` + regexp.QuoteMeta(filepath.Base(program)) + `)['"]?\s+hook\s+` + d.name + `\b`)
+	ours := d.commandPattern()
 	isStale := func(eventName, matcher string, value *hujson.Value) bool {
 		var command string
 		if found := value.Find("/command"); found == nil || decode(found, &command) != nil || !ours.MatchString(command) {

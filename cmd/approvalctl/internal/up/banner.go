@@ -62,10 +62,11 @@ func (s *stack) firstInvite(ctx context.Context) (*approvaldv1.CreateInviteRespo
 			return nil, nil
 		}
 	}
-	return client.Admin().CreateInvite(ctx, &approvaldv1.CreateInviteRequest{Reviewer: userName(), Admin: true})
+	return client.Admin().CreateInvite(ctx, &approvaldv1.CreateInviteRequest{Reviewer: UserName(), Admin: true})
 }
 
-func userName() string {
+// UserName returns the reviewer's name that stands for whoever runs the command.
+func UserName() string {
 	if current, err := user.Current(); err == nil {
 		if name, err := config.ReviewerName(current.Username); err == nil {
 			return name

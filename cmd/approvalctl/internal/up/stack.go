@@ -28,6 +28,7 @@ type stack struct {
 
 	core, front *child
 	workers     workers
+	lock        *os.File
 }
 
 func (s *stack) run(ctx context.Context) error {
@@ -59,7 +60,7 @@ func (s *stack) run(ctx context.Context) error {
 
 // start brings edge up last, so that its /readyz speaks for the whole.
 func (s *stack) start(ctx context.Context) error {
-	if accepts("unix", s.state.Socket()) {
+	if Running(s.state) {
 		return fmt.Errorf("approvald already runs on %s; stop it, or set APPROVALD_STATE_DIR to another directory", s.state)
 	}
 	if err := s.claimAddress(); err != nil {
@@ -73,7 +74,10 @@ func (s *stack) start(ctx context.Context) error {
 	if err := s.core.awaitAccepting(ctx, "unix", s.state.Socket()); err != nil {
 		return err
 	}
-	s.workers = workers{plan: s.plan, log: s.log, running: map[string]*child{}}
+	if s.lock, err = announce(s.state); err != nil {
+		return err
+	}
+	s.workers = workers{plan: s.plan, log: s.log, running: map[string]*child{}, secrets: map[string]string{}}
 	s.workers.match(configured.Channels)
 	if err := os.WriteFile(cli.EdgeOriginFile(s.state), []byte(s.edgeOrigin()+"\n"), 0o600); err != nil {
 		return err
@@ -108,6 +112,9 @@ func (s *stack) reload(ctx context.Context) {
 func (s *stack) stop() {
 	if s.core != nil {
 		s.core.stop()
+	}
+	if s.lock != nil {
+		s.lock.Close()
 	}
 	s.workers.stop()
 	if s.front != nil {

@@ -1,0 +1,67 @@
+package up
+
+import (
+	"context"
+	"io"
+	"os"
+	"syscall"
+
+	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
+	"github.com/approvald/approvald/internal/config"
+	"github.com/approvald/approvald/internal/settings"
+)
+
+const lockName = "up.lock"
+
+// announce holds a lock for as long as the file is open. Unlike a pid file, a lock cannot name a process that has gone.
+func announce(state settings.State) (*os.File, error) {
+	file, err := os.OpenFile(state.Path(lockName), os.O_CREATE|os.O_WRONLY, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	return file, syscall.FcntlFlock(file.Fd(), syscall.F_SETLK, &syscall.Flock_t{Type: syscall.F_WRLCK})
+}
+
+// Reload tells the `up` that runs on a state directory to reload, and reports whether there is one.
+func Reload(state settings.State) bool {
+	file, err := os.Open(state.Path(lockName))
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	lock := syscall.Flock_t{Type: syscall.F_RDLCK}
+	held := syscall.FcntlFlock(file.Fd(), syscall.F_GETLK, &lock) == nil && lock.Type != syscall.F_UNLCK && lock.Pid > 0
+	return held && syscall.Kill(int(lock.Pid), syscall.SIGHUP) == nil
+}
+
+// Running reports whether approvald runs on a state directory, however it was started.
+func Running(state settings.State) bool { return accepts("unix", state.Socket()) }
+
+// Trial is approvald and one channel's worker, run silently for the length of another command.
+type Trial struct{ core, worker *child }
+
+// StartTrial returns once approvald serves.
+func StartTrial(ctx context.Context, state settings.State, name string, channel config.Channel) (*Trial, error) {
+	p, silent := newPlan(state, os.Environ()), cli.NewPrinter(io.Discard)
+	core := startChild(p.approvald(), silent, false)
+	if err := core.awaitAccepting(ctx, "unix", state.Socket()); err != nil {
+		core.stop()
+		return nil, err
+	}
+	worker, _ := p.worker(name, channel)
+	return &Trial{core: core, worker: startChild(worker, silent, false)}, nil
+}
+
+// Err says why the worker has ended, if it has.
+func (t *Trial) Err() error {
+	if t.worker.gone() {
+		return t.worker.err
+	}
+	return nil
+}
+
+// Stop ends both.
+func (t *Trial) Stop() {
+	t.worker.stop()
+	t.core.stop()
+}
