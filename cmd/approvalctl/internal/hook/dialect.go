@@ -96,7 +96,7 @@ var codex = &dialect{
 	tools:  map[string]tool{"Bash": shellTool, "apply_patch": patchTool},
 	settings: settingsForm{
 		homeSetting: "CODEX_HOME", dir: ".codex", userFile: "hooks.json", projectFile: "hooks.json",
-		grouped: true, extra: handler{StatusMessage: "Waiting for approval"},
+		grouped: true, extra: handler{OnFailure: "block", StatusMessage: "Waiting for approval"},
 		advice: "Codex skips the hook until you trust it: start Codex and open /hooks.",
 	},
 }

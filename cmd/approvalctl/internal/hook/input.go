@@ -26,6 +26,9 @@ type input struct {
 	ToolInput jsontext.Value `json:"tool_input"`
 	ToolUseID string         `json:"tool_use_id"`
 
+	// Codex's.
+	Remote bool `json:"tool_target_is_remote"`
+
 	// Gemini's.
 	MCP struct {
 		Server string `json:"server_name"`
@@ -63,6 +66,9 @@ func (in *input) normalize() error {
 	in.SessionID, in.TurnID = cmp.Or(in.SessionID, in.ConversationID), cmp.Or(in.TurnID, in.GenerationID)
 	if in.Cwd == "" && len(in.Roots) > 0 {
 		in.Cwd = in.Roots[0]
+	}
+	if in.Remote {
+		in.Cwd = "" // Nothing on this machine says what its paths lead to.
 	}
 	var err error
 	switch in.Event {
