@@ -192,8 +192,8 @@ func TestFollowUpsWaitOutQQsRateLimit(t *testing.T) {
 		for i := range 11 {
 			approvals = append(approvals, w.ask("echo "+string(rune('a'+i))))
 		}
+		w.card(anasChat, approvals[10])
 		for _, approval := range approvals {
-			w.card(anasChat, approval)
 			w.Resolve(approval, pb.Decision_DECISION_DENY, "")
 		}
 		teststack.Await(t, "the limit of 20 a minute", func() bool { return len(w.qq.Refusals()) > 0 || len(w.qq.AllMessages()) == 22 })

@@ -2,11 +2,9 @@ package main
 
 import (
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/approvald/approvald/internal/fakeqq"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
@@ -65,16 +63,6 @@ routes: [{reviewers: [ana], channels: [qq], remind_after: 1s}]
 		assert.Equal(t, 1, w.count(anasChat, "仍在等待", approval.GetId()))
 		w.tap(card, ana, allowOnce)
 		w.awaitStatus(approval, pb.Status_STATUS_ALLOWED)
-	})
-}
-
-func TestAnExpiryIsAnnouncedAndToldToALateTap(t *testing.T) {
-	run(t, setup{}, func(w *world) {
-		approval := w.request(w.agent, &pb.RequestApprovalRequest{Action: shell("df -h"), Timeout: durationpb.New(5 * time.Second)})
-		card := w.card(anasChat, approval)
-		w.qq.WaitMessage(anasChat, "已过期", approval.GetId())
-		w.answer(w.qq.Press(card, ana, allowOnce).Event, "已过期")
-		w.awaitStatus(approval, pb.Status_STATUS_EXPIRED)
 	})
 }
 

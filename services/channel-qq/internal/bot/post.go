@@ -15,10 +15,8 @@ import (
 
 // Lengths in characters. QQ does not publish its limit, so a message that it finds too long is cut further.
 const (
-	cardLimit = 3000
-	// An outcome follows a card that has shown the request already.
-	outcomeLimit = 1200
-	lowestLimit  = 500
+	cardLimit   = 3000
+	lowestLimit = 500
 )
 
 // Finalize leaves the card as it is: QQ cannot edit a message, and recalls one only for two minutes.
@@ -30,17 +28,14 @@ func (*bot) Finalize(context.Context, channel.Chat, channel.Receipt, channel.Car
 func (b *bot) Post(ctx context.Context, out channel.Outgoing) (channel.Receipt, error) {
 	chat := qq.Chat{ID: out.Chat.ID, Group: out.Chat.Shared}
 	form := render.Form{Language: b.language, Limit: cardLimit, NoKeyboard: !b.buttons}
-	if isOutcome(out.Card) {
-		form.Limit = outcomeLimit
-	}
 	form = b.lessons.apply(chat, form)
 	first, message := form, render.Message(out.Card, form)
-	for {
+	for previous := qq.NoProblem; ; {
 		id, err := b.deliver(ctx, chat, out, message)
 		problem := qq.ProblemOf(err)
 		if problem == qq.NoProblem {
 			b.lessons.sent(chat)
-			if form.NoLink && !first.NoLink {
+			if previous == qq.LinkRefused && form.NoLink && !first.NoLink && !form.Minimal {
 				b.learn(chat, qq.LinkRefused)
 			}
 			locator, err := json.Marshal(map[string]string{"message_id": id})
@@ -56,6 +51,7 @@ func (b *bot) Post(ctx context.Context, out channel.Outgoing) (channel.Receipt, 
 			}
 			form = next
 		}
+		previous = problem
 		b.log.Debug("QQ refused a message; trying a simpler form", zap.Error(err))
 	}
 }

@@ -23,11 +23,11 @@ var Worker = channel.Worker{
 	// QQ publishes no limit. This holds a generated id, and a longer one goes by its ref.
 	CallbackBytes: 64,
 	Open:          open,
-	Usage: `  APPROVALD_QQ_APP_ID        the bot's AppID
-  APPROVALD_QQ_SECRET        its AppSecret; or APPROVALD_QQ_SECRET_FILE, a file that holds it
-  APPROVALD_QQ_API_URL       QQ's API (default ` + qq.DefaultAPIURL + `)
-  APPROVALD_QQ_TOKEN_URL     QQ's token endpoint (default ` + qq.DefaultAPIURL + qq.TokenPath + `)
-  APPROVALD_QQ_BUTTONS       on (default), or off for a bot that may not have buttons`,
+	Usage: `  APPROVALD_QQ_APP_ID            the bot's AppID
+  APPROVALD_QQ_SECRET            its AppSecret; or APPROVALD_QQ_SECRET_FILE, a file that holds it
+  APPROVALD_QQ_API_URL           QQ's API (default ` + qq.DefaultAPIURL + `)
+  APPROVALD_QQ_TOKEN_URL         QQ's token endpoint (default ` + qq.DefaultAPIURL + qq.TokenPath + `)
+  APPROVALD_QQ_BUTTONS           on (default), or off for a bot that may not have buttons`,
 }
 
 type bot struct {

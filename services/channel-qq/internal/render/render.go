@@ -2,7 +2,6 @@
 package render
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -125,11 +124,7 @@ func (f Form) markdown(card channel.Card) string {
 		page.paragraphs(commands.Text)
 	case decides:
 		// A client may drop a keyboard that QQ accepted.
-		var decisions []string
-		for command := range strings.SplitSeq(commands.Text, "\n") {
-			decisions = append(decisions, command[strings.LastIndexByte(command, ' ')+1:])
-		}
-		page.block("> " + fmt.Sprintf(say.noButtons, strings.Join(decisions, say.or)))
+		page.block("> " + inline(say.typedHint(strings.Split(commands.Text, "\n"))))
 	}
 	for _, button := range card.Buttons {
 		if f.NoKeyboard && button.URL != "" {

@@ -77,7 +77,7 @@ func TestACardFitsAPhone(t *testing.T) {
 		`- **目录**：/srv/my_app/\*`,
 		"- **编号**：k3x9",
 		"",
-		"> 看不到按钮？发送 /approve 编号 allow-once 或 allow-always 或 deny",
+		"> 看不到按钮？发送 /approve k3x9 allow-once，或把末尾换成 allow-always、deny",
 	}, "\n"), message.Text)
 	assert.Equal(t, []string{"允许一次 拒绝", "始终允许 查看详情"}, labels(message))
 }
