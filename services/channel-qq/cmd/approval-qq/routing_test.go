@@ -99,6 +99,7 @@ func TestAChatThatRefusesProactiveMessagesCanAskForItsCards(t *testing.T) {
 	run(t, setup{policy: &fakeqq.Policy{Domains: []string{pageHost}, NoProactive: []fakeqq.Chat{anasChat}}}, func(w *world) {
 		approval := w.ask("df -h")
 		w.worker.AwaitLog("turned off this bot's proactive messages")
+		w.Approvald.AwaitLog("delivery failed")
 
 		w.qq.Say(anasChat, ana, "/pending")
 		w.tap(w.card(anasChat, approval), ana, allowOnce)

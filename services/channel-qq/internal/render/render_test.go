@@ -1,6 +1,7 @@
 package render
 
 import (
+	"flag"
 	"slices"
 	"strings"
 	"testing"
@@ -19,6 +20,12 @@ import (
 const link = "https://approvals.example.com/approve/k3x9"
 
 var full = Form{Language: channel.Chinese, Limit: 3000}
+
+func init() {
+	if err := flag.Set("rapid.seed", "1"); err != nil { // the command line can still choose another
+		panic(err)
+	}
+}
 
 func cardWith(parts ...channel.Part) channel.Card {
 	decide := func(label, word string, decision pb.Decision) *pb.CardButton {
