@@ -45,7 +45,8 @@ func rights(t *testing.T, f *fixture, caller *access.Caller, approval *pb.Approv
 	}
 	note("g", succeeds(f.Get(t.Context(), caller, &pb.GetApprovalRequest{Id: approval.Id})))
 	note("l", slices.Contains(f.listed(caller), approval.Id))
-	note("e", slices.Contains(f.subscribe(caller, &pb.SubscribeApprovalsRequest{}).replayed(), approval.Id))
+	inbox := f.subscribe(caller, &pb.SubscribeApprovalsRequest{})
+	note("e", slices.Contains(inbox.replayed(), approval.Id))
 	inSession := &pb.SubscribeApprovalsRequest{SessionKey: approval.Source.SessionKey}
 	if _, err := newSubscriber(caller, inSession); err == nil {
 		note("s", slices.Contains(f.subscribe(caller, inSession).replayed(), approval.Id))
@@ -56,12 +57,15 @@ func rights(t *testing.T, f *fixture, caller *access.Caller, approval *pb.Approv
 	_, err := f.answer(f.admin, approval, deny)
 	require.NoError(t, err)
 	note("h", slices.Contains(f.history(caller, &pb.ListHistoryRequest{}), approval.Id))
+	told := slices.DeleteFunc(inbox.drain(), func(event string) bool { return event != approval.Id+" denied" })
+	assert.Len(t, told, strings.Count(found.String(), "e"), "live events go where the replay does, once")
 	return found.String()
 }
 
-func TestWhoMayReviewWhat(t *testing.T) {
+func TestWhoMayReviewWhat(t *testing.T) { bubble(t, whoMayReviewWhat) }
+
+func whoMayReviewWhat(t *testing.T, f *fixture) {
 	const everything, nothing = "glesowrh", ""
-	f := newFixture(t)
 	f.configure(routedConfig)
 	bare, billing := connection(""), agentToken("billing")
 	reader := connection("ana-phone")
@@ -100,10 +104,8 @@ func TestWhoMayReviewWhat(t *testing.T) {
 		"another agent token":                     {f.agent, plain, billing, nothing},
 		"an agent that names another's route":     {billing, asAgent("main"), connection("desk"), nothing},
 	} {
-		t.Run(name, func(t *testing.T) {
-			approval := f.ask(c.requester, inSession("ops", command("ls")), c.edit)
-			assert.Equal(t, c.want, rights(t, f, c.caller, approval))
-		})
+		approval := f.ask(c.requester, inSession("ops", command("ls")), c.edit)
+		assert.Equal(t, c.want, rights(t, f, c.caller, approval), name)
 	}
 	_, err := f.Get(t.Context(), f.admin, &pb.GetApprovalRequest{Id: "missing"})
 	assert.Same(t, errNotFound, err)
@@ -166,13 +168,12 @@ func TestRemovingAReviewerAppliesToPendingRecordsAndAddingOneDoesNot(t *testing.
 		"with the route":  strings.Replace(routedConfig, "agents: billing", "agents: other", 1),
 		"as the owner of": strings.Replace(routedConfig, "ana-phone", "new-phone", 1),
 	} {
-		t.Run(name, func(t *testing.T) {
-			f := newFixture(t)
+		bubble(t, func(t *testing.T, f *fixture) {
 			f.configure(routedConfig)
 			first, second := f.ask(agentToken("billing"), inSession("s", command("ls"))), f.ask(agentToken("billing"), inSession("s", command("ls")))
 			f.configure(changed)
-			assert.Empty(t, rights(t, f, connection("ana-phone"), first))
-			assert.Empty(t, rights(t, f, connection("ben-phone"), second))
+			assert.Empty(t, rights(t, f, connection("ana-phone"), first), name)
+			assert.Empty(t, rights(t, f, connection("ben-phone"), second), name)
 		})
 	}
 }

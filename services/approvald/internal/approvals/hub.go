@@ -24,32 +24,68 @@ type subscriber struct {
 	session string
 	passive bool
 	mailbox *mailbox
+	// shelves are where the hub files it.
+	shelves []string
+}
+
+// The hub files subscribers by what they could see, so that an event costs nothing for those who cannot.
+// A shelf is a viewer key, a bare connection's requester key, a session, or this one.
+const seesEverything = "everything"
+
+func sessionShelf(key string) string { return "session:" + key }
+
+// shelvesOf holds for as long as the subscription, because a device whose reviewer changes is resynchronized.
+func (s *Service) shelvesOf(sub *subscriber) []string {
+	switch caller := sub.caller; {
+	case sub.session != "":
+		return []string{sessionShelf(sub.session)}
+	case caller.IsAdmin() || caller.Runtime:
+		return []string{seesEverything}
+	case caller.DeviceID != "":
+		return caller.ViewerKeys(s.Names.ReviewerOf(access.Identity{ID: caller.DeviceID}))
+	default:
+		return []string{caller.Requester().Key()}
+	}
+}
+
+// inboxShelves returns the shelves of every inbox that might see a record. No subscriber is on two of them.
+func inboxShelves(r *Record) []string {
+	shelves := append([]string{seesEverything}, r.Viewers()...)
+	if r.Requester.TokenID == "" && r.Requester.DeviceID == "" {
+		shelves = append(shelves, r.Requester.Key())
+	}
+	slices.Sort(shelves)
+	return slices.Compact(shelves)
 }
 
 // hub takes events from the ledger's writer and hands them to subscribers, so that no number of them slows a commit.
 type hub struct {
 	events *mailbox
 
-	mu sync.RWMutex
-	// bySession has the inboxes under the empty key.
-	bySession map[string]map[*subscriber]struct{}
-	closed    bool
+	mu      sync.RWMutex
+	shelves map[string]map[*subscriber]struct{}
+	closed  bool
 }
 
 func newHub() *hub {
-	return &hub{events: newMailbox(), bySession: map[string]map[*subscriber]struct{}{}}
+	return &hub{events: newMailbox(), shelves: map[string]map[*subscriber]struct{}{}}
 }
 
-func (h *hub) join(sub *subscriber) error {
+func (s *Service) join(sub *subscriber) error {
+	h := s.hub
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.closed {
 		return fault.ErrShuttingDown
 	}
-	if h.bySession[sub.session] == nil {
-		h.bySession[sub.session] = map[*subscriber]struct{}{}
+	// Under the lock, so that a change of reviewer either shows here or finds the subscriber to drop.
+	sub.shelves = s.shelvesOf(sub)
+	for _, shelf := range sub.shelves {
+		if h.shelves[shelf] == nil {
+			h.shelves[shelf] = map[*subscriber]struct{}{}
+		}
+		h.shelves[shelf][sub] = struct{}{}
 	}
-	h.bySession[sub.session][sub] = struct{}{}
 	return nil
 }
 
@@ -58,15 +94,17 @@ func (h *hub) drop(sub *subscriber, reason error) {
 	sub.mailbox.close(reason)
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if delete(h.bySession[sub.session], sub); len(h.bySession[sub.session]) == 0 {
-		delete(h.bySession, sub.session)
+	for _, shelf := range sub.shelves {
+		if delete(h.shelves[shelf], sub); len(h.shelves[shelf]) == 0 {
+			delete(h.shelves, shelf)
+		}
 	}
 }
 
 func (h *hub) dropAll(affected func(*access.Caller) bool, reason error) {
 	var found []*subscriber
 	h.mu.RLock()
-	for _, subs := range h.bySession {
+	for _, subs := range h.shelves {
 		for sub := range subs {
 			if affected(sub.caller) {
 				found = append(found, sub)
@@ -101,9 +139,11 @@ func (sub *subscriber) asked(r *Record) bool {
 func (s *Service) inboxIsWatching(r *Record) bool {
 	s.hub.mu.RLock()
 	defer s.hub.mu.RUnlock()
-	for sub := range s.hub.bySession[""] {
-		if !sub.passive && !sub.asked(r) && s.follows(sub, r) {
-			return true
+	for _, shelf := range inboxShelves(r) {
+		for sub := range s.hub.shelves[shelf] {
+			if !sub.passive && !sub.asked(r) && s.follows(sub, r) {
+				return true
+			}
 		}
 	}
 	return false
@@ -133,20 +173,21 @@ func (s *Service) fanOut(ev *event) {
 	if ev.consumed {
 		return
 	}
+	var shelves []string
+	if !ev.fleeting {
+		shelves = inboxShelves(ev.record)
+	}
+	for _, session := range ev.record.Audience {
+		shelves = append(shelves, sessionShelf(session))
+	}
 	var slow []*subscriber
-	deliver := func(session string) {
-		for sub := range s.hub.bySession[session] {
+	s.hub.mu.RLock()
+	for _, shelf := range shelves {
+		for sub := range s.hub.shelves[shelf] {
 			if s.follows(sub, ev.record) && !sub.mailbox.put(ev, maxBacklogBytes) {
 				slow = append(slow, sub)
 			}
 		}
-	}
-	s.hub.mu.RLock()
-	if !ev.fleeting {
-		deliver("")
-	}
-	for _, session := range ev.record.Audience {
-		deliver(session)
 	}
 	s.hub.mu.RUnlock()
 	for _, sub := range slow {

@@ -20,7 +20,7 @@ func (s *Service) Subscribe(ctx context.Context, caller *access.Caller, req *pb.
 		return err
 	}
 	// Joining comes before reading, so that a change in between is seen twice rather than never.
-	if err := s.hub.join(sub); err != nil {
+	if err := s.join(sub); err != nil {
 		return err
 	}
 	defer s.hub.drop(sub, context.Canceled)
