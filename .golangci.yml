@@ -19,6 +19,11 @@ linters:
     - unconvert
     - usestdlibvars
   settings:
+    errcheck:
+      # These fail the test by themselves. What they return is only for a closer look.
+      exclude-functions:
+        - (*github.com/approvald/approvald/internal/gatewaytest.Client).Fails
+        - (*github.com/approvald/approvald/internal/gatewaytest.Client).Refused
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -186,7 +186,9 @@ func (s *Service) DropRole(tx *ledger.Tx, deviceID, role string) error {
 		}
 		return s.forget(tx, deviceID)
 	}
-	s.endConnections(tx, deviceID, role)
+	if err := s.endConnections(tx, deviceID, role); err != nil {
+		return err
+	}
 	_, err = tx.Exec(`DELETE FROM device_tokens WHERE device_id = ? AND role = ?`, deviceID, role)
 	return err
 }

@@ -60,7 +60,7 @@ func (s *socket) dispatch(frame []byte) {
 func (c *call) admit() (method, error) {
 	m, known := methods[string(c.request.Method)]
 	switch {
-	case c.request.Method == "connect":
+	case c.request.Method == handshakeMethod:
 		return m, wire.Invalid("connect is only valid as the first request")
 	case !known:
 		return m, wire.Invalid("unknown method: %s", c.request.Method)

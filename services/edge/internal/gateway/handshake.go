@@ -45,7 +45,7 @@ func (s *socket) handshake() {
 		return
 	}
 	var params connectParams
-	if request.Method != "connect" {
+	if request.Method != handshakeMethod {
 		s.refuse(request.ID, wire.Invalid("invalid handshake: first request must be connect"), websocket.StatusPolicyViolation)
 	} else if err := wire.DecodeParams(request.Params, &params); err != nil {
 		s.refuse(request.ID, wire.Invalid("invalid connect params: %v", err), websocket.StatusPolicyViolation)

@@ -21,6 +21,7 @@ import (
 
 const (
 	protocolVersion = 4
+	handshakeMethod = "connect"
 
 	maxHandshakeBytes = 64 << 10
 	maxFrameBytes     = 25 << 20
@@ -113,7 +114,7 @@ func (srv *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	srv.mu.Lock()
 	defer srv.mu.Unlock()
 	if srv.stopping {
-		go s.ws.Close(websocket.StatusServiceRestart, "approval-edge is stopping") //nolint:errcheck // Nobody is left to tell.
+		go s.ws.Close(websocket.StatusServiceRestart, "approval-edge is stopping")
 		return
 	}
 	srv.sockets[s] = struct{}{}
