@@ -64,7 +64,7 @@ type NodeServiceClient interface {
 	// Asks a node how it would run a command. Put the plan into an ExecAction with the host "node".
 	// Open to agents and to operator.write.
 	PrepareRun(ctx context.Context, in *PrepareRunRequest, opts ...grpc.CallOption) (*PrepareRunResponse, error)
-	// Spends the caller's allow and runs the approved plan. An allow-once stays spent whatever happens next.
+	// Spends the caller's allow and runs the approved plan. Even an allow-always works once here, whatever happens next.
 	// Open to agents and to operator.write.
 	RunApproved(ctx context.Context, in *RunApprovedRequest, opts ...grpc.CallOption) (*RunApprovedResponse, error)
 	// Sends a node any command that it offers, and waits for the answer. Needs operator.write.
@@ -299,7 +299,7 @@ type NodeServiceServer interface {
 	// Asks a node how it would run a command. Put the plan into an ExecAction with the host "node".
 	// Open to agents and to operator.write.
 	PrepareRun(context.Context, *PrepareRunRequest) (*PrepareRunResponse, error)
-	// Spends the caller's allow and runs the approved plan. An allow-once stays spent whatever happens next.
+	// Spends the caller's allow and runs the approved plan. Even an allow-always works once here, whatever happens next.
 	// Open to agents and to operator.write.
 	RunApproved(context.Context, *RunApprovedRequest) (*RunApprovedResponse, error)
 	// Sends a node any command that it offers, and waits for the answer. Needs operator.write.

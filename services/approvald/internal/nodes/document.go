@@ -63,14 +63,13 @@ func (r rules) over(base rules) rules {
 	}
 }
 
-// check refuses a mistyped value, which a node would replace with its most permissive one.
-func (r rules) check() error {
-	levels := []string{"", "deny", "allowlist", "full"}
-	switch {
-	case !slices.Contains(levels, r.Security) || !slices.Contains(levels, r.AskFallback):
-		return fault.Invalid("security and askFallback must be deny, allowlist or full")
-	case !slices.Contains([]string{"", "off", "on-miss", "always"}, r.Ask):
-		return fault.Invalid("ask must be off, on-miss or always")
+// checkRules refuses a mistyped, empty or null value, which a node would replace with its most permissive one.
+func checkRules(given *structpb.Value) error {
+	levels := []string{"deny", "allowlist", "full"}
+	for name, choices := range map[string][]string{"security": levels, "askFallback": levels, "ask": {"off", "on-miss", "always"}} {
+		if value := given.GetStructValue().GetFields()[name]; value != nil && !slices.Contains(choices, value.GetStringValue()) {
+			return fault.Invalid("%s must be one of: %s", name, strings.Join(choices, ", "))
+		}
 	}
 	return nil
 }
@@ -103,9 +102,9 @@ func checkDocument(file *structpb.Struct) error {
 	if d.Version != 1 {
 		return fault.Invalid("the policy needs \"version\": 1")
 	}
-	err = d.Defaults.check()
-	for _, agent := range d.Agents {
-		err = cmp.Or(err, agent.check())
+	err = checkRules(file.Fields["defaults"])
+	for name, agent := range d.Agents {
+		err = cmp.Or(err, checkRules(file.Fields["agents"].GetStructValue().GetFields()[name]))
 		for _, entry := range agent.Allowlist {
 			if strings.TrimSpace(entry.Pattern) == "" {
 				return fault.Invalid("each allowlist entry needs a pattern")

@@ -5,6 +5,7 @@ import (
 
 	"google.golang.org/protobuf/types/known/structpb"
 
+	"github.com/approvald/approvald/internal/sanitize"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/fault"
 )
@@ -69,7 +70,7 @@ func (o outcome) failure() *fault.Error {
 	}
 	failure := fault.New(fault.NodeFailed, message, nextStep).With("node_code", shown(o.code, maxLabelLength))
 	if !o.unanswered {
-		failure = failure.With("node_message", shown(o.message, maxNodeMessageLength))
+		failure = failure.With("node_message", sanitize.Prose(o.message))
 	}
 	return forGateway(failure, &pb.GatewayError{Code: codeUnavailable, Message: o.code + ": " + o.message},
 		object{"nodeError": o.nodeError(), "nodeCommandDispatched": true})

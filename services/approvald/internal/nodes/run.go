@@ -137,7 +137,7 @@ func (s *Service) spend(ctx context.Context, caller *access.Caller, inv *invocat
 	if run.Plan, err = json.Marshal(approved.Plan.AsMap()); err != nil {
 		return err
 	}
-	// A node falls back on the event's session, which the reviewer has not seen.
+	// The event names a session too, and the reviewer has seen only the plan's.
 	inv.sessionKey = run.SessionKey
 	return inv.encode(approvedParams{runParams: run, Approved: true, Decision: words.Of(approved.Decision)})
 }
