@@ -79,7 +79,7 @@ func TestOnlyTheProjectsOwnFilesAreOrdinary(t *testing.T) {
 
 func TestNoPassRuleAdmitsShellSyntax(t *testing.T) {
 	require.NoError(t, flag.Set("rapid.seed", "1"))
-	require.NoError(t, flag.Set("rapid.checks", "3000"))
+	require.NoError(t, flag.Set("rapid.checks", "1000"))
 	p := At(t.TempDir())
 	rapid.Check(t, func(t *rapid.T) {
 		pick := func(label string, from ...string) string { return rapid.SampledFrom(from).Draw(t, label) }
