@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/approvald/approvald/internal/gatewaytest"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 )
 
@@ -174,10 +175,19 @@ func TestEveryOtherViewIsAccessible(t *testing.T) {
 	inspect(b, "shortcuts")
 
 	s.invite("ben", false)
+	node := gatewaytest.NewNode("build-01")
+	all := node.Commands
+	node.Commands = []string{"system.which"}
+	s.edge.AddNode(node).Close()
+	node.Commands = all
+	s.edge.Connect(node.Options())
 	for _, view := range [][2]string{{"history", "Pin the version"}, {"grants", "Used 1 time"}, {"settings", "Theme"}, {"devices", "Open invitations"}} {
 		b.open("/" + view[0]).awaitText(view[1])
 		inspect(b, view[0])
 	}
+	b.click("Review")
+	inspect(b, "node-approval")
+	b.click("Cancel")
 	b.click("Approve")
 	inspect(b, "device-approval")
 	b.click("Cancel")

@@ -111,6 +111,7 @@ func TestArrivalsLeaveTheCardBeingReadWhereItIs(t *testing.T) {
 	b.do(chromedp.MouseClickXY(x, y))
 	s.awaitStatus(first, allowed)
 	s.AwaitPending(25)
+	b.await(`document.title.startsWith("(25) ")`)
 
 	b.click("Show more")
 	b.awaitCount("article", 25)
@@ -124,7 +125,9 @@ func TestKeyboardAnswersOnlyTheChosenCard(t *testing.T) {
 	b.locate(cardOf(second), "Allow once")
 
 	b.press("a" + enter)
-	b.press("jjcat" + enter)
+	b.press("jjls lambda" + enter + "at" + enter)
+	assert.Zero(t, b.count(`[data-state="resolving"]`))
+	require.Equal(t, pending, s.status(second))
 	b.press("a" + enter)
 	s.awaitStatus(second, allowed)
 	b.awaitCount("article", 2)
@@ -140,6 +143,24 @@ func TestKeyboardAnswersOnlyTheChosenCard(t *testing.T) {
 	b.awaitCount("article", 1)
 	b.press("gh")
 	b.await(`$("h1").innerText === "History"`)
+}
+
+func TestUICommandNavigatesToASession(t *testing.T) {
+	s := newSite(t, siteOptions{})
+	s.ask(shell("rm a.tmp"), inSession("other"))
+	wanted := s.ask(shell("rm b.tmp"), inSession("billing"))
+	b := s.administrator("/")
+	// Edge sends the event only to the socket that asks for it.
+	b.beforeLoad(`window.WebSocket = class extends WebSocket { constructor(url) { super(url); window.socket = this; } };`)
+	b.open("/history")
+	b.awaitText("No history yet")
+
+	eval[any](b, `socket.send(JSON.stringify({type: "req", id: "ui", method: "ui.command",
+		params: {command: {kind: "navigate", sessionKey: "agent:claude-code:billing"}}}))`)
+	b.await(`$(%s)`, cardOf(wanted))
+	assert.Equal(t, 1, b.count("article"))
+	b.click("Show all")
+	b.awaitCount("article", 2)
 }
 
 func TestHistoryFiltersAndPages(t *testing.T) {

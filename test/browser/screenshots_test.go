@@ -27,7 +27,7 @@ func TestDocumentedScenesLookAsDescribed(t *testing.T) {
 	b.awaitCount("article", 2)
 	assert.Equal(t, 1, b.count(".added"))
 	assert.Contains(t, b.text("main"), "Critical")
-	capture("page-inbox", "light", 1120, 860, 1)
+	capture("page-inbox", "light", 1120, 940, 1)
 
 	b.open(s.pathOf(risky)).awaitText("Runs downloaded code")
 	capture("page-request", "light", 375, 667, 1.5)

@@ -9,12 +9,33 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/approvald/approvald/internal/teststack"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 )
 
 // stored reads a value that the page keeps in IndexedDB.
 const stored = `(await new Promise((done) => indexedDB.open("approvald").onsuccess = ({target}) =>
 	target.result.transaction("device").objectStore("device").get(%s).onsuccess = ({target}) => done(target.result)))`
+
+func TestFirstStartLeadsToAnApprovedCommand(t *testing.T) {
+	sharedBrowser(t)
+	t.Parallel()
+	stack := teststack.Prepare(t, teststack.Options{})
+	teststack.Binary(t, "approvald")
+	teststack.Binary(t, "approval-edge")
+	up := stack.Ctl("up", "--listen", "127.0.0.1:0")
+	up.AwaitLog("Try it")
+	printed := regexp.MustCompile(`Page +http://(\S+)/\s+Sign in +(\S+)`).FindStringSubmatch(up.Logs())
+	require.NotNil(t, printed, up.Logs())
+
+	s := &site{Stack: stack, t: t, network: newRelay(t, printed[1])}
+	b := s.visit("/").signIn(printed[2])
+	b.awaitText("approvalctl run -- echo hello")
+	run := stack.Ctl("run", "--", "echo", "hello")
+	b.click("Allow once")
+	require.Zero(t, run.Wait())
+	assert.Equal(t, "hello\n", run.Stdout())
+}
 
 func TestSignInReturnsToTheLinkAndPutsNoCredentialInAURL(t *testing.T) {
 	s := newSite(t, siteOptions{})

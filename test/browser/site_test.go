@@ -26,6 +26,7 @@ const (
 type site struct {
 	*teststack.Stack
 	t        *testing.T
+	edge     *teststack.Edge
 	network  *relay
 	basePath string
 	admin    *sdk.Client
@@ -42,8 +43,9 @@ func newSite(t *testing.T, options siteOptions) *site {
 	sharedBrowser(t)
 	t.Parallel()
 	stack := teststack.New(t, teststack.Options{Config: options.config, Env: []string{"APPROVALD_BASE_PATH=" + options.basePath}})
+	edge := stack.StartEdge()
 	return &site{
-		Stack: stack, t: t, network: newRelay(t, stack.StartEdge().Addr), basePath: options.basePath,
+		Stack: stack, t: t, edge: edge, network: newRelay(t, edge.Addr), basePath: options.basePath,
 		admin: stack.Client("admin"), agent: stack.Dial(stack.NewAgentToken("claude-code")),
 	}
 }

@@ -187,8 +187,10 @@ const enter = "\r"
 // press sends each key with its text in one event, as a keyboard does, so that the page can keep it from being typed.
 func (b *tab) press(keys string) {
 	b.t.Helper()
+	// One instant for all, so that they count as typed together however slowly they arrive.
+	now := input.TimeSinceEpoch(float64(time.Now().UnixMilli()) / 1000)
 	for text := range strings.SplitSeq(keys, "") {
-		event := input.DispatchKeyEventParams{Type: input.DispatchKeyEventTypeKeyDown, Key: text, Text: text}
+		event := input.DispatchKeyEventParams{Type: input.DispatchKeyEventTypeKeyDown, Key: text, Text: text, Timestamp: now}
 		if text == enter {
 			event.Key, event.WindowsVirtualKeyCode = "Enter", 13
 		}
@@ -201,11 +203,11 @@ func (b *tab) choose(selector, value string) {
 	eval[any](b, `$(%[1]s).value = %[2]s, $(%[1]s).dispatchEvent(new Event("change"))`, selector, value)
 }
 
-// locate waits until the control whose name starts with name takes clicks, and returns where it is.
+// locate waits until the control whose name starts with name holds still and takes clicks, and returns where it is.
 func (b *tab) locate(scope, name string) (x, y float64) {
 	b.t.Helper()
 	b.await(`((e) => e && (onTop(e) || e.scrollIntoView({block: "center"})) && e.ariaDisabled !== "true" &&
-		(window.spot = centre(e)))(control(%s, %s))`, scope, name)
+		String(window.spot) === String(window.spot = centre(e)))(control(%s, %s))`, scope, name)
 	spot := eval[[2]float64](b, `spot`)
 	return spot[0], spot[1]
 }

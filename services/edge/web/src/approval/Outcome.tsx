@@ -30,8 +30,8 @@ export function Outcome({ entry }: { entry: Entry }) {
       <h1 ref={heading} tabIndex={-1}>
         {title}
       </h1>
-      {why && <p>{why}</p>}
       {who && <p class="who">{marked(who)}</p>}
+      {why && <p>{why}</p>}
       <time dateTime={outcome?.resolveTime}>{exactTime(outcome?.resolveTime)}</time>
       {entry.settled === "unclear" && <p>The reply to your answer was lost. This is what was recorded.</p>}
       {outcome?.note && (

@@ -4,6 +4,7 @@ import type { ComponentChildren } from "preact";
 import type { ApprovalJson, ExecPresentationJson, PresentationJson } from "../gen/approvald/v1/approval_pb";
 import { Icon } from "../ui/Icon";
 import { Badge, exactTime, plural } from "../ui/parts";
+import { fingerprint } from "../views/deviceParts";
 import { Code, commandLines, marked, textLines } from "./Code";
 import { describeRisk } from "./words";
 
@@ -112,8 +113,17 @@ function factsOf({ presentation }: ApprovalJson): Fact[] {
     ["Tool", literal(plugin?.toolName)],
     ["Directory", literal((exec ?? plugin)?.cwd)],
     ["Host", exec?.nodeId ? "" : plain(exec?.host)],
-    ["Node", plain(exec?.nodeName)],
-    ["Node id", literal(exec?.nodeId)],
+    // A node may choose its own name, but not its id.
+    [
+      "Node",
+      exec?.nodeName ? (
+        <>
+          {plain(exec.nodeName)} <code class="muted whole">{fingerprint(exec.nodeId)}</code>
+        </>
+      ) : (
+        literal(exec?.nodeId)
+      ),
+    ],
     ["Variables", literal(exec?.envNames?.join(", "))],
     ["Agent", agentId !== requesterName && plain(agentId)],
     ["Proposal", literal(systemAgent?.proposalHash)],
@@ -137,6 +147,7 @@ function minorFactsOf({ id, createTime, expireTime, source, presentation, outcom
     ["Asked", exactTime(createTime)],
     ["Deadline", exactTime(expireTime)],
     ["Used", exactTime(outcome?.consumeTime)],
+    ["Node ID", literal(presentation?.exec?.nodeId)],
     ["Session", literal(source?.sessionKey)],
     ["Run", literal(source?.trace?.runId)],
     ["Plugin", literal(presentation?.plugin?.pluginId)],

@@ -126,6 +126,8 @@ async function connect(auth: Credential, caps: string[] = []): Promise<void> {
     const hello = await socket.handshake(identity, auth, deviceName(), caps);
     if (hello.auth.deviceToken) await saveToken(hello.auth.deviceToken);
     const me = await call("DeviceService/WhoAmI", {}, socket);
+    // Another attempt may have got there first.
+    if (connection.value) return socket.close();
     failures = 0;
     socket.onEvent = handleEvent;
     socket.onClose = () => {

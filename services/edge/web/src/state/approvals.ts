@@ -211,6 +211,6 @@ async function readBack(id: string): Promise<void> {
   }
 }
 
-export function stopViewing(): void {
-  viewedId = undefined;
+export function stopViewing(id: string): void {
+  if (viewedId === id) viewedId = undefined;
 }

@@ -74,7 +74,7 @@ export async function disablePush(): Promise<void> {
 
 /** Takes down the notifications of approvals that no longer wait. */
 export async function closeNotifications(isWaiting: (id: string) => boolean): Promise<void> {
-  if (pushState.peek() !== "on") return;
+  if (pushState.value !== "on") return;
   for (const notification of (await (await registration)?.getNotifications()) ?? []) {
     if (notification.data?.id && !isWaiting(notification.data.id)) notification.close();
   }

@@ -63,7 +63,7 @@ export function usePages<T>(loadPage: (token?: string) => Promise<Page<T>>, key:
 }
 
 /** Calls back for a plain key press that is not typing and not inside a dialog. */
-export function useKeys(enabled: boolean, onKey: (key: string) => boolean): void {
+export function useKeys(enabled: boolean, onKey: (event: KeyboardEvent) => boolean): void {
   const latest = useRef(onKey);
   latest.current = onKey;
   useEffect(() => {
@@ -71,7 +71,7 @@ export function useKeys(enabled: boolean, onKey: (key: string) => boolean): void
     const listener = (event: KeyboardEvent) => {
       if (event.ctrlKey || event.metaKey || event.altKey || event.defaultPrevented) return;
       if ((event.target as Element).closest("input:not([type=radio]), textarea, select, dialog")) return;
-      if (latest.current(event.key)) event.preventDefault();
+      if (latest.current(event)) event.preventDefault();
     };
     addEventListener("keydown", listener);
     return () => removeEventListener("keydown", listener);

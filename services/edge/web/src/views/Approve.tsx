@@ -12,7 +12,7 @@ export function Approve({ id }: { id: string }) {
   const entry = entries.value.get(id);
   // An entry that vanishes is read again, to learn whether it was settled or is now out of this device's sight.
   const found = useQuery(() => view(id), `${id} ${!!entry}`);
-  useEffect(() => stopViewing, []);
+  useEffect(() => () => stopViewing(id), [id]);
 
   if (!entry) {
     if (found.data === false) return <NotFound />;

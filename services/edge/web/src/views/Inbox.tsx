@@ -45,7 +45,10 @@ export function Inbox() {
         <p class="notice accent">
           <Icon name="info" />
           <span>
-            Only the session <code>{session}</code> and those it started. <Link to="/">Show all</Link>
+            Only the session <code>{session}</code> and those it started.{" "}
+            <Link to="/" class="whole">
+              Show all
+            </Link>
           </span>
         </p>
       )}

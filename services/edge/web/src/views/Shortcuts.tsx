@@ -19,6 +19,8 @@ const HELP = [
   ["Go to settings", "G", "S"],
 ];
 
+const KEYS = "adgjknow? ";
+const TYPING_PAUSE_MS = 1500;
 const PLACES: Record<string, string> = { i: "/", h: "/history", g: "/grants", s: "/settings" };
 
 /** In the inbox, only a card that has the focus. When that card leaves, no other takes its place. */
@@ -45,8 +47,6 @@ function actOnCard(key: string): boolean {
     w: () => find(".always")?.click(),
     o: () => navigate(approvalPath(card.dataset.id)),
   };
-  // Any other letter takes the focus off a button, so that words typed into the wrong window press nothing.
-  if (key.length === 1 && key !== " ") card.focus({ preventScroll: true });
   actions[key]?.();
   return key in actions;
 }
@@ -55,8 +55,17 @@ export function Shortcuts() {
   const [helping, setHelping] = useState(false);
   const lastKey = useRef("");
   const enabled = shortcuts.value === "on";
-  useKeys(enabled, (key) => {
+  const typingUntil = useRef(0);
+  useKeys(enabled, ({ key, timeStamp }) => {
+    // What is typed into the wrong window must press nothing, not even "ls -la" and Enter.
     const place = lastKey.current === "g" && PLACES[key];
+    if (key === "Enter") typingUntil.current = 0;
+    if (key.length === 1 && (timeStamp < typingUntil.current || !(place || KEYS.includes(key)))) {
+      typingUntil.current = timeStamp + TYPING_PAUSE_MS;
+      lastKey.current = "";
+      currentCard()?.focus({ preventScroll: true });
+      return false;
+    }
     lastKey.current = place ? "" : key;
     if (place) navigate(place);
     else if (key === "?") setHelping(true);
