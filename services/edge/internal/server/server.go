@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"go.uber.org/zap"
+	"google.golang.org/grpc"
 
 	"github.com/approvald/approvald/internal/settings"
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
@@ -28,6 +29,10 @@ const (
 	// On stopping, REST calls get drainTime to finish, and all clients get stopTime to take their goodbye.
 	drainTime = 500 * time.Millisecond
 	stopTime  = 3 * time.Second
+
+	// Fixed windows spare the ping with which gRPC would size them after every burst of messages.
+	streamWindowBytes = 256 << 10
+	connWindowBytes   = 16 << 20
 )
 
 // Settings is what an operator can choose.
@@ -83,6 +88,7 @@ func New(chosen Settings, log *zap.Logger) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	config.DialOptions = []grpc.DialOption{grpc.WithStaticStreamWindowSize(streamWindowBytes), grpc.WithStaticConnWindowSize(connWindowBytes)}
 	if s.approvald, err = sdk.Dial(config); err != nil {
 		return nil, err
 	}
