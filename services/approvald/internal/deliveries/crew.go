@@ -56,6 +56,8 @@ type lease struct {
 	// step is unspecified for a task from an earlier stream.
 	step  pb.TaskStep
 	until ledger.Millis
+	// askedAgain says that a person has asked for this card since its attempt began.
+	askedAgain bool
 }
 
 func (c *crew) wake() {
@@ -177,6 +179,22 @@ func (c *crew) holds(workerID string, d *delivery, step pb.TaskStep) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.leases[d.chat].covers(workerID, d, step)
+}
+
+// askAgain earns a card that is on its way one more attempt, should the present one fail.
+func (c *crew) askAgain(d *delivery) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if held := c.leases[d.chat]; held.deliveryID == d.id {
+		held.askedAgain = true
+		c.leases[d.chat] = held
+	}
+}
+
+func (c *crew) wasAskedAgain(d *delivery) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.leases[d.chat].askedAgain
 }
 
 func (l lease) covers(workerID string, d *delivery, step pb.TaskStep) bool {

@@ -129,3 +129,18 @@ func TestGuessingInvitesLocksOutOnlyTheGuesser(t *testing.T) {
 		assert.Zero(w, redeem("x1", invite()))
 	})
 }
+
+func TestAskingForCardsOutlivesTheRefusalOfOneOnItsWay(t *testing.T) {
+	run(t, func(w *world) {
+		k := w.attach("chat", "w1")
+		w.ask("solo", "j1")
+		post := k.expect("post j1 a1")
+		_, err := w.ResendCards(w.as("chat"), &pb.ResendCardsRequest{Sender: person("a1")})
+		require.NoError(w, err)
+
+		k.failed(post, &pb.TaskFailure{Permanent: true})
+
+		k.failed(k.expect("post j1 a1"), &pb.TaskFailure{Permanent: true})
+		assert.Zero(w, w.status("chat").GetBacklog(), "asking once buys one attempt")
+	})
+}

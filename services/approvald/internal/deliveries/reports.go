@@ -74,8 +74,7 @@ func (s *Service) ReportTask(ctx context.Context, req *pb.ReportTaskRequest) (*p
 			return nil
 		}
 		tx.OnCommit(func() { s.noteResult(d, req, tx.Now) })
-		d.fail(req.GetStep(), req.GetFailure(), tx.Now)
-		return s.save(tx, d)
+		return s.failed(tx, d, req)
 	})
 	return &pb.ReportTaskResponse{}, err
 }
@@ -155,6 +154,15 @@ func (s *Service) recordCard(tx *ledger.Tx, d *delivery, receipt *pb.Receipt) er
 	d.moveTo(shown)
 	if !pending {
 		d.moveTo(toFinalize)
+	}
+	return s.save(tx, d)
+}
+
+func (s *Service) failed(tx *ledger.Tx, d *delivery, req *pb.ReportTaskRequest) error {
+	was := d.state
+	d.fail(req.GetStep(), req.GetFailure(), tx.Now)
+	if was == toPost && s.crew(d.channel).wasAskedAgain(d) {
+		d.state, d.due = toPost, tx.Now
 	}
 	return s.save(tx, d)
 }
