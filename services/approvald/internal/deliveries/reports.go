@@ -22,6 +22,8 @@ const (
 	maxKeyBytes     = 256
 	maxPause        = time.Hour
 	maxProblemText  = 500
+	// editsBeforeOutcome is how many edits of a card fail before its outcome is posted as well.
+	editsBeforeOutcome = 20
 )
 
 // retryPolicy is how a step is repeated: after a second, then twice as long each time up to longest.
@@ -29,15 +31,13 @@ type retryPolicy struct {
 	longest time.Duration
 	// attempts is 0 for a step that is tried for as long as its approval is pending.
 	attempts int
-	// otherwise is the state after the last attempt, or after a permanent failure.
-	otherwise state
 }
 
 var retries = map[state]retryPolicy{
-	toPost:     {longest: 30 * time.Second, otherwise: failed},
-	toRemind:   {longest: 30 * time.Second, otherwise: failed},
-	toFinalize: {longest: 5 * time.Minute, attempts: 20, otherwise: toAnnounce},
-	toAnnounce: {longest: 5 * time.Minute, attempts: 300, otherwise: failed},
+	toPost:     {longest: 30 * time.Second},
+	toRemind:   {longest: 30 * time.Second},
+	toFinalize: {longest: 5 * time.Minute, attempts: 300},
+	toAnnounce: {longest: 5 * time.Minute, attempts: 300},
 }
 
 // backOff is the wait after that many failed attempts at the present step.
@@ -116,10 +116,8 @@ func (s *Service) succeeded(tx *ledger.Tx, d *delivery, req *pb.ReportTaskReques
 		d.moveTo(reminded)
 	case step == pb.TaskStep_TASK_STEP_ANNOUNCE:
 		d.moveTo(announced)
-	case req.GetFinalization() == pb.Finalization_FINALIZATION_REPLACED:
-		d.moveTo(replaced)
 	default:
-		d.moveTo(toAnnounce)
+		return s.finalized(tx, d, req.GetFinalization())
 	}
 	return s.save(tx, d)
 }
@@ -164,7 +162,47 @@ func (s *Service) failed(tx *ledger.Tx, d *delivery, req *pb.ReportTaskRequest) 
 	if was == toPost && s.crew(d.channel).wasAskedAgain(d) {
 		d.state, d.due = toPost, tx.Now
 	}
+	if was == toFinalize && (d.state == failed || d.attempts >= editsBeforeOutcome) {
+		if err := s.announceMeanwhile(tx, d); err != nil {
+			return err
+		}
+	}
 	return s.save(tx, d)
+}
+
+// standInID names the delivery that tells a card's outcome while the card itself cannot be edited.
+func (d *delivery) standInID() string { return d.id + "-outcome" }
+
+// announceMeanwhile queues a card's outcome, once, as a delivery of its own, so that the card is still owed its edit.
+func (s *Service) announceMeanwhile(tx *ledger.Tx, card *delivery) error {
+	if known, err := byID(tx, card.channel, card.standInID()); known != nil || err != nil {
+		return err
+	}
+	standIn := *card
+	standIn.id = card.standInID()
+	standIn.moveTo(toAnnounce)
+	return s.save(tx, &standIn)
+}
+
+// finalized ends a card's delivery so that the chat is told the outcome once.
+func (s *Service) finalized(tx *ledger.Tx, card *delivery, how pb.Finalization) error {
+	standIn, err := byID(tx, card.channel, card.standInID())
+	if err != nil {
+		return err
+	}
+	switch {
+	case how == pb.Finalization_FINALIZATION_REPLACED:
+		card.moveTo(replaced)
+	case standIn != nil && standIn.state == announced:
+		card.moveTo(announced)
+	default:
+		card.moveTo(toAnnounce)
+	}
+	if standIn != nil && standIn.state == toAnnounce {
+		standIn.moveTo(dropped)
+		return s.save(tx, card, standIn)
+	}
+	return s.save(tx, card)
 }
 
 // fail applies the retry policy to a failed attempt.
@@ -179,11 +217,11 @@ func (d *delivery) fail(step pb.TaskStep, failure *pb.TaskFailure, now ledger.Mi
 	switch policy := retries[d.state]; {
 	case step != d.state.step():
 	case failure.GetPermanent():
-		d.moveTo(policy.otherwise)
+		d.moveTo(failed)
 	case limited: // the whole chat waits, and the delivery keeps its place and its attempts
 		d.attempts, d.due = max(d.attempts-1, 0), min(d.due, now)
 	case policy.attempts > 0 && d.attempts >= policy.attempts:
-		d.moveTo(policy.otherwise)
+		d.moveTo(failed)
 	default:
 		d.due = now.Add(d.backOff(d.attempts))
 	}

@@ -124,21 +124,65 @@ func TestAnEditThatKeepsFailingFallsBackToTheOutcomeText(t *testing.T) {
 		k.drain()
 		w.allow("j1")
 
-		edits := 0
-		task, _ := k.nextWithin(time.Hour)
-		for ; task.GetStep() == pb.TaskStep_TASK_STEP_FINALIZE; task, _ = k.nextWithin(time.Hour) {
-			edits++
-			k.failed(task, &pb.TaskFailure{Message: "bad gateway"})
-		}
+		task, edits := k.failEdits()
 
 		assert.Equal(w, 20, edits)
 		assert.Equal(w, pb.TaskStep_TASK_STEP_ANNOUNCE, task.GetStep())
 		assert.Contains(w, task.GetCard().GetFallbackText(), "Allowed once")
 		k.failed(task, &pb.TaskFailure{Permanent: true})
+		task, _ = k.nextWithin(time.Hour)
+		k.failed(task, &pb.TaskFailure{Permanent: true})
 		assert.Zero(w, w.status("chat").GetBacklog())
 		got, err := w.Approvals.Get(w.Context(), w.admin, &pb.GetApprovalRequest{Id: "j1"})
 		require.NoError(w, err)
 		assert.Equal(w, pb.Status_STATUS_ALLOWED, got.GetApproval().GetStatus())
+	})
+}
+
+// failEdits fails each edit until the outcome is to be posted in its place, and returns that task.
+func (k *worker) failEdits() (task *pb.Task, edits int) {
+	for task, _ = k.nextWithin(time.Hour); task.GetStep() == pb.TaskStep_TASK_STEP_FINALIZE; task, _ = k.nextWithin(time.Hour) {
+		k.failed(task, &pb.TaskFailure{Message: "bad gateway"})
+		edits++
+	}
+	return task, edits
+}
+
+func TestACardLosesItsButtonsAfterALongOutageAndIsAnnouncedOnce(t *testing.T) {
+	for _, how := range []pb.Finalization{pb.Finalization_FINALIZATION_REPLACED, pb.Finalization_FINALIZATION_RETIRED} {
+		run(t, func(w *world) {
+			k := w.attach("chat", "w1")
+			w.ask("solo", "j1")
+			k.drain()
+			w.allow("j1")
+			outcome, _ := k.failEdits()
+			k.sent(outcome, "m2")
+
+			for start := time.Now(); time.Since(start) < 15*time.Minute; {
+				edit, _ := k.nextWithin(time.Hour)
+				require.Equal(w, pb.TaskStep_TASK_STEP_FINALIZE, edit.GetStep())
+				k.failed(edit, &pb.TaskFailure{})
+			}
+			edit, _ := k.nextWithin(time.Hour)
+			k.finalized(edit, how)
+
+			assert.Zero(w, w.status("chat").GetBacklog())
+		})
+	}
+}
+
+func TestACardWhoseEditWasRefusedIsTriedAgainWhenPressed(t *testing.T) {
+	run(t, func(w *world) {
+		k := w.attach("chat", "w1")
+		w.ask("solo", "j1")
+		k.sent(k.expect("post j1 a1"), "m1")
+		w.allow("j1")
+		k.failed(k.expect("finalize j1 a1"), &pb.TaskFailure{Permanent: true})
+		k.sent(k.expect("announce j1 a1"), "m2")
+
+		got, err := w.GetCard(w.as("chat"), &pb.GetCardRequest{Sender: person("a1"), MessageKey: "m1"})
+		require.NoError(w, err)
+		assert.False(w, got.GetTracked(), "its buttons are still there")
 	})
 }
 

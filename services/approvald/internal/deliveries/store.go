@@ -53,8 +53,9 @@ func byID(q ledger.Querier, channel, id string) (*delivery, error) {
 	return ledger.One(q, scanDelivery, selectDeliveries+`WHERE delivery_id = ? AND channel = ?`, id, channel)
 }
 
+// byMessage returns the card itself, not the later row that may stand in for it.
 func byMessage(q ledger.Querier, channel, key string) (*delivery, error) {
-	return ledger.One(q, scanDelivery, selectDeliveries+`WHERE channel = ? AND message_key = ? AND message_key <> ''`, channel, key)
+	return ledger.One(q, scanDelivery, selectDeliveries+`WHERE channel = ? AND message_key = ? AND message_key <> '' ORDER BY rowid`, channel, key)
 }
 
 func inChat(q ledger.Querier, approvalID, channel, chat string) ([]*delivery, error) {
