@@ -61,9 +61,9 @@ type button struct {
 	URL   string `json:"url,omitempty"`
 }
 
+func fits(card channel.Card) bool { return utf8.RuneCountInString(card.Text()) <= maxText }
+
 func render(chat channel.Chat, card channel.Card) message {
-	// If it has to cut, Fit also takes the Allow buttons away.
-	card = card.Fit(func(c channel.Card) bool { return utf8.RuneCountInString(c.Text()) <= maxText })
 	rendered := message{Chat: chat.ID, Text: card.Text(), Buttons: []button{}}
 	for _, b := range card.Buttons {
 		rendered.Buttons = append(rendered.Buttons, button{Label: b.Label, Data: b.Data, URL: b.URL})
@@ -73,7 +73,8 @@ func render(chat channel.Chat, card channel.Card) message {
 
 // Post sends a message. Its id is all that is needed to find it again, so the receipt has no locator.
 func (w *webhook) Post(ctx context.Context, out channel.Outgoing) (channel.Receipt, error) {
-	body, err := w.call(ctx, http.MethodPost, w.url, render(out.Chat, out.Card))
+	card := out.Card.Fit(fits) // if it has to cut, it also takes the Allow buttons away
+	body, err := w.call(ctx, http.MethodPost, w.url, render(out.Chat, card))
 	if err != nil {
 		return channel.Receipt{}, err
 	}
@@ -81,12 +82,12 @@ func (w *webhook) Post(ctx context.Context, out channel.Outgoing) (channel.Recei
 	if json.Unmarshal(body, &sent) != nil || sent.ID == "" {
 		return channel.Receipt{}, channel.Permanent(errors.New(`the chat system must answer with {"id": "..."}`))
 	}
-	return channel.Receipt{MessageKey: sent.ID}, nil
+	return channel.Receipt{MessageKey: sent.ID, Partial: card.IsPartial()}, nil
 }
 
 // Finalize replaces a card. If that fails for good, approvald has the outcome posted instead.
 func (w *webhook) Finalize(ctx context.Context, chat channel.Chat, sent channel.Receipt, card channel.Card) (channel.Finalization, error) {
-	_, err := w.call(ctx, http.MethodPut, w.url.JoinPath(url.PathEscape(sent.MessageKey)), render(chat, card))
+	_, err := w.call(ctx, http.MethodPut, w.url.JoinPath(url.PathEscape(sent.MessageKey)), render(chat, card.Fit(fits)))
 	return channel.Replaced, err
 }
 

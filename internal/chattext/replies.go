@@ -24,6 +24,10 @@ var (
 	}
 	Ambiguous  = Phrase{"Several approvals begin with that, so nothing changed. Type more of the id.", "有多条审批以此开头，本次操作无效。请输入更完整的编号。"}
 	NotOffered = Phrase{"That answer is not on offer for this request, so nothing changed.", "该请求不提供此选项，本次操作无效。"}
+	Unread     = Phrase{
+		"Your card does not show the whole request, so it cannot be allowed here. Nothing changed. Use the approval page or approvalctl.",
+		"卡片未显示完整请求，无法在此允许，本次操作无效。请使用审批页面或 approvalctl。",
+	}
 	Refused    = Phrase{"approvald refused this, so nothing changed: %s", "approvald 拒绝了本次操作：%s"}
 	CommandRun = Phrase{"Sent.", "已发送。"}
 )

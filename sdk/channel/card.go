@@ -86,6 +86,9 @@ func (c Card) Partial() Card {
 	return c.with(Part{Text: c.say(chattext.Incomplete), Style: Prose})
 }
 
+// IsPartial reports whether the card has lost some of its request, and with that its Allow.
+func (c Card) IsPartial() bool { return c.partial }
+
 // Minimal returns a [Card.Partial] with none of the requester's text but the id, for a platform that refuses that text.
 func (c Card) Minimal() Card {
 	c = c.Partial()

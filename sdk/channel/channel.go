@@ -56,6 +56,8 @@ type Receipt struct {
 	// MessageKey names the message among all of this account's, in at most 256 bytes. It must equal the key
 	// that a press on the message, or a reply to it, is reported with. Empty if the platform reports neither.
 	MessageKey string
+	// Partial is [Card.IsPartial] of the card as it was sent. It keeps a typed Allow from getting round the missing button.
+	Partial bool
 }
 
 // Finalization is what [Channel.Finalize] did.

@@ -73,7 +73,7 @@ func (in inbox) approve(ctx context.Context, message Message, arguments string) 
 	if err != nil {
 		return in.report("command", message, in.explain(err, message.SenderID, chattext.NotFound))
 	}
-	return in.report("command", message, in.resolve(ctx, message.SenderID, found.GetCard(), decision, note))
+	return in.report("command", message, in.resolve(ctx, message.SenderID, found, decision, note))
 }
 
 // denyByReply also reports whether the message is a reply to a card at all.
@@ -99,7 +99,7 @@ func (in inbox) denyByReply(ctx context.Context, message Message, note string) (
 	if hasButtons && !quoted.belongsTo(found.GetCard().GetApproval()) {
 		return in.report("reply", message, in.answer(Invalid, chattext.NotFound)), true
 	}
-	return in.report("reply", message, in.resolve(ctx, message.SenderID, found.GetCard(), approvaldv1.Decision_DECISION_DENY, note)), true
+	return in.report("reply", message, in.resolve(ctx, message.SenderID, found, approvaldv1.Decision_DECISION_DENY, note)), true
 }
 
 func (in inbox) report(via string, message Message, answer Answer) []Part {

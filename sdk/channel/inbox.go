@@ -62,7 +62,7 @@ func (in inbox) press(ctx context.Context, press Press) Answer {
 			in.log.Warn("could not record a pressed card", zap.String("approval", approval.GetId()), zap.Error(err))
 		}
 	}
-	return in.resolve(ctx, press.SenderID, found.GetCard(), pressed.decision, "")
+	return in.resolve(ctx, press.SenderID, found, pressed.decision, "")
 }
 
 func (in inbox) find(ctx context.Context, senderID string, req *approvaldv1.GetCardRequest) (*approvaldv1.GetCardResponse, error) {
@@ -72,13 +72,16 @@ func (in inbox) find(ctx context.Context, senderID string, req *approvaldv1.GetC
 
 // resolve sends a decision, and words what the ledger then holds. It takes the kind from the record and checks the
 // decision against it, because approvald denies a request over a malformed answer.
-func (in inbox) resolve(ctx context.Context, senderID string, card *approvaldv1.Card, decision approvaldv1.Decision, note string) Answer {
-	approval := card.GetApproval()
+func (in inbox) resolve(ctx context.Context, senderID string, found *approvaldv1.GetCardResponse, decision approvaldv1.Decision, note string) Answer {
+	approval := found.GetCard().GetApproval()
 	if approval.GetStatus() != approvaldv1.Status_STATUS_PENDING {
-		return in.answer(AlreadySettled, chattext.AlreadySettled, card.GetSummary())
+		return in.answer(AlreadySettled, chattext.AlreadySettled, found.GetCard().GetSummary())
 	}
 	if !offers(approval, decision) {
 		return in.answer(Invalid, chattext.NotOffered)
+	}
+	if found.GetPartial() && decision != approvaldv1.Decision_DECISION_DENY {
+		return in.answer(Invalid, chattext.Unread)
 	}
 	callCtx, cancel := context.WithTimeout(ctx, resolveTimeout)
 	defer cancel()
@@ -154,5 +157,7 @@ func (c Chat) proto() *approvaldv1.Chat { return &approvaldv1.Chat{Id: c.ID, Sha
 
 func (r Receipt) proto() *approvaldv1.Receipt {
 	// A report that cannot be encoded would be tried for ever.
-	return &approvaldv1.Receipt{Locator: strings.ToValidUTF8(string(r.Locator), "?"), MessageKey: strings.ToValidUTF8(r.MessageKey, "?")}
+	return &approvaldv1.Receipt{
+		Locator: strings.ToValidUTF8(string(r.Locator), "?"), MessageKey: strings.ToValidUTF8(r.MessageKey, "?"), Partial: r.Partial,
+	}
 }

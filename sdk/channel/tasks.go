@@ -89,7 +89,7 @@ func (r *runtime) perform(task *approvaldv1.Task) *approvaldv1.ReportTaskRequest
 	step := words.Of(task.GetStep())
 	chat := Chat{ID: task.GetChat().GetId(), Shared: task.GetChat().GetShared()}
 	card := r.worker.NewCard(task.GetCard())
-	earlier := Receipt{MessageKey: task.GetReceipt().GetMessageKey()}
+	earlier := Receipt{MessageKey: task.GetReceipt().GetMessageKey(), Partial: task.GetReceipt().GetPartial()}
 	if locator := task.GetReceipt().GetLocator(); locator != "" {
 		earlier.Locator = json.RawMessage(locator)
 	}

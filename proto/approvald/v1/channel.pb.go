@@ -201,7 +201,9 @@ type Receipt struct {
 	Locator string `protobuf:"bytes,1,opt,name=locator,proto3" json:"locator,omitempty"`
 	// Names the message among all of the channel's, in at most 256 bytes, so that a press on it or a reply to it
 	// can be traced. Empty if the platform reports neither.
-	MessageKey    string `protobuf:"bytes,2,opt,name=message_key,json=messageKey,proto3" json:"message_key,omitempty"`
+	MessageKey string `protobuf:"bytes,2,opt,name=message_key,json=messageKey,proto3" json:"message_key,omitempty"`
+	// The card neither shows nor attaches the whole request.
+	Partial       bool `protobuf:"varint,3,opt,name=partial,proto3" json:"partial,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -248,6 +250,13 @@ func (x *Receipt) GetMessageKey() string {
 		return x.MessageKey
 	}
 	return ""
+}
+
+func (x *Receipt) GetPartial() bool {
+	if x != nil {
+		return x.Partial
+	}
+	return false
 }
 
 type AttachWorkerRequest struct {
@@ -960,7 +969,9 @@ type GetCardResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Card  *Card                  `protobuf:"bytes,1,opt,name=card,proto3" json:"card,omitempty"`
 	// Whether the message is on record, and shows the outcome or is going to. If not, call AdoptCard.
-	Tracked       bool `protobuf:"varint,2,opt,name=tracked,proto3" json:"tracked,omitempty"`
+	Tracked bool `protobuf:"varint,2,opt,name=tracked,proto3" json:"tracked,omitempty"`
+	// Every card that the sender can read was partial. Take no Allow from them, pressed or typed.
+	Partial       bool `protobuf:"varint,3,opt,name=partial,proto3" json:"partial,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1005,6 +1016,13 @@ func (x *GetCardResponse) GetCard() *Card {
 func (x *GetCardResponse) GetTracked() bool {
 	if x != nil {
 		return x.Tracked
+	}
+	return false
+}
+
+func (x *GetCardResponse) GetPartial() bool {
+	if x != nil {
+		return x.Partial
 	}
 	return false
 }
@@ -1590,11 +1608,12 @@ const file_approvald_v1_channel_proto_rawDesc = "" +
 	"\x1aapprovald/v1/channel.proto\x12\fapprovald.v1\x1a#approvald/v1/approval_service.proto\x1a\x17approvald/v1/card.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\".\n" +
 	"\x04Chat\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
-	"\x06shared\x18\x02 \x01(\bR\x06shared\"D\n" +
+	"\x06shared\x18\x02 \x01(\bR\x06shared\"^\n" +
 	"\aReceipt\x12\x18\n" +
 	"\alocator\x18\x01 \x01(\tR\alocator\x12\x1f\n" +
 	"\vmessage_key\x18\x02 \x01(\tR\n" +
-	"messageKey\"\xb8\x01\n" +
+	"messageKey\x12\x18\n" +
+	"\apartial\x18\x03 \x01(\bR\apartial\"\xb8\x01\n" +
 	"\x13AttachWorkerRequest\x12\x1b\n" +
 	"\tworker_id\x18\x01 \x01(\tR\bworkerId\x12\x1a\n" +
 	"\bplatform\x18\x02 \x01(\tR\bplatform\x12\x1a\n" +
@@ -1642,10 +1661,11 @@ const file_approvald_v1_channel_proto_rawDesc = "" +
 	"\fmatch_prefix\x18\x03 \x01(\bR\vmatchPrefix\x12\x1f\n" +
 	"\vmessage_key\x18\x04 \x01(\tR\n" +
 	"messageKey\x12\x1a\n" +
-	"\blanguage\x18\x05 \x01(\tR\blanguage\"S\n" +
+	"\blanguage\x18\x05 \x01(\tR\blanguage\"m\n" +
 	"\x0fGetCardResponse\x12&\n" +
 	"\x04card\x18\x01 \x01(\v2\x12.approvald.v1.CardR\x04card\x12\x18\n" +
-	"\atracked\x18\x02 \x01(\bR\atracked\"\xbe\x01\n" +
+	"\atracked\x18\x02 \x01(\bR\atracked\x12\x18\n" +
+	"\apartial\x18\x03 \x01(\bR\apartial\"\xbe\x01\n" +
 	"\x10AdoptCardRequest\x120\n" +
 	"\x06sender\x18\x01 \x01(\v2\x18.approvald.v1.ChatSenderR\x06sender\x12\x1f\n" +
 	"\vapproval_id\x18\x02 \x01(\tR\n" +

@@ -178,6 +178,12 @@ func allowIsOfferedOnlyWithTheWholeRequest(w *world) {
 	if len(w.about(w.ana, "theveryend")) == 0 {
 		assert.Len(w, card.Buttons, 1, "a cut card offers only Deny")
 		assert.True(w, holds(card.Text, opening(chattext.Incomplete)), "a cut card says so")
+		w.awaitIdle()
+		w.Say(w.ana.ID, w.ana, "/approve job1 allow-once", nil)
+		teststack.Await(w, "an answer to a typed Allow", func() bool {
+			require.Equal(w, pb.Status_STATUS_PENDING, w.stack.Get("job1").GetStatus(), "the receipt of a cut card must be Partial")
+			return w.timesTold(w.ana, w.ana, opening(chattext.Unread)) > 0
+		})
 	}
 	w.press(w.ana, card, card.deny())
 	w.awaitOutcome(w.ana, "job1", chattext.Denied)

@@ -45,9 +45,14 @@ func (s *Service) GetCard(ctx context.Context, req *pb.GetCardRequest) (*pb.GetC
 		return nil, err
 	}
 	approval := got.GetApproval()
+	partial, err := onlyPartial(reader, approval.GetId(), caller.Channel, req.GetSender().GetSenderId())
+	if err != nil {
+		return nil, err
+	}
 	return &pb.GetCardResponse{
 		Card:    cards.Full(approval, approvals.ResolutionRef(approval.GetKind(), approval.GetId()), req.GetLanguage()),
 		Tracked: message != nil && message.state != failed,
+		Partial: partial,
 	}, nil
 }
 

@@ -144,3 +144,27 @@ func TestAskingForCardsOutlivesTheRefusalOfOneOnItsWay(t *testing.T) {
 		assert.Zero(w, w.status("chat").GetBacklog(), "asking once buys one attempt")
 	})
 }
+
+func TestARequestIsPartialToWhoeverHasNoWholeCard(t *testing.T) {
+	run(t, func(w *world) {
+		k := w.attach("chat", "w1")
+		w.ask("both", "j1")
+		partialTo := func(sender string) bool {
+			got, err := w.GetCard(w.as("chat"), &pb.GetCardRequest{Sender: person(sender), Id: "j1"})
+			require.NoError(w, err)
+			return got.GetPartial()
+		}
+		for _, post := range k.tasks() {
+			sent := &pb.Receipt{Partial: post.GetChat().GetId() == "a1"}
+			require.NoError(w, k.report(post, &pb.ReportTaskRequest{Result: &pb.ReportTaskRequest_Sent{Sent: sent}}))
+		}
+		assert.True(w, partialTo("a1"))
+		assert.False(w, partialTo("b1"))
+
+		_, err := w.ResendCards(w.as("chat"), &pb.ResendCardsRequest{Sender: person("a1")})
+		require.NoError(w, err)
+		assert.True(w, partialTo("a1"), "the new card has not arrived")
+		k.drain()
+		assert.False(w, partialTo("a1"))
+	})
+}

@@ -148,7 +148,7 @@ func (s *Service) recordCard(tx *ledger.Tx, d *delivery, receipt *pb.Receipt) er
 	if err != nil {
 		return err
 	}
-	d.sent, d.locator, d.messageKey = tx.Now, receipt.GetLocator(), receipt.GetMessageKey()
+	d.sent, d.locator, d.messageKey, d.partial = tx.Now, receipt.GetLocator(), receipt.GetMessageKey(), receipt.GetPartial()
 	d.moveTo(shown)
 	if !pending {
 		d.moveTo(toFinalize)

@@ -33,7 +33,7 @@ func (s state) step() pb.TaskStep { return words.Parse[pb.TaskStep](string(s)) }
 // delivery is a row of operator_approval_deliveries.
 type delivery struct {
 	id, approvalID, channel, chat string
-	shared                        bool
+	shared, partial               bool
 	state                         state
 	due, created, sent            ledger.Millis
 	attempts, unconfirmed         int
@@ -41,12 +41,12 @@ type delivery struct {
 }
 
 const selectDeliveries = `SELECT delivery_id, approval_id, channel, route, shared, state, due_at_ms, created_at_ms, sent_at_ms,
-	attempts, unconfirmed, locator_json, message_key FROM operator_approval_deliveries `
+	attempts, unconfirmed, locator_json, message_key, partial FROM operator_approval_deliveries `
 
 func scanDelivery(row ledger.Row) (*delivery, error) {
 	d := &delivery{}
 	return d, row.Scan(&d.id, &d.approvalID, &d.channel, &d.chat, &d.shared, &d.state, &d.due, &d.created, &d.sent,
-		&d.attempts, &d.unconfirmed, &d.locator, &d.messageKey)
+		&d.attempts, &d.unconfirmed, &d.locator, &d.messageKey, &d.partial)
 }
 
 func byID(q ledger.Querier, channel, id string) (*delivery, error) {
@@ -61,6 +61,13 @@ func byMessage(q ledger.Querier, channel, key string) (*delivery, error) {
 func inChat(q ledger.Querier, approvalID, channel, chat string) ([]*delivery, error) {
 	return ledger.All(q, scanDelivery, selectDeliveries+`INDEXED BY operator_approval_deliveries_by_approval
 		WHERE approval_id = ? AND channel = ? AND route = ? ORDER BY rowid`, approvalID, channel, chat)
+}
+
+// onlyPartial reports whether a person has been sent cards, privately or in shared chats, and none with the whole request.
+func onlyPartial(q ledger.Querier, approvalID, channel, senderID string) (bool, error) {
+	return ledger.One(q, ledger.Column[bool], `SELECT coalesce(min(partial), 0) FROM operator_approval_deliveries
+		INDEXED BY operator_approval_deliveries_by_approval
+		WHERE approval_id = ? AND channel = ? AND (shared OR route = ?) AND sent_at_ms > 0`, approvalID, channel, senderID)
 }
 
 func isPending(tx *ledger.Tx, approvalID string) (bool, error) {
@@ -116,22 +123,22 @@ func (d *delivery) receipt() *pb.Receipt {
 	if d.sent == 0 {
 		return nil
 	}
-	return &pb.Receipt{Locator: d.locator, MessageKey: d.messageKey}
+	return &pb.Receipt{Locator: d.locator, MessageKey: d.messageKey, Partial: d.partial}
 }
 
 const upsertDelivery = `INSERT INTO operator_approval_deliveries (delivery_id, approval_id, channel, account, route, shared, state,
-		due_at_ms, attempts, unconfirmed, locator_json, message_key, created_at_ms, sent_at_ms, updated_at_ms)
-	VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+		due_at_ms, attempts, unconfirmed, locator_json, message_key, partial, created_at_ms, sent_at_ms, updated_at_ms)
+	VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
 	ON CONFLICT (delivery_id) DO UPDATE SET state = excluded.state, due_at_ms = excluded.due_at_ms, attempts = excluded.attempts,
 		unconfirmed = excluded.unconfirmed, locator_json = excluded.locator_json, message_key = excluded.message_key,
-		sent_at_ms = excluded.sent_at_ms, updated_at_ms = excluded.updated_at_ms`
+		partial = excluded.partial, sent_at_ms = excluded.sent_at_ms, updated_at_ms = excluded.updated_at_ms`
 
 // save writes deliveries, and has their channels look for work once that is on disk.
 func (s *Service) save(tx *ledger.Tx, deliveries ...*delivery) error {
 	for _, d := range deliveries {
 		_, account := config.SplitChannel(d.channel)
 		if _, err := tx.Exec(upsertDelivery, d.id, d.approvalID, d.channel, account, d.chat, d.shared, string(d.state),
-			d.due, d.attempts, d.unconfirmed, d.locator, d.messageKey, d.created, d.sent, tx.Now); err != nil {
+			d.due, d.attempts, d.unconfirmed, d.locator, d.messageKey, d.partial, d.created, d.sent, tx.Now); err != nil {
 			return err
 		}
 		tx.OnCommit(s.crew(d.channel).wake)

@@ -39,7 +39,7 @@ func (b *bot) Post(ctx context.Context, out channel.Outgoing) (channel.Receipt, 
 				b.learn(chat, qq.LinkRefused)
 			}
 			locator, err := json.Marshal(map[string]string{"message_id": id})
-			return channel.Receipt{Locator: locator}, err
+			return channel.Receipt{Locator: locator, Partial: render.Fit(out.Card, form).IsPartial()}, err
 		}
 		if problem == qq.MarkdownForbidden || problem == qq.KeyboardForbidden {
 			b.learn(chat, problem)

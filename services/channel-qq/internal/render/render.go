@@ -28,7 +28,10 @@ type Form struct {
 }
 
 // Message renders a card. If any of the request is lost on the way, the message says so and offers no Allow.
-func Message(card channel.Card, form Form) qq.Message {
+func Message(card channel.Card, form Form) qq.Message { return form.render(Fit(card, form)) }
+
+// Fit returns as much of a card as that form can show.
+func Fit(card channel.Card, form Form) channel.Card {
 	if form.Minimal {
 		card = card.Minimal()
 	}
@@ -36,9 +39,9 @@ func Message(card channel.Card, form Form) qq.Message {
 	if form.Defang && slices.ContainsFunc(card.Parts, func(p channel.Part) bool { return looksDefanged(p.Text) }) {
 		card = card.Partial()
 	}
-	return form.render(card.Fit(func(c channel.Card) bool {
+	return card.Fit(func(c channel.Card) bool {
 		return rawLength(c) <= form.Limit && utf8.RuneCountInString(form.render(c).Text) <= form.Limit
-	}))
+	})
 }
 
 // rawLength spares Fit the rendering of what is plainly too long.

@@ -164,6 +164,8 @@ func TestALongRequestThatCannotBeAttachedOffersNoAllow(t *testing.T) {
 	madeUpAllow := strings.Replace(card.Keyboard[0][0].Data, ":3:", ":1:", 1)
 	require.NotEqual(t, card.Keyboard[0][0].Data, madeUpAllow)
 	assert.Contains(t, r.ana.PressData(card, madeUpAllow).Answer().Text, "nothing changed")
+	r.awaitQuiet()
+	assert.Contains(t, r.ana.Send("/approve "+approval.GetId()+" allow-always").WaitReply().Text, "cannot be allowed here")
 	assert.Equal(t, pending, r.status(approval))
 	r.ana.Press(card, "Deny").Answer()
 	assert.Equal(t, denied, r.status(approval))

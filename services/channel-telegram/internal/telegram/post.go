@@ -54,6 +54,7 @@ func (a *account) post(ctx context.Context, to address, out channel.Outgoing) (c
 		}
 	}
 
+	card = fit(card)
 	var sent *models.Message
 	err := a.show(ctx, to, card, func(content rendering) (err error) {
 		sent, err = a.api.SendMessage(ctx, &bot.SendMessageParams{
@@ -66,7 +67,17 @@ func (a *account) post(ctx context.Context, to address, out channel.Outgoing) (c
 		return channel.Receipt{}, err
 	}
 	a.uploads.CompareAndDelete(to, upload{out.Key, quoted})
-	return a.receipt(to.chat, sent.ID), nil
+	receipt := a.receipt(to.chat, sent.ID)
+	receipt.Partial = card.IsPartial()
+	return receipt, nil
+}
+
+// fit cuts a card that is too long for a message down to an excerpt.
+func fit(card channel.Card) channel.Card {
+	if fitsIn(maxTextUnits)(card) {
+		return card
+	}
+	return card.Fit(fitsIn(excerptUnits))
 }
 
 // worthWaiting is true of a failed upload that a later attempt is sure to get past, or that dooms the card as well.
@@ -120,9 +131,6 @@ func quoting(message int) *models.ReplyParameters {
 // show renders a card for a send or an edit. One link or time that Telegram dislikes fails the whole message,
 // so after such a refusal it tries again without them.
 func (a *account) show(ctx context.Context, to address, card channel.Card, call func(rendering) error) error {
-	if !fitsIn(maxTextUnits)(card) {
-		card = card.Fit(fitsIn(excerptUnits))
-	}
 	err := a.pace.do(ctx, to.chat, func() error { return call(render(card, look{group: to.isGroup()})) })
 	if errors.Is(err, bot.ErrorBadRequest) && says(err, "button", "url", "entit") {
 		a.log.Warn("sending a card again, without link buttons and local times", zap.Error(err))
@@ -138,7 +146,7 @@ func (a *account) Finalize(ctx context.Context, _ channel.Chat, sent channel.Rec
 		return channel.Unsupported, nil
 	}
 	result := channel.Replaced
-	err := a.show(ctx, address{chat: at.Chat}, card, func(content rendering) error {
+	err := a.show(ctx, address{chat: at.Chat}, fit(card), func(content rendering) error {
 		_, err := a.api.EditMessageText(ctx, &bot.EditMessageTextParams{
 			ChatID: at.Chat, MessageID: at.Message, Text: content.text, Entities: content.entities, LinkPreviewOptions: noPreview,
 		})
