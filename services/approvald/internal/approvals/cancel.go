@@ -11,6 +11,13 @@ func (s *Service) aborted(caller *access.Caller) verdict {
 	return verdict{status: statusCancelled, reason: pb.Reason_REASON_RUN_ABORTED, resolver: s.resolverFor(caller)}
 }
 
+// withdraw marks unused allows at once, for a consume later in the same commit, and again after it,
+// for an allow earlier in that commit. A mark that outlives a failed commit only refuses.
+func withdraw(tx *ledger.Tx, mark func()) {
+	mark()
+	tx.OnCommit(mark)
+}
+
 // Cancel withdraws a request for its requester or an admin.
 func (s *Service) Cancel(caller *access.Caller, req *pb.CancelApprovalRequest) (*pb.CancelApprovalResponse, error) {
 	response := &pb.CancelApprovalResponse{}
@@ -30,7 +37,7 @@ func (s *Service) Cancel(caller *access.Caller, req *pb.CancelApprovalRequest) (
 				return err
 			}
 		}
-		tx.OnCommit(func() {
+		withdraw(tx, func() {
 			if left := s.remnants.get(req.Id); left != nil {
 				left.withdrawn = true
 			}
@@ -49,7 +56,7 @@ func (s *Service) CancelRun(caller *access.Caller, req *pb.CancelRunRequest) (*p
 	inRun := func(b *bound) bool { return b.runID == req.RunId && (b.requester == requester || caller.IsAdmin()) }
 	response := &pb.CancelRunResponse{}
 	return response, s.Ledger.WriteFor(caller, func(tx *ledger.Tx) (err error) {
-		tx.OnCommit(func() {
+		withdraw(tx, func() {
 			s.remnants.sweep(func(left *remnant) (drop bool) {
 				left.withdrawn = left.withdrawn || inRun(&left.bound)
 				return false

@@ -4,6 +4,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -151,4 +152,28 @@ func TestCancelIsForTheRequesterAndAdmins(t *testing.T) {
 	require.NoError(t, err)
 	requireOutcome(t, "allowed user", f.get(allowed.Id))
 	requireFault(t, fault.AllowLapsed, f.consume(f.agent, allowed.Id, command("ls")))
+}
+
+func TestAWithdrawalBlocksAConsumeInTheSameCommit(t *testing.T) {
+	for _, wholeRun := range []bool{false, true} {
+		bubble(t, func(t *testing.T, f *fixture) {
+			id := f.decide(f.ask(f.agent, command("ls"), inRun("r1")), allowOnce).Id
+			release := f.holdWriter()
+			var cancelErr, consumeErr error
+			go func() {
+				if wholeRun {
+					_, cancelErr = f.CancelRun(f.admin, &pb.CancelRunRequest{RunId: "r1"})
+				} else {
+					_, cancelErr = f.Cancel(f.admin, &pb.CancelApprovalRequest{Id: id})
+				}
+			}()
+			synctest.Wait()
+			go func() { consumeErr = f.consume(f.agent, id, command("ls")) }()
+			synctest.Wait()
+			release()
+			synctest.Wait()
+			require.NoError(t, cancelErr)
+			requireFault(t, fault.AllowLapsed, consumeErr)
+		})
+	}
 }
