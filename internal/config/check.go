@@ -86,6 +86,9 @@ func (c *checker) route(index int) {
 	for i, channel := range route.Channels {
 		c.report(c.knownChannel(channel), "routes", index, "channels", i)
 	}
+	c.matchList(index, "kinds", route.Match.Kinds)
+	c.matchList(index, "agents", route.Match.Agents)
+	c.matchList(index, "risks", route.Match.Risks)
 	for i, kind := range route.Match.Kinds {
 		c.report(oneOf(kind, words.All[pb.Kind]()), "routes", index, "match", "kinds", i)
 	}
@@ -98,6 +101,14 @@ func (c *checker) route(index int) {
 	}
 	if route.RemindAfter < 0 {
 		c.report(errors.New("remind_after cannot be negative"), "routes", index, "remind_after")
+	}
+}
+
+// matchList refuses a list that is given but empty, which looks like nothing and would match everything.
+func (c *checker) matchList(route int, name string, list List) {
+	path := []any{"routes", route, "match", name}
+	if _, given := c.locate(path); given && len(list) == 0 {
+		c.report(fmt.Errorf("%s is empty; fill it in, or remove it to match any", name), path...)
 	}
 }
 
@@ -115,24 +126,29 @@ func oneOf(value string, known []string) error {
 	return nil
 }
 
-// report notes err, if any, at the deepest line that a path of keys and indexes reaches.
+// report notes err, if any, at a path of keys and indexes.
 func (c *checker) report(err error, path ...any) {
-	if err == nil {
-		return
+	if err != nil {
+		line, _ := c.locate(path)
+		c.faults = append(c.faults, fmt.Errorf("line %d: %w", line, err))
 	}
-	node, line := c.root, c.root.Line
+}
+
+// locate returns the deepest line that a path reaches, and whether that is its end.
+func (c *checker) locate(path []any) (line int, whole bool) {
+	node, line, steps := c.root, c.root.Line, 0
 	for _, step := range path {
 		children := node.Content
 		for i, child := range children {
 			if node.Kind == yaml.SequenceNode && step == i {
-				node, line = child, child.Line
+				node, line, steps = child, child.Line, steps+1
 				break
 			}
 			if node.Kind == yaml.MappingNode && i%2 == 0 && step == child.Value {
-				node, line = children[i+1], child.Line
+				node, line, steps = children[i+1], child.Line, steps+1
 				break
 			}
 		}
 	}
-	c.faults = append(c.faults, fmt.Errorf("line %d: %w", line, err))
+	return line, steps == len(path)
 }

@@ -71,6 +71,8 @@ func TestABadFileNamesItsLine(t *testing.T) {
 		`line 9: "QQ" is not a channel's name`:          {"qq:", "QQ:"},
 		`line 15: "ben b" is not a reviewer's name`:     {"ben", "ben b"},
 		`line 11: an entry is empty`:                    {"Billing", `""`},
+		`line 11: agents is empty`:                      {"Billing", "[]"},
+		`line 11: risks is empty`:                       {"[force-push, inline-code]", ""},
 		`line 9: mapping key "telegram" already`:        {"qq:", "telegram:"},
 		`line 10: a second YAML document`:               {"routes:", "---\nroutes:"},
 		`line 6: telegram account 007 already belongs`:  {"channels:\n", "  ben: {accounts: {telegram: '007'}}\nchannels:\n"},

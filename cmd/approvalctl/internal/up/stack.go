@@ -27,6 +27,7 @@ type stack struct {
 	out, log    *cli.Printer
 
 	core, front *child
+	configured  *config.Config
 	workers     workers
 	lock        *os.File
 }
@@ -70,6 +71,7 @@ func (s *stack) start(ctx context.Context) error {
 	if err != nil {
 		return cli.Exit(cli.ExitSettings, err)
 	}
+	s.configured = configured
 	s.core = startChild(s.approvald(), s.log, false)
 	if err := s.core.awaitAccepting(ctx, "unix", s.state.Socket()); err != nil {
 		return err
@@ -93,11 +95,12 @@ func (s *stack) start(ctx context.Context) error {
 func (s *stack) reload(ctx context.Context) {
 	s.core.hangUp()
 	s.front.hangUp()
-	configured, err := config.Load(s.state.Config())
+	configured, err := config.Reload(s.state.Config(), s.configured)
 	if err != nil {
 		s.log.Line(cli.Red("The workers stay as they are: " + err.Error()))
 		return
 	}
+	s.configured = configured
 	ctx, cancel := context.WithTimeout(ctx, reloadPatience)
 	defer cancel()
 	for name, channel := range configured.Channels {

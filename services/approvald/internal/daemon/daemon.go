@@ -118,7 +118,7 @@ func (d *Daemon) Reload() error {
 	if _, err := os.Stat(path); err != nil && os.Getenv("APPROVALD_CONFIG") != "" {
 		return fmt.Errorf("APPROVALD_CONFIG: %w", err)
 	}
-	next, err := config.Load(path)
+	next, err := config.Reload(path, d.config.Load())
 	if err != nil {
 		return err
 	}

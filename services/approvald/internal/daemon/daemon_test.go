@@ -175,6 +175,29 @@ func TestAReloadKeepsTheEpochAndABadFileChangesNothing(t *testing.T) {
 	assert.NoError(t, s.allow(s.as("admin"), pending.Id))
 }
 
+func TestAReloadDropsItsRestrictionsOnlyWhenToldTo(t *testing.T) {
+	const whole = "# Who may answer.\nnodes: {deny: [system.run]}\nroutes:\n  - reviewers: ana\n"
+	state := newState(t)
+	write(t, state.Config(), whole)
+	s := serve(t, Options{State: state})
+	was := s.config.Load()
+
+	require.NoError(t, os.Remove(state.Config()))
+	assert.ErrorContains(t, s.Reload(), "write `routes: []`")
+	for _, before := range []string{"# Who", "nodes:", "routes:", "  - reviewers"} {
+		part, _, _ := strings.Cut(whole, before)
+		write(t, state.Config(), part)
+		assert.ErrorContains(t, s.Reload(), "write `routes: []`", part)
+	}
+	write(t, state.Config(), "routes: []\n")
+	assert.ErrorContains(t, s.Reload(), "write `nodes: {deny: []}`")
+	assert.Same(t, was, s.config.Load())
+
+	write(t, state.Config(), "routes: []\nnodes: {deny: []}\n")
+	require.NoError(t, s.Reload())
+	assert.Empty(t, s.config.Load().Routes)
+}
+
 func TestAStorageFailureIsUnavailableAndSaysWhatToDo(t *testing.T) {
 	s := serve(t, Options{})
 	require.NoError(t, s.ledger.Write(func(tx *ledger.Tx) error {
