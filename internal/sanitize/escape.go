@@ -75,8 +75,10 @@ func isHidden(r rune, size int) bool {
 	switch {
 	case size == 1:
 		return r < ' ' || r > '~' // an invalid byte decodes as U+FFFD
-	case r == 0x115F, r == 0x1160, r == 0x3164, r == 0xFFA0: // Hangul fillers are letters, but draw nothing
+	case r == 0xFE0E, r == 0xFE0F: // part of ordinary emoji
+		return false
+	case r == 0x2800: // the empty Braille cell looks like a space
 		return true
 	}
-	return unicode.IsControl(r) || unicode.In(r, unicode.Cf, unicode.Z)
+	return unicode.IsControl(r) || unicode.In(r, unicode.Cf, unicode.Z, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector)
 }

@@ -13,7 +13,8 @@ import (
 // mustEscape restates the documented set independently of isHidden.
 func mustEscape(r rune) bool {
 	return unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp) || (r >= 0x2000 && r <= 0x200A) ||
-		strings.ContainsRune("\u00a0\u115f\u1160\u1680\u202f\u205f\u3000\u3164\uffa0", r)
+		strings.ContainsRune("\u00a0\u115f\u1160\u1680\u202f\u205f\u3000\u3164\uffa0\u2800\u034f\u17b4\u17b5\u180b\u180c\u180d\u180f\u2065", r) ||
+		(r >= 0xFE00 && r <= 0xFE0D) || (r >= 0xFFF0 && r <= 0xFFF8) || (r >= 0xE0000 && r <= 0xE0FFF)
 }
 
 func TestEscapeReplacesExactlyTheDocumentedCharacters(t *testing.T) {
@@ -45,6 +46,7 @@ func TestProseMasksSecrets(t *testing.T) {
 		"«ghp_abcdefghij0123456789», «AKIAABCDEFGHIJKLMNOP» and «xoxb-1234567890-abc».", "«eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.c2lnbmF0dXJl»",
 		"https://api.example/«bot123456789:AAmadeUp0123456789madeUp0123456789»/getMe", "«s\u200bk-abc\u2060def123456»", "ALTER USER a PASSWORD '«b c»';",
 		`{"content":"A=b\nTOKEN=«x»\n«sk-abcdef123456»"}`, `{"command":"TOKEN=«a»;reboot"}`, `{"command":"TOKEN=\"«a b»\" reboot"}`, "h/token:a?token=«b»",
+		"echo «apv_MADEUP234567MADEUP234567MADEUP», «apd_made-up_0123456789madeUp012» and «apc_MADEUP234567MADEUP234567MADEUP»",
 		`{"content":"A=b\nPASS=«x»"}`, "PASSWORD=«a,b» c", "--set token=«a»,b=c", `{"content":"db:\n  password: «abc»\n"}`, "{token=«a», b=c}", `{"command":"echo \"TOKEN=\";reboot;echo \"\""}`,
 	) {
 		assert.Equal(t, want, Prose(text))
@@ -55,7 +57,7 @@ func TestOrdinaryProseIsUnchanged(t *testing.T) {
 	for _, text := range []string{
 		"Wrong password: try again.", "Token: expired last week", "Pass the --token flag, don't paste it.", "Authorization: needed from Ann", "the bearer of news",
 		"token = fetch()\nif token == other {\npassword: string\nsecret = config.secret", `{"key": "name", "max_tokens": 5, "token": null, "secret": ""}`,
-		`password: "${PASSWORD}"`, "token: {{ vault }}", "see https://example.com:8080/a@b at 12:30", "Привіт, 世界 😀", "-----BEGIN CERTIFICATE-----\nMIIE",
+		`password: "${PASSWORD}"`, "token: {{ vault }}", "see https://example.com:8080/a@b at 12:30", "Привіт, 世界 😀 ❤\ufe0f", "-----BEGIN CERTIFICATE-----\nMIIE",
 	} {
 		assert.Equal(t, text, Prose(text))
 	}

@@ -40,6 +40,7 @@ var (
 		{"sntrys_", 20, "+/="}, {"sq0atp-", 20, ""}, {"sq0csp-", 20, ""},
 	}
 	shapesAToL = []tokenShape{
+		{"apv_", 20, ""}, {"apd_", 20, ""}, {"apc_", 20, ""}, // approvald's own: tokens, devices and connections
 		{"dop_v1_", 20, ""}, {"doo_v1_", 20, ""}, {"dckr_pat_", 20, ""}, {"dp.pt.", 20, ""}, {"dapi", 32, ""}, {"figd_", 20, ""},
 		{"hf_", 30, ""}, {"hvs.", 20, ""}, {"hvb.", 20, ""}, {"lin_api_", 20, ""},
 	}
