@@ -1,9 +1,11 @@
 package access
 
 import (
-	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/approvald/approvald/internal/sanitize"
+	"github.com/approvald/approvald/internal/words"
 )
 
 // Requester is who asked. Only ConnectionID is not stored.
@@ -135,10 +137,24 @@ func (c Consent) Admits(caller *Caller, purpose Purpose, names Names) bool {
 	})
 }
 
-// Person returns the best name for whoever is behind a caller: the reviewer's, else the caller's own.
+// SpeaksForSender reports whether the caller is believed about who answered in a chat.
+// For any other, a sender only narrows what it may do.
+func (c *Caller) SpeaksForSender() bool {
+	return c.Sender.ID != "" && (c.Role == Channel || c.Runtime || c.Has(ScopeAdmin))
+}
+
+// Person returns the best name for whoever is behind a caller, fit to be shown: the reviewer's, else the token's,
+// else the one that the client gave itself, marked as such.
 func (c *Caller) Person(names Names) string {
-	if c.Sender.ID != "" {
-		return names.ReviewerOf(c.Sender)
+	identity := Identity{ID: c.DeviceID}
+	if c.SpeaksForSender() {
+		identity = c.Sender
 	}
-	return cmp.Or(names.ReviewerOf(Identity{ID: c.DeviceID}), c.Name)
+	if reviewer := names.ReviewerOf(identity); reviewer != "" {
+		return sanitize.Escape(reviewer)
+	}
+	if c.TokenID != "" {
+		return c.Name
+	}
+	return words.ClientName(sanitize.Line(c.Name))
 }

@@ -195,7 +195,7 @@ func TestOnlyAdminsSeeAnothersSourceAndTheResolversID(t *testing.T) {
 	require.NoError(t, err)
 	assert.Nil(t, response.Approval.Source)
 	assert.Empty(t, response.Approval.Outcome.Resolver.Id)
-	assert.Equal(t, "client", response.Approval.Outcome.Resolver.Name)
+	assert.Equal(t, "client “client”", response.Approval.Outcome.Resolver.Name)
 
 	full := f.get(response.Approval.Id)
 	assert.Equal(t, "agent:main:ops", full.Source.SessionKey)

@@ -49,14 +49,21 @@ func (s *Service) complete(caller *access.Caller, prefix string, visible func(*R
 	}
 	// Clients without a device open a connection for each call, so only the client's id recurs.
 	who := cmp.Or(caller.TokenID, caller.DeviceID, caller.ClientID)
-	return s.prefixes.pin(who+" "+strings.ToLower(prefix), id, now), nil
+	return s.prefixes.pin(typed{who, caller.Sender, strings.ToLower(prefix)}, id, now), nil
 }
 
 // prefixMemory keeps a prefix meaning the same approval for a while. Otherwise a repeated verdict
 // would move on to whichever request matched the prefix next.
 type prefixMemory struct {
 	mu     sync.Mutex
-	pinned map[string]pin
+	pinned map[typed]pin
+}
+
+// typed is a prefix, and who used it.
+type typed struct {
+	caller string
+	sender access.Identity
+	prefix string
 }
 
 type pin struct {
@@ -65,7 +72,7 @@ type pin struct {
 }
 
 // pin returns the id that key stood for before, or else remembers id.
-func (m *prefixMemory) pin(key, id string, now deadline) string {
+func (m *prefixMemory) pin(key typed, id string, now deadline) string {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if earlier, known := m.pinned[key]; known {
@@ -75,7 +82,7 @@ func (m *prefixMemory) pin(key, id string, now deadline) string {
 		return ""
 	}
 	if m.pinned == nil {
-		m.pinned = map[string]pin{}
+		m.pinned = map[typed]pin{}
 	}
 	m.pinned[key] = pin{id, newDeadline(now.wall.Add(prefixMemoryTime), now.wall)}
 	return id
@@ -84,5 +91,5 @@ func (m *prefixMemory) pin(key, id string, now deadline) string {
 func (m *prefixMemory) forgetOld(now deadline) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	maps.DeleteFunc(m.pinned, func(_ string, p pin) bool { return p.until.passed(now) })
+	maps.DeleteFunc(m.pinned, func(_ typed, p pin) bool { return p.until.passed(now) })
 }

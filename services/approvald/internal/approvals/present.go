@@ -44,7 +44,8 @@ var shellRisks = map[shell.Risk]pb.Risk{
 
 // present is the one place where a requester's words become something that a reviewer may be shown.
 func (a *action) present(caller *access.Caller) (*pb.Presentation, error) {
-	shown := &pb.Presentation{AgentId: sanitize.Line(a.agent)}
+	// A token's agent id is the admin's word, and a mask over it would miss its route.
+	shown := &pb.Presentation{AgentId: cmp.Or(caller.AgentID, sanitize.Line(a.agent))}
 	var (
 		l     limits
 		texts []string

@@ -128,9 +128,9 @@ func (s *Service) actingFor(caller *access.Caller, sender *pb.ChatSender) (*acce
 }
 
 func (s *Service) resolverFor(caller *access.Caller) *pb.Resolver {
-	resolver := &pb.Resolver{Name: sanitize.Line(caller.Person(s.Names)), Surface: caller.Surface}
+	resolver := &pb.Resolver{Name: caller.Person(s.Names), Surface: caller.Surface}
 	switch {
-	case caller.Sender.ID != "":
+	case caller.SpeaksForSender():
 		platform, account := config.SplitChannel(caller.Sender.Channel)
 		resolver.Kind, resolver.Id, resolver.Surface = pb.ResolverKind_RESOLVER_KIND_CHANNEL, platform+":"+account, caller.Sender.Channel
 	case caller.DeviceID != "":

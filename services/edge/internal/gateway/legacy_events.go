@@ -83,7 +83,7 @@ func (s *socket) followInbox(inbox subscription) {
 		default:
 			event := &resolvedEvent{ID: approval.GetId(), Decision: words.Of(deny), Ts: millis(outcome.GetResolveTime()), Request: requestOf(approval)}
 			if decision := words.Of(outcome.GetDecision()); decision != "" {
-				event.Decision, event.ResolvedBy = decision, wire.OrNull(outcome.GetResolver().GetName())
+				event.Decision, event.ResolvedBy = decision, wire.OrNull(words.Unmarked(outcome.GetResolver().GetName()))
 			}
 			s.broadcast(prefix+"resolved", event)
 		}
