@@ -153,11 +153,12 @@ func (a *action) plainArguments(risks []pb.Risk) []string {
 }
 
 // grantSubject returns how grants see the action, and what a reviewer may make of it.
-func (a *action) grantSubject(key *keyring.Key, requester string, risks []pb.Risk) (*grants.Subject, *pb.GrantOffer) {
+func (a *action) grantSubject(key *keyring.Key, caller *access.Caller, risks []pb.Risk) (*grants.Subject, *pb.GrantOffer) {
+	requester := caller.Requester().Key()
 	digest := func(purpose string, parts []string) keyring.Digest {
 		return key.Digest(purpose, slices.Concat([]string{requester}, a.place(), parts)...)
 	}
-	subject := &grants.Subject{Exact: digest("exact", a.content()), Session: a.session, Risks: risks}
+	subject := &grants.Subject{Requester: requester, Credential: caller.Credential, Exact: digest("exact", a.content()), Session: a.session, Risks: risks}
 	offer := &pb.GrantOffer{Session: a.session != "", Tool: a.plugin.GetToolName() != ""}
 	if offer.Tool {
 		subject.Tool = digest("tool", nil)

@@ -155,3 +155,12 @@ func TestAPreviewSaysInPlainWordsWhatIsCovered(t *testing.T) {
 		assert.Equal(t, want, preview.Summary)
 	}
 }
+
+func TestAGrantIsListedByWhatRunsNotByWhatWasClaimed(t *testing.T) {
+	f := newFixture(t)
+	f.grant(execAction(&pb.ExecAction{Command: "ls", Argv: []string{"rm", "a b"}}), nil)
+	list, err := f.Grants.List(t.Context(), f.admin, &pb.ListGrantsRequest{})
+	require.NoError(t, err)
+	assert.Equal(t, "rm 'a b'", list.Grants[0].Subject)
+	assert.Contains(t, list.Grants[0].Summary, "run exactly “rm 'a b'”")
+}

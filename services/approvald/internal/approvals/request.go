@@ -100,11 +100,11 @@ func (s *Service) prepare(caller *access.Caller, req *pb.RequestApprovalRequest)
 	}
 	e.likeness = s.Key.Digest("likeness", slices.Concat([]string{e.requester}, a.place(), a.content())...)
 
-	shown.RequesterName, shown.Scope = sanitize.Line(caller.Person(s.Names)), presentScope(req.Scope)
+	shown.RequesterName, shown.Scope = caller.Person(s.Names), presentScope(req.Scope)
 	// A grant for a bare connection would die with it.
 	canGrant := caller.TokenID != "" || caller.DeviceID != ""
 	if shown.Decisions = offered(req, a.kind, canGrant); req.UseGrants && slices.Contains(shown.Decisions, allowAlways) {
-		e.subject, shown.GrantOffer = a.grantSubject(s.Key, e.requester, shown.Risks)
+		e.subject, shown.GrantOffer = a.grantSubject(s.Key, caller, shown.Risks)
 	}
 	s.assignReviewers(caller, r, req.ReviewerDeviceIds)
 

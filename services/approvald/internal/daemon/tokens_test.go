@@ -126,3 +126,37 @@ func TestATokenThatMakesNoSenseIsNotCreated(t *testing.T) {
 		assert.ErrorContains(t, err, want)
 	}
 }
+
+func TestATokensGrantsEndWithIt(t *testing.T) {
+	s := serve(t, Options{})
+	ask := func(ctx context.Context, command string) string {
+		response, err := s.api().RequestApproval(ctx, &pb.RequestApprovalRequest{
+			Action: sdk.Command("/", command), UseGrants: true, Delivery: &pb.DeliveryOptions{WaiveRoute: true},
+		})
+		require.NoError(t, err)
+		return response.Approval.Id
+	}
+	always := func(id string) {
+		_, err := s.api().ResolveApproval(s.as("admin"), &pb.ResolveApprovalRequest{Id: id, Kind: pb.Kind_KIND_EXEC, Decision: pb.Decision_DECISION_ALLOW_ALWAYS})
+		require.NoError(t, err)
+	}
+	ci := s.bearing(s.create(&pb.CreateTokenRequest{Name: "ci", Role: pb.TokenRole_TOKEN_ROLE_AGENT}))
+	always(ask(s.bearing(s.create(&pb.CreateTokenRequest{Name: "other", Role: pb.TokenRole_TOKEN_ROLE_AGENT})), "kept"))
+	always(ask(s.as("agent"), "rotated"))
+	always(ask(ci, "revoked"))
+	late := ask(ci, "late")
+
+	_, err := s.admin().RevokeToken(s.as("admin"), &pb.RevokeTokenRequest{Token: "ci"})
+	require.NoError(t, err)
+	always(late)
+	require.NoError(t, os.Remove(s.State.TokenFile("agent")))
+	require.NoError(t, s.Reload())
+
+	list, err := pb.NewGrantServiceClient(s.conn).ListGrants(s.as("admin"), &pb.ListGrantsRequest{IncludeEnded: true})
+	require.NoError(t, err)
+	live := map[string]bool{}
+	for _, grant := range list.Grants {
+		live[grant.Subject] = grant.Live
+	}
+	assert.Equal(t, map[string]bool{"kept": true, "rotated": false, "revoked": false, "late": false}, live)
+}

@@ -1,6 +1,8 @@
 package daemon
 
 import (
+	"errors"
+
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/access"
 	"github.com/approvald/approvald/services/approvald/internal/approvals"
@@ -8,6 +10,7 @@ import (
 	"github.com/approvald/approvald/services/approvald/internal/deliveries"
 	"github.com/approvald/approvald/services/approvald/internal/devices"
 	"github.com/approvald/approvald/services/approvald/internal/grants"
+	"github.com/approvald/approvald/services/approvald/internal/ledger"
 	"github.com/approvald/approvald/services/approvald/internal/nodes"
 	"github.com/approvald/approvald/services/approvald/internal/push"
 	"github.com/approvald/approvald/services/approvald/internal/server"
@@ -62,7 +65,9 @@ func (d *Daemon) wirePush() error {
 		return err
 	}
 	d.closers = append(d.closers, service.Close)
-	d.devices.OnVoid = service.Forget
+	d.devices.OnVoid = func(tx *ledger.Tx, deviceID string) error {
+		return errors.Join(service.Forget(tx, deviceID), grants.EndAll(tx, access.Requester{DeviceID: deviceID}))
+	}
 	d.approvals.AddCourier(service)
 	pb.RegisterPushServiceServer(d.grpc, server.Push{Service: service})
 	return nil

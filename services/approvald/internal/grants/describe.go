@@ -22,9 +22,12 @@ func Describe(shown *pb.Presentation, terms *pb.GrantTerms) *pb.Grant {
 	var what, where, proviso string
 	if exec := shown.GetExec(); exec != nil {
 		grant.Kind, grant.Subject, grant.Cwd = pb.Kind_KIND_EXEC, exec.Command, exec.Cwd
+		if len(exec.Argv) > 0 { // shown only where the text is not what runs
+			grant.Subject = shell.Join(exec.Argv)
+		}
 		what = "run exactly this command"
-		if len(exec.Command) <= maxQuotedLength && len(exec.Argv) == 0 {
-			what = "run exactly “" + exec.Command + "”"
+		if len(grant.Subject) <= maxQuotedLength {
+			what = "run exactly “" + grant.Subject + "”"
 		}
 		if length := terms.GetPrefixLength(); length > 0 {
 			grant.Subject = shell.Join(shown.GrantOffer.PrefixArguments[:length])

@@ -37,14 +37,23 @@ func NewStore(l *ledger.Ledger, key *keyring.Key, names access.Names) *Store {
 
 // Add stores a grant from Describe, whose id, approval and creator have been filled in.
 func (s *Store) Add(tx *ledger.Tx, grant *pb.Grant, subject *Subject, viewers []string) error {
-	var expires ledger.Millis
+	var expires, revoked ledger.Millis
+	if subject.Credential.Revoked() { // while its request waited
+		revoked = tx.Now
+	}
 	if lifetime := grant.Terms.GetLifetime(); lifetime != nil {
 		expires = tx.Now.Add(lifetime.AsDuration())
 	}
 	grant.CreateTime, grant.ExpireTime = tx.Now.Proto(), expires.Proto()
 	digest := subject.digest(s.key, grant.Terms)
-	_, err := tx.Exec(`INSERT INTO grants (grant_id, digest, risks, viewers_json, grant_json, expires_at_ms) VALUES (?, ?, ?, ?, ?, ?)`,
-		grant.Id, digest[:], subject.riskBits(), ledger.JSON(&viewers), ledger.JSON(grant), expires)
+	_, err := tx.Exec(`INSERT INTO grants (grant_id, requester, digest, risks, viewers_json, grant_json, expires_at_ms, revoked_at_ms) VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
+		grant.Id, subject.Requester, digest[:], subject.riskBits(), ledger.JSON(&viewers), ledger.JSON(grant), expires, revoked)
+	return err
+}
+
+// EndAll revokes the grants of a requester whose credential is being voided, so that none returns with a new one.
+func EndAll(tx *ledger.Tx, requester access.Requester) error {
+	_, err := tx.Exec(`UPDATE grants SET revoked_at_ms = ?1 WHERE requester = ?2 AND `+isLive, tx.Now, requester.Key())
 	return err
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	pb "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/services/approvald/internal/access"
 	"github.com/approvald/approvald/services/approvald/internal/fault"
 	"github.com/approvald/approvald/services/approvald/internal/keyring"
 )
@@ -20,6 +21,9 @@ const maxLifetime = 3650 * 24 * time.Hour
 
 // Subject is a request as grants see it. Every digest covers the requester, and none the session.
 type Subject struct {
+	// Requester is the key of who asked, and Credential what it asked with.
+	Requester  string
+	Credential *access.Credential
 	// Exact covers the whole action.
 	Exact keyring.Digest
 	// Prefixes[i] covers the first i+1 arguments of a simple command, and where it runs.

@@ -70,7 +70,9 @@ func (s *Store) replace(tx *ledger.Tx, want builtIn) error {
 		if _, err := tx.Exec(`DELETE FROM tokens WHERE token_id = ?`, old.Id); err != nil {
 			return err
 		}
-		s.expel(tx, old.digest)
+		if err := s.expel(tx, old); err != nil {
+			return err
+		}
 	}
 	_, err = s.insert(tx, want.token, want.secret)
 	return err

@@ -8,6 +8,7 @@ import (
 	"github.com/approvald/approvald/internal/words"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/access"
+	"github.com/approvald/approvald/services/approvald/internal/grants"
 	"github.com/approvald/approvald/services/approvald/internal/keyring"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
 )
@@ -92,10 +93,10 @@ func (s *Store) admit(row row) {
 	s.live[row.digest] = holder{role: row.Role, caller: caller}
 }
 
-// expel takes a token out of use from this point of the transaction on.
-func (s *Store) expel(tx *ledger.Tx, digest keyring.Digest) {
+// expel takes a token and its grants out of use from this point of the transaction on.
+func (s *Store) expel(tx *ledger.Tx, token row) error {
 	s.mu.RLock()
-	found := s.live[digest]
+	found := s.live[token.digest]
 	s.mu.RUnlock()
 	if found.caller != nil {
 		found.caller.Revoke(tx)
@@ -103,8 +104,9 @@ func (s *Store) expel(tx *ledger.Tx, digest keyring.Digest) {
 	tx.OnCommit(func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		delete(s.live, digest)
+		delete(s.live, token.digest)
 	})
+	return grants.EndAll(tx, access.Requester{TokenID: token.Id})
 }
 
 type row struct {

@@ -1,6 +1,8 @@
 CREATE TABLE grants (
     sequence        INTEGER PRIMARY KEY AUTOINCREMENT,
     grant_id        TEXT NOT NULL UNIQUE,
+    -- The token or device that it is for.
+    requester       TEXT NOT NULL,
     -- Keyed, over the requester and everything that the grant holds fixed.
     digest          BLOB NOT NULL,
     -- The risk flags that the reviewer saw, as bits. A widened grant covers no others.
