@@ -155,7 +155,13 @@ func unaccountable(message *models.Message) (phrase, bool) {
 	return notOwnWords, message.ForwardOrigin != nil || message.ViaBot != nil
 }
 
+// refuse sends a chat one explanation at a time. Anyone can forward hundreds of messages at once, and replies
+// that waited their turn would keep everybody else's taps out.
 func (a *account) refuse(ctx context.Context, heard channel.Message, why phrase) {
+	if _, busy := a.refusing.LoadOrStore(heard.Chat, true); busy {
+		return
+	}
+	defer a.refusing.Delete(heard.Chat)
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	card := channel.Card{Parts: []channel.Part{{Text: a.say(why), Style: channel.Prose}}}

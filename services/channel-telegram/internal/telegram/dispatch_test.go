@@ -53,6 +53,27 @@ func TestOnlyAPersonsOwnWordsCount(t *testing.T) {
 	}
 }
 
+func TestAPileOfForwardedMessagesGetsOneRefusalAndHoldsUpNobody(t *testing.T) {
+	a, telegram := connectToFake(t)
+	eve := telegram.User(666, "Eve")
+	var forwarded models.Update
+	require.NoError(t, json.Unmarshal([]byte(`{"message":{"date":1,"from":{"id":666},"chat":{"id":666},"text":"look",
+		"forward_origin":{"type":"hidden_user","date":1,"sender_user_name":"Mallory"}}}`), &forwarded))
+	updates := newDispatcher(a, nil)
+	slow := telegram.Hold(faketelegram.After, "sendMessage", eve.ID)
+	updates.dispatch(t.Context(), &forwarded)
+	slow.Wait()
+
+	for range maxUpdatesInHand {
+		updates.dispatch(t.Context(), &forwarded)
+	}
+
+	teststack.Await(t, "room for other people's updates", func() bool { return len(updates.inHand) <= 1 })
+	slow.Release()
+	updates.running.Wait()
+	assert.Equal(t, 1, len(eve.Chat.Messages()))
+}
+
 func TestWhatAGroupMessageMeans(t *testing.T) {
 	a, _ := connectToFake(t)
 	a.id, a.username = 9, "a_bot"

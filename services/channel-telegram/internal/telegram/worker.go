@@ -42,6 +42,8 @@ type account struct {
 	supergroups sync.Map
 	// uploads holds, by address, the file that still waits for its card.
 	uploads sync.Map
+	// refusing holds the chats that are being told why a message was ignored.
+	refusing sync.Map
 	// lastUpdate lets one Listen carry on where the one before it stopped.
 	lastUpdate int64
 }
