@@ -47,6 +47,24 @@ screenshots:
 $(WEB)/node_modules/.package-lock.json: $(WEB)/package-lock.json
 	cd $(WEB) && npm ci
 
+# A release for this machine's architecture: a tarball and a .deb of static binaries.
+DIST ?= dist
+ARCH = $(shell go env GOARCH)
+RELEASE = $(shell deploy/package/version.sh '$(VERSION)')
+TREE = approvald-$(RELEASE)-linux-$(ARCH)
+.PHONY: static dist
+
+static:
+	CGO_ENABLED=1 go build -trimpath -tags sqlite_omit_load_extension,netgo,osusergo \
+		-ldflags '$(LDFLAGS) -s -w -linkmode external -extldflags -static' -o '$(DIST)/bin/' $(BINARIES)
+
+dist: static .tools/nfpm
+	rm -rf '$(DIST)'/approvald[-_]*
+	tar -czf '$(DIST)/$(TREE).tar.gz' --owner=0 --group=0 --mode=u=rwX,go=rX --transform 's,^,$(TREE)/,' \
+		LICENSE docs deploy/config deploy/env deploy/prometheus deploy/systemd -C '$(DIST)' bin
+	DIST='$(DIST)' ARCH=$(ARCH) RELEASE=$(RELEASE) .tools/nfpm package --config deploy/package/nfpm.yaml --packager deb --target '$(DIST)'
+	cd '$(DIST)' && sha256sum approvald[-_]* > SHA256SUMS
+
 clean:
 	rm -rf bin dist
 
