@@ -52,7 +52,8 @@ type Config struct {
 }
 
 // ConfigFromEnv reads APPROVALD_ADDR, APPROVALD_CA_FILE, APPROVALD_CLIENT_CERT_FILE, APPROVALD_CLIENT_KEY_FILE and
-// APPROVALD_ALLOW_PLAINTEXT. The address defaults to the socket in the state directory.
+// APPROVALD_ALLOW_PLAINTEXT. The address defaults to the socket in the state directory or, if this user runs no
+// approvald, to that of the one that systemd runs.
 //
 // The token is APPROVALD_TOKEN or the content of APPROVALD_TOKEN_FILE. Failing those, and only for an address on this
 // machine, it is the state directory's token of the name localToken: "agent", "admin", "edge" or "channel-<name>".
@@ -66,11 +67,11 @@ func ConfigFromEnv(localToken string) (Config, error) {
 		AllowPlaintext: settings.AllowPlaintext(),
 	}
 	if config.Addr == "" {
-		state, err := settings.StateDir()
+		state, err := settings.ClientStateDir()
 		if err != nil {
 			return Config{}, err
 		}
-		config.Addr = "unix:" + state.Socket()
+		config.Addr = "unix:" + state.ClientSocket()
 	}
 	addr, err := settings.ParseAddress(config.Addr, config.AllowPlaintext)
 	if err != nil || localToken == "" {
@@ -89,11 +90,17 @@ func readLocalToken(addr settings.Address, name string) (string, error) {
 	if host, _, _ := net.SplitHostPort(addr.Target); addr.Network != "unix" && !settings.IsLoopback(host) {
 		return "", fmt.Errorf("no token for %s; set APPROVALD_TOKEN_FILE", addr)
 	}
-	state, err := settings.StateDir()
+	state, err := settings.ClientStateDir()
 	if err != nil {
 		return "", err
 	}
-	token, err := settings.ReadSecret(state.TokenFile(name))
+	token, err := settings.ReadSecret(state.ClientTokenFile(name))
+	if errors.Is(err, fs.ErrPermission) && state == settings.SystemState {
+		if name == "agent" {
+			return "", fmt.Errorf("this user has no agent token; give it one with `sudo approvalctl token create NAME --user %d`", os.Geteuid())
+		}
+		return "", fmt.Errorf("only root may read the %s token of this machine's approvald; use sudo, or set APPROVALD_TOKEN_FILE", name)
+	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", fmt.Errorf("%w: there is no %s, and APPROVALD_TOKEN_FILE is not set", errNeverStarted, state.TokenFile(name))
 	}

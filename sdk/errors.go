@@ -3,12 +3,14 @@ package sdk
 import (
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 
 	"google.golang.org/genproto/googleapis/rpc/errdetails"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/approvald/approvald/internal/settings"
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
 )
 
@@ -76,6 +78,9 @@ func NextStep(err error) string {
 	// gRPC keeps only the text of a failed handshake.
 	if strings.Contains(statusOf(err).Message(), "tls: ") {
 		return "Check APPROVALD_CA_FILE and any client certificate. For a listener without TLS, write tcp://HOST:PORT."
+	}
+	if state, _ := settings.ClientStateDir(); state == settings.SystemState && os.Getenv("APPROVALD_ADDR") == "" {
+		return "Start approvald with `sudo systemctl start approvald.target`. If that fails, `journalctl -u approvald` says why."
 	}
 	return "Start approvald with `approvalctl up`, or point APPROVALD_ADDR or APPROVALD_STATE_DIR at the one that runs."
 }

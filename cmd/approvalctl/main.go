@@ -7,7 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/approvald/approvald/cmd/approvalctl/internal/admin"
+	"github.com/approvald/approvald/cmd/approvalctl/internal/backup"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
+	"github.com/approvald/approvald/cmd/approvalctl/internal/doctor"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/hook"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/mcp"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/review"
@@ -51,6 +53,9 @@ func main() {
 		admin.Nodes(),
 		admin.Reviewers(),
 		admin.Token(),
+		doctor.Command(),
+		backup.Command(),
+		backup.Restore(),
 	)
 	os.Exit(cli.Execute(root))
 }

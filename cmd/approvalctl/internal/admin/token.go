@@ -5,10 +5,14 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"os/user"
+	"path/filepath"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
 	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
+	"github.com/approvald/approvald/internal/settings"
 	"github.com/approvald/approvald/internal/words"
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/sdk"
@@ -29,16 +33,19 @@ func Token() *cobra.Command {
 
 func createCommand() *cobra.Command {
 	req := &approvaldv1.CreateTokenRequest{Role: approvaldv1.TokenRole_TOKEN_ROLE_AGENT}
-	var path string
+	var path, account string
 	cmd := &cobra.Command{
 		Use:     "create NAME",
 		Short:   "Make a token and print its secret, this once",
-		Example: "  approvalctl token create billing --out billing.token",
+		Example: "  approvalctl token create billing --out billing.token\n  sudo approvalctl token create billing --user billing",
 		Args:    cli.Args("NAME"),
 		RunE: cli.WithAdmin(func(cmd *cobra.Command, client *sdk.Client, args []string) error {
 			req.Name = args[0]
+			if account != "" {
+				return createForUser(cmd, client, req, account)
+			}
 			if path != "" {
-				return createIntoFile(cmd, client, req, path)
+				return createIntoFile(cmd, client, req, path, -1)
 			}
 			resp, err := client.Admin().CreateToken(cmd.Context(), req)
 			if err != nil {
@@ -60,16 +67,46 @@ func createCommand() *cobra.Command {
 	cmd.Flags().StringVar(&req.AgentId, "agent", "", "the agent `id` that an agent token fixes (default NAME)")
 	cmd.Flags().StringVar(&req.Channel, "channel", "", "the `channel` that a channel token serves")
 	cmd.Flags().StringVar(&path, "out", "", "write the secret to this new `file`, readable only by you")
+	cmd.Flags().StringVar(&account, "user", "", "on a system install, put it where this Unix `user` finds it with no setting")
+	cmd.MarkFlagsMutuallyExclusive("out", "user")
 	return cmd
 }
 
+func createForUser(cmd *cobra.Command, client *sdk.Client, req *approvaldv1.CreateTokenRequest, account string) error {
+	if req.GetRole() != approvaldv1.TokenRole_TOKEN_ROLE_AGENT {
+		return cli.Usagef("--user is only for an agent token; use --out")
+	}
+	if state, _ := settings.ClientStateDir(); state != settings.SystemState {
+		return cli.Usagef("--user is only for the approvald that systemd runs on this machine; use --out")
+	}
+	if found, err := user.Lookup(account); err == nil {
+		account = found.Uid
+	}
+	uid, err := strconv.ParseUint(account, 10, 31)
+	if err != nil {
+		return cli.Usagef("there is no local user %q; for one from a directory service, give the number that `id -u` prints", account)
+	}
+	path := settings.UserTokenFile(int(uid))
+	if _, err := os.Lstat(path); err == nil {
+		return fmt.Errorf("that user has a token already; revoke it and delete %s first", path)
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	return createIntoFile(cmd, client, req, path, int(uid))
+}
+
 // createIntoFile claims the file first, so that no token is made whose secret has nowhere to go.
-func createIntoFile(cmd *cobra.Command, client *sdk.Client, req *approvaldv1.CreateTokenRequest, path string) error {
+// An owner of -1 is the user who runs the command.
+func createIntoFile(cmd *cobra.Command, client *sdk.Client, req *approvaldv1.CreateTokenRequest, path string, owner int) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return fmt.Errorf("no token was made: %w", err)
 	}
-	resp, err := client.Admin().CreateToken(cmd.Context(), req)
+	var resp *approvaldv1.CreateTokenResponse
+	if err = file.Chown(owner, -1); err == nil {
+		resp, err = client.Admin().CreateToken(cmd.Context(), req)
+	}
 	if err != nil {
 		file.Close()
 		os.Remove(path)

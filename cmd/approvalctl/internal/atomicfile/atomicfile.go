@@ -31,6 +31,15 @@ func Write(path string, content []byte) error {
 	return os.Rename(draft.Name(), path)
 }
 
+// Sync makes a change to a directory's entries survive a power cut.
+func Sync(dir string) error {
+	file, err := os.Open(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), file.Close())
+}
+
 // target follows links, also one whose file does not exist yet.
 func target(path string) (string, error) {
 	resolved, err := filepath.EvalSymlinks(path)

@@ -44,7 +44,7 @@ func At(dir string) *Place {
 		p.dir = p.resolve(dir)
 	}
 	state, _ := settings.StateDir()
-	for _, path := range []string{string(state), os.Getenv("APPROVALD_CONFIG"), os.Getenv("APPROVALD_TOKEN_FILE"), os.Getenv("APPROVALD_CLIENT_KEY_FILE")} {
+	for _, path := range []string{string(state), settings.SystemConfigDir, os.Getenv("APPROVALD_CONFIG"), os.Getenv("APPROVALD_TOKEN_FILE"), os.Getenv("APPROVALD_CLIENT_KEY_FILE")} {
 		if absolute, err := filepath.Abs(path); path != "" && err == nil {
 			p.own = append(p.own, p.resolve(absolute))
 		}

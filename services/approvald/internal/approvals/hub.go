@@ -149,6 +149,18 @@ func (s *Service) inboxIsWatching(r *Record) bool {
 	return false
 }
 
+// Inboxes returns how many subscriptions could count as a route for a request.
+func (s *Service) Inboxes() (count int) {
+	s.hub.mu.RLock()
+	defer s.hub.mu.RUnlock()
+	for sub := range s.hub.bySession[""] {
+		if !sub.passive {
+			count++
+		}
+	}
+	return count
+}
+
 // dispatch runs until the service stops.
 func (s *Service) dispatch() {
 	for range s.hub.events.ready {

@@ -61,6 +61,7 @@ type Daemon struct {
 
 	ledger      *ledger.Ledger
 	key         *keyring.Key
+	keySecret   string
 	tokens      *tokens.Store
 	reviewers   *reviewers.Directory
 	grants      *grants.Store
@@ -113,12 +114,7 @@ func Start(options Options) (_ *Daemon, err error) {
 
 // Reload reads the configuration, the certificates and the token files again. If any is bad, nothing changes.
 func (d *Daemon) Reload() error {
-	path := d.State.Config()
-	// A file that was asked for by name must exist, or a typo would silently drop every reviewer list.
-	if _, err := os.Stat(path); err != nil && os.Getenv("APPROVALD_CONFIG") != "" {
-		return fmt.Errorf("APPROVALD_CONFIG: %w", err)
-	}
-	next, err := config.Reload(path, d.config.Load())
+	next, err := d.loadConfig()
 	if err != nil {
 		return err
 	}
@@ -139,6 +135,15 @@ func (d *Daemon) Reload() error {
 		d.approvals.Resync(func(string) bool { return true })
 	}
 	return nil
+}
+
+func (d *Daemon) loadConfig() (*config.Config, error) {
+	path := d.State.Config()
+	// A file that was asked for by name must exist, or a typo would silently drop every reviewer list.
+	if _, err := os.Stat(path); err != nil && os.Getenv("APPROVALD_CONFIG") != "" {
+		return nil, fmt.Errorf("APPROVALD_CONFIG: %w", err)
+	}
+	return config.Reload(path, d.config.Load())
 }
 
 // Healthy returns an error unless the ledger's writer is taking changes.

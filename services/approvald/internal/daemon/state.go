@@ -46,7 +46,7 @@ func (d *Daemon) beginEpoch() (epoch int64, err error) {
 	if err != nil {
 		return 0, fmt.Errorf("cannot read the ledger's key (%w); restore it from the same backup as the ledger", err)
 	}
-	d.key = keyring.New(secret)
+	d.key, d.keySecret = keyring.New(secret), secret
 	fingerprint := d.key.Digest("fingerprint")
 	if known != nil && !bytes.Equal(known, fingerprint[:]) {
 		return 0, fmt.Errorf("%s is not the key of this ledger; restore both from the same backup", d.State.Key())

@@ -40,6 +40,7 @@ func (d *Daemon) wire(epoch int64) error {
 	pb.RegisterApprovalServiceServer(d.grpc, server.Approvals{Service: d.approvals})
 	pb.RegisterGrantServiceServer(d.grpc, server.Grants{Store: d.grants, Approvals: d.approvals})
 	pb.RegisterSessionServiceServer(d.grpc, server.Sessions{Ledger: d.ledger})
+	pb.RegisterMaintenanceServiceServer(d.grpc, maintenance{Daemon: d})
 	pb.RegisterAdminServiceServer(d.grpc, server.Admin{Tokens: d.tokens, Reviewers: d.reviewers})
 	d.wireNodes()
 	if err := d.wirePush(); err != nil {

@@ -31,16 +31,19 @@ type Ledger struct {
 	// Now is approvald's clock.
 	Now func() time.Time
 
+	path    string
 	lock    *os.File
 	readers *sql.DB
 	pool    *sql.DB // holds only the writer's connection
 	writer  *writer
 	closing sync.Once
+
+	snapshotting sync.Mutex
 }
 
 // Open locks the ledger at path, creating it if need be, checks it and migrates it.
 func Open(path string, now func() time.Time) (_ *Ledger, err error) {
-	l := &Ledger{Now: now}
+	l := &Ledger{Now: now, path: path}
 	defer func() {
 		if err != nil {
 			err = errors.Join(describe(path, err), l.Close())
@@ -49,6 +52,7 @@ func Open(path string, now func() time.Time) (_ *Ledger, err error) {
 	if l.lock, err = lock(path); err != nil {
 		return nil, err
 	}
+	l.removeSnapshot()
 	// SQLite would create the file readable by all, and gives its journals the same mode.
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
 	if err != nil {

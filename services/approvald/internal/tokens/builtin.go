@@ -98,7 +98,8 @@ func readBuiltIns(state settings.State, channels map[string]config.Channel) ([]b
 	}
 	for _, channel := range slices.Sorted(maps.Keys(channels)) {
 		name := settings.ChannelTokenName(channel)
-		secret, err := keyring.SecretFile(cmp.Or(channels[channel].TokenFile, state.TokenFile(name)), Prefix)
+		variable := "APPROVALD_" + strings.ToUpper(strings.NewReplacer("-", "_", "/", "_", ".", "_").Replace(name)) + "_TOKEN_FILE"
+		secret, err := keyring.SecretFile(cmp.Or(channels[channel].TokenFile, os.Getenv(variable), state.TokenFile(name)), Prefix)
 		if err != nil {
 			return nil, fmt.Errorf("the %s token: %w", name, err)
 		}

@@ -1,0 +1,178 @@
+package backup
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/approvald/approvald/cmd/approvalctl/internal/atomicfile"
+	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
+	"github.com/approvald/approvald/internal/backup"
+	"github.com/approvald/approvald/internal/settings"
+)
+
+const draftPrefix = ".restoring-"
+
+// superseded are the files that make way. SQLite would replay a journal that was left behind into the restored ledger.
+var superseded = []string{backup.Ledger, backup.Ledger + "-wal", backup.Ledger + "-shm", backup.Key}
+
+// Restore returns the restore command.
+func Restore() *cobra.Command {
+	var replace, check bool
+	cmd := &cobra.Command{
+		Use:   "restore FILE",
+		Short: "Put a backup into the state directory of a stopped approvald",
+		Long: `Put the backup in FILE, or on standard input for -, into the state directory of a stopped approvald.
+Nothing changes unless the whole backup is sound, and nothing is deleted.`,
+		Example: "  sudo approvalctl restore --replace /var/backups/approvald.tar.gz",
+		Args:    cli.Args("FILE"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			source := cmd.InOrStdin()
+			if args[0] != "-" {
+				file, err := os.Open(args[0])
+				if err != nil {
+					return err
+				}
+				defer file.Close()
+				source = file
+			}
+			if !check {
+				return restore(cli.Stdout(cmd), source, replace)
+			}
+			taken, err := backup.Read(source, nil)
+			if err == nil {
+				cli.Stdout(cmd).Linef("The backup of %s is whole.", taken.Format(time.DateTime))
+			}
+			return err
+		},
+	}
+	cmd.Flags().BoolVar(&replace, "replace", false, "move the ledger that is there aside")
+	cmd.Flags().BoolVar(&check, "check", false, "only check that the backup is whole")
+	return cmd
+}
+
+func restore(out *cli.Printer, source io.Reader, replace bool) error {
+	state, err := settings.ClientStateDir()
+	if err != nil {
+		return cli.Exit(cli.ExitSettings, err)
+	}
+	dir, err := openStateDir(string(state))
+	if err != nil {
+		return fmt.Errorf("%w; use sudo, or set APPROVALD_STATE_DIR", err)
+	}
+	defer dir.Close()
+	lock, err := dir.create(backup.Ledger+".lock", 0)
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	if syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != nil {
+		return fmt.Errorf("approvald is running on %s; stop it first", state)
+	}
+	present := slices.DeleteFunc(slices.Clone(superseded), func(name string) bool {
+		_, err := dir.Lstat(name)
+		return errors.Is(err, fs.ErrNotExist)
+	})
+	if len(present) > 0 && !replace {
+		return fmt.Errorf("%s has a ledger already; give --replace to move that aside", state)
+	}
+	defer dir.removeDrafts()
+	taken, err := dir.unpack(source)
+	if err != nil {
+		return err
+	}
+	if len(present) > 0 {
+		aside, err := dir.moveAside(present)
+		if err != nil {
+			return err
+		}
+		out.Linef("Moved the previous ledger and key to %s.", state.Path(aside))
+	}
+	for _, name := range backup.Members {
+		if err := dir.Rename(draftPrefix+name, name); err != nil {
+			return err
+		}
+	}
+	if err := atomicfile.Sync(string(state)); err != nil {
+		return err
+	}
+	out.Linef("Restored the backup of %s into %s.", taken.Format(time.DateTime), state)
+	out.Linef("Start approvald, then revoke again any token, device, reviewer or grant that was revoked since.")
+	return nil
+}
+
+// stateDir lets root work in the service's directory: no link leads out of it, and new files go to its owner.
+type stateDir struct {
+	*os.Root
+	uid, gid int
+}
+
+func openStateDir(path string) (*stateDir, error) {
+	if err := os.MkdirAll(path, 0o700); err != nil {
+		return nil, err
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	dir := &stateDir{uid: -1, gid: -1}
+	if owner := info.Sys().(*syscall.Stat_t); os.Geteuid() == 0 {
+		dir.uid, dir.gid = int(owner.Uid), int(owner.Gid)
+	}
+	dir.Root, err = os.OpenRoot(path)
+	return dir, err
+}
+
+func (d *stateDir) create(name string, flags int) (*os.File, error) {
+	file, err := d.OpenFile(name, os.O_CREATE|os.O_RDWR|flags, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if err := file.Chown(d.uid, d.gid); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return file, nil
+}
+
+// unpack writes the members under draft names.
+func (d *stateDir) unpack(source io.Reader) (taken time.Time, err error) {
+	d.removeDrafts()
+	drafts := map[string]io.Writer{}
+	for _, name := range backup.Members {
+		draft, createErr := d.create(draftPrefix+name, os.O_EXCL)
+		if createErr != nil {
+			return taken, createErr
+		}
+		defer func() { err = cmp.Or(err, draft.Sync(), draft.Close()) }()
+		drafts[name] = draft
+	}
+	return backup.Read(source, drafts)
+}
+
+func (d *stateDir) removeDrafts() {
+	for _, name := range backup.Members {
+		_ = d.Remove(draftPrefix + name)
+	}
+}
+
+func (d *stateDir) moveAside(names []string) (aside string, err error) {
+	aside = "replaced-" + time.Now().UTC().Format("20060102T150405.000Z")
+	if err := d.Mkdir(aside, 0o700); err != nil {
+		return "", err
+	}
+	for _, name := range names {
+		if err := d.Rename(name, filepath.Join(aside, name)); err != nil {
+			return "", err
+		}
+	}
+	return aside, d.Lchown(aside, d.uid, d.gid)
+}

@@ -1,0 +1,124 @@
+# `docker compose up -d` in this directory is the only step; docs/deployment.md has the rest.
+# Settings go in a file .env beside this one, and routes in config/config.yaml.
+name: approvald
+
+x-service: &service
+  build:
+    context: ..
+    dockerfile: deploy/Dockerfile
+  user: "65532:65532"
+  read_only: true
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  restart: unless-stopped
+
+x-health: &health
+  interval: 5s
+  timeout: 10s
+  retries: 3
+  start_period: 30s
+
+# approvald has written every token by the time that it is healthy.
+x-after-approvald: &after-approvald
+  approvald:
+    condition: service_healthy
+
+services:
+  approvald:
+    <<: *service
+    command: [approvald, serve]
+    environment:
+      TZ: ${TZ:-UTC}
+      APPROVALD_CONFIG: /etc/approvald/config.yaml
+      APPROVALD_PUBLIC_URL: ${APPROVALD_PUBLIC_URL:-}
+      # For agents on the host. It is plain TCP, so it is published on loopback only.
+      APPROVALD_LISTEN: tcp://0.0.0.0:18788
+      APPROVALD_ALLOW_PLAINTEXT: "1"
+      APPROVALD_METRICS_LISTEN: 0.0.0.0:18781
+      # Each token has a volume of its own, which only its service mounts.
+      APPROVALD_EDGE_TOKEN_FILE: /run/tokens/edge/token
+      APPROVALD_CHANNEL_TELEGRAM_TOKEN_FILE: /run/tokens/telegram/token
+      APPROVALD_CHANNEL_QQ_TOKEN_FILE: /run/tokens/qq/token
+    ports:
+      - 127.0.0.1:18788:18788
+    volumes:
+      - ./config:/etc/approvald:ro
+      - state:/var/lib/approvald
+      - socket:/run/approvald
+      - edge-token:/run/tokens/edge
+      - telegram-token:/run/tokens/telegram
+      - qq-token:/run/tokens/qq
+    tmpfs: [/tmp]
+    healthcheck:
+      <<: *health
+      test: [CMD, approvald, health]
+
+  edge:
+    <<: *service
+    command: [approval-edge]
+    depends_on: *after-approvald
+    environment:
+      APPROVALD_TOKEN_FILE: /run/tokens/edge/token
+      APPROVALD_PUBLIC_URL: ${APPROVALD_PUBLIC_URL:-}
+      APPROVALD_EDGE_LISTEN: 0.0.0.0:18789
+      APPROVALD_EDGE_TRUSTED_PROXIES: ${APPROVALD_EDGE_TRUSTED_PROXIES:-}
+    ports:
+      - 127.0.0.1:18789:18789
+    volumes:
+      - socket:/run/approvald:ro
+      - edge-token:/run/tokens/edge:ro
+    healthcheck:
+      <<: *health
+      test: [CMD, approval-edge, health]
+
+  telegram:
+    <<: *service
+    profiles: [telegram]
+    command: [approval-telegram]
+    depends_on: *after-approvald
+    environment:
+      TZ: ${TZ:-UTC}
+      APPROVALD_TOKEN_FILE: /run/tokens/telegram/token
+      APPROVALD_TELEGRAM_TOKEN_FILE: /run/secrets/telegram.token
+      APPROVALD_CHANNEL_LANGUAGE: ${APPROVALD_CHANNEL_LANGUAGE:-en}
+      APPROVALD_CHANNEL_HEALTH_ADDR: 0.0.0.0:18782
+    secrets: [telegram.token]
+    volumes:
+      - socket:/run/approvald:ro
+      - telegram-token:/run/tokens/telegram:ro
+    healthcheck:
+      <<: *health
+      test: [CMD, approval-telegram, health]
+
+  qq:
+    <<: *service
+    profiles: [qq]
+    command: [approval-qq]
+    depends_on: *after-approvald
+    environment:
+      TZ: ${TZ:-UTC}
+      APPROVALD_TOKEN_FILE: /run/tokens/qq/token
+      APPROVALD_QQ_APP_ID: ${APPROVALD_QQ_APP_ID:-}
+      APPROVALD_QQ_SECRET_FILE: /run/secrets/qq.secret
+      APPROVALD_CHANNEL_LANGUAGE: ${APPROVALD_CHANNEL_LANGUAGE:-zh}
+      APPROVALD_CHANNEL_HEALTH_ADDR: 0.0.0.0:18783
+    secrets: [qq.secret]
+    volumes:
+      - socket:/run/approvald:ro
+      - qq-token:/run/tokens/qq:ro
+    healthcheck:
+      <<: *health
+      test: [CMD, approval-qq, health]
+
+secrets:
+  telegram.token:
+    file: ./secrets/telegram.token
+  qq.secret:
+    file: ./secrets/qq.secret
+
+volumes:
+  state:
+  socket:
+  edge-token:
+  telegram-token:
+  qq-token:

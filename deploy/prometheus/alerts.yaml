@@ -1,0 +1,85 @@
+# Alert rules. They expect the scrape jobs "approvald" and "approvald-workers"; see docs/monitoring.md.
+groups:
+  - name: approvald
+    rules:
+      - alert: ApprovaldDown
+        expr: up{job="approvald"} == 0 or absent(up{job="approvald"})
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: approvald is down, so every action that needs an approval is refused.
+          action: Run `approvalctl doctor`, and read approvald's log.
+
+      - alert: ApprovaldLedgerFailing
+        expr: increase(approvald_errors_total{reason="storage"}[5m]) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: The ledger is failing calls.
+          action: Check the free space of the state directory, and that nothing else has ledger.db open.
+
+      - alert: ApprovaldNoRoute
+        expr: sum without (kind) (increase(approvald_settlements_total{reason="no-route"}[10m])) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: Requests are denied because nobody can be asked.
+          action: Run `approvalctl doctor`, which names the route or the worker.
+
+      - alert: ApprovaldChannelWithoutWorker
+        expr: approvald_channel_workers == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: The channel {{ $labels.channel }} has no worker.
+          action: Start the worker, or read its log to see why it stopped.
+
+      - alert: ApprovaldWorkerCannotHearPlatform
+        expr: approvald_worker_platform_problem == 1
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: The worker at {{ $labels.instance }} cannot hear its platform, so buttons do nothing.
+          action: Check its network and the bot's credentials.
+
+      - alert: ApprovaldDeliveriesStuck
+        expr: approvald_delivery_backlog > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: Messages for {{ $labels.channel }} have been queueing for ten minutes.
+          action: Run `approvalctl doctor`, which shows the channel's last error.
+
+      - alert: ApprovaldRequestsExpiring
+        expr: sum without (kind) (increase(approvald_settlements_total{reason="timeout"}[1h])) > 3
+        labels: {severity: warning}
+        annotations:
+          summary: Requests expire with no answer.
+          action: Check that reviewers see them. A route can name more people, and set remind_after.
+
+      - alert: ApprovaldManyPending
+        expr: approvald_pending > 1000
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: More requests are pending than people can answer.
+          action: Look for a looping agent with `approvalctl pending`, and revoke its token.
+
+      - alert: ApprovaldRestarting
+        expr: changes(process_start_time_seconds{job=~"approvald|approvald-workers"}[30m]) > 2
+        labels: {severity: warning}
+        annotations:
+          summary: The process at {{ $labels.instance }} keeps restarting.
+          action: Read its log.
+
+      - alert: ApprovaldInternalErrors
+        expr: increase(approvald_errors_total{reason="internal"}[15m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: Calls fail unexpectedly.
+          action: Look for "call failed" in approvald's log.
+
+      - alert: ApprovaldUnknownTokens
+        expr: increase(approvald_errors_total{reason="unauthenticated"}[10m]) > 50
+        labels: {severity: warning}
+        annotations:
+          summary: Many calls carry an unknown or revoked token.
+          action: Find the client that has an old token. If there is none, someone is guessing.

@@ -1,0 +1,50 @@
+package settings
+
+import (
+	"os"
+	"path/filepath"
+	"strconv"
+)
+
+// Where the systemd units keep things.
+const (
+	SystemState     State = "/var/lib/approvald"
+	SystemSocket          = "/run/approvald/approvald.sock"
+	SystemConfigDir       = "/etc/approvald"
+)
+
+// ClientStateDir is StateDir for a program that looks for approvald. It returns SystemState if that exists,
+// unless the environment says where to look or this user runs an approvald of their own.
+func ClientStateDir() (State, error) {
+	own, err := StateDir()
+	if os.Getenv("APPROVALD_STATE_DIR")+os.Getenv("APPROVALD_SOCKET") != "" || err == nil && exists(own.Socket()) || !exists(string(SystemState)) {
+		return own, err
+	}
+	return SystemState, nil
+}
+
+// ClientSocket returns the socket to connect to.
+func (s State) ClientSocket() string {
+	if s == SystemState && os.Getenv("APPROVALD_SOCKET") == "" && exists(filepath.Dir(SystemSocket)) {
+		return SystemSocket
+	}
+	return s.Socket()
+}
+
+// ClientTokenFile is TokenFile, except that on a system install a Unix user's own agent token comes first.
+func (s State) ClientTokenFile(name string) string {
+	if own := UserTokenFile(os.Geteuid()); s == SystemState && name == "agent" && exists(own) {
+		return own
+	}
+	return s.TokenFile(name)
+}
+
+// UserTokenFile returns where a system install keeps the agent token of a Unix user.
+func UserTokenFile(uid int) string {
+	return filepath.Join(SystemConfigDir, "agents", strconv.Itoa(uid)+".token")
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
