@@ -15,7 +15,7 @@ run: build
 test:
 	go build $(filter -race,$(TESTFLAGS)) -o bin/test-all/ $(BINARIES)
 	APPROVALD_TEST_BIN='$(CURDIR)/bin/test-all' go test -count=1 $(TESTFLAGS) work
-	@go test -v ./test/browser -run '^TestToolsAreInstalled$$' | grep '^SKIPPED' || true
+	@go test -v ./test/browser ./test/deploy -run '^TestToolsAreInstalled$$' | grep '^SKIPPED' || true
 
 bench:
 	go test -run '^$$' -bench . work

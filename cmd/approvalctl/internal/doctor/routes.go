@@ -71,7 +71,7 @@ func (c check) routes(ctx context.Context, client *sdk.Client, status *approvald
 		}
 	}
 	if len(status.GetRoutes()) == 0 {
-		c.withoutChat(status, "There is no route, so every request", "Add a chat with `approvalctl setup`")
+		c.withoutChat(status, "There is no route, so every request", c.addChat(status))
 	} else if !covered {
 		c.withoutChat(status, "A request that matches no route", "End the routes with one that has no match")
 	}
@@ -81,6 +81,13 @@ func (c check) routes(ctx context.Context, client *sdk.Client, status *approvald
 		}
 	}
 	c.otherwise("Every request has a way to a reviewer.")
+}
+
+func (c check) addChat(status *approvaldv1.GetStatusResponse) string {
+	if status.GetConfigPath() == c.state.Path("config.yaml") {
+		return "Add a chat with `approvalctl setup`"
+	}
+	return "Add a channel and a route to " + status.GetConfigPath()
 }
 
 func (c check) route(number int, route *approvaldv1.RouteStatus, enrolled map[string]bool) {

@@ -81,9 +81,13 @@ func (o *options) run(cmd *cobra.Command, _ []string) error {
 	if err := hook.CheckAgents(o.hooks); err != nil {
 		return cli.Exit(cli.ExitUsage, err)
 	}
-	state, err := settings.StateDir()
+	state, err := settings.ClientStateDir()
 	if err != nil {
 		return cli.Exit(cli.ExitSettings, err)
+	}
+	if state == settings.SystemState {
+		return cli.Usagef("setup is for `approvalctl up`, but systemd runs this machine's approvald. Add a chat to that one " +
+			"as /usr/share/doc/approvald/deployment.md says, or set APPROVALD_STATE_DIR for one of your own")
 	}
 	s := &setup{options: *o, state: state, out: cli.Stdout(cmd)}
 	if cli.Interactive(cmd) && !o.noInput {

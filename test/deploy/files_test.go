@@ -1,0 +1,61 @@
+//go:build linux
+
+package deploy_test
+
+import (
+	"io"
+	"net/http"
+	"os/exec"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/approvald/approvald/internal/config"
+	"github.com/approvald/approvald/internal/teststack"
+)
+
+func TestTheExampleConfigurationIsInactiveUntilUncommented(t *testing.T) {
+	example := read(t, inRepo(t, "deploy", "config", "config.yaml"))
+	inactive, err := config.Parse([]byte(example))
+	require.NoError(t, err)
+	assert.Equal(t, config.Default(), inactive)
+
+	active, err := config.Parse([]byte(strings.ReplaceAll(example, "\n#", "\n")))
+	require.NoError(t, err)
+	assert.Len(t, active.Routes, 2)
+	assert.Equal(t, config.Default().Limits, active.Limits)
+}
+
+func TestEachAlertFiresOnItsFaultAndNotBefore(t *testing.T) {
+	promtool, rules := need(t, "promtool"), inRepo(t, "deploy", "prometheus", "alerts.yaml")
+	must(t, exec.Command(promtool, "check", "rules", rules))
+	must(t, exec.Command(promtool, "test", "rules", "testdata/alerts.yaml"))
+	for _, alert := range regexp.MustCompile(`alert: (\w+)`).FindAllStringSubmatch(read(t, rules), -1) {
+		assert.Contains(t, read(t, "testdata/alerts.yaml"), alert[1])
+		assert.Contains(t, read(t, inRepo(t, "docs", "monitoring.md")), alert[1])
+	}
+}
+
+// A counter that first appears at 1 shows no increase, so each series has to exist before anything goes wrong.
+func TestAlertsUseOnlySeriesThatAFreshStackExports(t *testing.T) {
+	platforms, addrs := startChats(t), []string{teststack.FreeAddr(t), teststack.FreeAddr(t)}
+	stack := teststack.New(t, teststack.Options{Config: chatConfig, Env: []string{"APPROVALD_METRICS_LISTEN=" + addrs[0]}})
+	stack.StartProcess("approval-telegram", append(platforms.telegram.Env(), "APPROVALD_CHANNEL_HEALTH_ADDR="+addrs[1])).AwaitLog("attached")
+	exported := "\n"
+	for _, addr := range addrs {
+		response, err := http.Get("http://" + addr + "/metrics")
+		require.NoError(t, err)
+		text, err := io.ReadAll(response.Body)
+		require.NoError(t, err)
+		require.NoError(t, response.Body.Close())
+		exported += string(text)
+	}
+	selectors := regexp.MustCompile(`\b((?:approvald|process)_\w+)(?:\{(reason="[^"]*")\})?`).FindAllStringSubmatch(read(t, inRepo(t, "deploy", "prometheus", "alerts.yaml")), -1)
+	require.NotEmpty(t, selectors)
+	for _, selector := range selectors {
+		assert.True(t, regexp.MustCompile(`\n`+selector[1]+`[{ ].*`+selector[2]).MatchString(exported), "nothing exports %s", selector[0])
+	}
+}

@@ -1,0 +1,119 @@
+//go:build linux
+
+package deploy_test
+
+import (
+	"debug/elf"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/approvald/approvald/internal/teststack"
+)
+
+// doTheMainJob runs the five programs in bin, away from the checkout and with nothing in their environment but a home.
+func doTheMainJob(t *testing.T, bin string) {
+	home, addr := shortDir(t), teststack.FreeAddr(t)
+	start := func(program string, args ...string) *teststack.Process {
+		cmd := exec.Command(filepath.Join(bin, program), args...)
+		cmd.Dir, cmd.Env = home, []string{"PATH=/usr/bin:/bin", "APPROVALD_STATE_DIR=" + filepath.Join(home, "state")}
+		return teststack.Launch(t, cmd)
+	}
+	for _, program := range programs {
+		assert.Regexp(t, program+` (version )?\S+\n`, succeed(t, start(program, "--version")))
+	}
+	up := start("approvalctl", "up", "--listen", addr)
+	up.AwaitLog("approvald is up")
+
+	response, err := http.Get("http://" + addr + "/approve/job-1")
+	require.NoError(t, err)
+	defer response.Body.Close()
+	page, err := io.ReadAll(response.Body)
+	require.NoError(t, err)
+	assert.Contains(t, string(page), "app.js")
+
+	for _, job := range []struct {
+		answer string
+		status int
+	}{{"deny", 77}, {"allow", 0}} {
+		run := start("approvalctl", "run", "--id", job.answer+"-me", "--", "touch", "done")
+		run.AwaitLog("/approve/" + job.answer + "-me")
+		assert.NoFileExists(t, filepath.Join(home, "done"))
+		succeed(t, start("approvalctl", job.answer, job.answer+"-me"))
+		assert.Equal(t, job.status, run.Wait())
+	}
+	assert.FileExists(t, filepath.Join(home, "done"))
+	assert.Zero(t, up.Stop())
+}
+
+func TestTheTarballHoldsStaticProgramsThatDoTheMainJob(t *testing.T) {
+	tarball, dir := dist(t, "*.tar.gz"), t.TempDir()
+	must(t, exec.Command(need(t, "tar"), "-xzf", tarball, "-C", dir))
+	tree := filepath.Join(dir, strings.TrimSuffix(filepath.Base(tarball), ".tar.gz"))
+	for _, program := range programs {
+		binary, err := elf.Open(filepath.Join(tree, "bin", program))
+		require.NoError(t, err)
+		assert.False(t, slices.ContainsFunc(binary.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP }), "%s needs a loader", program)
+		require.NoError(t, binary.Close())
+	}
+	for _, file := range []string{"LICENSE", "deploy/systemd/approvald.target", "deploy/env/edge.env", "deploy/config/config.yaml"} {
+		assert.FileExists(t, filepath.Join(tree, file))
+	}
+	doTheMainJob(t, filepath.Join(tree, "bin"))
+}
+
+func TestTheUnpackedDebDoesTheMainJob(t *testing.T) {
+	unpack, dir := need(t, "dpkg-deb"), t.TempDir()
+	must(t, exec.Command(unpack, "--extract", dist(t, "*.deb"), dir))
+	doTheMainJob(t, filepath.Join(dir, "usr", "bin"))
+}
+
+func TestGoInstallFromAGitURLDoesTheMainJob(t *testing.T) {
+	const module = "github.com/approvald/approvald"
+	git, dir := need(t, "git"), t.TempDir()
+	repo, bin := filepath.Join(dir, "repo.git"), filepath.Join(dir, "bin")
+	write(t, filepath.Join(dir, "gitconfig"), "[user]\nname = Test\nemail = test@example.com\n[url \"file://"+repo+"\"]\ninsteadOf = https://"+module+"\n", 0o600)
+	env := append(os.Environ(), "GIT_CONFIG_GLOBAL="+filepath.Join(dir, "gitconfig"), "GIT_CONFIG_NOSYSTEM=1", "GIT_ALLOW_PROTOCOL=file")
+	for _, args := range [][]string{{"init", "-q"}, {"add", "-A"}, {"commit", "-qm", "Release"}, {"tag", "v0.1.0"}} {
+		cmd := exec.Command(git, append([]string{"--git-dir", repo, "--work-tree", teststack.Root(t)}, args...)...)
+		cmd.Dir, cmd.Env = teststack.Root(t), env
+		must(t, cmd)
+	}
+
+	// The dependencies come from this machine's module cache, which `make dist` has filled.
+	// With that build's flags, only the project's own packages are compiled again.
+	dist(t, "bin")
+	downloads := filepath.Join(strings.TrimSpace(must(t, exec.Command("go", "env", "GOMODCACHE"))), "cache", "download")
+	install := exec.Command("go", "install", "-modcacherw", "-trimpath", "-tags", "sqlite_omit_load_extension,netgo,osusergo", "-ldflags=-s -w",
+		module+"/cmd/...@v0.1.0", module+"/services/...@v0.1.0")
+	install.Dir = dir
+	install.Env = slices.Concat(env, []string{
+		"GOBIN=" + bin, "GOMODCACHE=" + filepath.Join(dir, "modules"), "GOPROXY=file://" + downloads,
+		"GONOPROXY=" + module, "GOSUMDB=off", "GOFLAGS=", "GOWORK=off",
+	})
+	must(t, install)
+
+	installed, err := os.ReadDir(bin)
+	require.NoError(t, err)
+	assert.Len(t, installed, len(programs))
+	assert.Contains(t, must(t, exec.Command(filepath.Join(bin, "approvald"), "--version")), "v0.1.0")
+	doTheMainJob(t, bin)
+}
+
+func TestDpkgAcceptsEveryVersionAndSortsThemByAge(t *testing.T) {
+	dpkg, previous := need(t, "dpkg"), "0~"
+	for _, described := range []string{"", "705fe18", "705fe18-dirty", "v0.1.0-rc.1", "v0.1.0-rc.1-2-gabc1234", "v0.1.0", "v0.1.0-9-gfff0000", "v0.1.0-10-g0001111-dirty", "v0.2.0"} {
+		version := strings.TrimSpace(must(t, exec.Command(inRepo(t, "deploy", "package", "version.sh"), described)))
+		must(t, exec.Command(dpkg, "--validate-version", version))
+		must(t, exec.Command(dpkg, "--compare-versions", previous, "lt", version))
+		previous = version
+	}
+}

@@ -1,0 +1,157 @@
+//go:build linux
+
+package deploy_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/approvald/approvald/internal/fakeqq"
+	"github.com/approvald/approvald/internal/settings"
+	"github.com/approvald/approvald/internal/teststack"
+)
+
+var services = []string{"approvald", "approval-edge", "approval-telegram", "approval-qq"}
+
+func TestSystemdVerifiesEveryUnit(t *testing.T) {
+	analyze, dir := need(t, "systemd-analyze"), t.TempDir()
+	units, err := filepath.Glob(inRepo(t, "deploy", "systemd", "approval*"))
+	require.NoError(t, err)
+	require.Len(t, units, len(services)+1)
+	for i, source := range units {
+		// verify wants the programs to exist.
+		units[i] = filepath.Join(dir, filepath.Base(source))
+		write(t, units[i], strings.ReplaceAll(read(t, source), "=/usr/bin/", "="+dist(t, "bin")+"/"), 0o644)
+	}
+	assert.NotContains(t, must(t, exec.Command(analyze, append([]string{"verify"}, units...)...)), "approval", "not even a warning")
+}
+
+func TestEveryServiceIsSandboxedUnderAUserOfItsOwn(t *testing.T) {
+	for _, name := range services {
+		path := inRepo(t, "deploy", "systemd", name+".service")
+		// The threshold is in tenths.
+		must(t, exec.Command(need(t, "systemd-analyze"), "security", "--offline=true", "--threshold=20", path))
+		unit := directives(t, path)
+		assert.Equal(t, []string{name}, unit["User"])
+		assert.Equal(t, []string{"notify"}, unit["Type"])
+		assert.NotEmpty(t, unit["WatchdogSec"])
+		assert.Equal(t, []string{strconv.Itoa(settings.ExitBadSettings)}, unit["RestartPreventExitStatus"])
+	}
+}
+
+func TestTheInstalledUnitsServeNotifyAndReload(t *testing.T) {
+	m, platforms, edgeAddr := install(t), startChats(t), teststack.FreeAddr(t)
+	m.appendTo("/etc/approvald/approvald.env", "APPROVALD_PUBLIC_URL=http://"+edgeAddr)
+	m.appendTo("/etc/approvald/edge.env", "APPROVALD_EDGE_LISTEN="+edgeAddr)
+	m.appendTo("/etc/approvald/telegram.env", platforms.addresses()...)
+	m.appendTo("/etc/approvald/qq.env", append(platforms.addresses(), "APPROVALD_QQ_APP_ID="+fakeqq.AppID)...)
+	write(t, m.path("/etc/approvald/secrets/telegram.token"), platforms.telegram.Token+"\n", 0o600)
+	write(t, m.path("/etc/approvald/secrets/qq.secret"), fakeqq.Secret+"\n", 0o600)
+
+	approvald, edge := m.start("approvald"), m.start("approval-edge")
+	m.appendTo("/etc/approvald/config.yaml", chatConfig)
+	for _, s := range []*service{approvald, edge} {
+		require.Empty(t, s.reload())
+		s.AwaitLog("reloaded")
+	}
+	assert.Contains(t, finish(m.ctl("root", "doctor")), "sudo systemctl enable --now approval-telegram")
+	all := []*service{m.start("approval-telegram"), m.start("approval-qq"), edge, approvald}
+	for _, s := range all {
+		s.Signal(syscall.SIGHUP)
+		s.awaitNotices("WATCHDOG=1", s.heard("WATCHDOG=1")+2)
+	}
+
+	succeed(t, m.ctl("root", "token", "create", "builder", "--user", "bot"))
+	asBot := func(args ...string) *teststack.Process { return m.ctl("bot", args...) }
+	assert.Contains(t, platforms.approve(t, asBot, "/usr/bin/approvald", "--version"), "approvald version")
+	assert.Contains(t, succeed(t, m.ctl("root", "show", "job-1")), "builder")
+	assert.Contains(t, succeed(t, m.ctl("root", "doctor")), "Edge is ready at http://"+edgeAddr)
+
+	m.appendTo("/etc/approvald/config.yaml", "rotues: []")
+	assert.Contains(t, approvald.reload(), `there is no setting "rotues"`)
+	for _, s := range all {
+		assert.Zero(t, s.Stop())
+	}
+	assert.Equal(t, settings.ExitBadSettings, m.launch("approvald").Wait(), "so systemd does not start it over and over")
+	assert.Contains(t, finish(m.ctl("root", "doctor")), `there is no setting "rotues"`)
+}
+
+// finish returns all that a program says, whatever its exit status.
+func finish(p *teststack.Process) string {
+	p.Wait()
+	return p.Logs()
+}
+
+func TestAnAgentsUserCanAskButNotAnswer(t *testing.T) {
+	m := install(t)
+	m.start("approvald")
+	assert.Contains(t, finish(m.ctl("bot", "run", "--", "/usr/bin/approvald")), "sudo approvalctl token create NAME --user 1500")
+	assert.Contains(t, finish(m.ctl("root", "token", "create", "boss", "--user", "bot", "--role", "admin")), "only for an agent token")
+	assert.Contains(t, finish(m.ctl("root", "token", "create", "builder", "--user", "nobdy")), "no local user")
+	succeed(t, m.ctl("root", "token", "create", "builder", "--user", "bot"))
+	assert.Contains(t, finish(m.ctl("root", "token", "create", "second", "--user", "1500")), "has a token already")
+
+	assert.Contains(t, finish(m.ctl("root", "setup", "--no-input")), "deployment.md", "rather than set up a second approvald")
+
+	run := m.ctl("bot", "run", "--id", "job-1", "--", "/usr/bin/approvald", "--version")
+	run.AwaitLog("job-1")
+	assert.Contains(t, finish(m.ctl("bot", "allow", "job-1")), "use sudo")
+	ownToken := []string{"APPROVALD_TOKEN_FILE=" + settings.UserTokenFile(1500)}
+	assert.Contains(t, finish(m.run("bot", ownToken, "/usr/bin/approvalctl", "allow", "job-1")), "may not call")
+	assert.Contains(t, finish(m.run("approval-edge", ownToken, "/usr/bin/approvalctl", "pending")), "permission denied")
+	succeed(t, m.ctl("root", "deny", "job-1"))
+	assert.Equal(t, 77, run.Wait())
+}
+
+func TestRootRestoresABackupThatTheServiceCanOpen(t *testing.T) {
+	m := install(t)
+	approvald := m.start("approvald")
+	succeed(t, m.ctl("root", "token", "create", "builder", "--user", "bot"))
+	succeed(t, m.ctl("root", "backup", "/saved.tar.gz"))
+	require.Zero(t, approvald.Stop())
+	require.NoError(t, os.RemoveAll(m.path("/var/lib/approvald")))
+	require.Zero(t, m.start("approvald").Stop())
+
+	succeed(t, m.ctl("root", "restore", "--replace", "/saved.tar.gz"))
+	m.start("approvald")
+	assert.Contains(t, succeed(t, m.ctl("root", "token", "list")), "builder")
+}
+
+func TestAnUpgradeKeepsEditedSettingsAndAPurgeKeepsTheLedger(t *testing.T) {
+	m := install(t)
+	enabled := m.path("/etc/systemd/system/multi-user.target.wants/approvald.target")
+	require.NoError(t, os.Remove(enabled), "the first install enables the target")
+	require.Zero(t, m.start("approvald").Stop())
+	edited := []string{"config.yaml", "approvald.env", "edge.env", "telegram.env", "qq.env"}
+	for _, name := range edited {
+		m.appendTo("/etc/approvald/"+name, "# mine")
+	}
+
+	next, deb := filepath.Join(t.TempDir(), "next"), filepath.Join(t.TempDir(), "next.deb")
+	must(t, exec.Command("dpkg-deb", "--raw-extract", dist(t, "*.deb"), next))
+	control := filepath.Join(next, "DEBIAN", "control")
+	write(t, control, regexp.MustCompile(`(?m)^Version: .*`).ReplaceAllString(read(t, control), "Version: 999.0"), 0o644)
+	write(t, filepath.Join(next, "usr/share/approvald/alerts.yaml"), "# next\n", 0o644)
+	must(t, exec.Command("dpkg-deb", "-Znone", "--build", next, deb))
+	m.dpkg("--install", deb)
+
+	assert.Equal(t, "# next\n", read(t, m.path("/usr/share/approvald/alerts.yaml")))
+	for _, name := range edited {
+		assert.Contains(t, read(t, m.path("/etc/approvald/"+name)), "# mine", name)
+	}
+	assert.NoFileExists(t, enabled, "a target that was disabled stays so")
+	require.Zero(t, m.start("approvald").Stop())
+
+	m.dpkg("--purge", "approvald")
+	assert.NoFileExists(t, m.path("/etc/approvald/config.yaml"))
+	assert.FileExists(t, m.path("/var/lib/approvald/ledger.db"))
+}
