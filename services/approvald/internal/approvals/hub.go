@@ -153,9 +153,11 @@ func (s *Service) inboxIsWatching(r *Record) bool {
 func (s *Service) Inboxes() (count int) {
 	s.hub.mu.RLock()
 	defer s.hub.mu.RUnlock()
-	for sub := range s.hub.bySession[""] {
-		if !sub.passive {
-			count++
+	for shelf, subs := range s.hub.shelves {
+		for sub := range subs {
+			if sub.session == "" && !sub.passive && shelf == sub.shelves[0] {
+				count++
+			}
 		}
 	}
 	return count
