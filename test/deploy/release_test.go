@@ -38,7 +38,7 @@ func doTheMainJob(t *testing.T, bin string) {
 	defer response.Body.Close()
 	page, err := io.ReadAll(response.Body)
 	require.NoError(t, err)
-	assert.Contains(t, string(page), "app.js")
+	assert.Contains(t, string(page), `<script type="module"`)
 
 	for _, job := range []struct {
 		answer string

@@ -33,6 +33,7 @@ func New(log *zap.Logger, metrics prometheus.Registerer, authenticators ...Authe
 	}
 	g.refusals.WithLabelValues(words.Of(fault.Storage))
 	g.refusals.WithLabelValues(words.Of(fault.Internal))
+	g.refusals.WithLabelValues(words.Of(fault.Unauthenticated))
 	s := grpc.NewServer(
 		grpc.UnaryInterceptor(g.unary), grpc.StreamInterceptor(g.stream),
 		grpc.MaxRecvMsgSize(maxRequestBytes), grpc.ConnectionTimeout(15*time.Second),
