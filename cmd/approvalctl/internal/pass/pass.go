@@ -31,6 +31,9 @@ func (p *Place) Command(text string) bool {
 	if !listed || strings.Contains(argv[0], " ") {
 		return false
 	}
+	if argv[0] == "git" && p.inBareRepository() {
+		return false
+	}
 	call, known := r.parse(args)
 	if !known || r.noOperands && len(call.operands) > 0 {
 		return false
@@ -72,7 +75,7 @@ func (r reader) parse(args []string) (c call, known bool) {
 			c.operands = append(c.operands, arg)
 		case slices.Contains(words, name+"=") && attached, slices.Contains(words, name+":") && attached:
 			c.options, c.values = append(c.options, name), append(c.values, value)
-		case slices.Contains(words, arg+":"), slices.Contains(words, arg+"="), slices.Contains(words, arg) && !strings.ContainsAny(arg, ":="):
+		case slices.Contains(words, arg+":"), slices.Contains(words, arg) && !strings.ContainsAny(arg, ":="):
 			c.options, wantsValue = append(c.options, arg), slices.Contains(words, arg+":")
 		default:
 			if wantsValue, known = c.addLetters(arg[1:], r.letters); !known {

@@ -94,3 +94,45 @@ func TestNoPassRuleAdmitsShellSyntax(t *testing.T) {
 		require.False(t, p.Command(pick("assignment", "A=1 ", "PATH=. ", "A= ", "A+=1 ", ">f ")+read))
 	})
 }
+
+func TestAnOptionsValueIsNotTakenForThePattern(t *testing.T) {
+	p := project(t)
+	for _, command := range []string{"grep -r --context 3 src", "rg --hidden --context 3 src", "rg --hidden --color never src"} {
+		assert.False(t, p.Command(command), command)
+	}
+	for _, command := range []string{"grep -r --context=3 --color=never x src", "git diff --stat", "git status --porcelain", "git log --decorate"} {
+		assert.True(t, p.Command(command), command)
+	}
+}
+
+func TestAComparisonDoesNotPassThroughLinkedDirectories(t *testing.T) {
+	p := project(t)
+	require.True(t, p.Command("diff -r src src"))
+	require.NoError(t, os.Symlink(p.Dir(), p.Join("src/up")))
+	assert.False(t, p.Command("diff -r src src"))
+	assert.True(t, p.Command("grep -r x src"), "grep follows no link")
+}
+
+func TestGitDoesNotPassInARepositoryMadeOfOrdinaryFiles(t *testing.T) {
+	p := project(t)
+	require.NoError(t, os.Mkdir(p.Join(".git"), 0o700))
+	require.True(t, At(p.Join("src")).Command("git status"))
+	require.NoError(t, os.WriteFile(p.Join("src/HEAD"), nil, 0o600))
+	assert.False(t, At(p.Join("src")).Command("git status"))
+	assert.False(t, At(p.Join("src/credentials")).Command("git log"))
+	assert.True(t, p.Command("git status"))
+}
+
+func TestAPathThatAnAgentMayRespellIsNotOrdinary(t *testing.T) {
+	p := project(t)
+	require.NoError(t, os.Symlink("src/credentials", p.Join("down")))
+	for _, path := range []string{
+		"down/../../x", "down/../.git/config", "new/../links/notes", "%2egit/config", "@.git/config", ".g\x00it/config", " /etc/x", ".mcp.json ", "file:///etc/x",
+	} {
+		assert.False(t, p.Ordinary(path), path)
+		assert.False(t, p.Readable(path), path)
+	}
+	for _, path := range []string{"down/load.go", "src/../100% new.txt", "src/@types/x", p.Join("src/main.go")} {
+		assert.True(t, p.Ordinary(path), path)
+	}
+}

@@ -28,6 +28,8 @@ var (
 	sampleName = regexp.MustCompile(`^\.env\.(example|sample|template|dist)$`)
 	// controlName matches what decides how an agent is gated, or what git runs unasked.
 	controlName = regexp.MustCompile(`^\.(claude|codex|gemini|cursor|git|gitconfig|mcp\.json)$`)
+	// respelled matches what some agent expands, decodes, trims or drops before it opens a path.
+	respelled = regexp.MustCompile(`^([~@\pZ\pC]|file:)|[\pZ\pC]$|%[[:xdigit:]]{2}|\p{Cc}`)
 )
 
 // Place judges paths as a tool in one directory would read them.
@@ -84,16 +86,39 @@ func (p *Place) resolve(path string) string {
 	return filepath.Join(path, missing)
 }
 
+// Locate returns the file that an agent's own tool opens for a path, and whether that is certain. Unlike a shell,
+// most such tools tidy a path first, and take ".." to undo a link.
+func (p *Place) Locate(path string) (file string, certain bool) {
+	file = p.resolve(path)
+	return file, filepath.IsAbs(p.Join(path)) && !respelled.MatchString(strings.TrimPrefix(path, p.dir)) &&
+		file == p.resolve(filepath.Clean(p.Join(path)))
+}
+
+// inBareRepository reports whether git might take its configuration, which can name programs to run,
+// from ordinary files: ones that came with a clone, or that the agent wrote.
+func (p *Place) inBareRepository() bool {
+	for dir := p.dir; !p.exists(dir + "/.git"); dir = filepath.Dir(dir) {
+		if _, err := os.Lstat(dir + "/HEAD"); err == nil || dir == "/" {
+			return err == nil
+		}
+	}
+	return false
+}
+
 func (p *Place) exists(path string) bool {
 	_, err := os.Stat(p.Join(path))
 	return err == nil
 }
 
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
 // Secret reports whether a path, as written or as its links lead, is approvald's or is named like a credential.
 func (p *Place) Secret(path string) bool {
 	return slices.ContainsFunc([]string{filepath.Clean(p.Join(path)), p.resolve(path)}, func(path string) bool {
-		info, err := os.Stat(path)
-		return p.secretEntry(path, err == nil && info.IsDir()) || anyPart(path, isSecretName)
+		return p.secretEntry(path, isDir(path)) || anyPart(path, isSecretName)
 	})
 }
 
@@ -114,22 +139,26 @@ func anyPart(path string, matches func(string) bool) bool {
 // Ordinary reports whether a path is a file of the project: inside the directory, and neither a credential
 // nor the settings of git or of an agent.
 func (p *Place) Ordinary(path string) bool {
-	resolved := p.resolve(path)
-	return p.dir != "" && !strings.HasPrefix(path, "~") && within(p.dir, resolved) && !p.Secret(path) &&
+	resolved, certain := p.Locate(path)
+	return p.dir != "" && certain && within(p.dir, resolved) && !p.Secret(path) &&
 		!anyPart(strings.TrimPrefix(resolved, p.dir), controlName.MatchString) && !controlName.MatchString(filepath.Base(p.dir))
 }
 
 // Readable reports whether a tool may read a file, or everything below a directory, without meeting a credential.
 func (p *Place) Readable(path string) bool {
-	return p.dir != "" && !strings.HasPrefix(path, "~") && !p.Secret(path) && p.clearOfSecrets([]string{path}, true)
+	_, certain := p.Locate(path)
+	return p.dir != "" && certain && !p.Secret(path) && p.clearOfSecrets([]string{path}, reach{hidden: true})
 }
 
 func within(dir, path string) bool {
 	return path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/")
 }
 
+// reach says whether a program that reads a whole directory takes in hidden files, and follows links to other directories.
+type reach struct{ hidden, links bool }
+
 // clearOfSecrets looks through directories for credentials. It leaves out those that hold other people's files.
-func (p *Place) clearOfSecrets(roots []string, withHidden bool) bool {
+func (p *Place) clearOfSecrets(roots []string, r reach) bool {
 	budget, clean := maxWalk, true
 	for _, root := range roots {
 		root = p.resolve(root)
@@ -138,13 +167,13 @@ func (p *Place) clearOfSecrets(roots []string, withHidden bool) bool {
 				return nil
 			}
 			name := entry.Name()
-			skipped := name == ".git" || name == "node_modules" || !withHidden && strings.HasPrefix(name, ".")
+			skipped := name == ".git" || name == "node_modules" || !r.hidden && strings.HasPrefix(name, ".")
 			budget--
 			switch {
 			case skipped && entry.IsDir():
 				return fs.SkipDir
 			case skipped:
-			case budget < 0, p.secretEntry(path, entry.IsDir()), entry.Type() == fs.ModeSymlink && p.Secret(path):
+			case budget < 0, p.secretEntry(path, entry.IsDir()), entry.Type() == fs.ModeSymlink && (p.Secret(path) || r.links && isDir(path)):
 				clean = false
 				return fs.SkipAll
 			}

@@ -6,7 +6,8 @@ import "slices"
 type reader struct {
 	// letters are short options. One before a colon takes a value.
 	letters string
-	// words are long options. One that ends in "=" may have a value attached; one that ends in ":" must have a value.
+	// words are long options. One that ends in "=" has its value attached; one that ends in ":" may have it as the next word.
+	// The bare form is listed too only if no version of the program would then take the next word for the value.
 	words string
 	// noOperands marks a program that an operand would make write.
 	noOperands bool
@@ -21,11 +22,11 @@ type reader struct {
 const (
 	digits = "0123456789"
 
-	gitDiffWords = "--stat= --shortstat --numstat --summary --name-only --name-status --patch --no-patch --color= --no-color " +
-		"--word-diff= --unified= --diff-filter= --no-ext-diff --no-renames --check "
+	gitDiffWords = "--stat --stat= --shortstat --numstat --summary --name-only --name-status --patch --no-patch --color --color= --no-color " +
+		"--word-diff --word-diff= --unified= --diff-filter= --no-ext-diff --no-renames --check "
 	// A format could ask for %G, which runs the signature checker, but only the one that git is configured with.
-	gitLogWords = gitDiffWords + "--oneline --graph --decorate= --all --reverse --merges --no-merges --first-parent --follow " +
-		"--abbrev-commit --format= --pretty= --date= --max-count: --author: --grep: --since: --until:"
+	gitLogWords = gitDiffWords + "--oneline --graph --decorate --decorate= --all --reverse --merges --no-merges --first-parent --follow " +
+		"--abbrev-commit --format= --pretty --pretty= --date= --max-count: --author: --grep: --since: --until:"
 	searchWords = "--ignore-case --line-number --count --files-with-matches --files-without-match --fixed-strings --word-regexp " +
 		"--invert-match --only-matching --with-filename --no-filename --quiet --regexp: --max-count: --context= --color= "
 )
@@ -42,7 +43,7 @@ var readers = map[string]reader{
 	"dirname":  {},
 	"realpath": {},
 	"readlink": {letters: "f"},
-	"ls":       {letters: "1AaCcdFGghilnopRrSstUu", words: "--all --almost-all --human-readable --color= --group-directories-first"},
+	"ls":       {letters: "1AaCcdFGghilnopRrSstUu", words: "--all --almost-all --human-readable --color --color= --group-directories-first"},
 	"tree":     {letters: "adfhisL:I:P:", words: "--dirsfirst --gitignore"},
 	"stat":     {letters: "Lc:", words: "--format:"},
 	"file":     {letters: "bi", words: "--mime --mime-type"},
@@ -56,10 +57,10 @@ var readers = map[string]reader{
 	"cut":      {letters: "sb:c:d:f:"},
 	"sort":     {letters: "bfhnruVk:t:"},
 	"cmp":      {letters: "ls"},
-	"diff":     {letters: "bBiqruwU:", words: "--brief --color=", spares: sparesOperands},
+	"diff":     {letters: "bBiqruwU:", words: "--brief --color --color=", spares: diffSpares},
 	"grep": {
 		letters: "acEFHhIiLlnoPqrsvwxA:B:C:e:m:", searches: true, spares: grepSpares,
-		words: searchWords + "--recursive --extended-regexp --include: --exclude: --exclude-dir:",
+		words: searchWords + "--color --recursive --extended-regexp --include: --exclude: --exclude-dir:",
 	},
 	"rg": {
 		letters: "cFHIilNnoPqSsUvwxA:B:C:e:g:m:T:t:", searches: true, spares: ripgrepSpares,
@@ -68,32 +69,34 @@ var readers = map[string]reader{
 	"find": {expression: true, words: "-name: -iname: -path: -ipath: -regex: -type: -maxdepth: -mindepth: -size: -mtime: -mmin: " +
 		"-newer: -empty -not -o -or -a -and -prune -print -print0"},
 
-	"git status":    {letters: "bsu", words: "--short --branch --porcelain= --untracked-files= --ignored="},
+	"git status":    {letters: "bsu", words: "--short --branch --porcelain --porcelain= --untracked-files --untracked-files= --ignored --ignored="},
 	"git diff":      {letters: digits + "bMpUw", words: gitDiffWords + "--cached --staged --quiet --exit-code", spares: gitDiffSpares},
 	"git log":       {letters: digits + "ipn:G:S:", words: gitLogWords},
 	"git show":      {letters: "ps", words: gitLogWords},
 	"git blame":     {letters: "eswL:"},
 	"git ls-files":  {letters: "cdmos", words: "--cached --modified --others --exclude-standard"},
-	"git rev-parse": {words: "--abbrev-ref --short= --verify --show-toplevel --git-dir --is-inside-work-tree"},
+	"git rev-parse": {words: "--abbrev-ref --short --short= --verify --show-toplevel --git-dir --is-inside-work-tree"},
 	"git branch":    {letters: "arv", words: "--all --remotes --list --show-current", noOperands: true},
 	"git remote":    {letters: "v", noOperands: true},
 }
 
-func sparesOperands(p *Place, c call) bool { return p.clearOfSecrets(c.operands, true) }
+func diffSpares(p *Place, c call) bool {
+	return p.clearOfSecrets(c.operands, reach{hidden: true, links: true})
+}
 
 func grepSpares(p *Place, c call) bool {
-	return !c.has("-r", "--recursive") || p.clearOfSecrets(orHere(c.operands), true)
+	return !c.has("-r", "--recursive") || p.clearOfSecrets(orHere(c.operands), reach{hidden: true})
 }
 
 // ripgrep skips hidden files, unless it is told not to or a glob or type selects them.
 func ripgrepSpares(p *Place, c call) bool {
-	return c.has("--files") || p.clearOfSecrets(orHere(c.operands), c.has("--hidden", "-g", "--glob", "-t", "--type"))
+	return c.has("--files") || p.clearOfSecrets(orHere(c.operands), reach{hidden: c.has("--hidden", "-g", "--glob", "-t", "--type")})
 }
 
 // Given two paths, git diff may compare whole directories, tracked or not.
 func gitDiffSpares(p *Place, c call) bool {
 	paths := slices.DeleteFunc(c.operands, func(operand string) bool { return !p.exists(operand) })
-	return len(paths) < 2 || p.clearOfSecrets(paths, true)
+	return len(paths) < 2 || p.clearOfSecrets(paths, reach{hidden: true})
 }
 
 func orHere(paths []string) []string {
