@@ -174,3 +174,25 @@ func (w *world) workerAttached() bool {
 	require.NoError(w.t, err)
 	return len(resp.GetChannels()[0].GetWorkers()) > 0
 }
+
+func TestSetupSaysWhatIsLeftToDoForAnApprovaldOutsideUp(t *testing.T) {
+	w, telegram := newUser(t, "approval-telegram"), faketelegram.New(t)
+	ana := telegram.Newcomer(42, "Ana")
+	w.Start()
+	flags := []string{"setup", "--channel", "telegram", "--api-url", telegram.URL, "--name", "ana", "--secret-file", w.write("token", telegram.Token)}
+	ends(t, w.Ctl(append(flags, "--wait", "1s")...), 1, "SIGHUP", "has not connected")
+
+	// The second run changes nothing, and the steps are still to be taken.
+	setup := w.Ctl(append(flags, "--test")...)
+	printed := regexp.MustCompile(`(?m)^ +env (.* )approval-telegram$`)
+	teststack.Await(t, "the worker's command", func() bool { return printed.MatchString(setup.Stdout()) })
+	assert.NotContains(t, setup.Logs(), telegram.Token)
+	w.Reload(readFile(t, w.State.Config()))
+	worker := exec.Command("sh", "-c", "exec env "+printed.FindStringSubmatch(setup.Stdout())[1]+`"$0"`, teststack.Binary(t, "approval-telegram"))
+	worker.Env = []string{"PATH=/usr/bin:/bin"}
+	teststack.Launch(t, worker)
+	ana.Send(awaitCode(t, setup.Stdout))
+	ana.Press(liveCard(ana.Chat, "Test card"), "Deny")
+	ends(t, setup, 0, "answered the test card", "All set.")
+	assert.NotContains(t, w.MustCtl(flags...), "SIGHUP")
+}

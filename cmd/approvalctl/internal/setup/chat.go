@@ -14,7 +14,9 @@ import (
 	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/gate"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/up"
+	"github.com/approvald/approvald/internal/sanitize"
 	"github.com/approvald/approvald/internal/settings"
+	"github.com/approvald/approvald/internal/shell"
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/sdk"
 )
@@ -47,20 +49,26 @@ func (s *setup) connect(ctx context.Context) (err error) {
 	if s.newWorker {
 		since = time.Now().Truncate(time.Millisecond)
 	}
-	switch {
-	case !up.Running(s.state):
+	outsideUp := false
+	if up.Running(s.state) {
+		outsideUp = !up.Reload(s.state)
+	} else {
 		if c.trial, err = up.StartTrial(ctx, s.state, s.channel, s.worker); err != nil {
 			return err
 		}
 		defer c.trial.Stop()
-	case !up.Reload(s.state) && s.changed:
-		s.out.Linef("approvald runs, but not under `approvalctl up`. Send it SIGHUP now, and start approval-%s with the settings in that file.", s.channel)
-		patience = time.Duration(s.wait)
 	}
 	if c.admin, err = s.dial("admin"); err != nil {
 		return err
 	}
 	defer c.admin.Close()
+	if outsideUp {
+		// An error comes up again in the wait.
+		if attached, _ := c.attached(ctx, since); s.changed || !attached {
+			c.handOver(attached)
+			patience = time.Duration(s.wait)
+		}
+	}
 	if err := c.awaitWorker(ctx, patience, since); err != nil {
 		return err
 	}
@@ -115,13 +123,27 @@ func (c *chat) status(ctx context.Context) (*approvaldv1.ChannelStatus, error) {
 	return nil, err
 }
 
+// handOver lists the steps that `up` would have taken.
+func (c *chat) handOver(workerAttached bool) {
+	c.out.Line()
+	c.out.Linef("approvald runs, but not under `approvalctl up`. Send it SIGHUP now, so that it reads that file.")
+	if !workerAttached {
+		c.out.Linef("Then start the worker, in place of any earlier one, and keep it running. Setup waits for it.")
+		c.out.Line(cli.Cyan("  " + shell.Join(sanitize.Argv(up.WorkerCommand(c.state, c.channel, c.worker)))))
+	}
+	c.out.Line()
+}
+
+// attached reports whether a worker that connected since then serves the channel.
+func (c *chat) attached(ctx context.Context, since time.Time) (bool, error) {
+	status, err := c.status(ctx)
+	return status.GetConfigured() && slices.ContainsFunc(status.GetWorkers(), func(worker *approvaldv1.WorkerStatus) bool {
+		return worker.GetActive() && !worker.GetAttachTime().AsTime().Before(since)
+	}), err
+}
+
 func (c *chat) awaitWorker(ctx context.Context, patience time.Duration, since time.Time) error {
-	err := c.await(ctx, patience, func() (bool, error) {
-		status, err := c.status(ctx)
-		return status.GetConfigured() && slices.ContainsFunc(status.GetWorkers(), func(worker *approvaldv1.WorkerStatus) bool {
-			return worker.GetActive() && !worker.GetAttachTime().AsTime().Before(since)
-		}), err
-	})
+	err := c.await(ctx, patience, func() (bool, error) { return c.attached(ctx, since) })
 	if errors.Is(err, errGaveUp) {
 		return fmt.Errorf("the %s worker has not connected; look at its log, and run setup again", c.channel)
 	}

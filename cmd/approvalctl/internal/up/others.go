@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"os"
+	"slices"
 	"syscall"
 
 	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
@@ -36,6 +37,12 @@ func Reload(state settings.State) bool {
 
 // Running reports whether approvald runs on a state directory, however it was started.
 func Running(state settings.State) bool { return accepts("unix", state.Socket()) }
+
+// WorkerCommand returns the command that starts a channel's worker as `up` would, for a person to run.
+func WorkerCommand(state settings.State, name string, channel config.Channel) []string {
+	worker, _ := newPlan(state, nil).worker(name, channel)
+	return slices.Concat([]string{"env"}, worker.env, worker.argv)
+}
 
 // Trial is approvald and one channel's worker, run silently for the length of another command.
 type Trial struct{ core, worker *child }
