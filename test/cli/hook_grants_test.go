@@ -78,7 +78,7 @@ func TestAGrantHoldsOnlyInItsDirectory(t *testing.T) {
 	w.bash("rm -r build", nil).allows()
 	w.asks(w.bash("rm -r build", object{"cwd": t.TempDir()}))
 	w.asks(w.bash("rm -r src", nil))
-	w.asks(w.useTool("Bash", object{"command": "rm -r build", "dir_path": "sub"}, nil))
+	w.asks(w.useTool("Bash", object{"command": "rm -r build", "cwd": w.dir}, object{"cwd": t.TempDir()}))
 }
 
 func TestAGrantForEditsStaysWithTheProjectsOwnFiles(t *testing.T) {

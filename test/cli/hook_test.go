@@ -152,6 +152,7 @@ func TestEveryRecordedInputIsShownAndAnsweredInItsDialect(t *testing.T) {
 	files, err := filepath.Glob("testdata/hooks/*.json")
 	require.NoError(t, err)
 	seen := map[string]bool{}
+	w.write("a.txt", "hello\n")
 	for _, file := range files {
 		name := strings.TrimSuffix(filepath.Base(file), ".json")
 		form, call := name[:strings.LastIndex(name, "-")], name[strings.LastIndex(name, "-")+1:]
@@ -298,4 +299,13 @@ func TestAWriteIsShownAgainstTheFileUnlessThatIsACredential(t *testing.T) {
 
 	plugin = shown("Edit", object{"file_path": strings.Repeat("long/\u202e", 40), "old_string": "a", "new_string": "", "replace_all": true})
 	assert.Contains(t, plugin.GetDetail(), `"replace_all": true`)
+}
+
+func TestAnAllowDoesNotCoverAFileThatChangedMeanwhile(t *testing.T) {
+	w := startWatched(t)
+	hook := w.useTool("Write", object{"file_path": w.write("notes", "one\n"), "content": "one\ntwo\n"}, nil)
+	w.AwaitPending(1)
+	w.write("notes", "one\nan hour of work\n")
+	w.decide(allowOnce, "")
+	hook.denies("changed while")
 }

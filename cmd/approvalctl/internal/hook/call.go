@@ -19,9 +19,10 @@ import (
 // call is one use of a tool by an agent.
 type call struct {
 	input
-	agent  string
-	place  *pass.Place
-	fields map[string]jsontext.Value
+	agent     string
+	dirFields []string
+	place     *pass.Place
+	fields    map[string]jsontext.Value
 	// mayPass is whether pass rules apply.
 	mayPass bool
 }
@@ -33,7 +34,7 @@ func (d *dialect) question(in input, mayPass bool) (*sdk.Request, error) {
 	if err := in.normalize(); err != nil {
 		return nil, err
 	}
-	c := &call{input: in, agent: d.title, place: pass.At(in.Cwd), mayPass: mayPass}
+	c := &call{input: in, agent: d.title, dirFields: d.dirFields, place: pass.At(in.Cwd), mayPass: mayPass}
 	if err := json.Unmarshal(in.ToolInput, &c.fields); err != nil {
 		return nil, err
 	}
@@ -89,8 +90,12 @@ func shellTool(c *call) (*sdk.Request, error) {
 	if strings.TrimSpace(exec.Command) == "" {
 		return nil, errors.New("the hook's input has no command")
 	}
-	if dir := c.text("dir_path", "working_directory", "workdir", "cwd"); dir != "" {
-		c.place = pass.At(c.place.Join(dir))
+	if dir := c.text(c.dirFields...); dir != "" && !c.Remote {
+		located, certain := c.place.Locate(dir)
+		if !certain {
+			return nil, fmt.Errorf("the directory %q can be read in more than one way; give its plain absolute path, or use cd", dir)
+		}
+		c.place = pass.At(located)
 	}
 	exec.Cwd = c.place.Dir()
 	// The host is shown and bound, so a grant made inside a sandbox does not hold outside it.

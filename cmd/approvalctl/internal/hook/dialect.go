@@ -21,6 +21,8 @@ type dialect struct {
 	// events begins with the one whose denial is given when the input names none: one that would otherwise let the call run.
 	events []event
 	tools  map[string]tool
+	// dirFields are the fields that move a shell command. A model can add others, which the agent ignores.
+	dirFields []string
 	// settings says where the agent keeps its hooks, and in what form.
 	settings settingsForm
 }
@@ -92,8 +94,9 @@ const codexTools = "^(Bash|apply_patch|mcp__.*)$"
 var codex = &dialect{
 	name: "codex", title: "Codex",
 	// Codex counts an explicit allow of PreToolUse as a failure of the hook.
-	events: []event{{name: "PreToolUse", matcher: codexTools, deny: denyPreToolUse}, permissionRequest(codexTools)},
-	tools:  map[string]tool{"Bash": shellTool, "apply_patch": patchTool},
+	events:    []event{{name: "PreToolUse", matcher: codexTools, deny: denyPreToolUse}, permissionRequest(codexTools)},
+	tools:     map[string]tool{"Bash": shellTool, "apply_patch": patchTool},
+	dirFields: []string{"workdir"},
 	settings: settingsForm{
 		homeSetting: "CODEX_HOME", dir: ".codex", userFile: "hooks.json", projectFile: "hooks.json",
 		grouped: true, extra: handler{OnFailure: "block", StatusMessage: "Waiting for approval"},
@@ -110,10 +113,11 @@ var gemini = &dialect{
 		deny: func(reason string) object { return object{"decision": "deny", "reason": reason} },
 	}},
 	tools: map[string]tool{
-		"run_shell_command": shellTool, "write_file": writeTool, "replace": editTool,
+		"run_shell_command": shellTool, "write_file": writeTool, "replace": guessingEditTool,
 		"read_file": readTool, "grep_search": readTool, "search_file_content": readTool,
 		"glob": listTool, "list_directory": listTool, "write_todos": listTool, "ask_user": dialogTool,
 	},
+	dirFields: []string{"dir_path"},
 	settings: settingsForm{
 		homeSetting: "GEMINI_CLI_HOME", homeIsParent: true, dir: ".gemini", userFile: "settings.json", projectFile: "settings.json",
 		grouped: true, comments: true, milliseconds: true, extra: handler{Name: "approvald"},
@@ -139,8 +143,9 @@ func cursorEvent(name, matcher string) event {
 
 var cursor = &dialect{
 	name: "cursor", title: "Cursor",
-	events: []event{cursorEvent(cursorShell, ""), cursorEvent(cursorMCP, ""), cursorEvent("preToolUse", "Write|Delete")},
-	tools:  map[string]tool{"Shell": shellTool, "Write": writeTool, "Read": readTool, "Grep": readTool},
+	events:    []event{cursorEvent(cursorShell, ""), cursorEvent(cursorMCP, ""), cursorEvent("preToolUse", "Write|Delete")},
+	tools:     map[string]tool{"Shell": shellTool, "Write": writeTool, "Read": readTool, "Grep": readTool},
+	dirFields: []string{"working_directory", "cwd"},
 	settings: settingsForm{
 		dir: ".cursor", userFile: "hooks.json", projectFile: "hooks.json", versioned: true, extra: handler{FailClosed: true},
 		advice: "Start Cursor again to load it.",

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,6 +16,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/approvald/approvald/cmd/approvalctl/internal/gate"
+	"github.com/approvald/approvald/internal/sanitize"
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/sdk"
 )
@@ -22,7 +24,8 @@ import (
 // maxCompared is the largest file that a write is compared with.
 const maxCompared = 4 << 20
 
-var patchedFile = regexp.MustCompile(`(?m)^\s*\*\*\* (?:(?:Add|Update|Delete) File|Move to):(.*)$`)
+// patchedFile allows for every blank that Codex trims from a line.
+var patchedFile = regexp.MustCompile(`(?m)^[\s\v\x{85}\pZ]*\*\*\* (?:(?:Add|Update|Delete) File|Move to):(.*)$`)
 
 // writeTool shows a new content against what the file holds now.
 func writeTool(c *call) (*sdk.Request, error) {
@@ -33,7 +36,8 @@ func writeTool(c *call) (*sdk.Request, error) {
 	if len(content) > maxCompared {
 		return nil, gate.ErrTooLarge
 	}
-	verb, oldName := "Overwrite", path
+	name := sanitize.Escape(path)
+	verb, oldName := "Overwrite", name
 	old, err := c.current(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -41,21 +45,30 @@ func writeTool(c *call) (*sdk.Request, error) {
 	case err != nil:
 		oldName += " (all of it is replaced; it is not shown)"
 	}
-	diff := cmp.Or(udiff.Unified(oldName, path, old, content), fmt.Sprintf("--- %s\n+++ %s\n", oldName, path))
+	// udiff.Unified would meet an error by exiting, which lets the tool run.
+	diff, err := udiff.ToUnified(oldName, name, old, udiff.Lines(old, content), udiff.DefaultContextLines)
+	if err != nil {
+		return nil, err
+	}
+	diff = cmp.Or(diff, fmt.Sprintf("--- %s\n+++ %s\n", oldName, name))
 	return c.change(verb, []string{path}, diff, "file_path", "content"), nil
 }
 
 // current returns a file's text, unless that should not or cannot be sent to a reviewer.
 func (c *call) current(path string) (string, error) {
 	errWithheld := errors.New("withheld")
-	info, err := os.Stat(c.place.Join(path))
+	file, certain := c.place.Locate(path)
+	if !certain || c.Remote {
+		return "", errWithheld
+	}
+	info, err := os.Stat(file)
 	if err != nil {
 		return "", err
 	}
 	if !info.Mode().IsRegular() || info.Size() > maxCompared || !c.place.Ordinary(path) {
 		return "", errWithheld
 	}
-	text, err := os.ReadFile(c.place.Join(path))
+	text, err := os.ReadFile(file)
 	if err != nil || !utf8.Valid(text) {
 		return "", errWithheld
 	}
@@ -71,11 +84,30 @@ func editTool(c *call) (*sdk.Request, error) {
 	if max(len(old), len(replacement)) > gate.MaxShown {
 		return nil, gate.ErrTooLarge
 	}
-	diff, err := udiff.ToUnified(path, path, old, udiff.Lines(old, replacement), len(old))
+	diff, err := udiff.ToUnified(sanitize.Escape(path), sanitize.Escape(path), old, udiff.Lines(old, replacement), len(old))
 	if err != nil {
 		return nil, err
 	}
 	return c.change("Edit", []string{path}, diff, "file_path", "old_string", "new_string"), nil
+}
+
+// guessingEditTool is for an agent that makes do with a file of a similar name, or with text that resembles the old.
+func guessingEditTool(c *call) (*sdk.Request, error) {
+	req, err := editTool(c)
+	if err != nil || c.text("old_string") == "" {
+		return req, err
+	}
+	unix := strings.NewReplacer("\r\n", "\n").Replace
+	switch text, err := c.current(c.text("file_path")); {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, errors.New("there is no such file; give its absolute path")
+	case err != nil:
+		plugin := req.Action.GetPlugin()
+		plugin.Detail = "If the old text is not in the file, whatever most resembles it is replaced.\n" + plugin.Detail
+	case !strings.Contains(unix(text), unix(c.text("old_string"))):
+		return nil, errors.New("old_string is not in the file; read the file again, and copy the text exactly, with its indentation")
+	}
+	return req, nil
 }
 
 // patchTool shows Codex's patch, which is a diff already.
@@ -112,12 +144,38 @@ func (c *call) change(verb string, paths []string, diff string, shown ...string)
 	if !ordinary {
 		names, description = paths, c.agent+" wants to change a file outside its project, a credential, or the settings of git or an agent."
 	}
+	for _, path := range paths {
+		switch file, certain := c.place.Locate(path); {
+		case !certain:
+			description = c.agent + " wants to change a file, and may take this path for another file than it seems to name."
+		case !ordinary && !c.Remote && file != filepath.Clean(c.place.Join(path)):
+			fmt.Fprintf(&detail, "%s leads to %s\n", sanitize.Escape(path), sanitize.Escape(file))
+		}
+	}
 	plugin := gate.Plugin(verb+" "+strings.Join(names, ", "), description)
-	plugin.Detail = detail.String() + diff
+	plugin.Detail = detail.String() + markBreaks(diff)
 	if slices.ContainsFunc(paths, c.place.Secret) {
 		plugin.Severity = approvaldv1.Severity_SEVERITY_CRITICAL
 	}
 	req := c.pluginRequest(plugin)
 	req.OnceOnly = !ordinary
 	return req
+}
+
+// oddBreak matches what reviewers are shown as the end of a line, though to a diff it is not.
+var oddBreak = regexp.MustCompile(`\r\n?|[\x{2028}\x{2029}]`)
+
+// markBreaks spells such a character out and repeats its line's sign, so that added text cannot pose as removed.
+func markBreaks(diff string) string {
+	var marked strings.Builder
+	for line := range strings.Lines(diff) {
+		sign, _ := utf8.DecodeRuneInString(line)
+		marked.WriteString(oddBreak.ReplaceAllStringFunc(line, func(found string) string {
+			if found == "\r\n" {
+				return found
+			}
+			return sanitize.Escape(found) + found + string(sign)
+		}))
+	}
+	return marked.String()
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/gate"
@@ -134,10 +135,22 @@ func (d *dialect) answer(ctx context.Context, args []string, stdin io.Reader) (a
 		req.Timeout = time.Duration(o.Timeout)
 		err = gate.Ask(ctx, *req, parent)
 	}
+	if err == nil {
+		err = d.stillTrue(ctx, in, req)
+	}
 	if err != nil {
 		return e.deny(gate.Explain(err))
 	}
 	return e.allow
+}
+
+// stillTrue looks at the files again, because a diff and a directory were allowed as they stood at the time of asking.
+func (d *dialect) stillTrue(ctx context.Context, in input, allowed *sdk.Request) error {
+	now, err := within(ctx, inputPatience, "look at the files", func() (*sdk.Request, error) { return d.question(in, false) })
+	if err == nil && !proto.Equal(now.Action, allowed.Action) {
+		return errors.New("the files changed while it waited for approval; read them again, and repeat the call")
+	}
+	return err
 }
 
 func parseFlags(args []string) (Options, error) {

@@ -139,3 +139,11 @@ func TestInstallWritesThroughALinkAndKeepsTheMode(t *testing.T) {
 	require.NoError(t, Install(cli.NewPrinter(io.Discard), "codex", InstallOptions{Options: DefaultOptions()}))
 	assert.Contains(t, f.text(), "hook codex", "through a link to a missing file")
 }
+
+func TestInstallRefusesATimeoutThatWouldOverflowTheAgentsTimer(t *testing.T) {
+	f := newSettings(t, "gemini", "{}")
+	_, err := f.try("install", "--timeout", "25d")
+	assert.ErrorContains(t, err, "24d")
+	assert.Equal(t, "{}", f.text())
+	assert.Contains(t, f.after("install", "--timeout", "24d"), `"timeout": 2073660000`)
+}

@@ -15,12 +15,16 @@ import (
 	"github.com/tailscale/hujson"
 
 	"github.com/approvald/approvald/cmd/approvalctl/internal/atomicfile"
+	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
 	"github.com/approvald/approvald/internal/settings"
 	"github.com/approvald/approvald/internal/shell"
 )
 
 // margin is how much longer than the hook the agent waits, so that the hook's denial always comes first.
 const margin = time.Minute
+
+// maxTimeout keeps the agent's limit within a JavaScript timer. A longer one fires at once, and the tool runs.
+const maxTimeout = 24 * 24 * time.Hour
 
 // settingsForm says where an agent keeps its hooks, and in what form.
 type settingsForm struct {
@@ -66,6 +70,9 @@ func (f settingsForm) userDir() (string, error) {
 
 // handlers returns what to install, by event. An event that prompts is enough, unless every call is to be gated.
 func (d *dialect) handlers(o InstallOptions) (map[string]handler, error) {
+	if time.Duration(o.Timeout) > maxTimeout {
+		return nil, cli.Usagef("--timeout is over the limit of %s, the longest that an agent can wait", cli.Brief(maxTimeout))
+	}
 	command, err := d.commandLine(o.Options)
 	if err != nil {
 		return nil, err
