@@ -35,10 +35,19 @@ func TestTheNodeGetsTheApprovedPlanWhateverTheCallerSends(t *testing.T) {
 	w.assertNotKept("env-value")
 }
 
-func TestAPreviewThatIsNotTheScriptIsNeverSentAsTheCommand(t *testing.T) {
+func TestAPreviewOfAnotherCommandIsNeitherShownNorSent(t *testing.T) {
 	w := start(t)
 	n := w.node()
-	a := w.ask(n, allowOnce, params{"systemRunPlan": with(gatewaytest.Plan("echo", "approved"), params{"commandPreview": "reboot"})})
+	shown := func(more params) any {
+		return w.admin.Must("exec.approval.get", params{"id": w.ask(n, 0, more).id}).Get("commandPreview")
+	}
+	misleading := params{"systemRunPlan": with(gatewaytest.Plan("echo", "approved"), params{"commandPreview": "uptime"})}
+	assert.Nil(t, shown(misleading))
+	assert.Nil(t, shown(params{"command": "uptime"}))
+	assert.Nil(t, shown(params{"command": "uptime", "systemRunPlan": gatewaytest.Plan("/tmp/sh", "-c", "uptime")}))
+	assert.Equal(t, "uptime", shown(params{"command": "uptime", "systemRunPlan": gatewaytest.Plan("/bin/sh", "-c", "uptime")}))
+
+	a := w.ask(n, allowOnce, misleading)
 	a.requester.Must("node.invoke", a.claim(nil))
 	assert.Equal(t, "echo approved", n.runs()[0].Params.Str("rawCommand"))
 }

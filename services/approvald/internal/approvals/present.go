@@ -89,7 +89,8 @@ func (a *action) presentExec(shown *pb.Presentation) {
 	for _, span := range command.Spans {
 		view.Spans = append(view.Spans, &pb.Span{Start: int32(span.Start), End: int32(span.End), Role: spanRoles[span.Role]})
 	}
-	if a.preview != "" {
+	// Some gateway clients show the preview in place of the command.
+	if a.preview != "" && shell.Describes(a.preview, exec.Argv) {
 		view.Preview = sanitize.Command(a.preview).Text
 	}
 	for _, name := range slices.Sorted(maps.Keys(exec.Env)) {
