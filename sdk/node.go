@@ -15,13 +15,16 @@ import (
 // nodePatience is how long an unspent allow waits for a node that is reconnecting.
 const nodePatience = 30 * time.Second
 
+// MaxRunTimeout is the longest that a command may run on a node.
+const MaxRunTimeout = 24 * time.Hour
+
 // NodeRun is a command for RunOnNode.
 type NodeRun struct {
 	// Request's Action must be a Command, whose directory is on the node and may be empty.
 	Request
 	// Node is a node's name or id.
 	Node string
-	// RunTimeout is how long the command may run. It defaults to 10 minutes.
+	// RunTimeout is how long the command may run. It defaults to 10 minutes, and is at most MaxRunTimeout.
 	RunTimeout time.Duration
 	// OnAllowed is called before the allow is spent, on RunOnNode's goroutine.
 	OnAllowed func(*approvaldv1.Approval)
@@ -34,6 +37,10 @@ type NodeRun struct {
 func (c *Client) RunOnNode(ctx context.Context, run NodeRun) (*approvaldv1.RunApprovedResponse, error) {
 	if len(run.Action.GetExec().GetArgv()) == 0 {
 		return nil, errors.New("RunOnNode needs an action with an argv")
+	}
+	// approvald would refuse it only once a person has answered.
+	if run.RunTimeout != 0 && (run.RunTimeout < time.Millisecond || run.RunTimeout > MaxRunTimeout) {
+		return nil, fmt.Errorf("RunTimeout must be between a millisecond and 24 hours, not %s", run.RunTimeout)
 	}
 	found, err := retry(ctx, time.Now().Add(firstContact), func(ctx context.Context) (*approvaldv1.GetNodeResponse, error) {
 		return c.Nodes().GetNode(ctx, &approvaldv1.GetNodeRequest{NodeId: run.Node, MatchName: true})

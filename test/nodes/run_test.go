@@ -3,6 +3,7 @@ package nodes_test
 import (
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -80,6 +81,21 @@ func TestRunAsksNobodyUnlessTheNodeIsClearAndThere(t *testing.T) {
 	fails(69, "not connected", "--node", "builder")
 	assert.Empty(t, namesake.Invocations(""))
 	assert.Empty(t, w.admin.Received("exec.approval.requested"))
+}
+
+func TestATimeLimitThatCannotBeUsedIsRefusedBeforeAnyoneIsAsked(t *testing.T) {
+	w := start(t)
+	n := w.node()
+	ctl := w.Ctl("run", "--node", "builder", "--timeout", "1s", "--run-timeout", "2d", "--", "true")
+	assert.Equal(t, 64, ctl.Wait())
+	assert.Contains(t, ctl.Stderr(), "--run-timeout")
+	for _, limit := range []time.Duration{-time.Second, 30, 25 * time.Hour} {
+		_, err := w.Client("agent").RunOnNode(t.Context(), sdk.NodeRun{
+			Request: sdk.Request{Action: sdk.Command("", "true"), Timeout: time.Second}, Node: "builder", RunTimeout: limit,
+		})
+		assert.ErrorContains(t, err, "RunTimeout", limit)
+	}
+	assert.Empty(t, n.Invocations(""))
 }
 
 func TestAGrantOnANodeStaysRevocable(t *testing.T) {

@@ -95,6 +95,8 @@ func (o *options) run(cmd *cobra.Command, argv []string) error {
 		return cli.Usagef("--node is empty")
 	case !onNode && (cmd.Flags().Changed("cwd") || cmd.Flags().Changed("run-timeout")):
 		return cli.Usagef("--cwd and --run-timeout need --node")
+	case time.Duration(o.runTimeout) > sdk.MaxRunTimeout:
+		return cli.Usagef("--run-timeout is over the limit of 24h")
 	case !onNode:
 		if program, err = exec.LookPath(program); err != nil {
 			return cannotStart(err)
