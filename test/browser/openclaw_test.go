@@ -1,3 +1,5 @@
+//go:build openclaw
+
 package browser_test
 
 import (
@@ -45,19 +47,9 @@ func (s *site) startNodeHost(program string) (request string) {
 	return request
 }
 
-// findOpenClaw skips the test without it, also in CI, since it is no tool of this project.
-func findOpenClaw(t *testing.T) string {
-	program, err := exec.LookPath("openclaw")
-	if err != nil {
-		const notice = "the test with a real node host needs openclaw and Node.js on PATH"
-		skipNotices.Store("SKIPPED: "+notice, true)
-		t.Skip(notice)
-	}
-	return program
-}
-
 func TestARealNodeRunsOnceAfterAllowAndNotAfterDeny(t *testing.T) {
-	program := findOpenClaw(t)
+	program, err := exec.LookPath("openclaw")
+	require.NoError(t, err, "the build tag openclaw needs that program and Node.js on PATH")
 	s := newSite(t, siteOptions{})
 	s.MustCtl("nodes", "approve", s.startNodeHost(program))
 	s.MustCtl("nodes", "policy", "builder", "--ask", "always")
