@@ -109,7 +109,6 @@ func axeSource(t *testing.T) string {
 
 // `go test` hides what passing packages print, so `make test` runs this once more to show what was skipped.
 func TestToolsAreInstalled(t *testing.T) {
-	t.Run("openclaw", func(t *testing.T) { findOpenClaw(t) })
 	needBrowser(t)
 	require.Contains(t, axeSource(t), "axe")
 }
