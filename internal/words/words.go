@@ -29,15 +29,29 @@ func vocabularyOf[E Enum]() *vocabulary {
 		return known.(*vocabulary)
 	}
 	values := zero.Descriptor().Values()
-	prefix := strings.TrimSuffix(string(values.Get(0).Name()), "UNSPECIFIED")
 	v := &vocabulary{word: map[int32]string{}, numbers: map[string]int32{}}
 	for i := 1; i < values.Len(); i++ {
 		number := int32(values.Get(i).Number())
-		word := strings.ReplaceAll(strings.ToLower(strings.TrimPrefix(string(values.Get(i).Name()), prefix)), "_", "-")
+		word := wordAt(values, i)
 		v.words, v.word[number], v.numbers[word] = append(v.words, word), word, number
 	}
 	vocabularies.Store(zero, v)
 	return v
+}
+
+func wordAt(values protoreflect.EnumValueDescriptors, i int) string {
+	prefix := strings.TrimSuffix(string(values.Get(0).Name()), "UNSPECIFIED")
+	return strings.ReplaceAll(strings.ToLower(strings.TrimPrefix(string(values.Get(i).Name()), prefix)), "_", "-")
+}
+
+// FullName returns the name of the value that a word stands for, or nothing.
+func FullName(enum protoreflect.EnumDescriptor, word string) string {
+	for i := 1; i < enum.Values().Len(); i++ {
+		if wordAt(enum.Values(), i) == word {
+			return string(enum.Values().Get(i).Name())
+		}
+	}
+	return ""
 }
 
 // Of returns the word for a value, or nothing if it is unspecified or unknown.

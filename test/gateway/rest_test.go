@@ -163,3 +163,41 @@ func TestEveryRouteInTheOpenAPIDocumentIsServed(t *testing.T) {
 		}
 	}
 }
+
+func TestRESTTakesTheWordsOfTheCLIForEnums(t *testing.T) {
+	w := start(t)
+	asked := w.request("POST", "/v1/approvals", "agent", `{"id": "deny", "decisions": ["allow-once", "DECISION_DENY"],
+		"action": {"plugin": {"title": "deny", "description": "Pays.", "severity": "critical"}}, "delivery": {"waiveRoute": true}}`)
+	require.Equal(t, 200, asked.status, asked.text)
+	assert.Equal(t, "SEVERITY_CRITICAL", asked.Str("approval.presentation.plugin.severity"))
+	assert.Equal(t, "deny", asked.Str("approval.presentation.plugin.title"))
+	assert.Equal(t, []string{"deny"}, w.request("GET", "/v1/approvals?kind=plugin", "admin", "").Each("approvals", "id"))
+	assert.Empty(t, w.request("GET", "/v1/approvals?kind=system-agent", "admin", "").List("approvals"))
+
+	answered := w.request("POST", "/v1/approvals/deny/resolve", "admin", `{"kind": "plugin", "decision": "allow-once"}`)
+	assert.Equal(t, "DECISION_ALLOW_ONCE", answered.Str("approval.outcome.decision"))
+}
+
+func TestAMalformedVerdictDeniesThroughRESTAndTheBridgeToo(t *testing.T) {
+	w := start(t)
+	page := w.signIn("ana")
+	for _, body := range []string{
+		`{"kind": "exec", "decision": "maybe"}`,
+		`{"kind": "exec", "decision": "ALLOW_ONCE"}`,
+		`{"kind": "exec", "decision": true}`,
+		`{"kind": "exec", "decision": "allow-once", "until": "noon"}`,
+		`{"decision": "allow-once"}`,
+	} {
+		id := w.stack.Open(sdk.Command("/srv", "make")).GetId()
+		path := "/v1/approvals/" + id + "/resolve"
+		assert.Equal(t, 403, w.request("POST", path, "agent", body).status, body)
+		assert.Equal(t, 400, w.request("POST", path, "admin", body[1:]).status, body)
+		assert.Equal(t, 404, w.request("POST", path, "admin", `{"sender": {"channel": "qq", "senderId": "7"}, `+body[1:]).status, body)
+		require.Equal(t, pb.Status_STATUS_PENDING, w.stack.Get(id).GetStatus(), body)
+		assert.Equal(t, "REASON_MALFORMED_VERDICT", w.request("POST", path, "admin", body).Str("approval.outcome.reason"), body)
+
+		request := params{"id": w.stack.Open(sdk.Command("/srv", "make")).GetId()}
+		require.NoError(t, json.Unmarshal([]byte(body), &request))
+		assert.Equal(t, "REASON_MALFORMED_VERDICT", page.Bridge("ApprovalService/ResolveApproval", request).Str("approval.outcome.reason"), body)
+	}
+}

@@ -16,6 +16,7 @@ import (
 
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/sdk"
+	"github.com/approvald/approvald/services/edge/internal/apijson"
 	"github.com/approvald/approvald/services/edge/internal/wire"
 )
 
@@ -67,7 +68,7 @@ func (p *bridgeParams) prepare(streaming bool) (*bridged, error) {
 	}
 	b := &bridged{path: "/" + string(p.Method), request: input.New().Interface()}
 	if !isAbsent(p.Request) {
-		if err := protojson.Unmarshal(p.Request, b.request); err != nil {
+		if err := apijson.Unmarshal(p.Request, b.request); err != nil {
 			return nil, invalidBridgeCall(cut("invalid request: "+err.Error(), 300))
 		}
 	}

@@ -9,19 +9,16 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
-	"github.com/grpc-ecosystem/grpc-gateway/v2/utilities"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/protobuf/encoding/protojson"
-	"google.golang.org/protobuf/proto"
 
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
 	routes "github.com/approvald/approvald/services/edge/internal/rest/gen/approvald/v1"
@@ -48,7 +45,7 @@ func Handler(conn *grpc.ClientConn, basePath string) (http.Handler, error) {
 	noHeader := func(string) (string, bool) { return "", false }
 	mux := runtime.NewServeMux(
 		// `"applied": false` must be there to be seen.
-		runtime.WithMarshalerOption(runtime.MIMEWildcard, &runtime.JSONPb{MarshalOptions: protojson.MarshalOptions{EmitDefaultValues: true}}),
+		runtime.WithMarshalerOption(runtime.MIMEWildcard, marshaler{&runtime.JSONPb{MarshalOptions: protojson.MarshalOptions{EmitDefaultValues: true}}}),
 		runtime.WithIncomingHeaderMatcher(noHeader),
 		runtime.WithOutgoingHeaderMatcher(noHeader),
 		runtime.WithOutgoingTrailerMatcher(noHeader),
@@ -125,17 +122,4 @@ func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	// so that later errors name the caller's own lines.
 	_, err = jsontext.AppendFormat(nil, body)
 	return body, err
-}
-
-// strictQuery refuses the unknown parameters that grpc-gateway would ignore: a misspelt filter would widen a list.
-type strictQuery struct{}
-
-func (strictQuery) Parse(message proto.Message, values url.Values, filter *utilities.DoubleArray) error {
-	fields := message.ProtoReflect().Descriptor().Fields()
-	for key := range values {
-		if name, _, _ := strings.Cut(key, "."); fields.ByJSONName(name) == nil && fields.ByTextName(name) == nil {
-			return fmt.Errorf("%.80q is not a query parameter of this route", key)
-		}
-	}
-	return new(runtime.DefaultQueryParser).Parse(message, values, filter)
 }
