@@ -201,3 +201,16 @@ func TestAMalformedVerdictDeniesThroughRESTAndTheBridgeToo(t *testing.T) {
 		assert.Equal(t, "REASON_MALFORMED_VERDICT", page.Bridge("ApprovalService/ResolveApproval", request).Str("approval.outcome.reason"), body)
 	}
 }
+
+func TestRESTChecksTheTokenBeforeItTakesALargeBody(t *testing.T) {
+	w := start(t)
+	for _, length := range []int64{1 << 20, -1} {
+		unsent, sender := io.Pipe()
+		request := w.newRequest("POST", "/v1/approvals", "gateway", "")
+		request.Body, request.GetBody, request.ContentLength = unsent, nil, length
+		assert.Equal(t, 401, w.send(request).status)
+		require.NoError(t, sender.Close())
+	}
+	large := `{"action": {"exec": {"command": "ls"}}}` + strings.Repeat(" ", 1<<20)
+	assert.Equal(t, 200, w.request("POST", "/v1/approvals", "agent", large).status)
+}

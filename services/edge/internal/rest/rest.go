@@ -21,13 +21,16 @@ import (
 	"google.golang.org/protobuf/encoding/protojson"
 
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/sdk"
 	routes "github.com/approvald/approvald/services/edge/internal/rest/gen/approvald/v1"
 )
 
 const (
 	maxBodyBytes = 4 << 20
-	bodyTimeout  = 30 * time.Second
-	documentPath = "/v1/openapi.json"
+	// A body that may be larger than this is read only for a token that approvald knows.
+	strangerBodyBytes = 64 << 10
+	bodyTimeout       = 30 * time.Second
+	documentPath      = "/v1/openapi.json"
 )
 
 var services = []func(context.Context, *runtime.ServeMux, *grpc.ClientConn) error{
@@ -70,20 +73,31 @@ func Handler(conn *grpc.ClientConn, basePath string) (http.Handler, error) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		if r.URL.Path == documentPath {
 			http.ServeContent(w, r, documentPath, time.Time{}, bytes.NewReader(document))
-		} else if admit(w, r) {
+		} else if admit(w, r, conn) {
 			mux.ServeHTTP(w, r)
 		}
 	})), nil
 }
 
 // admit refuses a request without a token or with a bad body, and otherwise leaves it with a clean one.
-func admit(w http.ResponseWriter, r *http.Request) bool {
+func admit(w http.ResponseWriter, r *http.Request, conn *grpc.ClientConn) bool {
+	if r.ContentLength != 0 {
+		// Until the body has been read, a refusal must not wait for it.
+		w.Header().Set("Connection", "close")
+		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(bodyTimeout))
+	}
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	token = strings.TrimSpace(token)
 	if !strings.EqualFold(scheme, "Bearer") || token == "" || strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
 		writeStatus(w, http.StatusUnauthorized, newStatus(codes.Unauthenticated, approvaldv1.ErrorReason_ERROR_REASON_UNAUTHENTICATED,
 			"the request has no bearer token", "Send the header `Authorization: Bearer <token>`; `approvalctl token create` makes one."))
 		return false
+	}
+	if r.ContentLength < 0 || r.ContentLength > strangerBodyBytes {
+		if _, err := approvaldv1.NewDeviceServiceClient(conn).WhoAmI(sdk.WithToken(r.Context(), token), &approvaldv1.WhoAmIRequest{}); err != nil {
+			handleError(r.Context(), nil, nil, w, r, err)
+			return false
+		}
 	}
 	body, err := readBody(w, r)
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
@@ -108,13 +122,12 @@ func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	if r.ContentLength > maxBodyBytes {
 		return nil, &http.MaxBytesError{Limit: maxBodyBytes}
 	}
-	control := http.NewResponseController(w)
-	_ = control.SetReadDeadline(time.Now().Add(bodyTimeout))
 	body, err := io.ReadAll(transform.NewReader(http.MaxBytesReader(w, r.Body, maxBodyBytes), unicode.BOMOverride(transform.Nop)))
 	if err != nil {
 		return nil, err
 	}
-	_ = control.SetReadDeadline(time.Time{})
+	w.Header().Del("Connection")
+	_ = http.NewResponseController(w).SetReadDeadline(time.Time{})
 	if len(body) == 0 {
 		return nil, nil
 	}
