@@ -101,6 +101,12 @@ func (a *attempt) admit() error {
 	changed := t.collectable || r.remoteIP != a.remoteIP || !proto.Equal(r.description, a.description) || now.Sub(r.lastSeen) >= lastSeenPrecision
 	if a.page {
 		a.scopes = t.scopes
+	} else if a.means == bySetupCode && !covers(a.setup.operatorScopes(), t.scopes) {
+		// A code must not fetch a token that is wider than itself.
+		if err := a.endConnections(a.tx, r.id, a.role); err != nil {
+			return err
+		}
+		t, changed = r.issue(a.role, a.scopes, now), true
 	} else if !covers(t.scopes, a.scopes) {
 		t, changed = r.issue(a.role, union(t.scopes, a.scopes), now), true
 	}

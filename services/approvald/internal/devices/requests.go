@@ -160,8 +160,8 @@ func (s *Service) grant(tx *ledger.Tx, r *record, request *pb.PairingRequest, me
 			if old == nil {
 				r.issue(role, nil, tx.Now)
 			}
-		case old == nil || request.GetAnonymous():
-			// Nothing that a revoked or lost token held comes back unless this request names it.
+		case old == nil || request.GetAnonymous() || method == pb.PairingMethod_PAIRING_METHOD_INVITE:
+			// Nothing that a revoked or lost token held, or the browser's last user, comes back unless this request names it.
 			if err := s.endConnections(tx, r.id, role); err != nil {
 				return nil, err
 			}
