@@ -12,6 +12,7 @@ import (
 	gw "github.com/approvald/approvald/internal/gatewaytest"
 	"github.com/approvald/approvald/internal/teststack"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/sdk"
 )
 
 func TestARequestIsAcceptedShownAnsweredAndAnnounced(t *testing.T) {
@@ -232,4 +233,23 @@ func TestTheRuntimeResolvesButReadsNothing(t *testing.T) {
 	assertHidden(t, impostor, id)
 	runtime.Fails("approval.get", params{"id": id})
 	assert.Equal(t, "runtime", runtime.Must("approval.resolve", verdict(id, "deny")).Str("approval.resolver.kind"))
+}
+
+// OpenClaw's tools open a connection for each call, and are never paired.
+func TestAnUnpairedBackendFindsItsRequestAgainByItsKeyAndNothingElse(t *testing.T) {
+	w := start(t)
+	backend := func(device *gw.Device) *gw.Client {
+		return w.Connect(gw.Options{Device: device, Scopes: gw.Scopes("approvals"), Client: fields{"id": "gateway-client", "mode": "backend"}})
+	}
+	device, admin := gw.NewDevice(), w.localCLI("admin")
+	first := backend(device)
+	id, _ := askExec(first, params{})
+	first.Close()
+	assertHidden(t, backend(gw.NewDevice()), id)
+
+	admin.Must("approval.resolve", verdict(id, "allow-once"))
+	second := backend(device)
+	assert.Equal(t, "allow-once", second.Must("exec.approval.waitDecision", params{"id": id}).Str("decision"))
+	assertHidden(t, second, w.stack.Open(sdk.Command("/srv", "make")).GetId())
+	assert.Empty(t, admin.Must("device.pair.list", nil).List("paired"))
 }

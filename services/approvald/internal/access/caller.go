@@ -69,6 +69,8 @@ type Caller struct {
 	ConnectionID string
 	ClientID     string
 	DeviceID     string
+	// UnpairedDeviceID is a key that the local backend proved without pairing. It only leads back to its own requests.
+	UnpairedDeviceID string
 	// ByDeviceToken marks a connection that rests on its pairing alone, without the shared token.
 	ByDeviceToken bool
 

@@ -1,6 +1,7 @@
 package access
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -18,7 +19,7 @@ type Requester struct {
 
 // Requester returns the caller as a requester.
 func (c *Caller) Requester() Requester {
-	return Requester{TokenID: c.TokenID, DeviceID: c.DeviceID, ClientID: c.ClientID, ConnectionID: c.ConnectionID}
+	return Requester{TokenID: c.TokenID, DeviceID: cmp.Or(c.DeviceID, c.UnpairedDeviceID), ClientID: c.ClientID, ConnectionID: c.ConnectionID}
 }
 
 // Key names the requester by its token, else its device, else its connection; never by a client's name.
@@ -40,7 +41,7 @@ func (r Requester) Is(c *Caller) bool {
 	case r.TokenID != "":
 		return r.TokenID == c.TokenID
 	case r.DeviceID != "":
-		return r.DeviceID == c.DeviceID
+		return r.DeviceID == c.Requester().DeviceID
 	}
 	return r.ConnectionID != "" && r.ConnectionID == c.ConnectionID
 }

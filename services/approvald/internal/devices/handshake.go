@@ -188,6 +188,8 @@ func (a *attempt) connection(ctx context.Context) *connections.Conn {
 	}
 	if caller.DeviceID != "" {
 		caller.Name, conn.PairedBy = cmp.Or(a.record.label, caller.Name), a.record.method
+	} else {
+		caller.UnpairedDeviceID = a.deviceID
 	}
 	a.hello.Scopes, a.hello.EffectiveScopes, a.hello.ApprovalRuntime = a.scopes, implied(a.scopes, knownScopes...), caller.Runtime
 	return conn

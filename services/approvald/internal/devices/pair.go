@@ -26,7 +26,7 @@ func (a *attempt) pair() (*refusal, error) {
 		err = a.grantSetupCode()
 	case reason == "":
 	case a.means == bySharedToken && a.role == RoleOperator && a.isBackend() && a.isLocalProgram():
-		// The local backend needs no pairing, and without one it counts as having no device.
+		// The local backend needs no pairing, and without one it reviews as if it had no device.
 		return nil, nil
 	default:
 		waiting, readErr := requestOfDevice(a.tx, a.deviceID)
