@@ -238,3 +238,15 @@ func TestArgumentsThatDifferFromTheTextReachLegacyReviewers(t *testing.T) {
 	assert.Len(t, []rune(detail), 16_384)
 	assert.True(t, strings.HasSuffix(detail, "…[truncated]"))
 }
+
+func TestASystemAgentApprovalAlwaysOffersThePairThatTheSchemaFixes(t *testing.T) {
+	w := start(t)
+	ask := func(decisions string) response {
+		return w.request("POST", "/v1/approvals", "agent", `{"decisions": [`+decisions+`], "delivery": {"waiveRoute": true}, "action":
+			{"systemAgent": {"title": "Edit", "description": "Edits.", "proposalHash": "`+strings.Repeat("a", 64)+`"}}}`)
+	}
+	id := ask(`"DECISION_DENY", "DECISION_ALLOW_ONCE"`).Str("approval.id")
+	shown := w.localCLI("admin").Must("approval.get", params{"id": id})
+	assert.Equal(t, []string{"allow-once", "deny"}, shown.Each("approval.presentation.allowedDecisions", ""))
+	assert.Equal(t, 400, ask(`"DECISION_ALLOW_ALWAYS"`).status)
+}

@@ -131,6 +131,9 @@ func (l *limits) arguments(compact string) string {
 
 // offered returns the decisions on offer, in the order asked for.
 func offered(req *pb.RequestApprovalRequest, kind pb.Kind, canGrant bool) []pb.Decision {
+	if kind == pb.Kind_KIND_SYSTEM_AGENT {
+		return []pb.Decision{allowOnce, deny}
+	}
 	asked := req.Decisions
 	if len(asked) == 0 {
 		if asked = []pb.Decision{allowOnce}; req.UseGrants {
@@ -138,7 +141,7 @@ func offered(req *pb.RequestApprovalRequest, kind pb.Kind, canGrant bool) []pb.D
 		}
 	}
 	// An Allow always that would be forgotten at once must not be offered.
-	withheld := kind == pb.Kind_KIND_SYSTEM_AGENT || req.UseGrants && !canGrant
+	withheld := req.UseGrants && !canGrant
 	var decisions []pb.Decision
 	for _, decision := range slices.Concat(asked, []pb.Decision{deny}) {
 		if !slices.Contains(decisions, decision) && (decision != allowAlways || !withheld) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/json"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -86,6 +87,9 @@ func checkRequest(req *pb.RequestApprovalRequest, kind pb.Kind) error {
 		if words.Of(decision) == "" {
 			l.fail(fault.Invalid("decisions holds an unknown value"))
 		}
+	}
+	if kind == pb.Kind_KIND_SYSTEM_AGENT && len(req.Decisions) > 0 && !slices.Contains(req.Decisions, allowOnce) {
+		l.fail(fault.Invalid("a system-agent approval offers allow-once and deny; leave decisions out"))
 	}
 	for _, field := range traceFields(req.Trace) {
 		l.bytes("trace", *field, maxLabelBytes)
