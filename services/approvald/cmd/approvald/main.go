@@ -16,6 +16,7 @@ import (
 	"github.com/approvald/approvald/internal/config"
 	"github.com/approvald/approvald/internal/settings"
 	"github.com/approvald/approvald/internal/version"
+	"github.com/approvald/approvald/services/approvald/internal/daemon"
 )
 
 func main() {
@@ -26,7 +27,7 @@ func main() {
 	root.AddCommand(serveCommand(), checkCommand(), healthCommand())
 	if err := root.Execute(); err != nil {
 		fmt.Fprintln(os.Stderr, "approvald:", err)
-		if errors.As(err, new(badSettings)) {
+		if errors.As(err, new(badSettings)) || errors.As(err, new(daemon.SettingsError)) {
 			os.Exit(settings.ExitBadSettings)
 		}
 		os.Exit(1)

@@ -81,6 +81,9 @@ type Daemon struct {
 	addresses []string
 }
 
+// SettingsError is a bad configuration, certificate or token file, which starting again will not cure.
+type SettingsError struct{ error }
+
 // Start opens the ledger, begins a new epoch and serves.
 func Start(options Options) (_ *Daemon, err error) {
 	d := &Daemon{Options: options, registry: prometheus.NewRegistry(), started: time.Now(), wallAtStart: ledger.At(options.Now())}
@@ -94,8 +97,10 @@ func Start(options Options) (_ *Daemon, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := d.Reload(); err != nil {
+	if err := d.Reload(); ledger.AsFault(err) != nil {
 		return nil, err
+	} else if err != nil {
+		return nil, SettingsError{err}
 	}
 	if err := d.wire(epoch); err != nil {
 		return nil, err
