@@ -6,11 +6,13 @@ import (
 	"strconv"
 )
 
-// Where the systemd units keep things.
+// SystemState is the state directory of the systemd units.
+const SystemState State = "/var/lib/approvald"
+
+// Where those units keep the rest.
 const (
-	SystemState     State = "/var/lib/approvald"
-	SystemSocket          = "/run/approvald/approvald.sock"
-	SystemConfigDir       = "/etc/approvald"
+	SystemSocket    = "/run/approvald/approvald.sock"
+	SystemConfigDir = "/etc/approvald"
 )
 
 // ClientStateDir is StateDir for a program that looks for approvald. It returns SystemState if that exists,
