@@ -89,14 +89,18 @@ func TestGoInstallFromAGitURLDoesTheMainJob(t *testing.T) {
 	}
 
 	// The dependencies come from this machine's module cache, which `make dist` has filled.
-	// With that build's flags, only the project's own packages are compiled again.
+	// With that build's flags, little is compiled again.
 	dist(t, "bin")
 	downloads := filepath.Join(strings.TrimSpace(must(t, exec.Command("go", "env", "GOMODCACHE"))), "cache", "download")
+	// SQLite's directory is part of its key in the build cache, so this one keeps its name from run to run.
+	modules := inRepo(t, "bin", "_modules")
+	require.NoError(t, os.RemoveAll(modules))
+	defer os.RemoveAll(modules)
 	install := exec.Command("go", "install", "-modcacherw", "-trimpath", "-tags", "sqlite_omit_load_extension,netgo,osusergo", "-ldflags=-s -w",
 		module+"/cmd/...@v0.1.0", module+"/services/...@v0.1.0")
 	install.Dir = dir
 	install.Env = slices.Concat(env, []string{
-		"GOBIN=" + bin, "GOMODCACHE=" + filepath.Join(dir, "modules"), "GOPROXY=file://" + downloads,
+		"GOBIN=" + bin, "GOMODCACHE=" + modules, "GOPROXY=file://" + downloads,
 		"GONOPROXY=" + module, "GOSUMDB=off", "GOFLAGS=", "GOWORK=off",
 	})
 	must(t, install)
