@@ -99,15 +99,16 @@ func (a *attempt) grantNow(request *pb.PairingRequest, method pb.PairingMethod) 
 func (a *attempt) admit() error {
 	r, t, now := a.record, a.record.live(a.role), a.tx.Now
 	changed := t.collectable || r.remoteIP != a.remoteIP || !proto.Equal(r.description, a.description) || now.Sub(r.lastSeen) >= lastSeenPrecision
-	if a.page {
+	switch {
+	case a.page:
 		a.scopes = t.scopes
-	} else if a.means == bySetupCode && !covers(a.setup.operatorScopes(), t.scopes) {
+	case a.means == bySetupCode && !covers(a.setup.operatorScopes(), t.scopes):
 		// A code must not fetch a token that is wider than itself.
 		if err := a.endConnections(a.tx, r.id, a.role); err != nil {
 			return err
 		}
 		t, changed = r.issue(a.role, a.scopes, now), true
-	} else if !covers(t.scopes, a.scopes) {
+	case !covers(t.scopes, a.scopes):
 		t, changed = r.issue(a.role, union(t.scopes, a.scopes), now), true
 	}
 	if a.means == byDeviceToken {
