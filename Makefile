@@ -18,7 +18,7 @@ test:
 	@go test -v ./test/browser ./test/deploy -run '^TestToolsAreInstalled$$' | grep '^SKIPPED' || true
 
 bench:
-	go test -run '^$$' -bench . work
+	go test -p 1 -timeout 30m -run '^$$' -bench . work
 
 lint: .tools/golangci-lint .tools/buf
 	.tools/buf lint
