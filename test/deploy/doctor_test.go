@@ -89,7 +89,7 @@ func TestDoctorFindsMissingRoutes(t *testing.T) {
 		stack.Reload(c.config)
 		assert.Contains(t, diagnose(t, stack).of["routes"], c.finds)
 	}
-	stack.Reload("")
+	stack.Reload("routes: []")
 	stack.StartEdge().Reviewer()
 	assert.Regexp(t, "^warning: .* only while a page or terminal stays open", diagnose(t, stack).of["routes"])
 }

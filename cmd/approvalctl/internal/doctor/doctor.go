@@ -140,7 +140,7 @@ func (c check) config(status *approvaldv1.GetStatusResponse) {
 		reload = "run `sudo systemctl reload approvald`"
 	}
 	if status.GetConfigError() != "" {
-		c.report(problem, "Correct the file, then "+reload+". Until then the old settings stay, and approvald would not start again.", "%s", status.GetConfigError())
+		c.report(problem, "Correct the file, then "+reload+". Until then the old settings stay in force.", "%s", status.GetConfigError())
 	}
 	if status.GetConfigChanged() {
 		c.report(warning, "To apply it, "+reload+".", "%s has changed since approvald read it.", status.GetConfigPath())
