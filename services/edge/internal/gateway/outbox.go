@@ -28,14 +28,18 @@ type outbox struct {
 	queue   []byte
 	writing int // The size of the write under way.
 	active  bool
+	// overrun is set once frames have been dropped. No later one may follow, or the client would see a gap.
+	overrun bool
 	waiters []func(sent bool)
 }
 
-// add queues one frame, unless the client is too far behind. One frame alone always fits.
+// add queues one frame. If the client is too far behind, it drops all whose write has not begun, and takes no more.
+// One frame alone always fits.
 func (o *outbox) add(kind byte, payload []byte) bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if unsent := len(o.queue) + o.writing; unsent > 0 && unsent+len(payload) > o.limit {
+	if unsent := len(o.queue) + o.writing; o.overrun || unsent > 0 && unsent+len(payload) > o.limit {
+		o.overrun, o.queue = true, nil
 		return false
 	}
 	if o.queue == nil {
@@ -62,13 +66,6 @@ func (o *outbox) flush() bool {
 	o.wake()
 	o.mu.Unlock()
 	return <-result
-}
-
-// discard drops the frames whose write has not begun.
-func (o *outbox) discard() {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	o.queue = nil
 }
 
 func (o *outbox) wake() {

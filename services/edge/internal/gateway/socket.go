@@ -142,8 +142,11 @@ func (s *socket) send(frame any) {
 		s.close(websocket.StatusInternalError, "internal error", 0)
 		return
 	}
-	if !s.out.add(textFrame, data) {
-		s.out.discard()
+	s.queue(textFrame, data)
+}
+
+func (s *socket) queue(kind byte, payload []byte) {
+	if !s.out.add(kind, payload) {
 		s.close(websocket.StatusPolicyViolation, "slow consumer", 0)
 	}
 }
@@ -168,7 +171,7 @@ func (s *socket) tick() {
 		return
 	}
 	s.broadcast("tick", wire.Object{"ts": time.Now().UnixMilli()})
-	s.out.add(pingFrame, nil)
+	s.queue(pingFrame, nil)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if !s.closing {
