@@ -105,6 +105,7 @@ func Start(options Options) (_ *Daemon, err error) {
 	if err := d.wire(epoch); err != nil {
 		return nil, err
 	}
+	d.followClock()
 	if err := d.approvals.Start(); err != nil {
 		return nil, err
 	}
@@ -113,6 +114,7 @@ func Start(options Options) (_ *Daemon, err error) {
 		return nil, err
 	}
 	d.background.Go(d.pruneRegularly)
+	d.background.Go(d.watchClock)
 	d.Log.Info("approvald is ready", zap.String("version", version.String()), zap.Int64("epoch", epoch), zap.Strings("listen", d.addresses))
 	return d, nil
 }

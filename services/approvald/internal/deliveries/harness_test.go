@@ -45,11 +45,12 @@ routes:
 type world struct {
 	*testing.T
 	*deliveries.Service
-	path     string
-	epoch    int64
-	config   atomic.Pointer[config.Config]
-	registry *prometheus.Registry
-	admin    *access.Caller
+	path       string
+	epoch      int64
+	clockError atomic.Int64
+	config     atomic.Pointer[config.Config]
+	registry   *prometheus.Registry
+	admin      *access.Caller
 }
 
 func run(t *testing.T, test func(w *world)) {
@@ -69,7 +70,7 @@ func newWorld(t *testing.T) *world {
 }
 
 func (w *world) start() {
-	book, err := ledger.Open(w.path, time.Now)
+	book, err := ledger.Open(w.path, func() time.Time { return time.Now().Add(time.Duration(w.clockError.Load())) })
 	require.NoError(w, err)
 	key := keyring.New("a key for tests")
 	people, err := reviewers.Open(w.Context(), book, key)
@@ -85,6 +86,7 @@ func (w *world) start() {
 	require.NoError(w, err)
 	w.configure(configuration)
 	lifecycle.AddCourier(w.Service)
+	book.OnClockSetBack(w.Rewind)
 	require.NoError(w, lifecycle.Start())
 }
 

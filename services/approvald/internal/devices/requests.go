@@ -180,3 +180,12 @@ func (s *Service) grant(tx *ledger.Tx, r *record, request *pb.PairingRequest, me
 	}
 	return r, r.save(tx)
 }
+
+// Rewind follows a clock that has been set back, so that pairing requests and setup codes keep their length.
+func Rewind(tx *ledger.Tx, by ledger.Millis) error {
+	if _, err := tx.Exec(`UPDATE pairing_requests SET expires_at_ms = expires_at_ms - ?`, by); err != nil {
+		return err
+	}
+	_, err := tx.Exec(`UPDATE setup_codes SET expires_at_ms = expires_at_ms - ?`, by)
+	return err
+}

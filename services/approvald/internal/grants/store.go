@@ -20,7 +20,7 @@ const (
 	isLive    = `revoked_at_ms = 0 AND (expires_at_ms = 0 OR expires_at_ms > ?1)`
 	isVisible = `(?2 IS NULL OR EXISTS (SELECT 1 FROM json_each(viewers_json) WHERE value IN (SELECT value FROM json_each(?2))))`
 
-	selectGrants = `SELECT sequence, grant_json, ` + isLive + `, revoked_at_ms, revoked_by, last_used_at_ms, use_count FROM grants WHERE ` + isVisible
+	selectGrants = `SELECT sequence, grant_json, ` + isLive + `, expires_at_ms, revoked_at_ms, revoked_by, last_used_at_ms, use_count FROM grants WHERE ` + isVisible
 )
 
 // Store keeps grants in the ledger.
@@ -77,12 +77,12 @@ type row struct {
 
 func scanRow(r ledger.Row) (row, error) {
 	var (
-		grant         = row{Grant: &pb.Grant{}}
-		revoked, used ledger.Millis
+		grant                  = row{Grant: &pb.Grant{}}
+		expires, revoked, used ledger.Millis
 	)
 	// Columns are scanned in order, so the JSON cannot overwrite the fields after it.
-	err := r.Scan(&grant.sequence, ledger.JSON(grant.Grant), &grant.Live, &revoked, &grant.RevokedBy, &used, &grant.UseCount)
-	grant.RevokeTime, grant.LastUseTime = revoked.Proto(), used.Proto()
+	err := r.Scan(&grant.sequence, ledger.JSON(grant.Grant), &grant.Live, &expires, &revoked, &grant.RevokedBy, &used, &grant.UseCount)
+	grant.ExpireTime, grant.RevokeTime, grant.LastUseTime = expires.Proto(), revoked.Proto(), used.Proto()
 	return grant, err
 }
 
@@ -141,4 +141,10 @@ func (s *Store) Revoke(caller *access.Caller, req *pb.RevokeGrantRequest) (*pb.R
 func Prune(tx *ledger.Tx, cutoff ledger.Millis, limit int) (int64, error) {
 	return tx.Exec(`DELETE FROM grants WHERE sequence IN
 		(SELECT sequence FROM grants WHERE revoked_at_ms BETWEEN 1 AND ?1 OR expires_at_ms BETWEEN 1 AND ?1 LIMIT ?2)`, cutoff, limit)
+}
+
+// Rewind follows a clock that has been set back, so that timed grants keep their length.
+func Rewind(tx *ledger.Tx, by ledger.Millis) error {
+	_, err := tx.Exec(`UPDATE grants SET expires_at_ms = max(expires_at_ms - ?, 1) WHERE expires_at_ms > 0`, by)
+	return err
 }

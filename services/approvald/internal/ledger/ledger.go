@@ -36,6 +36,7 @@ type Ledger struct {
 	readers *sql.DB
 	pool    *sql.DB // holds only the writer's connection
 	writer  *writer
+	clock   clockWatch
 	closing sync.Once
 
 	snapshotting sync.Mutex
@@ -44,6 +45,8 @@ type Ledger struct {
 // Open locks the ledger at path, creating it if need be, checks it and migrates it.
 func Open(path string, now func() time.Time) (_ *Ledger, err error) {
 	l := &Ledger{Now: now, path: path}
+	l.clock.origin.Store(int64(At(now())))
+	l.clock.opened = time.Now()
 	defer func() {
 		if err != nil {
 			err = errors.Join(describe(path, err), l.Close())
@@ -109,7 +112,12 @@ func describe(path string, err error) error {
 // so change must be quick. If it returns an error, none of its statements take effect.
 //
 // There is no context: a write that has been accepted is finished, whether or not its caller still waits.
-func (l *Ledger) Write(change func(tx *Tx) error) error { return l.writer.submit(change) }
+func (l *Ledger) Write(change func(tx *Tx) error) error {
+	if err := l.FollowClock(); err != nil {
+		return err
+	}
+	return l.writer.submit(change)
+}
 
 // Reader returns a view of what has been committed.
 func (l *Ledger) Reader(ctx context.Context) Querier { return reader{ctx: ctx, db: l.readers} }

@@ -103,3 +103,12 @@ func (s *Service) DrainWork(ctx context.Context, req *pb.DrainWorkRequest) (resp
 	})
 	return response, err
 }
+
+// Rewind follows a clock that has been set back, so that what is queued for nodes waits no longer than it should.
+func Rewind(tx *ledger.Tx, by ledger.Millis) error {
+	if _, err := tx.Exec(`UPDATE node_work SET expires_at_ms = expires_at_ms - ?`, by); err != nil {
+		return err
+	}
+	_, err := tx.Exec(`UPDATE node_actions SET created_at_ms = created_at_ms - ?`, by)
+	return err
+}

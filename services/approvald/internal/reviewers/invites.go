@@ -122,3 +122,15 @@ func (d *Directory) Redeem(tx *ledger.Tx, code string, identity access.Identity,
 	}
 	return invite, d.Enrol(tx, identity, invite.Reviewer)
 }
+
+// Rewind follows a clock that has been set back, so that invites and lockouts keep their length.
+func (d *Directory) Rewind(tx *ledger.Tx, by ledger.Millis) error {
+	tx.OnCommit(func() {
+		for source, w := range d.guesses.windows {
+			w.ends -= by
+			d.guesses.windows[source] = w
+		}
+	})
+	_, err := tx.Exec(`UPDATE invites SET expires_at_ms = expires_at_ms - ?`, by)
+	return err
+}
