@@ -128,6 +128,16 @@ func (p *Press) Answer() Answer {
 	return *p.answer
 }
 
+// AnswerSoFar is Answer without the wait. It is empty if the bot has said nothing.
+func (p *Press) AnswerSoFar() Answer {
+	p.server.mu.Lock()
+	defer p.server.mu.Unlock()
+	if p.answer == nil {
+		return Answer{}
+	}
+	return *p.answer
+}
+
 func (s *Server) answerCallbackQuery(req *request) (any, *apiError) {
 	press := s.presses[req.params["callback_query_id"]]
 	if press == nil || press.answer != nil || s.now().Sub(press.at) > answerDeadline {

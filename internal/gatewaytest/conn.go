@@ -222,3 +222,13 @@ func (c *Conn) Closed(ctx context.Context) (int, error) {
 
 // Close drops the socket without a goodbye.
 func (c *Conn) Close() { _ = c.ws.CloseNow() }
+
+// IsOpen reports whether the socket has yet to end.
+func (c *Conn) IsOpen() bool {
+	select {
+	case <-c.closed:
+		return false
+	default:
+		return true
+	}
+}

@@ -4,6 +4,7 @@
 package teststack
 
 import (
+	"encoding/json"
 	"fmt"
 	"io/fs"
 	"os"
@@ -54,7 +55,7 @@ func Binary(t testing.TB, name string) string {
 		require.NoError(t, err)
 		dir = filepath.Join(cache, "approvald-test", filepath.Base(root))
 	}
-	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	if detectsRaces() {
 		dir, flags = dir+"-race", append(flags, "-race")
 	}
 	buildMu.Lock()
@@ -64,6 +65,29 @@ func Binary(t testing.TB, name string) string {
 		built[name] = true
 	}
 	return filepath.Join(dir, name)
+}
+
+// PatchedBinary builds a program as if these files, named from the repository's root, had these contents.
+// The source tree stays as it is.
+func PatchedBinary(t testing.TB, name string, files map[string]string) string {
+	t.Helper()
+	root, dir, replace := Root(t), t.TempDir(), map[string]string{}
+	for path, text := range files {
+		patched := filepath.Join(dir, fmt.Sprint("patch", len(replace)))
+		require.NoError(t, os.WriteFile(patched, []byte(text), 0o600))
+		replace[filepath.Join(root, path)] = patched
+	}
+	overlay, err := json.Marshal(map[string]any{"Replace": replace})
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "overlay.json"), overlay, 0o600))
+	flags := []string{"-buildvcs=false", "-overlay", filepath.Join(dir, "overlay.json"), fmt.Sprint("-race=", detectsRaces())}
+	require.NoError(t, build(root, dir, name, flags))
+	return filepath.Join(dir, name)
+}
+
+func detectsRaces() bool {
+	info, _ := debug.ReadBuildInfo()
+	return slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
 
 // inModuleCache is true when another module runs the channel contract tests. That copy is read-only,

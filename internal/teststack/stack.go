@@ -1,6 +1,7 @@
 package teststack
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -24,6 +25,8 @@ type Options struct {
 	Config string
 	// Env holds NAME=VALUE pairs for approvald and for every other process started through the Stack.
 	Env []string
+	// Binaries holds, by a program's name, a PatchedBinary to run in its place.
+	Binaries map[string]string
 }
 
 // Stack is a temporary state directory and the approvald that runs on it.
@@ -35,8 +38,9 @@ type Stack struct {
 	// Approvald is the process that Start started last.
 	Approvald *Process
 
-	t   testing.TB
-	env []string
+	t        testing.TB
+	env      []string
+	binaries map[string]string
 }
 
 // New starts approvald on a new state directory and waits until it serves.
@@ -55,10 +59,11 @@ func Prepare(t testing.TB, options Options) *Stack {
 	require.NoError(t, err)
 	t.Cleanup(func() { os.RemoveAll(dir) })
 	s := &Stack{
-		State: settings.State(dir),
-		Addr:  "unix:" + filepath.Join(dir, "approvald.sock"),
-		t:     t,
-		env:   append([]string{"APPROVALD_STATE_DIR=" + dir}, options.Env...),
+		State:    settings.State(dir),
+		Addr:     "unix:" + filepath.Join(dir, "approvald.sock"),
+		t:        t,
+		env:      append([]string{"APPROVALD_STATE_DIR=" + dir}, options.Env...),
+		binaries: options.Binaries,
 	}
 	if options.Config != "" {
 		s.WriteConfig(options.Config)
@@ -158,7 +163,9 @@ func (s *Stack) Dial(token string) *sdk.Client {
 // StartProcess starts one of the project's binaries with the stack's Env followed by env.
 func (s *Stack) StartProcess(name string, env []string, args ...string) *Process {
 	s.t.Helper()
-	return StartProcess(s.t, name, s.Env(env...), args...)
+	cmd := Command(s.t, name, s.Env(env...), args...)
+	cmd.Path = cmp.Or(s.binaries[name], cmd.Path)
+	return Launch(s.t, cmd)
 }
 
 // Ctl starts approvalctl against the stack. Wait gives its exit status.

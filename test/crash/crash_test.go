@@ -1,0 +1,127 @@
+// Package crash_test kills approvald, two edges and both workers at random while clients race, and then checks
+// all that the clients saw against the service's promises.
+package crash_test
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/approvald/approvald/internal/teststack"
+	pb "github.com/approvald/approvald/proto/approvald/v1"
+)
+
+var (
+	rounds = flag.Int("rounds", 15, "kill at least this many times")
+	seed   = flag.Uint64("seed", 1, "chooses the victims, pauses and calls; 0 takes a new one")
+)
+
+const (
+	racers     = 6
+	chatRacers = 2
+	// A run goes on for up to this many further rounds, until every kind of race has happened.
+	spareRounds = 150
+)
+
+func TestEveryPromiseHoldsThroughCrashes(t *testing.T) {
+	h := record(t, nil, func(h *history) bool { return len(h.tally().missing()) == 0 })
+	counts := h.tally()
+	for _, channel := range []string{telegram, qq} {
+		counts["recorded cards on "+channel] = 0
+	}
+	unrecorded := 0
+	for _, m := range h.messages {
+		counts["recorded cards on "+m.channel] += count(m.recorded)
+		unrecorded += count(m.live && !m.recorded)
+	}
+	t.Logf("%s\n%9d  cards whose receipt a kill lost", counts, unrecorded)
+	assert.Empty(t, counts.missing(), "these never happened, so the run proves too little")
+	for promise, broken := range breaches(h) {
+		t.Errorf("%q was broken %d times, such as:\n%s", promise, len(broken), broken[0])
+	}
+}
+
+// record runs the rounds, and further ones until enough is content. It does so in a subtest,
+// so that a broken promise is not buried under the output of every process.
+func record(t *testing.T, binaries map[string]string, enough func(*history) bool) *history {
+	h, chosen := newHistory(), *seed
+	if chosen == 0 {
+		chosen = rand.Uint64()
+	}
+	if !t.Run(fmt.Sprint("seed ", chosen), func(t *testing.T) {
+		c := startCluster(t, h, binaries)
+		listening, stopListening := context.WithCancel(t.Context())
+		defer stopListening()
+		all := c.connect(listening)
+		stopRacing := all.startRacing(chosen)
+		defer stopRacing()
+
+		random, round := rand.New(rand.NewPCG(chosen, 0)), 0
+		for ; round < *rounds || round < *rounds+spareRounds && !enough(h); round++ {
+			target := all.finished.Load() + racers
+			teststack.Await(t, "the clients to get through again", func() bool { return all.finished.Load() >= target })
+			time.Sleep(time.Duration(random.IntN(250)) * time.Millisecond)
+			c.crash(chooseVictims(random)...)
+		}
+		t.Logf("%d rounds", round)
+		stopRacing()
+		stopListening()
+		all.listeners.Wait()
+		c.crash(approvald)
+		c.readLedger()
+		c.awaitDeliveries()
+		c.Stop()
+		c.readChats()
+	}) {
+		t.FailNow()
+	}
+	return h
+}
+
+func (c *clients) startRacing(seed uint64) (stop func()) {
+	ctx, stopRacers := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	for racer := range racers + chatRacers {
+		random := rand.New(rand.NewPCG(seed, uint64(racer+1)))
+		running.Go(func() {
+			for n := 0; ctx.Err() == nil; n++ {
+				// The ending keeps one id from being the start of another.
+				r := c.newRace(random, fmt.Sprintf("race-%d-%d-end", racer, n))
+				if racer >= chatRacers {
+					r.run()
+					continue
+				}
+				pace := time.After(500 * time.Millisecond)
+				r.runInChats(c.chats.users[(n*chatRacers+racer)%chatReviewers])
+				<-pace
+			}
+		})
+	}
+	return func() {
+		stopRacers()
+		running.Wait()
+	}
+}
+
+// readLedger takes the last look. After a restart nothing is pending, so the history has every record.
+func (c *cluster) readLedger() {
+	c.AwaitPending(0)
+	approvals := c.Client("admin").Approvals()
+	for request := (&pb.ListHistoryRequest{PageSize: 1000}); ; {
+		page, err := approvals.ListHistory(c.t.Context(), request)
+		require.NoError(c.t, err)
+		for _, approval := range page.GetApprovals() {
+			c.history.final[approval.GetId()] = viewOf(approval)
+		}
+		if request.PageToken = page.GetNextPageToken(); request.GetPageToken() == "" {
+			return
+		}
+	}
+}

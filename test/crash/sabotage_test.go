@@ -1,0 +1,89 @@
+package crash_test
+
+import (
+	"flag"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/approvald/approvald/internal/teststack"
+)
+
+var sabotage = flag.Bool("sabotage", false, "also run against builds of approvald that each lack a guard")
+
+// edit replaces text in one of approvald's files.
+type edit struct{ file, old, new string }
+
+var sabotages = map[string]struct {
+	edits  []edit
+	breaks []string
+}{
+	// The pending set in memory still turns away a verdict that comes after the winner's commit,
+	// so only rivals within one commit can show this.
+	"a verdict without its compare-and-set": {
+		edits: []edit{
+			{"approvals/store.go", `WHERE approval_id = ?1 AND status = 'pending' AND`, `WHERE approval_id = ?1 AND`},
+			// The second winner would close the channel again, and a panic is too easy to notice.
+			{"approvals/settle.go", `close(e.settled)`, `select { case <-e.settled: default: close(e.settled) }`},
+		},
+		breaks: []string{"linearizable", "one winner", "nothing lost"},
+	},
+	"a consume without its compare-and-set": {
+		edits: []edit{
+			{"approvals/consume.go", ` AND consumed_at_ms = 0`, ``},
+			{"approvals/consume.go", `case r.Outcome.ConsumeTime != nil &&`, `case false &&`},
+			{"approvals/consume.go", `s.remnants.spent(left)`, ``},
+		},
+		breaks: []string{"linearizable", "one consume", "one dispatch"},
+	},
+	"a deadline that is 50 ms late": {
+		edits: []edit{
+			{"approvals/deadlines.go", `now.wall >= d.wall`, `now.wall-50 >= d.wall`},
+			{"approvals/store.go", `expires_at_ms > ?6`, `expires_at_ms + 50 > ?6`},
+			{"ledger/migrations/0001_approvals.sql", ` AND resolved_at_ms < expires_at_ms`, ``},
+		},
+		breaks: []string{"no late allow"},
+	},
+	"a subscription that drops some events": {
+		edits:  []edit{{"approvals/hub.go", `if ev.consumed {`, `if ev.consumed || ev.record.Created%100 == 0 {`}},
+		breaks: []string{"no gap"},
+	},
+}
+
+func patch(t *testing.T, edits []edit) map[string]string {
+	files := map[string]string{}
+	for _, e := range edits {
+		path := filepath.Join("services/approvald/internal", e.file)
+		if files[path] == "" {
+			text, err := os.ReadFile(filepath.Join(teststack.Root(t), path))
+			require.NoError(t, err)
+			files[path] = string(text)
+		}
+		require.Equal(t, 1, strings.Count(files[path], e.old), "%s must hold %q once; bring the sabotage up to date", e.file, e.old)
+		files[path] = strings.Replace(files[path], e.old, e.new, 1)
+	}
+	return files
+}
+
+func TestTheCheckersCatchASabotagedBuild(t *testing.T) {
+	for name, s := range sabotages {
+		t.Run(name, func(t *testing.T) {
+			files := patch(t, s.edits)
+			if !*sabotage {
+				t.Skip("the edits still apply; -sabotage builds and runs them")
+			}
+			binaries := map[string]string{approvald: teststack.PatchedBinary(t, approvald, files)}
+			found := breaches(record(t, binaries, func(h *history) bool { return h.tally()["approvals"] >= 400 }))
+			for promise, broken := range found {
+				t.Logf("%q was broken %d times", promise, len(broken))
+			}
+			assert.Subset(t, slices.Collect(maps.Keys(found)), s.breaks)
+		})
+	}
+}
