@@ -3,7 +3,7 @@ LDFLAGS := -X github.com/approvald/approvald/internal/version.stamped=$(VERSION)
 BINARIES = $(wildcard ./cmd/* ./services/*/cmd/*)
 MODULES = $(shell go list -m -f '{{.Dir}}')
 
-.PHONY: build run test bench lint generate generate-proto clean
+.PHONY: build run test prove bench lint generate generate-proto clean
 
 build:
 	go build -ldflags '$(LDFLAGS)' -o bin/ $(BINARIES)
@@ -16,6 +16,13 @@ test:
 	go build $(filter -race,$(TESTFLAGS)) -o bin/test-all/ $(BINARIES)
 	APPROVALD_TEST_BIN='$(CURDIR)/bin/test-all' go test -count=1 $(TESTFLAGS) work
 	@go test -v ./test/browser ./test/deploy -run '^TestToolsAreInstalled$$' | grep '^SKIPPED' || true
+
+# The long forms of the crash, fault and soak tests, one at a time. docs/testing.md explains them.
+prove:
+	go test -count=1 -v -timeout 2h ./test/crash -run EveryPromise -rounds 500 -seed 0
+	go test -count=1 -v -timeout 1h ./test/crash -run Sabotaged -sabotage
+	go test -count=1 -v ./test/faults -stop-within 5s
+	go test -count=1 -v -timeout 1h ./test/soak -soak 3m
 
 bench:
 	go test -p 1 -timeout 30m -run '^$$' -bench . work

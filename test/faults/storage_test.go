@@ -131,6 +131,6 @@ func TestAnAllowThatWaitsOutALockIsJudgedByTheTimeOfItsCommit(t *testing.T) {
 	go func() { answered <- w.allow(w.surfaces[0], "job") }()
 	time.Sleep(time.Until(deadline))
 	unlock()
-	receive(t, answered)
+	_ = receive(t, answered) // a storage error, if this machine is too slow to unlock in time
 	assert.Equal(t, pb.Status_STATUS_EXPIRED, w.Get("job").GetStatus())
 }
