@@ -2,6 +2,7 @@ package browser_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -143,6 +144,36 @@ func TestKeyboardAnswersOnlyTheChosenCard(t *testing.T) {
 	b.awaitCount("article", 1)
 	b.press("gh")
 	b.await(`$("h1").innerText === "History"`)
+}
+
+func TestASentenceTypedIntoTheWrongWindowAllowsNothing(t *testing.T) {
+	s := newSite(t, siteOptions{})
+	approval := s.ask(shell("rm a.tmp"))
+	b := s.reviewer("ana", s.pathOf(approval))
+	b.locate("body", "Allow once")
+
+	b.press("a quick question")
+	require.Zero(t, b.count(`[data-state="resolving"]`))
+	require.Equal(t, pending, s.status(approval))
+
+	b.press(enter + "d" + tabKey + " ")
+	s.awaitStatus(approval, allowed)
+}
+
+func TestDoubleClickOnUnfoldDoesNotAllow(t *testing.T) {
+	s := newSite(t, siteOptions{})
+	// Long enough to fold, in two blocks that are each too short to be cut: unfolding moves nothing.
+	words := strings.Repeat("word ", 91)
+	approval := s.ask(plugin(&pb.PluginAction{Title: "Post", Description: "A post", Detail: words, ArgumentsJson: `"` + words + `"`}))
+	b := s.reviewer("ana", "/")
+	b.desktop()
+	b.locate("body", "Deny")
+	eval[any](b, `$(".unfold").click(), await new Promise((done) => setTimeout(done)), $(".allow").click()`)
+
+	require.Zero(t, b.count(`[data-state="resolving"]`))
+	require.Equal(t, pending, s.status(approval))
+	b.click("Allow once")
+	s.awaitStatus(approval, allowed)
 }
 
 func TestUICommandNavigatesToASession(t *testing.T) {

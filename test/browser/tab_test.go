@@ -182,7 +182,7 @@ func (b *tab) fill(selector, text string) {
 	send(b, input.InsertText, input.InsertTextParams{Text: text})
 }
 
-const enter = "\r"
+const enter, tabKey = "\r", "\t"
 
 // press sends each key with its text in one event, as a keyboard does, so that the page can keep it from being typed.
 func (b *tab) press(keys string) {
@@ -191,10 +191,17 @@ func (b *tab) press(keys string) {
 	now := input.TimeSinceEpoch(float64(time.Now().UnixMilli()) / 1000)
 	for text := range strings.SplitSeq(keys, "") {
 		event := input.DispatchKeyEventParams{Type: input.DispatchKeyEventTypeKeyDown, Key: text, Text: text, Timestamp: now}
-		if text == enter {
+		switch text {
+		case enter:
 			event.Key, event.WindowsVirtualKeyCode = "Enter", 13
+		case tabKey:
+			event.Key, event.WindowsVirtualKeyCode = "Tab", 9
 		}
 		send(b, input.DispatchKeyEvent, event)
+		// Space presses a button only when it is let go.
+		if text == " " {
+			send(b, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: input.DispatchKeyEventTypeKeyUp, Key: text, Timestamp: now})
+		}
 	}
 }
 

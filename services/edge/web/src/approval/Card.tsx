@@ -39,7 +39,11 @@ export function Card({ entry, alone }: { entry: Entry; alone?: boolean }) {
   const folded = long && !unfolded;
   const unfold = {
     label: lines > INBOX_LINES ? `Read ${plural(lines, "line")}` : "Read all of it",
-    run: () => setUnfolded(true),
+    run: () => {
+      // Allow takes this button's place, even if the card does not grow.
+      guard.disarm();
+      setUnfolded(true);
+    },
   };
   const { wish, icon } = describeKind(approval);
   const Heading = alone && open ? "h1" : "h2";

@@ -78,5 +78,5 @@ export function useSteady(element: RefObject<HTMLElement | null>) {
       for (const other of guards) other.disarm();
     };
   }, [guard, element]);
-  return { steady, holds: () => guard.check() };
+  return { steady, holds: () => guard.check(), disarm: () => guard.disarm() };
 }

@@ -56,16 +56,21 @@ export function Shortcuts() {
   const lastKey = useRef("");
   const enabled = shortcuts.value === "on";
   const typingUntil = useRef(0);
-  useKeys(enabled, ({ key, timeStamp }) => {
+  const tabbed = useRef(true);
+  useKeys(enabled, ({ key, timeStamp, target }) => {
     // What is typed into the wrong window must press nothing, not even "ls -la" and Enter.
     const place = lastKey.current === "g" && PLACES[key];
     if (key === "Enter") typingUntil.current = 0;
-    if (key.length === 1 && (timeStamp < typingUntil.current || !(place || KEYS.includes(key)))) {
+    if (key === "Tab") tabbed.current = true;
+    // Space presses a button that was tabbed to, but not one that a letter picked, as in "a question".
+    const endsWord = key === " " && !tabbed.current && !!(target as Element).closest(".actions");
+    if (key.length === 1 && (endsWord || timeStamp < typingUntil.current || !(place || KEYS.includes(key)))) {
       typingUntil.current = timeStamp + TYPING_PAUSE_MS;
       lastKey.current = "";
       currentCard()?.focus({ preventScroll: true });
       return false;
     }
+    if (key === "a" || key === "d") tabbed.current = false;
     lastKey.current = place ? "" : key;
     if (place) navigate(place);
     else if (key === "?") setHelping(true);
