@@ -137,6 +137,7 @@ func TestKeyboardAnswersOnlyTheChosenCard(t *testing.T) {
 	b.press("a" + enter)
 	b.press("jjn")
 	b.await(`document.activeElement.matches("textarea")`)
+	assert.Contains(t, b.text(cardOf(third)), "Enter denies")
 	b.press("a wrong file" + enter)
 	assert.Equal(t, "a wrong file", s.awaitStatus(third, denied).GetNote())
 	assert.Equal(t, pending, s.status(first))

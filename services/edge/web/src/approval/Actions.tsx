@@ -73,6 +73,7 @@ export function Actions({ entry, guard, overdue, unfold }: Props) {
           />
         </label>
       )}
+      {noting && <p class="hint note-keys">Enter denies with this note. Shift+Enter starts a new line.</p>}
       <div class="buttons">
         <button type="button" class="button quiet add-note" onClick={() => setNote(noting ? undefined : "")}>
           <Icon name="note" />

@@ -142,7 +142,7 @@ export function Unreachable({ cause, onRetry }: { cause?: string; onRetry?: () =
   const task = useTask();
   return (
     <Empty top icon="offline" tone="warn" title="Cannot reach approvald" state="connection-error">
-      <p role="alert">{cause ?? "Check your connection. This page keeps trying, and nothing is allowed meanwhile."}</p>
+      <p role="alert">{cause ?? "Check your connection. This page keeps trying by itself."}</p>
       <Busy busy={task.busy} class="primary" onClick={() => task.run(() => reconnect().then(onRetry))}>
         Try again
       </Busy>
