@@ -2,6 +2,7 @@ package deliveries_test
 
 import (
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -12,6 +13,7 @@ import (
 )
 
 func (w *world) setClock(by time.Duration) {
+	synctest.Wait() // a dispatcher that has just read the old clock may send one task early
 	w.clockError.Add(int64(by))
 	require.NoError(w, w.Ledger.FollowClock())
 }
