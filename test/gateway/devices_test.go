@@ -59,6 +59,18 @@ func TestARequestIDNeverGrantsMoreThanItShowed(t *testing.T) {
 	w.Connect(w.withOrigin(gw.Options{Device: device, Scopes: gw.Scopes("approvals")}))
 }
 
+func TestAskingAgainAndAgainDoesNotGrowARequestWithoutEnd(t *testing.T) {
+	w, device := start(t), gw.NewDevice()
+	for _, initial := range "ab" {
+		var names []string
+		for letter := 'a'; letter <= 'z'; letter++ {
+			names = append(names, string([]rune{initial, letter}))
+		}
+		w.knock(gw.Options{Device: device, Scopes: gw.Scopes(names...)}, "not-paired")
+	}
+	assert.Len(t, w.localCLI("admin").Must("device.pair.list", params{}).List("pending")[0].List("scopes"), 26)
+}
+
 func TestUpgradesWaitWhileTheOldGrantWorks(t *testing.T) {
 	w := start(t)
 	admin := w.localCLI("admin")

@@ -12,7 +12,8 @@ import (
 )
 
 const (
-	requestLifetime = 5 * time.Minute
+	requestLifetime  = 5 * time.Minute
+	maxRequestScopes = 32
 
 	// Requests without a credential have room of their own, so that strangers cannot crowd out the others.
 	maxRequests                   = 1000
@@ -84,7 +85,11 @@ func (a *attempt) askOwner(reason string, waiting *pb.PairingRequest) (*refusal,
 			return a.pairingRequired(reason, waiting), nil
 		}
 		// The wider request gets a new id, so that approving the old one cannot grant what nobody has seen.
-		request.Roles, request.Scopes = union(waiting.GetRoles(), request.GetRoles()), union(waiting.GetScopes(), request.GetScopes())
+		request.Roles = union(waiting.GetRoles(), request.GetRoles())
+		// Past any real set of scopes it starts over, so that asking again and again cannot grow it without end.
+		if scopes := union(waiting.GetScopes(), request.GetScopes()); len(scopes) <= maxRequestScopes {
+			request.Scopes = scopes
+		}
 	}
 	if refused, err := a.checkRoom(request); refused != nil || err != nil {
 		return refused, err
