@@ -48,7 +48,7 @@ func (w *world) survive(fault storageFault) {
 		changes["allow over "+via.Name()] = func() error { return w.allow(via, "waiting") }
 	}
 	marker := filepath.Join(t.TempDir(), "ran")
-	script := w.Ctl("run", "--timeout", "8s", "--", "touch", marker)
+	script, doctor := w.Ctl("run", "--timeout", "8s", "--", "touch", marker), w.Ctl("doctor")
 	var trying sync.WaitGroup
 	for name, change := range changes {
 		trying.Go(func() {
@@ -62,6 +62,8 @@ func (w *world) survive(fault storageFault) {
 	assert.NotZero(t, script.Wait())
 	assert.Contains(t, script.Stderr(), fault.cause)
 	assert.NoFileExists(t, marker)
+	doctor.Wait()
+	assert.Regexp(t, "The ledger takes no changes: .*"+fault.cause, doctor.Stdout())
 	assert.Equal(t, pb.Status_STATUS_PENDING, w.Get("waiting").GetStatus())
 	assert.Equal(t, pb.Status_STATUS_ALLOWED, w.Get("used").GetStatus(), "reads go on")
 	assert.Contains(t, w.Approvald.Logs(), `"level":"error"`)

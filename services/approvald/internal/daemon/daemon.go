@@ -155,7 +155,15 @@ func (d *Daemon) loadConfig() (*config.Config, error) {
 
 // Healthy returns an error unless the ledger's writer is taking changes.
 func (d *Daemon) Healthy() error {
-	return d.ledger.Write(func(*ledger.Tx) error { return nil })
+	// An empty commit succeeds on a full disk, so this one makes a change and takes it back.
+	const shift = `UPDATE runtime_epochs SET started_at_ms = started_at_ms + ?`
+	return d.ledger.Write(func(tx *ledger.Tx) error {
+		if _, err := tx.Exec(shift, 1); err != nil {
+			return err
+		}
+		_, err := tx.Exec(shift, -1)
+		return err
+	})
 }
 
 // Addresses returns where gRPC is served, the Unix socket first.

@@ -59,6 +59,9 @@ func (m maintenance) GetStatus(ctx context.Context, _ *pb.GetStatusRequest) (_ *
 		status.PublicUrl = m.Site.Origin + m.Site.BasePath
 	}
 	if err := m.Healthy(); err != nil {
+		if failure := ledger.AsFault(err); failure != nil {
+			err = failure
+		}
 		status.LedgerError = err.Error()
 	}
 	inForce := m.config.Load()
