@@ -144,6 +144,25 @@ func TestDoctorTriesThePublicURLAsABrowserWould(t *testing.T) {
 	assert.Regexp(t, `^warning: Links to \S+ open only on this machine.*\n$`, behind("--trusted-proxies", "127.0.0.1"))
 }
 
+// In both cases edge is ready and WebSockets get through, yet no link works.
+func TestDoctorFindsAnEdgeThatDisagreesAboutThePublicURL(t *testing.T) {
+	edgeAddr := teststack.FreeAddr(t)
+	proxy := httptest.NewServer(&httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
+		r.SetURL(&url.URL{Scheme: "http", Host: edgeAddr})
+		r.SetXForwarded()
+	}})
+	defer proxy.Close()
+	stack := teststack.New(t, teststack.Options{Env: []string{"APPROVALD_PUBLIC_URL=" + proxy.URL}})
+	believing := func(link string) string {
+		defer stack.StartEdge("--listen", edgeAddr, "--trusted-proxies", "127.0.0.1", "--public-url", link).Stop()
+		return diagnose(t, stack).of["public-url"]
+	}
+
+	assert.Regexp(t, "problem: .*refuses browsers from this origin.*same APPROVALD_PUBLIC_URL", believing(""))
+	assert.Regexp(t, "warning: Links to approvals do not open: .*404", believing(proxy.URL+"/approvals"))
+	assert.Regexp(t, `^warning: Links to \S+ open only on this machine.*\n$`, believing(proxy.URL))
+}
+
 func TestDoctorFindsOtherBadPublicURLs(t *testing.T) {
 	at := func(link string) *teststack.Stack {
 		return teststack.New(t, teststack.Options{Env: []string{"APPROVALD_PUBLIC_URL=" + link}})

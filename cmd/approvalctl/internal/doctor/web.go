@@ -36,7 +36,7 @@ func (c check) edge(ctx context.Context, origin string, hasPublicURL bool) {
 		origin = "http://" + origin
 	}
 	// The certificate names the public host rather than this address, and the probe carries no secret.
-	if _, err := probe(ctx, newClient(&tls.Config{InsecureSkipVerify: true}), strings.TrimRight(origin, "/")); err != nil {
+	if _, err := probe(ctx, newClient(&tls.Config{InsecureSkipVerify: true}), strings.TrimRight(origin, "/"), ""); err != nil {
 		step := "Start approval-edge, or start it again if its token has changed. Its log says more."
 		if c.packaged() {
 			step = "Run `sudo systemctl restart approval-edge`. If that does not help, `journalctl -u approval-edge` says why."
@@ -91,13 +91,16 @@ func (c check) publicURL(ctx context.Context, link string) {
 		return
 	}
 	client := newClient(nil)
-	connection, err := probe(ctx, client, link)
+	connection, err := probe(ctx, client, link, parsed.Scheme+"://"+parsed.Host)
 	if err != nil {
 		c.report(problem, "Check the name, the certificate and the proxy, and that edge has the same APPROVALD_PUBLIC_URL.", "The public URL does not lead to a ready edge: %v", err)
 		return
 	}
 	if err := probeSocket(ctx, client, link); err != nil {
 		c.report(problem, "Have the proxy pass WebSocket upgrades on, and name it in APPROVALD_EDGE_TRUSTED_PROXIES.", "The page cannot connect through %s: %v", link, err)
+	}
+	if err := probePage(ctx, client, link); err != nil {
+		c.report(warning, "Give edge the same APPROVALD_PUBLIC_URL, leave its page switched on, and have the proxy pass the path on unchanged.", "Links to approvals do not open: %v", err)
 	}
 	if connection != nil && time.Until(connection.PeerCertificates[0].NotAfter) < certificateNotice {
 		c.report(warning, "Renew it, then reload edge or the proxy.", "The certificate of %s ends at %s.", link, connection.PeerCertificates[0].NotAfter.Local().Format(time.DateTime))
@@ -117,10 +120,14 @@ func newClient(security *tls.Config) *http.Client {
 }
 
 // probe reads the body too, since many a web server answers 200 for any path.
-func probe(ctx context.Context, client *http.Client, base string) (*tls.ConnectionState, error) {
+// Edge also judges browserOrigin, unless that is empty.
+func probe(ctx context.Context, client *http.Client, base, browserOrigin string) (*tls.ConnectionState, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, base+"/readyz", nil)
 	if err != nil {
 		return nil, err
+	}
+	if browserOrigin != "" {
+		request.Header.Set("Origin", browserOrigin)
 	}
 	response, err := client.Do(request)
 	if err != nil {
@@ -132,6 +139,23 @@ func probe(ctx context.Context, client *http.Client, base string) (*tls.Connecti
 		return nil, fmt.Errorf("%s answers %s with %q", request.URL, response.Status, text)
 	}
 	return response.TLS, nil
+}
+
+// probePage finds a wrong base path, which /readyz and WebSockets do not mind.
+func probePage(ctx context.Context, client *http.Client, base string) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, base+"/approve/doctor", nil)
+	if err != nil {
+		return err
+	}
+	response, err := client.Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return fmt.Errorf("%s answers %s", request.URL, response.Status)
+	}
+	return nil
 }
 
 func probeSocket(ctx context.Context, client *http.Client, base string) error {

@@ -51,6 +51,7 @@ type Server struct {
 	settings    Settings
 	log         *zap.Logger
 	approvald   *sdk.Client
+	peers       peer.Policy
 	certificate atomic.Pointer[tls.Certificate]
 
 	basePath string
@@ -76,7 +77,7 @@ func New(chosen Settings, log *zap.Logger) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{settings: chosen, log: log, basePath: site.BasePath, page: http.NotFoundHandler()}
+	s := &Server{settings: chosen, log: log, peers: peers, basePath: site.BasePath, page: http.NotFoundHandler()}
 	if err := s.LoadCertificate(); err != nil {
 		return nil, err
 	}
@@ -187,9 +188,14 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// serveReadiness succeeds only if approvald answers and accepts edge's token.
+// serveReadiness succeeds only if approvald answers and accepts edge's token. A probe that names an Origin
+// also learns whether browsers may connect from there, without the failed sign-in that asking a socket would cost.
 func (s *Server) serveReadiness(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Cache-Control", "no-store")
+	if facts, err := s.peers.Observe(r); err == nil && facts.Origin != "" && !facts.OriginAllowed {
+		http.Error(w, "edge refuses browsers from this origin", http.StatusForbidden)
+		return
+	}
 	ctx, cancel := context.WithTimeout(r.Context(), probeTimeout)
 	defer cancel()
 	token, err := edgeToken()
