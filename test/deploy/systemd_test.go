@@ -112,6 +112,18 @@ func TestAnAgentsUserCanAskButNotAnswer(t *testing.T) {
 	assert.Equal(t, 77, run.Wait())
 }
 
+// The tarball does not make the tokens' directory, and a hardened root has a strict umask.
+func TestAUserCanReadATokenThatRootMadeUnderAStrictUmask(t *testing.T) {
+	m := install(t)
+	m.start("approvald")
+	require.NoError(t, os.Remove(m.path("/etc/approvald/agents")))
+	was := syscall.Umask(0o077)
+	create := m.ctl("root", "token", "create", "builder", "--user", "bot")
+	syscall.Umask(was)
+	succeed(t, create)
+	m.ctl("bot", "run", "--id", "job-1", "--", "/usr/bin/approvald").AwaitLog("job-1")
+}
+
 func TestRootRestoresABackupThatTheServiceCanOpen(t *testing.T) {
 	m := install(t)
 	approvald := m.start("approvald")

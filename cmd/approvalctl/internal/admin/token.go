@@ -90,10 +90,21 @@ func createForUser(cmd *cobra.Command, client *sdk.Client, req *approvaldv1.Crea
 	if _, err := os.Lstat(path); err == nil {
 		return fmt.Errorf("that user has a token already; revoke it and delete %s first", path)
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+	if err := makeOpenDir(filepath.Dir(path)); err != nil {
 		return err
 	}
 	return createIntoFile(cmd, client, req, path, int(uid))
+}
+
+// makeOpenDir makes a directory that every user can enter, whatever the umask. One that exists keeps its mode.
+func makeOpenDir(path string) error {
+	if _, err := os.Stat(path); err == nil {
+		return nil
+	}
+	if err := os.MkdirAll(path, 0o755); err != nil {
+		return err
+	}
+	return os.Chmod(path, 0o755)
 }
 
 // createIntoFile claims the file first, so that no token is made whose secret has nowhere to go.
