@@ -85,6 +85,42 @@ func TestTheInstalledUnitsServeNotifyAndReload(t *testing.T) {
 	assert.Contains(t, finish(m.ctl("root", "doctor")), `there is no setting "rotues"`)
 }
 
+func TestAReloadFailsForWhatTheRunningServiceWouldRefuse(t *testing.T) {
+	m := install(t)
+	renew := func(name string) {
+		cert, _ := teststack.Certificate(t)
+		write(t, m.path("/etc/approvald/tls/"+name+".crt"), read(t, cert), 0o644)
+	}
+	cert, key := teststack.Certificate(t)
+	for name, prefix := range map[string]string{"approvald": "APPROVALD_", "edge": "APPROVALD_EDGE_"} {
+		files := "/etc/approvald/tls/" + name
+		write(t, m.path(files+".crt"), read(t, cert), 0o644)
+		write(t, m.path(files+".key"), read(t, key), 0o644)
+		m.appendTo("/etc/approvald/"+name+".env", prefix+"LISTEN=127.0.0.1:0", prefix+"TLS_CERT_FILE="+files+".crt", prefix+"TLS_KEY_FILE="+files+".key")
+	}
+	config := m.path("/etc/approvald/config.yaml")
+	write(t, config, "routes: [{reviewers: ana}]", 0o644)
+	approvald, edge := m.start("approvald"), m.start("approval-edge")
+
+	write(t, config, "#routes: [{reviewers: ana}]", 0o644)
+	assert.Contains(t, approvald.reload(), "write `routes: []`")
+	write(t, config, "routes: []", 0o644)
+	// A token is rotated by deleting its file, so the check has to do without it.
+	adminToken := m.path("/var/lib/approvald/tokens/admin.token")
+	require.NoError(t, os.Remove(adminToken))
+	require.Empty(t, approvald.reload())
+	approvald.AwaitLog("reloaded")
+	assert.FileExists(t, adminToken)
+	assert.Empty(t, edge.reload())
+
+	renew("approvald")
+	renew("edge")
+	const mismatch = "private key does not match"
+	assert.Contains(t, approvald.reload(), mismatch)
+	assert.Contains(t, edge.reload(), mismatch)
+	assert.Contains(t, finish(m.ctl("root", "doctor")), mismatch)
+}
+
 // finish returns all that a program says, whatever its exit status.
 func finish(p *teststack.Process) string {
 	p.Wait()

@@ -13,7 +13,6 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 	healthpb "google.golang.org/grpc/health/grpc_health_v1"
 
-	"github.com/approvald/approvald/internal/config"
 	"github.com/approvald/approvald/internal/settings"
 	"github.com/approvald/approvald/internal/version"
 	"github.com/approvald/approvald/services/approvald/internal/daemon"
@@ -36,28 +35,6 @@ func main() {
 
 // badSettings marks a failure that starting again will not cure.
 type badSettings struct{ error }
-
-func checkCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "check [FILE]", Short: "Check a configuration file without applying it", Args: cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			state, err := settings.StateDir()
-			if err != nil {
-				return err
-			}
-			path := append(args, state.Config())[0]
-			if _, err := os.Stat(path); err != nil {
-				return badSettings{err}
-			}
-			loaded, err := config.Load(path)
-			if err != nil {
-				return badSettings{err}
-			}
-			_, err = fmt.Fprintf(cmd.OutOrStdout(), "ok: reviewers %d, channels %d, routes %d\n", len(loaded.Reviewers), len(loaded.Channels), len(loaded.Routes))
-			return err
-		},
-	}
-}
 
 func healthCommand() *cobra.Command {
 	return &cobra.Command{

@@ -67,6 +67,8 @@ func (m maintenance) GetStatus(ctx context.Context, _ *pb.GetStatusRequest) (_ *
 	inForce := m.config.Load()
 	if written, err := m.loadConfig(); err != nil {
 		status.ConfigError = err.Error()
+	} else if _, err := m.TLS.load(); err != nil {
+		status.ConfigError = err.Error()
 	} else {
 		status.ConfigChanged = !reflect.DeepEqual(written, inForce)
 	}

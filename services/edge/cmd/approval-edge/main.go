@@ -85,6 +85,14 @@ func newCommand() *cobra.Command {
 		Short: "Exit with 0 if the edge with these settings is ready, and 1 if not",
 		Args:  cobra.NoArgs,
 		RunE:  func(*cobra.Command, []string) error { return checkHealth(chosen) },
+	}, &cobra.Command{
+		Use:   "check",
+		Short: "Check the certificate and key that a reload would read",
+		Args:  cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			_, err := chosen.Certificate()
+			return err
+		},
 	})
 	return root
 }

@@ -46,6 +46,18 @@ type Settings struct {
 	Page              bool
 }
 
+// Certificate reads the certificate and its key. It returns nil if neither is set.
+func (s Settings) Certificate() (*tls.Certificate, error) {
+	if s.CertFile == "" && s.KeyFile == "" {
+		return nil, nil
+	}
+	pair, err := tls.LoadX509KeyPair(s.CertFile, s.KeyFile)
+	if err != nil {
+		return nil, fmt.Errorf("load the TLS certificate: %w; --tls-cert and --tls-key must both name PEM files", err)
+	}
+	return &pair, nil
+}
+
 // Server is an edge whose settings have been checked.
 type Server struct {
 	settings    Settings
@@ -109,15 +121,11 @@ func edgeToken() (string, error) {
 
 // LoadCertificate reads the TLS certificate, if one is set. After a failure the previous one stays in use.
 func (s *Server) LoadCertificate() error {
-	if s.settings.CertFile == "" && s.settings.KeyFile == "" {
-		return nil
+	pair, err := s.settings.Certificate()
+	if err == nil {
+		s.certificate.Store(pair)
 	}
-	pair, err := tls.LoadX509KeyPair(s.settings.CertFile, s.settings.KeyFile)
-	if err != nil {
-		return fmt.Errorf("load the TLS certificate: %w; --tls-cert and --tls-key must both name PEM files", err)
-	}
-	s.certificate.Store(&pair)
-	return nil
+	return err
 }
 
 // Run serves until ctx ends. It calls listening once connections are accepted.

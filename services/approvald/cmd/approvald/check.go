@@ -1,0 +1,62 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/approvald/approvald/internal/config"
+	"github.com/approvald/approvald/internal/settings"
+	pb "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/sdk"
+)
+
+// statusTimeout outlasts the wait for a locked ledger.
+const statusTimeout = 15 * time.Second
+
+func checkCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "check [FILE]", Short: "Check a configuration file without applying it", Args: cobra.MaximumNArgs(1),
+		Long: "Check a configuration file without applying it.\n" +
+			"If approvald is running on that file, also ask whether it would reload the file and its certificates.",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			state, err := settings.StateDir()
+			if err != nil {
+				return err
+			}
+			path := append(args, state.Config())[0]
+			if _, err := os.Stat(path); err != nil {
+				return badSettings{err}
+			}
+			loaded, err := config.Load(path)
+			if err != nil {
+				return badSettings{err}
+			}
+			if status := runningStatus(cmd.Context(), state); status.GetConfigPath() == path && status.GetConfigError() != "" {
+				return badSettings{errors.New(status.GetConfigError())}
+			}
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), "ok: reviewers %d, channels %d, routes %d\n", len(loaded.Reviewers), len(loaded.Channels), len(loaded.Routes))
+			return err
+		},
+	}
+}
+
+// runningStatus is nil if approvald cannot be asked. That must not fail the check: a reload is how a lost token is replaced.
+func runningStatus(ctx context.Context, state settings.State) *pb.GetStatusResponse {
+	token, _ := settings.Secret("APPROVALD_ADMIN_TOKEN")
+	generated, _ := settings.ReadSecret(state.TokenFile("admin"))
+	client, err := sdk.Dial(sdk.Config{Addr: "unix:" + state.Socket(), Token: cmp.Or(token, generated)})
+	if err != nil {
+		return nil
+	}
+	defer client.Close()
+	ctx, cancel := context.WithTimeout(ctx, statusTimeout)
+	defer cancel()
+	status, _ := pb.NewMaintenanceServiceClient(client.Conn()).GetStatus(ctx, &pb.GetStatusRequest{})
+	return status
+}
