@@ -61,7 +61,11 @@ func (c check) otherwise(format string, args ...any) {
 
 func (c check) failed(err error) { c.report(problem, sdk.NextStep(err), "%s", sdk.Message(err)) }
 
-func (e *examination) packaged() bool { return e.state == settings.SystemState }
+// packaged means that systemd runs approvald. A container has the same state directory, but not the unit's settings.
+func (e *examination) packaged() bool {
+	_, err := os.Stat(settings.SystemConfigDir + "/approvald.env")
+	return e.state == settings.SystemState && !errors.Is(err, os.ErrNotExist)
+}
 
 // Command returns the doctor command.
 func Command() *cobra.Command {
