@@ -134,6 +134,7 @@ func TestAFailedBackupLeavesTheEarlierOne(t *testing.T) {
 	refused(t, stack.StartProcess("approvalctl", []string{"APPROVALD_TOKEN=" + stack.Token("agent")}, "backup", file), "may not call")
 	refused(t, stack.Ctl("backup", dir), "not a plain file")
 	refused(t, stack.Ctl("backup", stack.State.Ledger()), "approvald is using")
+	refused(t, stack.Ctl("backup", stack.State.TokenFile("admin")), "approvald is using")
 	refused(t, stack.Ctl("backup", filepath.Join(dir, "missing", "saved")), "choose a directory")
 	stack.Stop()
 	assert.Equal(t, 69, stack.Ctl("backup", file).Wait())

@@ -71,14 +71,19 @@ func save(ctx context.Context, client *sdk.Client, path string) error {
 	return atomicfile.Sync(filepath.Dir(path))
 }
 
-// checkReplaceable keeps a slip of the hand from replacing a device, or the very files that are being saved.
+// checkReplaceable keeps a slip of the hand from replacing a device, or a file that approvald needs.
 func checkReplaceable(path string) error {
 	info, err := os.Stat(path)
 	if err == nil && !info.Mode().IsRegular() {
 		return cli.Usagef("%s is not a plain file; name one, or - for standard output", path)
 	}
 	state, _ := settings.ClientStateDir()
-	for _, own := range []string{state.Key(), state.Ledger(), state.Ledger() + "-wal", state.Config()} {
+	inUse := []string{state.Key(), state.Ledger(), state.Ledger() + "-wal", state.Config()}
+	tokens, _ := os.ReadDir(state.Path("tokens"))
+	for _, token := range tokens {
+		inUse = append(inUse, state.Path("tokens", token.Name()))
+	}
+	for _, own := range inUse {
 		if ownInfo, _ := os.Stat(own); os.SameFile(info, ownInfo) {
 			return cli.Usagef("approvald is using %s; name another file", path)
 		}
