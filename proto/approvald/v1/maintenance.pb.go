@@ -146,7 +146,7 @@ type GetStatusResponse struct {
 	// Why the ledger takes no changes, if it does not.
 	LedgerError string `protobuf:"bytes,3,opt,name=ledger_error,json=ledgerError,proto3" json:"ledger_error,omitempty"`
 	ConfigPath  string `protobuf:"bytes,4,opt,name=config_path,json=configPath,proto3" json:"config_path,omitempty"`
-	// Why that file would be refused, if it would.
+	// Why a reload would refuse that file or the certificates, if it would.
 	ConfigError string `protobuf:"bytes,5,opt,name=config_error,json=configError,proto3" json:"config_error,omitempty"`
 	// Whether that file is good, but differs from what is in force.
 	ConfigChanged bool `protobuf:"varint,6,opt,name=config_changed,json=configChanged,proto3" json:"config_changed,omitempty"`
