@@ -32,22 +32,37 @@ func find(t *testing.T, program string) string {
 	return ""
 }
 
-// need skips a test that lacks a program. CI is meant to have them all, so there the test fails.
+// lack skips a test. CI is meant to have everything, so there the test fails.
+func lack(t *testing.T, what string) {
+	t.Helper()
+	if os.Getenv("CI") != "" {
+		t.Fatal(what, "is not installed")
+	}
+	t.Skip(what, "is not installed")
+}
+
 func need(t *testing.T, program string) string {
 	t.Helper()
 	path := find(t, program)
-	if path == "" && os.Getenv("CI") != "" {
-		t.Fatal(program, "is not installed")
-	} else if path == "" {
-		t.Skip(program, "is not installed")
+	if path == "" {
+		lack(t, program)
 	}
 	return path
+}
+
+// hasStaticLibc reports whether `make dist` can link. Some distributions package that library apart from the compiler.
+func hasStaticLibc() bool {
+	path, err := exec.Command("cc", "-print-file-name=libc.a").Output()
+	return err == nil && filepath.IsAbs(string(path))
 }
 
 // `make test` shows these lines, since `go test` says nothing of what a passing package skipped.
 func TestToolsAreInstalled(t *testing.T) {
 	if os.Geteuid() != 0 {
 		fmt.Println("SKIPPED: the tests that install the .deb into a scratch directory and run its units, which need root")
+	}
+	if !hasStaticLibc() {
+		fmt.Println("SKIPPED: the tests of `make dist`, which need a static C library")
 	}
 	for _, program := range []string{"dpkg", "docker-compose", "git", "promtool", "systemd-analyze"} {
 		t.Run(program, func(t *testing.T) {
@@ -108,6 +123,9 @@ var (
 func dist(t *testing.T, pattern string) string {
 	t.Helper()
 	dir, maker := inRepo(t, "bin", "test-dist"), need(t, "make")
+	if !hasStaticLibc() {
+		lack(t, "a static C library")
+	}
 	distOnce.Do(func() {
 		if out, err := exec.Command(maker, "-C", teststack.Root(t), "dist", "DIST="+dir).CombinedOutput(); err != nil {
 			distErr = fmt.Errorf("make dist: %w\n%s", err, out)
