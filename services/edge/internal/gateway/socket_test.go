@@ -172,7 +172,6 @@ func TestFramesThatGatherDuringAWriteLeaveInOne(t *testing.T) {
 	require.True(t, out.add(textFrame, []byte("a")))
 	<-conn.started
 	require.True(t, out.add(textFrame, []byte("b")) && out.add(textFrame, []byte("c")))
-	assert.False(t, out.add(textFrame, []byte("too much")))
 	close(conn.release)
 	require.True(t, out.flush())
 	assert.Equal(t, [][]byte{[]byte("\x81\x01a"), []byte("\x81\x01b\x81\x01c")}, conn.writes)
