@@ -89,10 +89,12 @@ func TestAdminLetsABrowserInRenamesItAndRevokesIt(t *testing.T) {
 	admin.await(`$(%s).innerText.includes("<u id=injected>Work phone")`, row)
 
 	admin.clickIn(row, "Revoke")
+	s.ask(shell("uptime --pretty"))
+	b.await(`document.title.startsWith("(1) ")`)
 	admin.click("Revoke")
 	b.awaitState("sign-in")
 	assert.Contains(t, b.text("body"), "no longer has access")
-	assert.NotContains(t, b.text("body"), "uptime")
+	assert.NotContains(t, b.text("body"), "uptime", "neither the request nor its announcement stays")
 	b.signIn(s.invite("ben", false))
 }
 

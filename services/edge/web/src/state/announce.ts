@@ -13,10 +13,12 @@ export const announcement = signal<Announcement>();
 
 let timer = 0;
 
+export function clearAnnouncement(): void {
+  announcement.value = undefined;
+}
+
 export function announce(text: string, tone?: Announcement["tone"]): void {
   clearTimeout(timer);
-  timer = setTimeout(() => {
-    announcement.value = undefined;
-  }, SHOWN_MS);
+  timer = setTimeout(clearAnnouncement, SHOWN_MS);
   announcement.value = { key: timer, text, tone };
 }

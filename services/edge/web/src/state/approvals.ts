@@ -5,7 +5,7 @@ import { describeOutcome, headline } from "../approval/words";
 import { call, explain, follow, reasonOf } from "../gateway/api";
 import type { ApprovalJson, DecisionJson } from "../gen/approvald/v1/approval_pb";
 import type { ReplayJson, ResolveApprovalRequestJson } from "../gen/approvald/v1/approval_service_pb";
-import { announce } from "./announce";
+import { announce, clearAnnouncement } from "./announce";
 import { setServerTime } from "./clock";
 
 export interface Entry {
@@ -169,6 +169,7 @@ export function followApprovals(): () => void {
     stopRefilling();
     stop();
     entries.value = new Map();
+    clearAnnouncement();
     live.value = false;
     replays.value = 0;
   };

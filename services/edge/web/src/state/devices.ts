@@ -16,7 +16,11 @@ function mirror<T>(load: () => Promise<T>) {
     );
     if (turn === latest) state.value = next;
   };
-  return { state, refresh };
+  const forget = () => {
+    latest++;
+    state.value = {};
+  };
+  return { state, refresh, forget };
 }
 
 export const deviceList = mirror<ListDevicesResponseJson>(() => call("DeviceService/ListDevices", {}));
@@ -33,12 +37,14 @@ export function refreshDevices(): void {
   void nodeList.refresh();
 }
 
-/** Follows both until the returned function is called. */
+/** Follows both until the returned function is called, which also forgets them. */
 export function followDevices(): () => void {
   const stopDevices = follow("DeviceService/WatchDevices", {}, refreshDevices);
   const stopNodes = follow("NodeService/WatchNodes", {}, ({ event }) => event?.stats || nodeList.refresh());
   return () => {
     stopDevices();
     stopNodes();
+    deviceList.forget();
+    nodeList.forget();
   };
 }

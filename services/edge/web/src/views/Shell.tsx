@@ -1,7 +1,7 @@
 // The frame around every view of a signed-in device.
 
 import { useSignalEffect } from "@preact/signals";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { marked } from "../approval/Code";
 import { reconnect } from "../gateway/session";
 import type { WhoAmIResponseJson } from "../gen/approvald/v1/device_pb";
@@ -41,7 +41,8 @@ export function Shell({ me, version }: Props) {
   const count = waiting.value.length;
   const main = useRef<HTMLElement>(null);
 
-  useEffect(followApprovals, []);
+  // A plain effect would end only after the sign-in form has been painted beside the last announcement.
+  useLayoutEffect(followApprovals, []);
   useEffect(() => (me.admin ? followDevices() : undefined), [me.admin]);
   useEffect(() => void syncPush(), []);
   useSignalEffect(() => {
