@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
 
+	"github.com/approvald/approvald/internal/heap"
 	"github.com/approvald/approvald/internal/logging"
 	"github.com/approvald/approvald/internal/settings"
 	"github.com/approvald/approvald/services/approvald/internal/daemon"
@@ -77,6 +78,7 @@ func (f *serveFlags) options() (options daemon.Options, err error) {
 }
 
 func serve(options daemon.Options) error {
+	heap.SetFloor()
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM)
 	d, err := daemon.Start(options)

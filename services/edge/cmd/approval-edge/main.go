@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
 
+	"github.com/approvald/approvald/internal/heap"
 	"github.com/approvald/approvald/internal/logging"
 	"github.com/approvald/approvald/internal/settings"
 	"github.com/approvald/approvald/internal/version"
@@ -111,6 +112,7 @@ func applyEnvironment(cmd *cobra.Command, _ []string) error {
 func splitList(list string) []string { return strings.Fields(strings.ReplaceAll(list, ",", " ")) }
 
 func serve(chosen server.Settings) error {
+	heap.SetFloor()
 	log, err := logging.New("edge")
 	if err != nil {
 		return err
