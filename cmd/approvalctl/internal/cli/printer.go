@@ -63,11 +63,14 @@ func (p *Printer) Line(spans ...Span) { fmt.Fprintln(p.w, p.Render(spans)) }
 // Linef prints one plain line.
 func (p *Printer) Linef(format string, args ...any) { p.Line(Plain(fmt.Sprintf(format, args...))) }
 
-// Lines prints several lines.
+// Lines prints several lines in one write.
 func (p *Printer) Lines(lines []Line) {
+	var text strings.Builder
 	for _, line := range lines {
-		p.Line(line...)
+		text.WriteString(p.Render(line))
+		text.WriteByte('\n')
 	}
+	fmt.Fprint(p.w, text.String())
 }
 
 // Paragraph prints text that may hold line breaks. Later lines are indented, so that none passes for a message of its own.

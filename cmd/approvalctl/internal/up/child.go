@@ -2,6 +2,7 @@ package up
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -115,14 +116,19 @@ func (c *child) runOnce(ctx context.Context) (ended *os.ProcessState, lastWords 
 
 // relay copies output to the log as text, line by line, and returns the last message.
 func (c *child) relay(output io.Reader) (last string) {
+	var arrived []cli.Line
 	for lines := bufio.NewReaderSize(output, 64<<10); ; {
 		line, _, err := lines.ReadLine()
 		if err != nil {
 			return last
 		}
 		if text := strings.ReplaceAll(string(line), "\t", "    "); text != "" {
-			c.log.Line(cli.Plain(text))
-			last = text
+			arrived, last = append(arrived, cli.Line{cli.Plain(text)}), text
+		}
+		// Lines that came together leave together, and none waits for the next read.
+		if ahead, _ := lines.Peek(lines.Buffered()); !bytes.Contains(ahead, []byte{'\n'}) {
+			c.log.Lines(arrived)
+			arrived = nil
 		}
 	}
 }

@@ -73,7 +73,10 @@ func (f *serveFlags) options() (options daemon.Options, err error) {
 	if options.Site, err = settings.ParseSite(f.publicURL, f.basePath); err != nil {
 		return options, err
 	}
-	options.Log, err = logging.New("approvald")
+	if options.Log, err = logging.New("approvald"); err != nil {
+		return options, err
+	}
+	options.Transitions, err = logging.NewBatched(os.Stderr, "approvald")
 	return options, err
 }
 

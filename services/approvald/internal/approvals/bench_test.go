@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -17,6 +18,7 @@ import (
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/protobuf/encoding/protojson"
 
+	"github.com/approvald/approvald/internal/logging"
 	"github.com/approvald/approvald/internal/settings"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/approvals"
@@ -48,9 +50,10 @@ func BenchmarkCycleAgainstBareSQL(b *testing.B) {
 }
 
 func timeService(b *testing.B, state settings.State) time.Duration {
-	logs := zap.NewProductionConfig()
-	logs.Sampling, logs.DisableCaller, logs.OutputPaths = nil, true, []string{state.Path("log")}
-	d, err := daemon.Start(daemon.Options{State: state, Log: zap.Must(logs.Build()), Now: time.Now})
+	log, err := os.Create(state.Path("log"))
+	require.NoError(b, err)
+	defer log.Close()
+	d, err := daemon.Start(daemon.Options{State: state, Log: zap.NewNop(), Transitions: zap.Must(logging.NewBatched(log, "approvald")), Now: time.Now})
 	require.NoError(b, err)
 	defer func() { require.NoError(b, d.Close()) }()
 	conn, err := grpc.NewClient(d.Addresses()[0], grpc.WithTransportCredentials(insecure.NewCredentials()))

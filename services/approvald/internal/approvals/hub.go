@@ -173,6 +173,7 @@ func (s *Service) dispatch() {
 		for _, ev := range events {
 			s.observe(ev)
 		}
+		_ = s.Transitions.Sync()
 		if end != nil {
 			s.hub.mu.Lock()
 			s.hub.closed = true

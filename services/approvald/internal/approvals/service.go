@@ -39,10 +39,12 @@ type Options struct {
 	// NodeName, if set, returns the sanitized name of a node, or "".
 	NodeName func(id string) string
 	// Config returns the configuration now in force.
-	Config  func() *config.Config
-	Site    settings.Site
-	Log     *zap.Logger
-	Metrics prometheus.Registerer
+	Config func() *config.Config
+	Site   settings.Site
+	Log    *zap.Logger
+	// Transitions gets a line for each change of a record, and a Sync after those of one commit.
+	Transitions *zap.Logger
+	Metrics     prometheus.Registerer
 }
 
 // Service owns every approval.
