@@ -172,15 +172,9 @@ func TestAGracefulStopCancelsAtOnceAndTellsTheWaiters(t *testing.T) {
 	w := start(t)
 	requester := w.Operator("approvals")
 	id, outcome := askExec(requester, params{})
-	// The reply shows that edge has handed approvald the wait that was started before it.
-	requester.Must("exec.approval.list", nil)
 	w.stack.Stop()
 
-	if payload, err := outcome.Next(t.Context()); err == nil {
-		assert.Contains(t, payload.String(), `"decision":null`)
-	} else {
-		assert.ErrorContains(t, err, "UNAVAILABLE")
-	}
+	assert.Contains(t, requester.Result(outcome).String(), `"decision":null`)
 	requester.Await("shutdown")
 	assert.Equal(t, 1012, requester.CloseCode())
 	assert.Contains(t, w.stack.Approvald.Logs(), "gateway-restart", "the stopping process itself cancelled it")

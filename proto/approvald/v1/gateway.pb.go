@@ -1079,6 +1079,103 @@ func (*ConfirmHelloResponse) Descriptor() ([]byte, []int) {
 	return file_approvald_v1_gateway_proto_rawDescGZIP(), []int{12}
 }
 
+type RequestLegacyApprovalRequest struct {
+	state         protoimpl.MessageState  `protogen:"open.v1"`
+	Request       *RequestApprovalRequest `protobuf:"bytes,1,opt,name=request,proto3" json:"request,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RequestLegacyApprovalRequest) Reset() {
+	*x = RequestLegacyApprovalRequest{}
+	mi := &file_approvald_v1_gateway_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RequestLegacyApprovalRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RequestLegacyApprovalRequest) ProtoMessage() {}
+
+func (x *RequestLegacyApprovalRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_approvald_v1_gateway_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RequestLegacyApprovalRequest.ProtoReflect.Descriptor instead.
+func (*RequestLegacyApprovalRequest) Descriptor() ([]byte, []int) {
+	return file_approvald_v1_gateway_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *RequestLegacyApprovalRequest) GetRequest() *RequestApprovalRequest {
+	if x != nil {
+		return x.Request
+	}
+	return nil
+}
+
+type RequestLegacyApprovalResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Without its presentation and source, which the requester has itself.
+	Approval      *Approval     `protobuf:"bytes,1,opt,name=approval,proto3" json:"approval,omitempty"`
+	Route         DeliveryRoute `protobuf:"varint,2,opt,name=route,proto3,enum=approvald.v1.DeliveryRoute" json:"route,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RequestLegacyApprovalResponse) Reset() {
+	*x = RequestLegacyApprovalResponse{}
+	mi := &file_approvald_v1_gateway_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RequestLegacyApprovalResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RequestLegacyApprovalResponse) ProtoMessage() {}
+
+func (x *RequestLegacyApprovalResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_approvald_v1_gateway_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RequestLegacyApprovalResponse.ProtoReflect.Descriptor instead.
+func (*RequestLegacyApprovalResponse) Descriptor() ([]byte, []int) {
+	return file_approvald_v1_gateway_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *RequestLegacyApprovalResponse) GetApproval() *Approval {
+	if x != nil {
+		return x.Approval
+	}
+	return nil
+}
+
+func (x *RequestLegacyApprovalResponse) GetRoute() DeliveryRoute {
+	if x != nil {
+		return x.Route
+	}
+	return DeliveryRoute_DELIVERY_ROUTE_UNSPECIFIED
+}
+
 type FindLegacyApprovalRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
@@ -1089,7 +1186,7 @@ type FindLegacyApprovalRequest struct {
 
 func (x *FindLegacyApprovalRequest) Reset() {
 	*x = FindLegacyApprovalRequest{}
-	mi := &file_approvald_v1_gateway_proto_msgTypes[13]
+	mi := &file_approvald_v1_gateway_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1101,7 +1198,7 @@ func (x *FindLegacyApprovalRequest) String() string {
 func (*FindLegacyApprovalRequest) ProtoMessage() {}
 
 func (x *FindLegacyApprovalRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_gateway_proto_msgTypes[13]
+	mi := &file_approvald_v1_gateway_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1114,7 +1211,7 @@ func (x *FindLegacyApprovalRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FindLegacyApprovalRequest.ProtoReflect.Descriptor instead.
 func (*FindLegacyApprovalRequest) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_gateway_proto_rawDescGZIP(), []int{13}
+	return file_approvald_v1_gateway_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *FindLegacyApprovalRequest) GetId() string {
@@ -1140,7 +1237,7 @@ type FindLegacyApprovalResponse struct {
 
 func (x *FindLegacyApprovalResponse) Reset() {
 	*x = FindLegacyApprovalResponse{}
-	mi := &file_approvald_v1_gateway_proto_msgTypes[14]
+	mi := &file_approvald_v1_gateway_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1152,7 +1249,7 @@ func (x *FindLegacyApprovalResponse) String() string {
 func (*FindLegacyApprovalResponse) ProtoMessage() {}
 
 func (x *FindLegacyApprovalResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_gateway_proto_msgTypes[14]
+	mi := &file_approvald_v1_gateway_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1165,7 +1262,7 @@ func (x *FindLegacyApprovalResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FindLegacyApprovalResponse.ProtoReflect.Descriptor instead.
 func (*FindLegacyApprovalResponse) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_gateway_proto_rawDescGZIP(), []int{14}
+	return file_approvald_v1_gateway_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *FindLegacyApprovalResponse) GetApproval() *Approval {
@@ -1188,7 +1285,7 @@ type ResolveLegacyApprovalRequest struct {
 
 func (x *ResolveLegacyApprovalRequest) Reset() {
 	*x = ResolveLegacyApprovalRequest{}
-	mi := &file_approvald_v1_gateway_proto_msgTypes[15]
+	mi := &file_approvald_v1_gateway_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1200,7 +1297,7 @@ func (x *ResolveLegacyApprovalRequest) String() string {
 func (*ResolveLegacyApprovalRequest) ProtoMessage() {}
 
 func (x *ResolveLegacyApprovalRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_gateway_proto_msgTypes[15]
+	mi := &file_approvald_v1_gateway_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1213,7 +1310,7 @@ func (x *ResolveLegacyApprovalRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResolveLegacyApprovalRequest.ProtoReflect.Descriptor instead.
 func (*ResolveLegacyApprovalRequest) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_gateway_proto_rawDescGZIP(), []int{15}
+	return file_approvald_v1_gateway_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *ResolveLegacyApprovalRequest) GetId() string {
@@ -1261,7 +1358,7 @@ type ResolveLegacyApprovalResponse struct {
 
 func (x *ResolveLegacyApprovalResponse) Reset() {
 	*x = ResolveLegacyApprovalResponse{}
-	mi := &file_approvald_v1_gateway_proto_msgTypes[16]
+	mi := &file_approvald_v1_gateway_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1273,7 +1370,7 @@ func (x *ResolveLegacyApprovalResponse) String() string {
 func (*ResolveLegacyApprovalResponse) ProtoMessage() {}
 
 func (x *ResolveLegacyApprovalResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_gateway_proto_msgTypes[16]
+	mi := &file_approvald_v1_gateway_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1286,7 +1383,7 @@ func (x *ResolveLegacyApprovalResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResolveLegacyApprovalResponse.ProtoReflect.Descriptor instead.
 func (*ResolveLegacyApprovalResponse) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_gateway_proto_rawDescGZIP(), []int{16}
+	return file_approvald_v1_gateway_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *ResolveLegacyApprovalResponse) GetApplied() bool {
@@ -1392,7 +1489,12 @@ const file_approvald_v1_gateway_proto_rawDesc = "" +
 	"\fpayload_json\x18\x02 \x01(\fR\vpayloadJson\x12 \n" +
 	"\vunsequenced\x18\x03 \x01(\bR\vunsequenced\"\x15\n" +
 	"\x13ConfirmHelloRequest\"\x16\n" +
-	"\x14ConfirmHelloResponse\"S\n" +
+	"\x14ConfirmHelloResponse\"^\n" +
+	"\x1cRequestLegacyApprovalRequest\x12>\n" +
+	"\arequest\x18\x01 \x01(\v2$.approvald.v1.RequestApprovalRequestR\arequest\"\x86\x01\n" +
+	"\x1dRequestLegacyApprovalResponse\x122\n" +
+	"\bapproval\x18\x01 \x01(\v2\x16.approvald.v1.ApprovalR\bapproval\x121\n" +
+	"\x05route\x18\x02 \x01(\x0e2\x1b.approvald.v1.DeliveryRouteR\x05route\"S\n" +
 	"\x19FindLegacyApprovalRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12&\n" +
 	"\x04kind\x18\x02 \x01(\x0e2\x12.approvald.v1.KindR\x04kind\"P\n" +
@@ -1406,10 +1508,11 @@ const file_approvald_v1_gateway_proto_rawDesc = "" +
 	"\x06sender\x18\x05 \x01(\v2\x18.approvald.v1.ChatSenderR\x06sender\"m\n" +
 	"\x1dResolveLegacyApprovalResponse\x12\x18\n" +
 	"\aapplied\x18\x01 \x01(\bR\aapplied\x122\n" +
-	"\bapproval\x18\x02 \x01(\v2\x16.approvald.v1.ApprovalR\bapproval2\x8c\x03\n" +
+	"\bapproval\x18\x02 \x01(\v2\x16.approvald.v1.ApprovalR\bapproval2\x80\x04\n" +
 	"\x0eGatewayService\x12H\n" +
 	"\aConnect\x12\x1c.approvald.v1.ConnectRequest\x1a\x1d.approvald.v1.ConnectResponse0\x01\x12U\n" +
-	"\fConfirmHello\x12!.approvald.v1.ConfirmHelloRequest\x1a\".approvald.v1.ConfirmHelloResponse\x12g\n" +
+	"\fConfirmHello\x12!.approvald.v1.ConfirmHelloRequest\x1a\".approvald.v1.ConfirmHelloResponse\x12r\n" +
+	"\x15RequestLegacyApproval\x12*.approvald.v1.RequestLegacyApprovalRequest\x1a+.approvald.v1.RequestLegacyApprovalResponse0\x01\x12g\n" +
 	"\x12FindLegacyApproval\x12'.approvald.v1.FindLegacyApprovalRequest\x1a(.approvald.v1.FindLegacyApprovalResponse\x12p\n" +
 	"\x15ResolveLegacyApproval\x12*.approvald.v1.ResolveLegacyApprovalRequest\x1a+.approvald.v1.ResolveLegacyApprovalResponseB?Z=github.com/approvald/approvald/proto/approvald/v1;approvaldv1b\x06proto3"
 
@@ -1425,7 +1528,7 @@ func file_approvald_v1_gateway_proto_rawDescGZIP() []byte {
 	return file_approvald_v1_gateway_proto_rawDescData
 }
 
-var file_approvald_v1_gateway_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
+var file_approvald_v1_gateway_proto_msgTypes = make([]protoimpl.MessageInfo, 20)
 var file_approvald_v1_gateway_proto_goTypes = []any{
 	(*ConnectRequest)(nil),                // 0: approvald.v1.ConnectRequest
 	(*Handshake)(nil),                     // 1: approvald.v1.Handshake
@@ -1440,57 +1543,66 @@ var file_approvald_v1_gateway_proto_goTypes = []any{
 	(*GatewayEvent)(nil),                  // 10: approvald.v1.GatewayEvent
 	(*ConfirmHelloRequest)(nil),           // 11: approvald.v1.ConfirmHelloRequest
 	(*ConfirmHelloResponse)(nil),          // 12: approvald.v1.ConfirmHelloResponse
-	(*FindLegacyApprovalRequest)(nil),     // 13: approvald.v1.FindLegacyApprovalRequest
-	(*FindLegacyApprovalResponse)(nil),    // 14: approvald.v1.FindLegacyApprovalResponse
-	(*ResolveLegacyApprovalRequest)(nil),  // 15: approvald.v1.ResolveLegacyApprovalRequest
-	(*ResolveLegacyApprovalResponse)(nil), // 16: approvald.v1.ResolveLegacyApprovalResponse
-	nil,                                   // 17: approvald.v1.ConnectParams.PermissionsEntry
-	(*DeviceEvent)(nil),                   // 18: approvald.v1.DeviceEvent
-	(*NodeEvent)(nil),                     // 19: approvald.v1.NodeEvent
-	(*timestamppb.Timestamp)(nil),         // 20: google.protobuf.Timestamp
-	(*structpb.Struct)(nil),               // 21: google.protobuf.Struct
-	(Kind)(0),                             // 22: approvald.v1.Kind
-	(*Approval)(nil),                      // 23: approvald.v1.Approval
-	(Decision)(0),                         // 24: approvald.v1.Decision
-	(*GrantTerms)(nil),                    // 25: approvald.v1.GrantTerms
-	(*ChatSender)(nil),                    // 26: approvald.v1.ChatSender
+	(*RequestLegacyApprovalRequest)(nil),  // 13: approvald.v1.RequestLegacyApprovalRequest
+	(*RequestLegacyApprovalResponse)(nil), // 14: approvald.v1.RequestLegacyApprovalResponse
+	(*FindLegacyApprovalRequest)(nil),     // 15: approvald.v1.FindLegacyApprovalRequest
+	(*FindLegacyApprovalResponse)(nil),    // 16: approvald.v1.FindLegacyApprovalResponse
+	(*ResolveLegacyApprovalRequest)(nil),  // 17: approvald.v1.ResolveLegacyApprovalRequest
+	(*ResolveLegacyApprovalResponse)(nil), // 18: approvald.v1.ResolveLegacyApprovalResponse
+	nil,                                   // 19: approvald.v1.ConnectParams.PermissionsEntry
+	(*DeviceEvent)(nil),                   // 20: approvald.v1.DeviceEvent
+	(*NodeEvent)(nil),                     // 21: approvald.v1.NodeEvent
+	(*timestamppb.Timestamp)(nil),         // 22: google.protobuf.Timestamp
+	(*structpb.Struct)(nil),               // 23: google.protobuf.Struct
+	(*RequestApprovalRequest)(nil),        // 24: approvald.v1.RequestApprovalRequest
+	(*Approval)(nil),                      // 25: approvald.v1.Approval
+	(DeliveryRoute)(0),                    // 26: approvald.v1.DeliveryRoute
+	(Kind)(0),                             // 27: approvald.v1.Kind
+	(Decision)(0),                         // 28: approvald.v1.Decision
+	(*GrantTerms)(nil),                    // 29: approvald.v1.GrantTerms
+	(*ChatSender)(nil),                    // 30: approvald.v1.ChatSender
 }
 var file_approvald_v1_gateway_proto_depIdxs = []int32{
 	1,  // 0: approvald.v1.ConnectRequest.handshake:type_name -> approvald.v1.Handshake
 	2,  // 1: approvald.v1.ConnectRequest.params:type_name -> approvald.v1.ConnectParams
 	3,  // 2: approvald.v1.ConnectParams.client:type_name -> approvald.v1.GatewayClient
-	17, // 3: approvald.v1.ConnectParams.permissions:type_name -> approvald.v1.ConnectParams.PermissionsEntry
+	19, // 3: approvald.v1.ConnectParams.permissions:type_name -> approvald.v1.ConnectParams.PermissionsEntry
 	4,  // 4: approvald.v1.ConnectParams.auth:type_name -> approvald.v1.GatewayCredentials
 	5,  // 5: approvald.v1.ConnectParams.device:type_name -> approvald.v1.DeviceProof
 	7,  // 6: approvald.v1.ConnectResponse.hello:type_name -> approvald.v1.GatewayHello
 	9,  // 7: approvald.v1.ConnectResponse.refusal:type_name -> approvald.v1.GatewayError
-	18, // 8: approvald.v1.ConnectResponse.device_event:type_name -> approvald.v1.DeviceEvent
+	20, // 8: approvald.v1.ConnectResponse.device_event:type_name -> approvald.v1.DeviceEvent
 	10, // 9: approvald.v1.ConnectResponse.event:type_name -> approvald.v1.GatewayEvent
-	19, // 10: approvald.v1.ConnectResponse.node_event:type_name -> approvald.v1.NodeEvent
+	21, // 10: approvald.v1.ConnectResponse.node_event:type_name -> approvald.v1.NodeEvent
 	8,  // 11: approvald.v1.GatewayHello.device_token:type_name -> approvald.v1.IssuedDeviceToken
 	8,  // 12: approvald.v1.GatewayHello.other_tokens:type_name -> approvald.v1.IssuedDeviceToken
-	20, // 13: approvald.v1.IssuedDeviceToken.issue_time:type_name -> google.protobuf.Timestamp
-	21, // 14: approvald.v1.GatewayError.details:type_name -> google.protobuf.Struct
-	22, // 15: approvald.v1.FindLegacyApprovalRequest.kind:type_name -> approvald.v1.Kind
-	23, // 16: approvald.v1.FindLegacyApprovalResponse.approval:type_name -> approvald.v1.Approval
-	22, // 17: approvald.v1.ResolveLegacyApprovalRequest.kind:type_name -> approvald.v1.Kind
-	24, // 18: approvald.v1.ResolveLegacyApprovalRequest.decision:type_name -> approvald.v1.Decision
-	25, // 19: approvald.v1.ResolveLegacyApprovalRequest.grant:type_name -> approvald.v1.GrantTerms
-	26, // 20: approvald.v1.ResolveLegacyApprovalRequest.sender:type_name -> approvald.v1.ChatSender
-	23, // 21: approvald.v1.ResolveLegacyApprovalResponse.approval:type_name -> approvald.v1.Approval
-	0,  // 22: approvald.v1.GatewayService.Connect:input_type -> approvald.v1.ConnectRequest
-	11, // 23: approvald.v1.GatewayService.ConfirmHello:input_type -> approvald.v1.ConfirmHelloRequest
-	13, // 24: approvald.v1.GatewayService.FindLegacyApproval:input_type -> approvald.v1.FindLegacyApprovalRequest
-	15, // 25: approvald.v1.GatewayService.ResolveLegacyApproval:input_type -> approvald.v1.ResolveLegacyApprovalRequest
-	6,  // 26: approvald.v1.GatewayService.Connect:output_type -> approvald.v1.ConnectResponse
-	12, // 27: approvald.v1.GatewayService.ConfirmHello:output_type -> approvald.v1.ConfirmHelloResponse
-	14, // 28: approvald.v1.GatewayService.FindLegacyApproval:output_type -> approvald.v1.FindLegacyApprovalResponse
-	16, // 29: approvald.v1.GatewayService.ResolveLegacyApproval:output_type -> approvald.v1.ResolveLegacyApprovalResponse
-	26, // [26:30] is the sub-list for method output_type
-	22, // [22:26] is the sub-list for method input_type
-	22, // [22:22] is the sub-list for extension type_name
-	22, // [22:22] is the sub-list for extension extendee
-	0,  // [0:22] is the sub-list for field type_name
+	22, // 13: approvald.v1.IssuedDeviceToken.issue_time:type_name -> google.protobuf.Timestamp
+	23, // 14: approvald.v1.GatewayError.details:type_name -> google.protobuf.Struct
+	24, // 15: approvald.v1.RequestLegacyApprovalRequest.request:type_name -> approvald.v1.RequestApprovalRequest
+	25, // 16: approvald.v1.RequestLegacyApprovalResponse.approval:type_name -> approvald.v1.Approval
+	26, // 17: approvald.v1.RequestLegacyApprovalResponse.route:type_name -> approvald.v1.DeliveryRoute
+	27, // 18: approvald.v1.FindLegacyApprovalRequest.kind:type_name -> approvald.v1.Kind
+	25, // 19: approvald.v1.FindLegacyApprovalResponse.approval:type_name -> approvald.v1.Approval
+	27, // 20: approvald.v1.ResolveLegacyApprovalRequest.kind:type_name -> approvald.v1.Kind
+	28, // 21: approvald.v1.ResolveLegacyApprovalRequest.decision:type_name -> approvald.v1.Decision
+	29, // 22: approvald.v1.ResolveLegacyApprovalRequest.grant:type_name -> approvald.v1.GrantTerms
+	30, // 23: approvald.v1.ResolveLegacyApprovalRequest.sender:type_name -> approvald.v1.ChatSender
+	25, // 24: approvald.v1.ResolveLegacyApprovalResponse.approval:type_name -> approvald.v1.Approval
+	0,  // 25: approvald.v1.GatewayService.Connect:input_type -> approvald.v1.ConnectRequest
+	11, // 26: approvald.v1.GatewayService.ConfirmHello:input_type -> approvald.v1.ConfirmHelloRequest
+	13, // 27: approvald.v1.GatewayService.RequestLegacyApproval:input_type -> approvald.v1.RequestLegacyApprovalRequest
+	15, // 28: approvald.v1.GatewayService.FindLegacyApproval:input_type -> approvald.v1.FindLegacyApprovalRequest
+	17, // 29: approvald.v1.GatewayService.ResolveLegacyApproval:input_type -> approvald.v1.ResolveLegacyApprovalRequest
+	6,  // 30: approvald.v1.GatewayService.Connect:output_type -> approvald.v1.ConnectResponse
+	12, // 31: approvald.v1.GatewayService.ConfirmHello:output_type -> approvald.v1.ConfirmHelloResponse
+	14, // 32: approvald.v1.GatewayService.RequestLegacyApproval:output_type -> approvald.v1.RequestLegacyApprovalResponse
+	16, // 33: approvald.v1.GatewayService.FindLegacyApproval:output_type -> approvald.v1.FindLegacyApprovalResponse
+	18, // 34: approvald.v1.GatewayService.ResolveLegacyApproval:output_type -> approvald.v1.ResolveLegacyApprovalResponse
+	30, // [30:35] is the sub-list for method output_type
+	25, // [25:30] is the sub-list for method input_type
+	25, // [25:25] is the sub-list for extension type_name
+	25, // [25:25] is the sub-list for extension extendee
+	0,  // [0:25] is the sub-list for field type_name
 }
 
 func init() { file_approvald_v1_gateway_proto_init() }
@@ -1517,7 +1629,7 @@ func file_approvald_v1_gateway_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_approvald_v1_gateway_proto_rawDesc), len(file_approvald_v1_gateway_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   18,
+			NumMessages:   20,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

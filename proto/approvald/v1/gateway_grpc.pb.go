@@ -21,6 +21,7 @@ const _ = grpc.SupportPackageIsVersion9
 const (
 	GatewayService_Connect_FullMethodName               = "/approvald.v1.GatewayService/Connect"
 	GatewayService_ConfirmHello_FullMethodName          = "/approvald.v1.GatewayService/ConfirmHello"
+	GatewayService_RequestLegacyApproval_FullMethodName = "/approvald.v1.GatewayService/RequestLegacyApproval"
 	GatewayService_FindLegacyApproval_FullMethodName    = "/approvald.v1.GatewayService/FindLegacyApproval"
 	GatewayService_ResolveLegacyApproval_FullMethodName = "/approvald.v1.GatewayService/ResolveLegacyApproval"
 )
@@ -36,6 +37,9 @@ type GatewayServiceClient interface {
 	Connect(ctx context.Context, in *ConnectRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ConnectResponse], error)
 	// Reports, with the connection's token, that a hello with confirm set has been written to the socket.
 	ConfirmHello(ctx context.Context, in *ConfirmHelloRequest, opts ...grpc.CallOption) (*ConfirmHelloResponse, error)
+	// RequestApproval and WaitApproval in one call. It sends the approval as stored and, if that is pending, again once
+	// it is settled. A repeat is ALREADY_EXISTS: these callers act without consuming, so it would spend one allow twice.
+	RequestLegacyApproval(ctx context.Context, in *RequestLegacyApprovalRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[RequestLegacyApprovalResponse], error)
 	// Finds an approval of one kind by its id or, failing that, by the start of the id of one pending approval.
 	FindLegacyApproval(ctx context.Context, in *FindLegacyApprovalRequest, opts ...grpc.CallOption) (*FindLegacyApprovalResponse, error)
 	// Answers an approval found in that way. A decision that is not on offer is an error and changes nothing.
@@ -79,6 +83,25 @@ func (c *gatewayServiceClient) ConfirmHello(ctx context.Context, in *ConfirmHell
 	return out, nil
 }
 
+func (c *gatewayServiceClient) RequestLegacyApproval(ctx context.Context, in *RequestLegacyApprovalRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[RequestLegacyApprovalResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &GatewayService_ServiceDesc.Streams[1], GatewayService_RequestLegacyApproval_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[RequestLegacyApprovalRequest, RequestLegacyApprovalResponse]{ClientStream: stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type GatewayService_RequestLegacyApprovalClient = grpc.ServerStreamingClient[RequestLegacyApprovalResponse]
+
 func (c *gatewayServiceClient) FindLegacyApproval(ctx context.Context, in *FindLegacyApprovalRequest, opts ...grpc.CallOption) (*FindLegacyApprovalResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(FindLegacyApprovalResponse)
@@ -110,6 +133,9 @@ type GatewayServiceServer interface {
 	Connect(*ConnectRequest, grpc.ServerStreamingServer[ConnectResponse]) error
 	// Reports, with the connection's token, that a hello with confirm set has been written to the socket.
 	ConfirmHello(context.Context, *ConfirmHelloRequest) (*ConfirmHelloResponse, error)
+	// RequestApproval and WaitApproval in one call. It sends the approval as stored and, if that is pending, again once
+	// it is settled. A repeat is ALREADY_EXISTS: these callers act without consuming, so it would spend one allow twice.
+	RequestLegacyApproval(*RequestLegacyApprovalRequest, grpc.ServerStreamingServer[RequestLegacyApprovalResponse]) error
 	// Finds an approval of one kind by its id or, failing that, by the start of the id of one pending approval.
 	FindLegacyApproval(context.Context, *FindLegacyApprovalRequest) (*FindLegacyApprovalResponse, error)
 	// Answers an approval found in that way. A decision that is not on offer is an error and changes nothing.
@@ -129,6 +155,9 @@ func (UnimplementedGatewayServiceServer) Connect(*ConnectRequest, grpc.ServerStr
 }
 func (UnimplementedGatewayServiceServer) ConfirmHello(context.Context, *ConfirmHelloRequest) (*ConfirmHelloResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ConfirmHello not implemented")
+}
+func (UnimplementedGatewayServiceServer) RequestLegacyApproval(*RequestLegacyApprovalRequest, grpc.ServerStreamingServer[RequestLegacyApprovalResponse]) error {
+	return status.Error(codes.Unimplemented, "method RequestLegacyApproval not implemented")
 }
 func (UnimplementedGatewayServiceServer) FindLegacyApproval(context.Context, *FindLegacyApprovalRequest) (*FindLegacyApprovalResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method FindLegacyApproval not implemented")
@@ -185,6 +214,17 @@ func _GatewayService_ConfirmHello_Handler(srv interface{}, ctx context.Context, 
 	}
 	return interceptor(ctx, in, info, handler)
 }
+
+func _GatewayService_RequestLegacyApproval_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(RequestLegacyApprovalRequest)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(GatewayServiceServer).RequestLegacyApproval(m, &grpc.GenericServerStream[RequestLegacyApprovalRequest, RequestLegacyApprovalResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type GatewayService_RequestLegacyApprovalServer = grpc.ServerStreamingServer[RequestLegacyApprovalResponse]
 
 func _GatewayService_FindLegacyApproval_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(FindLegacyApprovalRequest)
@@ -246,6 +286,11 @@ var GatewayService_ServiceDesc = grpc.ServiceDesc{
 		{
 			StreamName:    "Connect",
 			Handler:       _GatewayService_Connect_Handler,
+			ServerStreams: true,
+		},
+		{
+			StreamName:    "RequestLegacyApproval",
+			Handler:       _GatewayService_RequestLegacyApproval_Handler,
 			ServerStreams: true,
 		},
 	},

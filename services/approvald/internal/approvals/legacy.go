@@ -11,6 +11,32 @@ import (
 	"github.com/approvald/approvald/services/approvald/internal/fault"
 )
 
+// RequestLegacy stores a new request, and sends it as stored and then as settled.
+func (s *Service) RequestLegacy(ctx context.Context, caller *access.Caller, req *pb.RequestApprovalRequest, send func(*pb.RequestLegacyApprovalResponse) error) error {
+	if req == nil {
+		return fault.Invalid("request is required")
+	}
+	stored, err := s.Request(ctx, caller, req)
+	if err != nil {
+		return err
+	}
+	if !stored.Created {
+		return errIDTaken
+	}
+	tell := func(approval *pb.Approval) error {
+		approval.Presentation, approval.Source = nil, nil
+		return send(&pb.RequestLegacyApprovalResponse{Approval: approval, Route: stored.Route})
+	}
+	if err := tell(stored.Approval); err != nil || stored.Approval.Status != statusPending {
+		return err
+	}
+	settled, err := s.Wait(ctx, caller, &pb.WaitApprovalRequest{Id: stored.Approval.Id})
+	if err != nil {
+		return err
+	}
+	return tell(settled.Approval)
+}
+
 // FindLegacy is the lookup of the gateway's exec.approval.* and plugin.approval.* methods: one kind only,
 // by exact id or else by prefix. It returns settled approvals too.
 func (s *Service) FindLegacy(ctx context.Context, caller *access.Caller, kind pb.Kind, id string) (*pb.Approval, error) {

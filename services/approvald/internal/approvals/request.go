@@ -23,6 +23,8 @@ import (
 const noRouteAdvice = "Nobody could be asked. Open the approval page or run `approvalctl watch`, " +
 	"or add a chat route with `approvalctl setup`; then ask again."
 
+var errIDTaken = fault.New(fault.AlreadyExists, "that id belongs to another approval", "Choose another id, or leave it out.")
+
 // draft is a request that is ready to be stored.
 type draft struct {
 	*entry
@@ -57,7 +59,7 @@ func (s *Service) Request(ctx context.Context, caller *access.Caller, req *pb.Re
 			return nil, err
 		}
 		if record == nil || !bytes.Equal(record.requestDigest, d.record.requestDigest) {
-			return nil, fault.New(fault.AlreadyExists, "that id belongs to another approval", "Choose another id, or leave it out.")
+			return nil, errIDTaken
 		}
 	} else if record.Outcome.GetReason() != pb.Reason_REASON_GRANT {
 		response.Route = d.route

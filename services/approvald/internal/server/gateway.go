@@ -24,6 +24,10 @@ func (g Gateway) ConfirmHello(ctx context.Context, _ *pb.ConfirmHelloRequest) (*
 	return &pb.ConfirmHelloResponse{}, g.Devices.ConfirmHello(access.FromContext(ctx))
 }
 
+func (g Gateway) RequestLegacyApproval(req *pb.RequestLegacyApprovalRequest, stream pb.GatewayService_RequestLegacyApprovalServer) error {
+	return g.Approvals.RequestLegacy(stream.Context(), access.FromContext(stream.Context()), req.Request, stream.Send)
+}
+
 func (g Gateway) FindLegacyApproval(ctx context.Context, req *pb.FindLegacyApprovalRequest) (*pb.FindLegacyApprovalResponse, error) {
 	approval, err := g.Approvals.FindLegacy(ctx, access.FromContext(ctx), req.Kind, req.Id)
 	return &pb.FindLegacyApprovalResponse{Approval: approval}, err

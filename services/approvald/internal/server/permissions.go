@@ -77,6 +77,7 @@ var permissions = map[string]rule{
 
 	pb.GatewayService_Connect_FullMethodName:               {roles: []access.Role{access.Edge}},
 	pb.GatewayService_ConfirmHello_FullMethodName:          {connected: true},
+	pb.GatewayService_RequestLegacyApproval_FullMethodName: operators,
 	pb.GatewayService_FindLegacyApproval_FullMethodName:    operators,
 	pb.GatewayService_ResolveLegacyApproval_FullMethodName: operators,
 

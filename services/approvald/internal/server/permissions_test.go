@@ -56,7 +56,7 @@ func TestEachLesserCallerGetsExactlyTheseRPCs(t *testing.T) {
 	const (
 		anyone    = "WhoAmI ConfirmHello "
 		asking    = "RequestApproval GetApproval WaitApproval ConsumeApproval CancelApproval CancelRun "
-		reviewing = "ResolveApproval ListApprovals ListHistory SubscribeApprovals FindLegacyApproval ResolveLegacyApproval " +
+		reviewing = "ResolveApproval ListApprovals ListHistory SubscribeApprovals RequestLegacyApproval FindLegacyApproval ResolveLegacyApproval " +
 			"PreviewGrant ListGrants RevokeGrant GetPushKey SetPushSubscription DeletePushSubscription SendTestPush "
 		reading = "ListNodes GetNode WatchNodes ListTools "
 	)

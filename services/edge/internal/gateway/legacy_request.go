@@ -224,7 +224,11 @@ type accepted struct {
 
 // ask stores the request and waits for its verdict.
 func (c *call) ask(request *approvaldv1.RequestApprovalRequest, twoPhase bool) (any, error) {
-	response, err := c.approvals.RequestApproval(c.ctx, request)
+	states, err := c.gateway.RequestLegacyApproval(c.ctx, &approvaldv1.RequestLegacyApprovalRequest{Request: request})
+	if err != nil {
+		return nil, err
+	}
+	state, err := states.Recv()
 	switch reason := sdk.Reason(err); {
 	case reason == approvaldv1.ErrorReason_ERROR_REASON_INVALID_ID:
 		return nil, errInvalidID
@@ -234,24 +238,20 @@ func (c *call) ask(request *approvaldv1.RequestApprovalRequest, twoPhase bool) (
 		return nil, errCommandTooLong
 	case err != nil:
 		return nil, err
-	case !response.GetCreated():
-		// These callers act on the verdict without consuming it, so a repeat would spend one allow twice.
-		return nil, errIDInUse
 	}
-	approval := response.GetApproval()
-	if approval.GetStatus() != approvaldv1.Status_STATUS_PENDING {
-		return verdictOf(approval), nil
+	if approval := state.GetApproval(); approval.GetStatus() == approvaldv1.Status_STATUS_PENDING {
+		if twoPhase {
+			c.reply(&accepted{
+				Status: "accepted", ID: approval.GetId(), DeliveryRoute: cmp.Or(routeNames[state.GetRoute()], "none"),
+				CreatedAtMs: millis(approval.GetCreateTime()), ExpiresAtMs: millis(approval.GetExpireTime()),
+			})
+		}
+		if state, err = states.Recv(); err != nil {
+			// The request is stored, so whatever went wrong, sending it again is not the remedy.
+			return nil, unavailable(unreachable+"; reconnect and call waitDecision for "+approval.GetId(), false)
+		}
 	}
-	if twoPhase {
-		c.reply(&accepted{
-			Status: "accepted", ID: approval.GetId(), DeliveryRoute: cmp.Or(routeNames[response.GetRoute()], "none"),
-			CreatedAtMs: millis(approval.GetCreateTime()), ExpiresAtMs: millis(approval.GetExpireTime()),
-		})
-	}
-	settled, err := c.approvals.WaitApproval(c.ctx, &approvaldv1.WaitApprovalRequest{Id: approval.GetId()})
-	if err != nil {
-		// The request is stored, so whatever went wrong, sending it again is not the remedy.
-		return nil, unavailable(unreachable+"; reconnect and call waitDecision for "+approval.GetId(), false)
-	}
-	return verdictOf(settled.GetApproval()), nil
+	// Reading the stream's end releases it.
+	_, _ = states.Recv()
+	return verdictOf(state.GetApproval()), nil
 }
