@@ -3,6 +3,7 @@
 package approvals
 
 import (
+	"cmp"
 	"fmt"
 	"sync"
 
@@ -42,7 +43,7 @@ type Options struct {
 	Config func() *config.Config
 	Site   settings.Site
 	Log    *zap.Logger
-	// Transitions gets a line for each change of a record, and a Sync after those of one commit.
+	// Transitions gets a line for each change of a record, and a Sync after those of one commit. Log stands in if it is nil.
 	Transitions *zap.Logger
 	Metrics     prometheus.Registerer
 }
@@ -65,6 +66,7 @@ type Service struct {
 
 // New returns a service that has yet to be started.
 func New(options Options) *Service {
+	options.Transitions = cmp.Or(options.Transitions, options.Log)
 	s := &Service{Options: options, pending: newPendingSet(), remnants: newRemnantSet(), hub: newHub(), stopped: make(chan struct{})}
 	s.metrics = newMetrics(options.Metrics, s.pending.count)
 	return s
