@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/coder/websocket"
@@ -39,8 +38,8 @@ type socket struct {
 	stalled bool
 }
 
-func (s *Server) locateGateway(*http.Request, []byte) response {
-	return ok(object{"url": "ws" + strings.TrimPrefix(s.URL, "http") + "/websocket"})
+func (s *Server) locateGateway(req *http.Request, _ []byte) response {
+	return ok(object{"url": "ws://" + req.Host + "/websocket"})
 }
 
 func (sock *socket) receiving() bool { return sock.session != nil && !sock.stalled }
