@@ -107,7 +107,7 @@ func (s *Service) markConsumed(tx *ledger.Tx, caller *access.Caller, r *Record, 
 		if once {
 			s.remnants.spent(left)
 		}
-		s.hub.events.put(&event{record: r, consumed: true}, 0)
+		s.hub.publish(&event{record: r, consumed: true})
 	})
 	return nil
 }

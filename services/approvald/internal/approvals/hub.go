@@ -3,6 +3,7 @@ package approvals
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/access"
@@ -26,6 +27,8 @@ type subscriber struct {
 	mailbox *mailbox
 	// shelves are where the hub files it.
 	shelves []string
+	// joinedAfter is the serial of the last event that its replay already reflects.
+	joinedAfter uint64
 }
 
 // The hub files subscribers by what they could see, so that an event costs nothing for those who cannot.
@@ -60,7 +63,8 @@ func inboxShelves(r *Record) []string {
 
 // hub takes events from the ledger's writer and hands them to subscribers, so that no number of them slows a commit.
 type hub struct {
-	events *mailbox
+	events    *mailbox
+	published atomic.Uint64
 
 	mu      sync.RWMutex
 	shelves map[string]map[*subscriber]struct{}
@@ -71,6 +75,12 @@ func newHub() *hub {
 	return &hub{events: newMailbox(), shelves: map[string]map[*subscriber]struct{}{}}
 }
 
+// publish must follow the change to the pending set, or a subscriber that joins in between learns of it from neither.
+func (h *hub) publish(ev *event) {
+	ev.serial = h.published.Add(1)
+	h.events.put(ev, 0)
+}
+
 func (s *Service) join(sub *subscriber) error {
 	h := s.hub
 	h.mu.Lock()
@@ -78,6 +88,7 @@ func (s *Service) join(sub *subscriber) error {
 	if h.closed {
 		return fault.ErrShuttingDown
 	}
+	sub.joinedAfter = h.published.Load()
 	// Under the lock, so that a change of reviewer either shows here or finds the subscriber to drop.
 	sub.shelves = s.shelvesOf(sub)
 	for _, shelf := range sub.shelves {
@@ -199,7 +210,7 @@ func (s *Service) fanOut(ev *event) {
 	s.hub.mu.RLock()
 	for _, shelf := range shelves {
 		for sub := range s.hub.shelves[shelf] {
-			if s.follows(sub, ev.record) && !sub.mailbox.put(ev, maxBacklogBytes) {
+			if ev.serial > sub.joinedAfter && s.follows(sub, ev.record) && !sub.mailbox.put(ev, maxBacklogBytes) {
 				slow = append(slow, sub)
 			}
 		}

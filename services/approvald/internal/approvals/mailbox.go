@@ -7,6 +7,7 @@ import (
 
 // event is a committed change to a record.
 type event struct {
+	serial     uint64
 	record     *Record
 	size       int
 	suppressed bool

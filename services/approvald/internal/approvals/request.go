@@ -177,7 +177,7 @@ func (s *Service) open(tx *ledger.Tx, d *draft) (_ *Record, err error) {
 	if v, err := s.verdictAtOnce(tx, d); err != nil {
 		return nil, err
 	} else if v != nil {
-		tx.OnCommit(func() { s.hub.events.put(&event{record: r, size: d.size, fleeting: true}, 0) })
+		tx.OnCommit(func() { s.hub.publish(&event{record: r, size: d.size, fleeting: true}) })
 		settled, _, err := s.commitVerdict(tx, d.entry, *v)
 		return settled, err
 	}
@@ -188,7 +188,7 @@ func (s *Service) open(tx *ledger.Tx, d *draft) (_ *Record, err error) {
 	tx.OnRollback(func() { s.pending.remove(d.entry) })
 	tx.OnCommit(func() {
 		s.pending.add(d.entry)
-		s.hub.events.put(&event{record: r, size: d.size, suppressed: d.suppressed}, 0)
+		s.hub.publish(&event{record: r, size: d.size, suppressed: d.suppressed})
 	})
 	if d.announced {
 		for _, courier := range s.couriers {

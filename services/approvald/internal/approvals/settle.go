@@ -79,7 +79,7 @@ func (s *Service) commitVerdict(tx *ledger.Tx, e *entry, v verdict) (_ *Record, 
 		if e.result = &settled; e.settled != nil {
 			close(e.settled)
 		}
-		s.hub.events.put(&event{record: &settled, size: e.size}, 0)
+		s.hub.publish(&event{record: &settled, size: e.size})
 	})
 	return &settled, true, nil
 }

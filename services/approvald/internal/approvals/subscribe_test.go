@@ -11,6 +11,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/protobuf/proto"
 
@@ -200,5 +202,32 @@ func TestLargeRecordsFitAMessageAndASubscriberThatNeverReadsIsDropped(t *testing
 		assert.True(t, again.replay.Truncated)
 		assert.NotEmpty(t, again.replay.Pending)
 		assert.Less(t, proto.Size(again.replay), 4<<20)
+	})
+}
+
+// stalledLog holds up the dispatcher, which syncs the log between commits.
+type stalledLog struct {
+	zapcore.Core
+	resume chan struct{}
+}
+
+func (l stalledLog) Sync() error {
+	<-l.resume
+	return nil
+}
+
+func TestASubscriberHearsNothingFromBeforeItJoined(t *testing.T) {
+	bubble(t, func(t *testing.T, f *fixture) {
+		resume := make(chan struct{})
+		f.Transitions = zap.New(stalledLog{zapcore.NewNopCore(), resume})
+		waiting := f.ask(f.agent, command("ls"), withID("waiting"))
+		synctest.Wait()
+		f.decide(f.ask(f.agent, command("pwd"), withID("over")), deny)
+
+		sub := f.subscribe(f.admin, &pb.SubscribeApprovalsRequest{})
+		f.decide(waiting, deny)
+		close(resume)
+		assert.Equal(t, []string{"waiting"}, sub.replayed())
+		assert.Equal(t, []string{"waiting denied"}, sub.drain())
 	})
 }
