@@ -102,6 +102,8 @@ func TestGoInstallFromAGitURLDoesTheMainJob(t *testing.T) {
 	install.Env = slices.Concat(env, []string{
 		"GOBIN=" + bin, "GOMODCACHE=" + modules, "GOPROXY=file://" + downloads,
 		"GONOPROXY=" + module, "GOSUMDB=off", "GOFLAGS=", "GOWORK=off",
+		// Go indexes a module by its directory, and would take the imports of v0.1.0 from an earlier run.
+		"GODEBUG=goindex=0",
 	})
 	must(t, install)
 
