@@ -139,13 +139,15 @@ func TestSubscriptionsAreBounded(t *testing.T) {
 
 func TestAClosedSocketLeavesNothingRunning(t *testing.T) {
 	r := newRig(t, Options{})
-	r.admin()
+	// This socket stays open. Its goroutines start after its hello, but before its first answer.
+	r.admin().Must("health", nil)
 	before := goleak.IgnoreCurrent()
 	client := r.admin()
 	client.Must("sessions.messages.subscribe", gw.Params{"key": "ops", "includeApprovals": true})
 	client.Must("approvald.subscribe", gw.Params{"stream": "s", "method": "approvald.v1.DeviceService/WatchDevices"})
 	client.Ask("exec.approval.request", gw.Params{"command": "ls"})
 	client.Close()
+	defer goleak.VerifyNone(t, before) // Names them if the wait fails.
 	teststack.Await(t, "its goroutines to end", func() bool { return goleak.Find(before) == nil })
 }
 
