@@ -42,6 +42,10 @@ type Request struct {
 	Trace *approvaldv1.Trace
 	// Scope describes the action's reach to reviewers.
 	Scope *structpb.Struct
+	// IgnoresAllowNote tells reviewers that a note which comes with an allow will not be read.
+	IgnoresAllowNote bool
+	// WithdrawIfAbandoned has approvald withdraw the request if this process is killed, or is cut off for five seconds.
+	WithdrawIfAbandoned bool
 
 	// OnPending is called when the question starts to wait for a person, and again whenever it is
 	// waiting again after an outage, then perhaps under a new id. Like OnOutage it runs on Ask's goroutine.
@@ -126,6 +130,7 @@ func (q *question) open(ctx context.Context) (*approvaldv1.RequestApprovalRespon
 	req := &approvaldv1.RequestApprovalRequest{
 		Id: q.ID, Action: q.Action, Timeout: durationpb.New(q.Timeout), UseGrants: !q.OnceOnly,
 		Delivery: q.Delivery, Trace: q.Trace, Scope: q.Scope,
+		IgnoresAllowNote: q.IgnoresAllowNote, WithdrawIfAbandoned: q.WithdrawIfAbandoned,
 	}
 	giveUp := time.Now().Add(min(firstContact, q.Timeout))
 	if q.again {
@@ -208,9 +213,10 @@ func (q *question) consume(ctx context.Context) (*approvaldv1.Approval, error) {
 
 // withdraw takes the question off reviewers' screens. If that fails, the deadline does it.
 func (q *question) withdraw(ctx context.Context) {
+	why, _ := errors.AsType[Withdrawal](context.Cause(ctx))
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), withdrawTimeout)
 	defer cancel()
-	_, _ = q.api.CancelApproval(ctx, &approvaldv1.CancelApprovalRequest{Id: q.ID})
+	_, _ = q.api.CancelApproval(ctx, &approvaldv1.CancelApprovalRequest{Id: q.ID, Note: string(why)})
 }
 
 func (q *question) announce(approval *approvaldv1.Approval) {

@@ -14,6 +14,11 @@ import (
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
 )
 
+// Withdrawal, as the cause with which Ask's context is cancelled, tells reviewers why the request is gone.
+type Withdrawal string
+
+func (w Withdrawal) Error() string { return string(w) }
+
 // RefusedError is an approval that was denied, expired or was cancelled.
 type RefusedError struct {
 	// Approval is the settled record.
@@ -43,7 +48,7 @@ func (e *RefusedError) Error() string {
 	case approvaldv1.Reason_REASON_MALFORMED_VERDICT:
 		return "denied: the reviewer's answer could not be understood"
 	case approvaldv1.Reason_REASON_RUN_ABORTED:
-		return "cancelled: the request was withdrawn"
+		return strings.TrimSuffix("cancelled: the request was withdrawn: "+e.Note(), ": ")
 	case approvaldv1.Reason_REASON_GATEWAY_RESTART:
 		return "cancelled: approvald restarted"
 	}

@@ -97,6 +97,9 @@ func (in inbox) resolve(ctx context.Context, senderID string, found *approvaldv1
 	}
 	summary := chattext.Summary(resp.GetApproval(), string(in.worker.Language))
 	if resp.GetApplied() {
+		if chattext.NoteIgnored(resp.GetApproval()) {
+			summary += "\n" + chattext.NoteNotPassedOn.In(string(in.worker.Language))
+		}
 		return in.answer(Recorded, chattext.Recorded, summary)
 	}
 	return in.answer(AlreadySettled, chattext.AlreadySettled, summary)

@@ -605,7 +605,7 @@ type Outcome struct {
 	// Set if the status is allowed or denied.
 	Decision Decision `protobuf:"varint,1,opt,name=decision,proto3,enum=approvald.v1.Decision" json:"decision,omitempty"`
 	Reason   Reason   `protobuf:"varint,2,opt,name=reason,proto3,enum=approvald.v1.Reason" json:"reason,omitempty"`
-	// The reviewer's words for the requester. May hold line breaks.
+	// The reviewer's words for the requester or, on a withdrawn request, why it was withdrawn. May hold line breaks.
 	Note        string                 `protobuf:"bytes,3,opt,name=note,proto3" json:"note,omitempty"`
 	ResolveTime *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=resolve_time,json=resolveTime,proto3" json:"resolve_time,omitempty"`
 	Resolver    *Resolver              `protobuf:"bytes,5,opt,name=resolver,proto3" json:"resolver,omitempty"`
@@ -847,9 +847,11 @@ type Presentation struct {
 	// The requester's description of the action's reach, as in RequestApprovalRequest.scope.
 	Scope *structpb.Struct `protobuf:"bytes,8,opt,name=scope,proto3" json:"scope,omitempty"`
 	// Set if allow-always stores a grant.
-	GrantOffer    *GrantOffer `protobuf:"bytes,9,opt,name=grant_offer,json=grantOffer,proto3" json:"grant_offer,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	GrantOffer *GrantOffer `protobuf:"bytes,9,opt,name=grant_offer,json=grantOffer,proto3" json:"grant_offer,omitempty"`
+	// A note reaches this requester only with a denial.
+	IgnoresAllowNote bool `protobuf:"varint,10,opt,name=ignores_allow_note,json=ignoresAllowNote,proto3" json:"ignores_allow_note,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *Presentation) Reset() {
@@ -956,6 +958,13 @@ func (x *Presentation) GetGrantOffer() *GrantOffer {
 		return x.GrantOffer
 	}
 	return nil
+}
+
+func (x *Presentation) GetIgnoresAllowNote() bool {
+	if x != nil {
+		return x.IgnoresAllowNote
+	}
+	return false
 }
 
 type isPresentation_Kind interface {
@@ -1437,7 +1446,7 @@ const file_approvald_v1_approval_proto_rawDesc = "" +
 	"\bagent_id\x18\x01 \x01(\tR\aagentId\x12\x1f\n" +
 	"\vsession_key\x18\x02 \x01(\tR\n" +
 	"sessionKey\x12)\n" +
-	"\x05trace\x18\x03 \x01(\v2\x13.approvald.v1.TraceR\x05trace\"\xe0\x03\n" +
+	"\x05trace\x18\x03 \x01(\v2\x13.approvald.v1.TraceR\x05trace\"\x8e\x04\n" +
 	"\fPresentation\x124\n" +
 	"\x04exec\x18\x01 \x01(\v2\x1e.approvald.v1.ExecPresentationH\x00R\x04exec\x12:\n" +
 	"\x06plugin\x18\x02 \x01(\v2 .approvald.v1.PluginPresentationH\x00R\x06plugin\x12J\n" +
@@ -1448,7 +1457,9 @@ const file_approvald_v1_approval_proto_rawDesc = "" +
 	"\bagent_id\x18\a \x01(\tR\aagentId\x12-\n" +
 	"\x05scope\x18\b \x01(\v2\x17.google.protobuf.StructR\x05scope\x129\n" +
 	"\vgrant_offer\x18\t \x01(\v2\x18.approvald.v1.GrantOfferR\n" +
-	"grantOfferB\x06\n" +
+	"grantOffer\x12,\n" +
+	"\x12ignores_allow_note\x18\n" +
+	" \x01(\bR\x10ignoresAllowNoteB\x06\n" +
 	"\x04kind\"\xc9\x02\n" +
 	"\x10ExecPresentation\x12\x18\n" +
 	"\acommand\x18\x01 \x01(\tR\acommand\x12(\n" +

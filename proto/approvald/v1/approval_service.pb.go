@@ -102,8 +102,12 @@ type RequestApprovalRequest struct {
 	Scope *structpb.Struct `protobuf:"bytes,8,opt,name=scope,proto3" json:"scope,omitempty"`
 	// The only devices that may review it. Ignored unless the caller is the approval runtime.
 	ReviewerDeviceIds []string `protobuf:"bytes,9,rep,name=reviewer_device_ids,json=reviewerDeviceIds,proto3" json:"reviewer_device_ids,omitempty"`
-	unknownFields     protoimpl.UnknownFields
-	sizeCache         protoimpl.SizeCache
+	// The requester has no way to pass on a note that comes with an allow. Reviewers are told so.
+	IgnoresAllowNote bool `protobuf:"varint,10,opt,name=ignores_allow_note,json=ignoresAllowNote,proto3" json:"ignores_allow_note,omitempty"`
+	// Withdraw the request once the requester has had no WaitApproval call open for five seconds, as when it is killed.
+	WithdrawIfAbandoned bool `protobuf:"varint,11,opt,name=withdraw_if_abandoned,json=withdrawIfAbandoned,proto3" json:"withdraw_if_abandoned,omitempty"`
+	unknownFields       protoimpl.UnknownFields
+	sizeCache           protoimpl.SizeCache
 }
 
 func (x *RequestApprovalRequest) Reset() {
@@ -197,6 +201,20 @@ func (x *RequestApprovalRequest) GetReviewerDeviceIds() []string {
 		return x.ReviewerDeviceIds
 	}
 	return nil
+}
+
+func (x *RequestApprovalRequest) GetIgnoresAllowNote() bool {
+	if x != nil {
+		return x.IgnoresAllowNote
+	}
+	return false
+}
+
+func (x *RequestApprovalRequest) GetWithdrawIfAbandoned() bool {
+	if x != nil {
+		return x.WithdrawIfAbandoned
+	}
+	return false
 }
 
 // By default a request goes to everyone who may review it, and is denied at once if nobody can be reached.
@@ -850,8 +868,10 @@ func (x *ConsumeApprovalResponse) GetApproval() *Approval {
 }
 
 type CancelApprovalRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	// Tells reviewers why, in at most 2,000 characters. It becomes the outcome's note.
+	Note          string `protobuf:"bytes,2,opt,name=note,proto3" json:"note,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -889,6 +909,13 @@ func (*CancelApprovalRequest) Descriptor() ([]byte, []int) {
 func (x *CancelApprovalRequest) GetId() string {
 	if x != nil {
 		return x.Id
+	}
+	return ""
+}
+
+func (x *CancelApprovalRequest) GetNote() string {
+	if x != nil {
+		return x.Note
 	}
 	return ""
 }
@@ -1614,7 +1641,7 @@ var File_approvald_v1_approval_service_proto protoreflect.FileDescriptor
 
 const file_approvald_v1_approval_service_proto_rawDesc = "" +
 	"\n" +
-	"#approvald/v1/approval_service.proto\x12\fapprovald.v1\x1a\x19approvald/v1/action.proto\x1a\x1bapprovald/v1/approval.proto\x1a\x18approvald/v1/grant.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa5\x03\n" +
+	"#approvald/v1/approval_service.proto\x12\fapprovald.v1\x1a\x19approvald/v1/action.proto\x1a\x1bapprovald/v1/approval.proto\x1a\x18approvald/v1/grant.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x87\x04\n" +
 	"\x16RequestApprovalRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12,\n" +
 	"\x06action\x18\x02 \x01(\v2\x14.approvald.v1.ActionR\x06action\x123\n" +
@@ -1625,7 +1652,10 @@ const file_approvald_v1_approval_service_proto_rawDesc = "" +
 	"\bdelivery\x18\x06 \x01(\v2\x1d.approvald.v1.DeliveryOptionsR\bdelivery\x12)\n" +
 	"\x05trace\x18\a \x01(\v2\x13.approvald.v1.TraceR\x05trace\x12-\n" +
 	"\x05scope\x18\b \x01(\v2\x17.google.protobuf.StructR\x05scope\x12.\n" +
-	"\x13reviewer_device_ids\x18\t \x03(\tR\x11reviewerDeviceIds\"\x9f\x01\n" +
+	"\x13reviewer_device_ids\x18\t \x03(\tR\x11reviewerDeviceIds\x12,\n" +
+	"\x12ignores_allow_note\x18\n" +
+	" \x01(\bR\x10ignoresAllowNote\x122\n" +
+	"\x15withdraw_if_abandoned\x18\v \x01(\bR\x13withdrawIfAbandoned\"\x9f\x01\n" +
 	"\x0fDeliveryOptions\x120\n" +
 	"\x14requester_shows_link\x18\x01 \x01(\bR\x12requesterShowsLink\x12\x1f\n" +
 	"\vwaive_route\x18\x02 \x01(\bR\n" +
@@ -1668,9 +1698,10 @@ const file_approvald_v1_approval_service_proto_rawDesc = "" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12,\n" +
 	"\x06action\x18\x02 \x01(\v2\x14.approvald.v1.ActionR\x06action\"M\n" +
 	"\x17ConsumeApprovalResponse\x122\n" +
-	"\bapproval\x18\x01 \x01(\v2\x16.approvald.v1.ApprovalR\bapproval\"'\n" +
+	"\bapproval\x18\x01 \x01(\v2\x16.approvald.v1.ApprovalR\bapproval\";\n" +
 	"\x15CancelApprovalRequest\x12\x0e\n" +
-	"\x02id\x18\x01 \x01(\tR\x02id\"f\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
+	"\x04note\x18\x02 \x01(\tR\x04note\"f\n" +
 	"\x16CancelApprovalResponse\x12\x18\n" +
 	"\aapplied\x18\x01 \x01(\bR\aapplied\x122\n" +
 	"\bapproval\x18\x02 \x01(\v2\x16.approvald.v1.ApprovalR\bapproval\")\n" +

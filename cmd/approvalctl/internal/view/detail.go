@@ -73,6 +73,9 @@ func (s *Sheet) Request(approval *approvaldv1.Approval) {
 		scope = append(scope, fmt.Sprintf("%s: %v", key, p.GetScope().GetFields()[key].AsInterface()))
 	}
 	s.Text("Scope", strings.Join(scope, "\n"))
+	if p.GetIgnoresAllowNote() && approval.GetOutcome() == nil {
+		s.Text("Notes", "reach this agent only with a denial")
+	}
 	switch kind := p.GetKind().(type) {
 	case *approvaldv1.Presentation_Exec:
 		s.exec(kind.Exec)

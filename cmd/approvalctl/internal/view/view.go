@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
+	"github.com/approvald/approvald/internal/chattext"
 	"github.com/approvald/approvald/internal/shell"
 	"github.com/approvald/approvald/internal/words"
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
@@ -85,6 +86,12 @@ func Outcome(approval *approvaldv1.Approval) cli.Line {
 		if by := By(approval); by != "" {
 			detail += " by " + by
 		}
+	}
+	switch note := outcome.GetNote(); {
+	case note != "" && outcome.GetReason() == approvaldv1.Reason_REASON_RUN_ABORTED:
+		detail += ": " + chattext.Cut(strings.Join(strings.Fields(note), " "), 120)
+	case chattext.NoteIgnored(approval):
+		detail += "; the note did not reach the agent"
 	}
 	return cli.Line{Status(approval), cli.Plain(detail)}
 }

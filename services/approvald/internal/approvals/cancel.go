@@ -1,6 +1,9 @@
 package approvals
 
 import (
+	"unicode/utf8"
+
+	"github.com/approvald/approvald/internal/sanitize"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/access"
 	"github.com/approvald/approvald/services/approvald/internal/fault"
@@ -20,6 +23,11 @@ func withdraw(tx *ledger.Tx, mark func()) {
 
 // Cancel withdraws a request for its requester or an admin.
 func (s *Service) Cancel(caller *access.Caller, req *pb.CancelApprovalRequest) (*pb.CancelApprovalResponse, error) {
+	if utf8.RuneCountInString(req.Note) > maxNoteLength {
+		return nil, fault.Oversized("note", maxNoteLength, "characters")
+	}
+	v := s.aborted(caller)
+	v.note = sanitize.Prose(req.Note)
 	response := &pb.CancelApprovalResponse{}
 	return response, s.Ledger.WriteFor(caller, func(tx *ledger.Tx) error {
 		record, e, err := s.find(tx, req.Id)
@@ -33,7 +41,7 @@ func (s *Service) Cancel(caller *access.Caller, req *pb.CancelApprovalRequest) (
 			return errNotFound
 		}
 		if e != nil {
-			if record, response.Applied, err = s.settle(tx, e, s.aborted(caller)); err != nil {
+			if record, response.Applied, err = s.settle(tx, e, v); err != nil {
 				return err
 			}
 		}

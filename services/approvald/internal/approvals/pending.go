@@ -30,6 +30,8 @@ type entry struct {
 	likeness   keyring.Digest
 	size       int
 	suppressed bool
+	// waiters is set if the request ends when its requester stops waiting.
+	waiters *waiters
 
 	// settled is closed once result is set.
 	settled chan struct{}

@@ -95,6 +95,10 @@ func (s *Service) Wait(ctx context.Context, caller *access.Caller, req *pb.WaitA
 }
 
 func (s *Service) await(ctx context.Context, caller *access.Caller, e *entry, timeout *durationpb.Duration) (*Record, error) {
+	if e.record.Requester.Is(caller) {
+		e.waiters.add(1)
+		defer e.waiters.add(-1)
+	}
 	var patience <-chan time.Time
 	if timeout != nil {
 		timer := time.NewTimer(timeout.AsDuration())

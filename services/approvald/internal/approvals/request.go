@@ -101,7 +101,11 @@ func (s *Service) prepare(caller *access.Caller, req *pb.RequestApprovalRequest)
 		bound: bound{binding: a.binding(s.Key), requester: r.Requester.Key(), runID: req.Trace.GetRunId(), node: a.nodeRun(s.Key)},
 	}
 	e.likeness = s.Key.Digest("likeness", slices.Concat([]string{e.requester}, a.place(), a.content())...)
+	if req.WithdrawIfAbandoned {
+		e.waiters = &waiters{abandon: func() { s.abandon(e) }}
+	}
 
+	shown.IgnoresAllowNote = req.IgnoresAllowNote
 	shown.RequesterName, shown.Scope = caller.Person(s.Names), presentScope(req.Scope)
 	// A grant for a bare connection would die with it.
 	canGrant := caller.TokenID != "" || caller.DeviceID != ""
@@ -188,6 +192,7 @@ func (s *Service) open(tx *ledger.Tx, d *draft) (_ *Record, err error) {
 	tx.OnRollback(func() { s.pending.remove(d.entry) })
 	tx.OnCommit(func() {
 		s.pending.add(d.entry)
+		d.waiters.add(0)
 		s.hub.publish(&event{record: r, size: d.size, suppressed: d.suppressed})
 	})
 	if d.announced {

@@ -25,6 +25,9 @@ func Full(approval *pb.Approval, ref, language string) *pb.Card {
 	}
 	b.prose(chattext.Expires, chattext.Time(approval.GetExpireTime()))
 	b.literal(chattext.ID, approval.GetId())
+	if approval.GetPresentation().GetIgnoresAllowNote() {
+		b.prose(chattext.Note, chattext.NoteOnlyWithDenial.In(language))
+	}
 	b.answers()
 	return b.finish()
 }
@@ -93,6 +96,9 @@ func (b builder) outcome() {
 	b.literal(chattext.AnsweredBy, chattext.Resolver(approval))
 	b.prose(chattext.SettledAt, chattext.Time(approval.GetOutcome().GetResolveTime()))
 	b.literal(chattext.Note, approval.GetOutcome().GetNote())
+	if chattext.NoteIgnored(approval) {
+		b.prose(chattext.Phrase{}, chattext.NoteNotPassedOn.In(b.language))
+	}
 	b.literal(chattext.ID, approval.GetId())
 }
 
