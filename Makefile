@@ -29,6 +29,7 @@ bench:
 
 lint: .tools/golangci-lint .tools/buf
 	.tools/buf lint
+	for release in test/upgrade/testdata/*/api.binpb.gz; do .tools/buf breaking --against "$$release" || exit 1; done
 	.tools/buf format --diff --exit-code
 	for module in $(MODULES); do (cd "$$module" && "$(CURDIR)/.tools/golangci-lint" run ./...) || exit 1; done
 
