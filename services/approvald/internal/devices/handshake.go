@@ -59,7 +59,7 @@ func (s *Service) Connect(ctx context.Context, request *pb.ConnectRequest, send 
 		return err
 	}
 	if refused != nil {
-		if code := refused.details["code"]; code != "PAIRING_REQUIRED" {
+		if code := refused.details["code"]; code != "PAIRING_REQUIRED" && refused != signedOut {
 			s.Log.Info("handshake refused", zap.Any("code", code), zap.String("source", a.source), zap.String("client", a.description.GetClientId()))
 		}
 		verdict, err := refused.proto()
@@ -125,6 +125,8 @@ func (a *attempt) judge() (refused *refusal, err error) {
 		return refusedRole, nil
 	case (a.facts.GetOrigin() != "" || a.isBrowserClient()) && !a.facts.GetOriginAllowed():
 		return refusedOrigin(a.facts.GetOrigin()), nil
+	case a.page && slices.Contains(a.params.GetCaps(), capSignOut):
+		return a.signOut()
 	case a.params.GetDevice() == nil:
 		return a.judgeWithoutDevice(), nil
 	}

@@ -123,6 +123,7 @@ func (a *attempt) admit() error {
 	}
 	a.hello.DeviceId, a.hello.DeviceToken = r.id, a.issued(r.id, t)
 	a.credentials = append(a.credentials, a.standing(r.id, a.role))
+	a.replaceTabs()
 	if a.means == bySetupCode {
 		return a.spendSetupCode()
 	}

@@ -42,6 +42,8 @@ type Service struct {
 	lockout lockout
 	// standings belongs to the ledger's writer.
 	standings map[deviceRole]*access.Credential
+	// tabs holds the credential of each connection of the page, by device and instance id. It is the writer's too.
+	tabs map[string]map[string]*access.Credential
 	// unconfirmed maps a connection's id to the *setupCode that its hello has yet to deliver.
 	unconfirmed sync.Map
 	// watchers maps the mailbox of each WatchDevices call to its *access.Caller.
@@ -59,6 +61,7 @@ func New(options Options) *Service {
 		Options:   options,
 		lockout:   lockout{now: options.Ledger.Now, offenders: map[offender]*strikes{}},
 		standings: map[deviceRole]*access.Credential{},
+		tabs:      map[string]map[string]*access.Credential{},
 	}
 }
 
@@ -79,6 +82,10 @@ func (s *Service) endConnections(tx *ledger.Tx, deviceID, role string) error {
 		credential.Revoke(tx)
 		delete(s.standings, key)
 		tx.OnRollback(func() { s.standings[key] = credential })
+	}
+	if tabs := s.tabs[deviceID]; tabs != nil && role == RoleOperator {
+		delete(s.tabs, deviceID)
+		tx.OnRollback(func() { s.tabs[deviceID] = tabs })
 	}
 	if role == RoleOperator && s.OnVoid != nil {
 		return s.OnVoid(tx, deviceID)
