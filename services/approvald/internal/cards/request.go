@@ -10,17 +10,6 @@ import (
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 )
 
-var riskPhrases = map[pb.Risk]chattext.Phrase{
-	pb.Risk_RISK_DOWNLOAD_TO_SHELL: chattext.RiskDownload,
-	pb.Risk_RISK_RECURSIVE_DELETE:  chattext.RiskDelete,
-	pb.Risk_RISK_PRIVILEGE_CHANGE:  chattext.RiskPrivilege,
-	pb.Risk_RISK_INLINE_CODE:       chattext.RiskInlineCode,
-	pb.Risk_RISK_FORCE_PUSH:        chattext.RiskForcePush,
-	pb.Risk_RISK_UNPARSED:          chattext.RiskUnparsed,
-	pb.Risk_RISK_HIDDEN_CHARACTERS: chattext.RiskHidden,
-	pb.Risk_RISK_ARGV_MISMATCH:     chattext.RiskMismatch,
-}
-
 // request adds everything that a reviewer needs in order to decide.
 func (b builder) request(shown *pb.Presentation) {
 	b.risks(shown)
@@ -65,7 +54,7 @@ func (b builder) request(shown *pb.Presentation) {
 func (b builder) risks(shown *pb.Presentation) {
 	var risks []string
 	for _, risk := range shown.GetRisks() {
-		risks = append(risks, riskPhrases[risk].In(b.language))
+		risks = append(risks, chattext.Risk(risk).In(b.language))
 	}
 	if shown.GetPlugin().GetSeverity() == pb.Severity_SEVERITY_CRITICAL {
 		risks = append(risks, chattext.RiskCritical.In(b.language))

@@ -34,10 +34,12 @@ func (s *socket) inboxKinds() (kinds []approvaldv1.Kind) {
 	if slices.Contains(caps, "approvals") || client == "openclaw-control-ui" || s.hello.GetApprovalRuntime() {
 		return []approvaldv1.Kind{kindExec, kindPlugin, kindSystemAgent}
 	}
-	if slices.Contains(caps, "exec-approvals") || client == "openclaw-macos" || client == "openclaw-ios" || client == "openclaw-android" {
+	// The phone apps handle both kinds, though they declare a capability for neither.
+	phone := client == clientIPhone || client == clientAndroid
+	if slices.Contains(caps, "exec-approvals") || client == clientMac || phone {
 		kinds = append(kinds, kindExec)
 	}
-	if slices.Contains(caps, "plugin-approvals") || client == "openclaw-tui" {
+	if slices.Contains(caps, "plugin-approvals") || client == "openclaw-tui" || phone {
 		kinds = append(kinds, kindPlugin)
 	}
 	return kinds
@@ -76,7 +78,7 @@ func (s *socket) followInbox(inbox subscription) {
 		switch outcome.GetReason() {
 		case approvaldv1.Reason_REASON_UNSPECIFIED:
 			if !response.GetEvent().GetQuiet() {
-				s.broadcast(prefix+"requested", entryOf(approval))
+				s.broadcast(prefix+"requested", s.requestedEvent(approval))
 			}
 		case approvaldv1.Reason_REASON_NO_ROUTE, approvaldv1.Reason_REASON_GRANT:
 			// Nobody was shown the request.

@@ -61,6 +61,7 @@ func (s *socket) snapshot(approval *approvaldv1.Approval) *snapshot {
 			view.Source = snapshotSource{approval.GetSource().GetAgentId(), approval.GetSource().GetSessionKey()}
 		}
 	}
+	s.fitApp(view, approval.GetPresentation())
 	return view
 }
 
@@ -109,7 +110,7 @@ func presentation(p *approvaldv1.Presentation) any {
 	if exec := p.GetExec(); exec != nil {
 		return &execPresentation{
 			Kind: words.Of(kindExec), CommandText: exec.GetCommand(), CommandPreview: wire.OrNull(exec.GetPreview()),
-			WarningText: warningText(exec), Host: wire.OrNull(exec.GetHost()), NodeID: wire.OrNull(exec.GetNodeId()),
+			WarningText: warningText(p), Host: wire.OrNull(exec.GetHost()), NodeID: wire.OrNull(exec.GetNodeId()),
 			Scope: shownScope(p.GetScope()), offer: offerOf(p),
 		}
 	}
@@ -132,16 +133,7 @@ func severityOf(plugin *approvaldv1.PluginPresentation) string {
 	return cmp.Or(words.Of(plugin.GetSeverity()), "warning")
 }
 
-// warningText leads with the real arguments where they differ from the text, since the schema has no place for them.
-func warningText(exec *approvaldv1.ExecPresentation) wire.OrNull {
-	if len(exec.GetArgv()) == 0 {
-		return wire.OrNull(exec.GetWarning())
-	}
-	notice := "What runs differs from the text. The arguments are: [" + strings.Join(exec.GetArgv(), "] [") + "]"
-	return wire.OrNull(strings.TrimSpace(notice + "\n" + exec.GetWarning()))
-}
-
-// detailText leads with a tool call's arguments for the same reason, and keeps to the schema's limit.
+// detailText leads with a tool call's arguments, for which the schema has no place, and keeps to its limit.
 func detailText(plugin *approvaldv1.PluginPresentation) string {
 	text := plugin.GetDetail()
 	if plugin.GetArguments() != "" {
