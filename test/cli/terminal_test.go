@@ -133,6 +133,8 @@ func TestWatchIsARouteAndAnswersWithOneKey(t *testing.T) {
 	run = w.gate("--require-route", "--id", "second")
 	tm.await("─ second ─", "[n]")
 	tm.press("nuse an upsert, 谢谢\r")
+	tm.await("[d] deny with this note")
+	tm.press("d")
 	ends(t, run, 77, "use an upsert, 谢谢")
 	tm.await("second denied")
 	assert.Equal(t, 1, w.runs())

@@ -82,10 +82,12 @@ func answer(cmd *cobra.Command, client *sdk.Client, approval *approvaldv1.Approv
 			return nil, err
 		}
 	}
-	if err := report(cmd, resp); err != nil {
+	outcome := resp.GetApproval().GetOutcome()
+	// After a lost reply, the decision that was sent may well be this command's own.
+	maybeOwn := approval.GetOutcome() == nil && outcome.GetDecision() == req.GetDecision()
+	if err := report(cmd, resp, !resp.GetApplied() && !maybeOwn); err != nil {
 		return nil, err
 	}
-	outcome := resp.GetApproval().GetOutcome()
 	if outcome.GetDecision() != req.GetDecision() {
 		return nil, fmt.Errorf("your %s was not recorded", words.Of(req.GetDecision()))
 	}
@@ -97,17 +99,16 @@ func answer(cmd *cobra.Command, client *sdk.Client, approval *approvaldv1.Approv
 
 type settlement interface {
 	proto.Message
-	GetApplied() bool
 	GetApproval() *approvaldv1.Approval
 }
 
-func report(cmd *cobra.Command, resp settlement) error {
+func report(cmd *cobra.Command, resp settlement, already bool) error {
 	out, approval := cli.Stdout(cmd), resp.GetApproval()
 	if cli.WantsJSON(cmd) {
 		return out.JSON(resp)
 	}
 	verb := " "
-	if !resp.GetApplied() {
+	if already {
 		verb = " was already "
 	}
 	out.Line(append(cli.Line{cli.Cyan(approval.GetId()), cli.Plain(verb)}, view.Outcome(approval)...)...)
@@ -125,7 +126,7 @@ func cancel(cmd *cobra.Command, client *sdk.Client, approval *approvaldv1.Approv
 	if err != nil {
 		return err
 	}
-	if err := report(cmd, resp); err != nil {
+	if err := report(cmd, resp, !resp.GetApplied()); err != nil {
 		return err
 	}
 	switch recorded := resp.GetApproval(); {

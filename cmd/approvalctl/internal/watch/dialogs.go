@@ -19,16 +19,30 @@ const maxNote = 2000
 type noteDialog struct {
 	text []rune
 	// void is a dialog that was opened too soon, perhaps for another request. It only swallows keys.
-	void bool
+	void   bool
+	opened time.Time
+	// hasty is a note that followed its key without a pause, as "pm test" does. Enter only ends it, and d sends it.
+	hasty, ended bool
+}
+
+func (n *noteDialog) denial() *approvaldv1.ResolveApprovalRequest {
+	return &approvaldv1.ResolveApprovalRequest{Decision: approvaldv1.Decision_DECISION_DENY, Note: string(n.text)}
 }
 
 func (m *model) pressInNote(k key) {
 	note := m.note
+	note.hasty = note.hasty || k.at.Before(note.opened.Add(settleTime))
 	if k.pasted && (k.name == "enter" || k.name == "tab") {
 		k.name = " "
 	}
 	switch r, size := utf8.DecodeRuneInString(k.name); {
 	case m.sending:
+	case note.ended && k.name == "d" && !k.pasted:
+		if m.mayAnswer(k) {
+			m.hold(k, note.denial())
+		}
+	case note.ended && k.name != "esc":
+		m.unsettle(k)
 	case size == len(k.name) && !unicode.IsControl(r):
 		if len(note.text) == maxNote {
 			m.message = cli.Line{cli.Yellow("A note holds at most 2,000 characters.")}
@@ -43,8 +57,11 @@ func (m *model) pressInNote(k key) {
 	case k.name == "esc" || k.name == "enter" && note.void:
 		m.note = nil
 		m.unsettle(k)
+	case k.name == "enter" && note.hasty:
+		note.ended = true
+		m.unsettle(k)
 	case k.name == "enter" && m.live:
-		m.send(&approvaldv1.ResolveApprovalRequest{Decision: approvaldv1.Decision_DECISION_DENY, Note: string(note.text)})
+		m.send(note.denial())
 	}
 }
 

@@ -111,7 +111,13 @@ func (m *model) footer(columns int, now time.Time) []cli.Line {
 		return append([]cli.Line{m.message}, hints(columns, hint{"esc", "back", true})...)
 	case m.note != nil:
 		typed := cli.Line{cli.Bold("Note: "), cli.Plain(string(m.note.text)), cli.Inverse(" ")}.Wrap(columns)
-		return slices.Concat([]cli.Line{m.message}, typed[max(0, len(typed)-3):], hints(columns, hint{"enter", "deny", m.live && !m.sending}, hint{"esc", "back", true}))
+		next := hint{"enter", "deny", m.live && !m.sending}
+		if m.note.ended {
+			next = hint{"d", "deny with this note", steady}
+		} else if m.note.hasty {
+			next.does = "done"
+		}
+		return slices.Concat([]cli.Line{m.message}, typed[max(0, len(typed)-3):], hints(columns, next, hint{"esc", "back", true}))
 	case m.always != nil:
 		offer := m.current.GetPresentation().GetGrantOffer()
 		keys := []hint{{"y", "allow always", steady && m.always.summary != ""}, {"esc", "back", true}}

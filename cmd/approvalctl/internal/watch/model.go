@@ -45,7 +45,10 @@ type model struct {
 
 	note    *noteDialog
 	always  *alwaysDialog
+	held    *heldAnswer
 	sending bool
+	// sent is the decision last sent.
+	sent    approvaldv1.Decision
 	message cli.Line
 }
 
@@ -106,6 +109,8 @@ func (m *model) press(k key) bool {
 	switch {
 	case k.name == "ctrl-c":
 		return false
+	case m.held != nil:
+		m.takeBack(k)
 	case m.note != nil:
 		m.pressInNote(k)
 	case k.pasted:
@@ -143,7 +148,7 @@ func (m *model) pressInList(k key) {
 		m.scroll = len(m.sheet.Lines)
 	case "a":
 		if m.mayAllow(k, approvaldv1.Decision_DECISION_ALLOW_ONCE) {
-			m.send(&approvaldv1.ResolveApprovalRequest{Decision: approvaldv1.Decision_DECISION_ALLOW_ONCE})
+			m.hold(k, &approvaldv1.ResolveApprovalRequest{Decision: approvaldv1.Decision_DECISION_ALLOW_ONCE})
 		}
 	case "A":
 		if m.mayAllow(k, approvaldv1.Decision_DECISION_ALLOW_ALWAYS) {
@@ -151,15 +156,14 @@ func (m *model) pressInList(k key) {
 		}
 	case "d":
 		if m.mayAnswer(k) {
-			m.send(&approvaldv1.ResolveApprovalRequest{Decision: approvaldv1.Decision_DECISION_DENY})
+			m.hold(k, &approvaldv1.ResolveApprovalRequest{Decision: approvaldv1.Decision_DECISION_DENY})
 		}
 	case "n":
 		// Always opens, since the letters of the note would otherwise be taken for commands.
-		m.note = &noteDialog{void: !m.mayAnswer(k)}
-	default:
-		// Someone may be typing into the wrong window.
-		m.unsettle(k)
+		m.note = &noteDialog{void: !m.mayAnswer(k), opened: k.at}
 	}
+	// Any key may be part of something that is typed into the wrong window.
+	m.unsettle(k)
 }
 
 // scrollOrMove scrolls a long request, and goes to the neighbour of one that fits.
@@ -208,7 +212,7 @@ func (m *model) mayAllow(k key, decision approvaldv1.Decision) bool {
 
 func (m *model) send(req *approvaldv1.ResolveApprovalRequest) {
 	req.Id, req.Kind = m.current.GetId(), m.current.GetKind()
-	m.sending, m.message = true, cli.Line{cli.Dim("Sending…")}
+	m.sending, m.sent, m.message = true, req.GetDecision(), cli.Line{cli.Dim("Sending…")}
 	m.service.resolve(req)
 }
 
@@ -221,7 +225,8 @@ func (m *model) resolved(resp *approvaldv1.ResolveApprovalResponse, err error) {
 	}
 	m.note, m.stale = nil, true
 	m.inbox.Apply(sdk.Update{Event: &approvaldv1.ApprovalEvent{Approval: resp.GetApproval()}})
-	if resp.GetApplied() {
+	// After a lost reply, the decision that was sent may well be this one's own.
+	if resp.GetApplied() || resp.GetApproval().GetOutcome().GetDecision() == m.sent {
 		m.sayOutcome(resp.GetApproval(), " ")
 	} else {
 		m.sayOutcome(resp.GetApproval(), " was already ")

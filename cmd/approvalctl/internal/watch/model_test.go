@@ -50,6 +50,7 @@ func (d *desk) screen() string {
 func (d *desk) rest() {
 	d.screen()
 	d.now = d.now.Add(settleTime)
+	d.sendHeld(d.now)
 }
 
 func (d *desk) arrive(id, detail string) {
@@ -79,10 +80,17 @@ func (d *desk) typeIn(bytes string) {
 	readKeys(strings.NewReader(bytes), keys)
 	for k := range keys {
 		k.at = d.now
+		d.sendHeld(d.now)
 		d.press(k)
 		d.screen()
 		d.now = d.now.Add(100 * time.Millisecond)
 	}
+}
+
+// answer types and then waits, as a person who means it does.
+func (d *desk) answer(bytes string) {
+	d.typeIn(bytes)
+	d.rest()
 }
 
 func TestAKeyDoesNotAnswerWhatHasJustAppearedOrMoved(t *testing.T) {
@@ -101,7 +109,7 @@ func TestAKeyDoesNotAnswerWhatHasJustAppearedOrMoved(t *testing.T) {
 				if change(d); drawn {
 					d.screen()
 				}
-				d.typeIn(keys)
+				d.answer(keys)
 				assert.Empty(t, d.sent, "%s, then %q", name, keys)
 			}
 		}
@@ -112,23 +120,26 @@ func TestANewArrivalDoesNotDisturbTheRequestOnShow(t *testing.T) {
 	d := newDesk("r1")
 	d.arrive("r2", "")
 	d.screen()
-	d.typeIn("a")
+	d.answer("a")
 	require.Len(t, d.sent, 1)
 	assert.Equal(t, "r1", d.sent[0].GetId())
 }
 
 func TestAHeldKeyAnswersOneRequest(t *testing.T) {
 	d := newDesk("r1", "r2")
-	d.typeIn("d")
+	d.answer("d")
 	d.resolved(&approvaldv1.ResolveApprovalResponse{Applied: true, Approval: denied("r1")}, nil)
-	d.typeIn(strings.Repeat("d", 50))
+	d.answer(strings.Repeat("d", 50))
 	assert.Len(t, d.sent, 1)
 }
 
 func TestStrayTextAnswersNothing(t *testing.T) {
-	for _, bytes := range []string{"what a day", pasteStart + "a" + pasteEnd, "\x1b[1;5A", "\x1ba", "\x1bOA"} {
+	for _, bytes := range []string{
+		"what a day", "apt update\r", "docker ps\r", "npm test\r", "npm test\r\r", "npm test\rdate\r", "n\r", "a\r", "ja", "ga", "ja\r",
+		pasteStart + "a" + pasteEnd, "\x1b[1;5A", "\x1ba", "\x1bOA",
+	} {
 		d := newDesk("r1")
-		d.typeIn(bytes)
+		d.answer(bytes)
 		assert.Empty(t, d.sent, "%q", bytes)
 		assert.Nil(t, d.always, "%q", bytes)
 	}
@@ -136,7 +147,8 @@ func TestStrayTextAnswersNothing(t *testing.T) {
 
 func TestAHalfTypedNoteStaysWithItsRequest(t *testing.T) {
 	d := newDesk("r1", "r2")
-	d.typeIn("nuse ")
+	d.answer("n")
+	d.typeIn("use ")
 	d.settleElsewhere("r1")
 	d.rest()
 	d.typeIn("an upsertt\x7f\r")
@@ -145,18 +157,37 @@ func TestAHalfTypedNoteStaysWithItsRequest(t *testing.T) {
 	assert.Equal(t, "use an upsert", d.sent[0].GetNote())
 }
 
+func TestANoteTypedWithoutAPauseIsSentByAKeyOfItsOwn(t *testing.T) {
+	d := newDesk("r1")
+	d.answer("nuse an upsert\r")
+	require.Empty(t, d.sent)
+	assert.Contains(t, d.screen(), "[d] deny with this note")
+	d.answer("d")
+	require.Len(t, d.sent, 1)
+	assert.Equal(t, "use an upsert", d.sent[0].GetNote())
+}
+
+func TestAHeldAnswerDoesNotPassToTheNextRequest(t *testing.T) {
+	d := newDesk("r1", "r2")
+	d.typeIn("a")
+	d.settleElsewhere("r1")
+	d.rest()
+	assert.Empty(t, d.sent)
+	assert.Contains(t, d.screen(), "r1 was settled meanwhile")
+}
+
 func TestALongRequestIsAllowedOnlyOnceItsEndWasShown(t *testing.T) {
 	d := newDesk()
 	d.arrive("r1", strings.Repeat("line\n", 40)+"the end")
 	d.rest()
-	d.typeIn("a")
+	d.answer("a")
 	assert.Empty(t, d.sent)
 	assert.Contains(t, d.screen(), "Read to the end")
 
 	d.typeIn("   ")
 	assert.Contains(t, d.screen(), "the end")
 	d.rest()
-	d.typeIn("a")
+	d.answer("a")
 	assert.Len(t, d.sent, 1)
 }
 
@@ -179,13 +210,13 @@ func TestAlwaysIsConfirmedOnlyForTheTermsOnShow(t *testing.T) {
 
 func TestTheScreenShowsTheLedgerAndNeverTheAttempt(t *testing.T) {
 	d := newDesk("r1")
-	d.typeIn("a")
+	d.answer("a")
 	d.resolved(nil, &sdk.UnconfirmedError{Err: errors.New("reset")})
 	assert.Contains(t, d.screen(), "may or may not have been recorded")
 	assert.Contains(t, d.screen(), "1 pending")
 
 	d.rest()
-	d.typeIn("a")
+	d.answer("a")
 	d.resolved(&approvaldv1.ResolveApprovalResponse{Approval: denied("r1")}, nil)
 	assert.Contains(t, d.screen(), "r1 was already denied by ana (page)")
 }

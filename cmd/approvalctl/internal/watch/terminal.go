@@ -73,6 +73,10 @@ func (s *session) loop() error {
 		case step := <-s.steps:
 			step()
 		case <-frames.C:
+			// A key that is still queued may take the answer back.
+			if len(keys) == 0 {
+				s.model.sendHeld(time.Now())
+			}
 			if s.draw(); s.model.partial && len(s.model.pending) == 0 {
 				// Only a new replay brings what the last one had no room for.
 				s.unsubscribe()

@@ -22,8 +22,8 @@ func Command() *cobra.Command {
   a  allow once      d  deny                j, k       next, previous request
   A  allow always    n  deny with a note    space, b   scroll a long request
 
-A key does not answer a request that has only just appeared or moved, and a long request
-can be allowed only once its end has been on the screen.
+A key answers only if it stands alone, with a short pause before and after it, and not a request
+that has only just appeared or moved. A long request can be allowed once its end has been shown.
 
 With --json, or without a terminal, it prints one line for each change, and is no route.`,
 		Args: cli.Args(),
