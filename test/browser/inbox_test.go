@@ -125,20 +125,20 @@ func TestKeyboardAnswersOnlyTheChosenCard(t *testing.T) {
 	b.desktop()
 	b.locate(cardOf(second), "Allow once")
 
-	b.press("a" + enter)
-	b.press("jjls lambda" + enter + "at" + enter)
+	b.press("a" + confirm)
+	b.press("jjls lambda" + confirm + "at" + confirm)
 	assert.Zero(t, b.count(`[data-state="resolving"]`))
 	require.Equal(t, pending, s.status(second))
-	b.press("a" + enter)
+	b.press("a" + confirm)
 	s.awaitStatus(second, allowed)
 	b.awaitCount("article", 2)
 
 	b.locate(cardOf(third), "Allow once")
-	b.press("a" + enter)
+	b.press("a" + confirm)
 	b.press("jjn")
 	b.await(`document.activeElement.matches("textarea")`)
 	assert.Contains(t, b.text(cardOf(third)), "Enter denies")
-	b.press("a wrong file" + enter)
+	b.press("a wrong file" + confirm)
 	assert.Equal(t, "a wrong file", s.awaitStatus(third, denied).GetNote())
 	assert.Equal(t, pending, s.status(first))
 
@@ -157,7 +157,8 @@ func TestASentenceTypedIntoTheWrongWindowAllowsNothing(t *testing.T) {
 	require.Zero(t, b.count(`[data-state="resolving"]`))
 	require.Equal(t, pending, s.status(approval))
 
-	b.press(enter + "d" + tabKey + " ")
+	b.press("d")
+	b.press(tabKey + " ")
 	s.awaitStatus(approval, allowed)
 }
 

@@ -3,6 +3,7 @@ package browser_test
 import (
 	"bytes"
 	"net"
+	"slices"
 	"sync"
 	"testing"
 
@@ -13,11 +14,23 @@ import (
 type relay struct {
 	addr string
 
-	mu         sync.Mutex
-	changed    *sync.Cond
-	sockets    []net.Conn
-	state      network
-	downloaded int
+	mu           sync.Mutex
+	changed      *sync.Cond
+	target       string
+	sockets      []*link
+	state        network
+	downloaded   int
+	heldRequests int
+}
+
+// link is one connection through the relay.
+type link struct {
+	browser, edge net.Conn
+	isSocket      bool
+	// A stranded link has lost its browser, but edge does not know. What it holds is sent once it is late.
+	stranded, late bool
+	// heard is set once edge has answered the late bytes, or hung up.
+	heard bool
 }
 
 // network is what happens to WebSockets. Plain requests always get through.
@@ -34,7 +47,7 @@ const (
 func newRelay(t *testing.T, target string) *relay {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
-	r := &relay{addr: listener.Addr().String()}
+	r := &relay{addr: listener.Addr().String(), target: target}
 	r.changed = sync.NewCond(&r.mu)
 	t.Cleanup(func() {
 		listener.Close()
@@ -46,7 +59,7 @@ func newRelay(t *testing.T, target string) *relay {
 			if err != nil {
 				return
 			}
-			go r.serve(browser, target)
+			go r.serve(browser)
 		}
 	}()
 	return r
@@ -57,8 +70,10 @@ func (r *relay) set(state network) {
 	defer r.mu.Unlock()
 	r.state = state
 	if state == down {
-		for _, conn := range r.sockets {
-			conn.Close()
+		for _, socket := range r.sockets {
+			socket.browser.Close()
+			socket.edge.Close()
+			socket.late = true
 		}
 		r.sockets = nil
 	}
@@ -71,39 +86,98 @@ func (r *relay) bytesDownloaded() int {
 	return r.downloaded
 }
 
-func (r *relay) serve(browser net.Conn, target string) {
+// strand cuts the browser's end of every socket, and sends new ones to target. The requests that were being held
+// stay on their way, until deliver hands them to edge and waits for what it makes of them.
+func (r *relay) strand(target string) (deliver func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	stranded := slices.Clone(r.sockets)
+	for _, socket := range stranded {
+		socket.stranded = true
+		socket.browser.Close()
+	}
+	r.state, r.target = working, target
+	return func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		for _, socket := range stranded {
+			socket.late = true
+			r.changed.Broadcast()
+			for !socket.heard {
+				r.changed.Wait()
+			}
+		}
+	}
+}
+
+func (r *relay) holdsARequest() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.heldRequests > 0
+}
+
+func (r *relay) serve(browser net.Conn) {
 	defer browser.Close()
+	r.mu.Lock()
+	target := r.target
+	r.mu.Unlock()
 	edge, err := net.Dial("tcp", target)
 	if err != nil {
 		return
 	}
 	defer edge.Close()
-	isSocket := false
-	copyUnless := func(to, from net.Conn, held network) {
-		defer to.Close()
-		buffer := make([]byte, 32<<10)
-		for {
-			n, err := from.Read(buffer)
-			r.mu.Lock()
-			if !isSocket && bytes.Contains(buffer[:n], []byte("Upgrade: websocket\r\n")) {
-				isSocket, r.sockets = true, append(r.sockets, browser, edge)
-			}
-			for isSocket && r.state == held {
-				r.changed.Wait()
-			}
-			lost := isSocket && r.state == down
-			if to == browser {
-				r.downloaded += n
-			}
-			r.mu.Unlock()
-			if err != nil || lost {
-				return
-			}
-			if _, err := to.Write(buffer[:n]); err != nil {
-				return
-			}
+	l := &link{browser: browser, edge: edge}
+	go r.sendRequests(l)
+	r.sendReplies(l)
+}
+
+func (r *relay) sendRequests(l *link) {
+	buffer := make([]byte, 32<<10)
+	for {
+		n, err := l.browser.Read(buffer)
+		r.mu.Lock()
+		if !l.isSocket && bytes.Contains(buffer[:n], []byte("Upgrade: websocket\r\n")) {
+			l.isSocket, r.sockets = true, append(r.sockets, l)
+		}
+		r.heldRequests++
+		for l.isSocket && (r.state == holdingRequests || l.stranded && !l.late) {
+			r.changed.Wait()
+		}
+		r.heldRequests--
+		lost, stranded := l.isSocket && r.state == down, l.stranded
+		r.mu.Unlock()
+		if err == nil && !lost {
+			_, err = l.edge.Write(buffer[:n])
+		}
+		if stranded && !lost {
+			return
+		}
+		if err != nil || lost {
+			l.edge.Close()
+			return
 		}
 	}
-	go copyUnless(edge, browser, holdingRequests)
-	copyUnless(browser, edge, holdingReplies)
+}
+
+func (r *relay) sendReplies(l *link) {
+	buffer := make([]byte, 32<<10)
+	for {
+		n, err := l.edge.Read(buffer)
+		r.mu.Lock()
+		for l.isSocket && r.state == holdingReplies {
+			r.changed.Wait()
+		}
+		lost, stranded := l.isSocket && r.state == down, l.stranded
+		r.downloaded += n
+		l.heard = l.heard || err != nil || l.late && bytes.Contains(buffer[:n], []byte(`"type":"res"`))
+		r.changed.Broadcast()
+		r.mu.Unlock()
+		if err != nil || lost {
+			return
+		}
+		if !stranded {
+			// If the browser has gone, the other direction notices and closes edge's end.
+			_, _ = l.browser.Write(buffer[:n])
+		}
+	}
 }

@@ -137,10 +137,9 @@ func TestSignOutDestroysTheKey(t *testing.T) {
 	b := s.administrator("/settings")
 	const publicKey = `String(new Uint8Array(await crypto.subtle.exportKey("raw", ` + stored + `.publicKey)))`
 	before := eval[string](b, publicKey, "keys")
-	b.click("Sign out")
-	b.click("Sign out")
+	b.signOut()
 	b.await(`$('[data-state="sign-in"]') && `+publicKey+` !== %s`, "keys", before)
-	assert.Empty(t, s.devices().GetDevices())
+	s.awaitNoDevice()
 }
 
 func (s *site) devices() *pb.ListDevicesResponse {

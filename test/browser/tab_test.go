@@ -30,6 +30,8 @@ type tab struct {
 	t    *testing.T
 	site *site
 	ctx  context.Context
+	// pauses is how far the keyboard's clock is ahead.
+	pauses time.Duration
 
 	mu     sync.Mutex
 	urls   []string
@@ -40,6 +42,12 @@ type tab struct {
 func (s *site) visit(path string) *tab {
 	s.t.Helper()
 	return s.newTab(chromedp.WithNewBrowserContext()).open(path)
+}
+
+// sibling opens path in another tab of the same profile.
+func (b *tab) sibling(path string) *tab {
+	b.t.Helper()
+	return b.site.newTab(chromedp.WithExistingBrowserContext(chromedp.FromContext(b.ctx).BrowserContextID)).open(path)
 }
 
 func (s *site) newTab(options ...chromedp.ContextOption) *tab {
@@ -182,18 +190,22 @@ func (b *tab) fill(selector, text string) {
 	send(b, input.InsertText, input.InsertTextParams{Text: text})
 }
 
-const enter, tabKey = "\r", "\t"
+// confirm stands for Ctrl+Enter.
+const enter, confirm, tabKey = "\r", "\n", "\t"
 
 // press sends each key with its text in one event, as a keyboard does, so that the page can keep it from being typed.
 func (b *tab) press(keys string) {
 	b.t.Helper()
-	// One instant for all, so that they count as typed together however slowly they arrive.
-	now := input.TimeSinceEpoch(float64(time.Now().UnixMilli()) / 1000)
+	// One instant for all, so that they count as typed together however slowly they arrive, and apart from earlier ones.
+	b.pauses += 2 * time.Second
+	now := input.TimeSinceEpoch(float64(time.Now().Add(b.pauses).UnixMilli()) / 1000)
 	for text := range strings.SplitSeq(keys, "") {
 		event := input.DispatchKeyEventParams{Type: input.DispatchKeyEventTypeKeyDown, Key: text, Text: text, Timestamp: now}
 		switch text {
 		case enter:
 			event.Key, event.WindowsVirtualKeyCode = "Enter", 13
+		case confirm:
+			event.Key, event.WindowsVirtualKeyCode, event.Modifiers = "Enter", 13, 2
 		case tabKey:
 			event.Key, event.WindowsVirtualKeyCode = "Tab", 9
 		}

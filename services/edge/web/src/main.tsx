@@ -4,6 +4,7 @@ import { announcement } from "./state/announce";
 import { installServiceWorker } from "./state/push";
 import { Icon } from "./ui/Icon";
 import { Loading } from "./ui/parts";
+import { guardButtonsFromTyping } from "./ui/typing";
 import { Insecure, Pairing, SignIn, Unreachable, Unsupported } from "./views/Gates";
 import { Shell } from "./views/Shell";
 
@@ -43,7 +44,7 @@ function App() {
   return (
     <>
       {state.phase === "signed-in" ? (
-        <Shell me={state.me} version={state.version} />
+        <Shell key={state.me.deviceId} me={state.me} version={state.version} />
       ) : (
         <main class="outside">{gateFor(state)}</main>
       )}
@@ -52,11 +53,7 @@ function App() {
   );
 }
 
-// A held Enter must not go on to press whatever button appears next.
-addEventListener("keydown", (event) => {
-  if (event.repeat && event.key === "Enter" && event.target instanceof HTMLButtonElement) event.preventDefault();
-});
-
+guardButtonsFromTyping();
 render(<App />, document.getElementById("app") as HTMLElement);
 void startSession();
 installServiceWorker();

@@ -5,6 +5,7 @@ import { type Entry, live, resolve } from "../state/approvals";
 import { Icon, Spinner } from "../ui/Icon";
 import { Busy, Problem } from "../ui/parts";
 import type { useSteady } from "../ui/steady";
+import { CONFIRM_KEYS, isConfirm } from "../ui/typing";
 import { GrantSheet } from "./GrantSheet";
 
 const NOTE_LIMIT = 2000;
@@ -42,9 +43,7 @@ export function Actions({ entry, guard, overdue, unfold }: Props) {
   );
   const onNoteKey = (event: KeyboardEvent) => {
     if (event.key === "Escape") noteField.current?.closest("article")?.focus();
-    if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
-    // Only a physical keyboard has Shift for a line break, so on a phone Enter stays one.
-    if (matchMedia("(pointer: coarse)").matches) return;
+    if (!isConfirm(event) || event.isComposing) return;
     event.preventDefault();
     if (!frozen && !event.repeat) void send("DECISION_DENY");
   };
@@ -73,7 +72,10 @@ export function Actions({ entry, guard, overdue, unfold }: Props) {
           />
         </label>
       )}
-      {noting && <p class="hint note-keys">Enter denies with this note. Shift+Enter starts a new line.</p>}
+      {noting && <p class="hint note-keys">{CONFIRM_KEYS} denies with this note.</p>}
+      {noting && approval.presentation?.ignoresAllowNote && (
+        <p class="hint">This agent gets a note only with a denial.</p>
+      )}
       <div class="buttons">
         <button type="button" class="button quiet add-note" onClick={() => setNote(noting ? undefined : "")}>
           <Icon name="note" />

@@ -14,6 +14,7 @@ import { describeKind, requesterOf } from "./words";
 
 const INBOX_LINES = 14;
 const INBOX_CHARACTERS = 900;
+const LAST_LINE_PX = 32;
 
 /** One approval. Alone on a page it is always shown whole; in the inbox a long one starts folded. */
 export function Card({ entry, alone }: { entry: Entry; alone?: boolean }) {
@@ -33,6 +34,22 @@ export function Card({ entry, alone }: { entry: Entry; alone?: boolean }) {
     };
   }, [alone]);
 
+  // Buttons that are all that is left of a card at the top of the screen would seem to belong to the next one.
+  const [scrolledPast, setScrolledPast] = useState(false);
+  useLayoutEffect(() => {
+    const request = element.current?.querySelector(".request");
+    if (alone || !request) return;
+    const observer = new IntersectionObserver(
+      (changes) => {
+        for (const change of changes) setScrolledPast(!change.isIntersecting);
+      },
+      // It reaches far below the screen, so that a jump from above the request to below it is noticed too.
+      { rootMargin: `-${LAST_LINE_PX}px 0px 1000000px` },
+    );
+    observer.observe(request);
+    return () => observer.disconnect();
+  }, [alone]);
+
   const open = isOpen(entry);
   const { lines, characters } = extentOf(approval.presentation);
   const long = !alone && (lines > INBOX_LINES || characters > INBOX_CHARACTERS);
@@ -42,6 +59,8 @@ export function Card({ entry, alone }: { entry: Entry; alone?: boolean }) {
     run: () => {
       // Allow takes this button's place, even if the card does not grow.
       guard.disarm();
+      // The button that has the focus is about to go, and the card is to stay picked.
+      element.current?.focus({ preventScroll: true });
       setUnfolded(true);
     },
   };
@@ -57,6 +76,7 @@ export function Card({ entry, alone }: { entry: Entry; alone?: boolean }) {
       ref={element}
       class={`card panel${folded ? " folded" : ""}${alone || (long && unfolded) ? " docked" : ""}`}
       data-id={id}
+      data-scrolled-past={scrolledPast || undefined}
       data-state={open ? (attempt ? "resolving" : "pending") : undefined}
       aria-labelledby={titleId}
       tabIndex={-1}

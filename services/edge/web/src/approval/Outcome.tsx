@@ -11,6 +11,12 @@ function stateOf({ approval: { status, outcome }, settled }: Entry): string {
   return status?.replace("STATUS_", "").toLowerCase() ?? "";
 }
 
+function captionOfNote({ status, outcome, presentation }: ApprovalJson): string {
+  if (outcome?.reason === "REASON_RUN_ABORTED") return "Why it was withdrawn";
+  if (status === "STATUS_ALLOWED" && presentation?.ignoresAllowNote) return "Note (it did not reach the agent)";
+  return "Note to the requester";
+}
+
 /** What the ledger recorded: who answered, where and when. */
 export function Outcome({ entry }: { entry: Entry }) {
   const { outcome } = entry.approval;
@@ -36,7 +42,7 @@ export function Outcome({ entry }: { entry: Entry }) {
       {entry.settled === "unclear" && <p>The reply to your answer was lost. This is what was recorded.</p>}
       {outcome?.note && (
         <figure class="quote">
-          <figcaption>Note to the requester</figcaption>
+          <figcaption>{captionOfNote(entry.approval)}</figcaption>
           <blockquote class="lines">{marked(outcome.note)}</blockquote>
         </figure>
       )}

@@ -54,7 +54,7 @@ const REASONS: Record<string, string> = {
   REASON_TIMEOUT: "Nobody answered in time, so it was refused.",
   REASON_MALFORMED_VERDICT: "An answer could not be understood, so it was refused.",
   REASON_NO_ROUTE: "No reviewer could be reached, so it was refused.",
-  REASON_RUN_ABORTED: "The request was withdrawn before anyone answered.",
+  REASON_RUN_ABORTED: "The request was withdrawn.",
   REASON_GATEWAY_RESTART: "approvald restarted while this was waiting. The requester may ask again.",
 };
 

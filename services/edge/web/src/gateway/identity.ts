@@ -1,10 +1,12 @@
-// The device key and its token. The private key cannot be exported, and the token is useless without it.
+// The device key and its token. The private key cannot be exported, and the token cannot sign in without it.
+// All tabs share them, so they are read afresh for each connection and changed under a lock.
 
 import { basePath } from "../router";
 
 export interface Identity {
   id: string;
   publicKey: string;
+  token?: string;
   sign(text: string): Promise<string>;
 }
 
@@ -26,33 +28,76 @@ async function withStore<T>(mode: IDBTransactionMode, use: (store: IDBObjectStor
   }).finally(() => db.close());
 }
 
-function loadKeys(): Promise<CryptoKeyPair> {
-  // Two tabs that open together must end up with one key.
-  return navigator.locks.request("approvald-device-key", async () => {
-    const stored = await withStore<CryptoKeyPair | undefined>("readonly", (store) => store.get("keys"));
-    if (stored) return stored;
-    const keys = (await crypto.subtle.generateKey("Ed25519", false, ["sign", "verify"])) as CryptoKeyPair;
-    await withStore("readwrite", (store) => store.put(keys, "keys"));
-    return keys;
-  });
+const get = <T>(key: string) => withStore<T | undefined>("readonly", (store) => store.get(key));
+const put = (key: string, value: unknown) => withStore("readwrite", (store) => store.put(value, key));
+const exclusively = <T>(task: () => Promise<T>) => navigator.locks.request("approvald-device-key", task) as Promise<T>;
+
+const otherTabs = new BroadcastChannel(`approvald${basePath}`);
+
+/** Calls back when another tab signs in or out. */
+export function onIdentityChange(listener: () => void): void {
+  otherTabs.onmessage = listener;
 }
 
-export async function loadIdentity(): Promise<Identity> {
-  const keys = await loadKeys();
+async function read(): Promise<Identity> {
+  const stored = await get<CryptoKeyPair>("keys");
+  const keys = stored ?? ((await crypto.subtle.generateKey("Ed25519", false, ["sign", "verify"])) as CryptoKeyPair);
+  if (!stored) await put("keys", keys);
   const raw = await crypto.subtle.exportKey("raw", keys.publicKey);
   const digest = new Uint8Array(await crypto.subtle.digest("SHA-256", raw));
   return {
     id: Array.from(digest, (byte) => byte.toString(16).padStart(2, "0")).join(""),
     publicKey: toBase64URL(raw),
+    token: await get<string>("token"),
     sign: async (text) =>
       toBase64URL(await crypto.subtle.sign("Ed25519", keys.privateKey, new TextEncoder().encode(text))),
   };
 }
 
-export const loadToken = () => withStore<string | undefined>("readonly", (store) => store.get("token"));
-export const saveToken = (token: string) => withStore("readwrite", (store) => store.put(token, "token"));
-export const forgetToken = () => withStore("readwrite", (store) => store.delete("token"));
-export const forgetIdentity = () => withStore("readwrite", (store) => store.clear());
+export const loadIdentity = () => exclusively(read);
+
+/** Replaces or drops the token, and says whether it did: not if another tab has since changed the identity. */
+export function replaceToken(old: Identity, token?: string): Promise<boolean> {
+  return exclusively(async () => {
+    const now = await read();
+    if (now.id !== old.id || (now.token !== old.token && now.token !== token)) return false;
+    if (now.token !== token) {
+      await put("token", token);
+      otherTabs.postMessage("changed");
+    }
+    return true;
+  });
+}
+
+/** A device whose key is gone, and which approvald has yet to revoke. */
+export interface Retired {
+  id: string;
+  token: string;
+}
+
+export const loadRetired = async () => (await get<Retired[]>("retired")) ?? [];
+
+/** Destroys the key. The token is kept until approvald has taken it back. */
+export function retireIdentity(): Promise<void> {
+  return exclusively(async () => {
+    const { id, token } = await read();
+    const retired = [...(await loadRetired()), ...(token ? [{ id, token }] : [])];
+    await withStore("readwrite", (store) => {
+      store.clear();
+      return store.put(retired, "retired");
+    });
+    otherTabs.postMessage("changed");
+  });
+}
+
+export function forgetRetired(id: string): Promise<void> {
+  return exclusively(async () => {
+    await put(
+      "retired",
+      (await loadRetired()).filter((device) => device.id !== id),
+    );
+  });
+}
 
 export function toBase64URL(bytes: ArrayBuffer): string {
   return btoa(String.fromCharCode(...new Uint8Array(bytes)))

@@ -4,8 +4,9 @@ import { batch, signal } from "@preact/signals";
 import type { WhoAmIResponseJson } from "../gen/approvald/v1/device_pb";
 import { navigate } from "../router";
 import { call, connection, deliverStreamEvent, explain, type StreamEvent } from "./api";
-import { forgetIdentity, forgetToken, type Identity, loadIdentity, loadToken, saveToken } from "./identity";
-import { type Credential, GatewayError, Socket } from "./socket";
+import { type Identity, loadIdentity, onIdentityChange, replaceToken, retireIdentity } from "./identity";
+import { finishSignOut } from "./signout";
+import { type Credential, GatewayError, noConnection, Socket } from "./socket";
 
 export type Session =
   | { phase: "starting" }
@@ -22,11 +23,13 @@ export const session = signal<Session>({ phase: "starting" });
 const PAIRING_POLL_MS = 2500;
 const MAX_BACKOFF_MS = 10_000;
 const VOID_TOKEN_CODES = ["AUTH_DEVICE_TOKEN_MISMATCH", "AUTH_SCOPE_MISMATCH", "PAIRING_REQUIRED"];
+const NO_ACCESS: Session = { phase: "signed-out", notice: "This device no longer has access. Sign in again." };
 
-let identity: Identity;
 let timer = 0;
 let failures = 0;
 let connecting = false;
+/** The handshake under way. A tab makes one at a time, since each shuts out the one before. */
+let opening: Socket | undefined;
 
 export async function startSession(): Promise<void> {
   if (!isSecureContext) {
@@ -34,21 +37,35 @@ export async function startSession(): Promise<void> {
     return;
   }
   try {
-    identity = await loadIdentity();
+    await loadIdentity();
   } catch (error) {
     session.value = { phase: "unsupported", cause: explain(error) };
     return;
   }
   addEventListener("online", wake);
   document.addEventListener("visibilitychange", wake);
-  await reconnect();
+  onIdentityChange(followIdentity);
+  await followIdentity();
 }
 
-/** A phone that wakes may hold a dead socket, and another tab may have signed in meanwhile. */
+/** A phone that wakes may hold a dead socket, and may have slept through another tab's signing in or out. */
 function wake(): void {
   if (document.hidden) return;
-  if (connection.value) connection.value.request("health", {}).catch(() => {});
-  else if (session.value.phase !== "pairing") void reconnect();
+  connection.value?.request("health", {}).catch(() => {});
+  void followIdentity();
+}
+
+/** Brings this tab in line with the identity that all tabs share. */
+async function followIdentity(): Promise<void> {
+  void finishSignOut();
+  const { id, token } = await loadIdentity();
+  const state = session.value;
+  if (state.phase === "pairing" && state.deviceId === id && !token) return;
+  if (state.phase === "signed-in" && state.me.deviceId !== id) {
+    session.value = { phase: "signed-out" };
+    connection.value?.close();
+  }
+  await reconnect();
 }
 
 /** Connects with the stored token, and goes on trying until that works or the token turns out void. */
@@ -56,18 +73,20 @@ export async function reconnect(): Promise<void> {
   if (connecting || connection.value) return;
   connecting = true;
   clearTimeout(timer);
+  let identity: Identity | undefined;
   try {
-    const deviceToken = await loadToken();
-    if (deviceToken) await connect({ deviceToken });
-    else if (session.value.phase !== "signed-out") session.value = { phase: "signed-out" };
+    identity = await loadIdentity();
+    const state = session.value;
+    if (identity.token) await connect(identity, { deviceToken: identity.token });
+    else if (state.phase === "signed-in" && state.me.deviceId === identity.id) session.value = NO_ACCESS;
+    else if (state.phase !== "signed-out") session.value = { phase: "signed-out" };
   } catch (error) {
     const code = codeOf(error);
-    if (code && VOID_TOKEN_CODES.includes(code)) {
-      await forgetToken();
-      session.value = { phase: "signed-out", notice: "This device no longer has access. Sign in again." };
+    if (identity && code && VOID_TOKEN_CODES.includes(code) && (await replaceToken(identity))) {
+      session.value = NO_ACCESS;
       return;
     }
-    if (session.value.phase !== "signed-in") {
+    if (session.value.phase === "starting" || session.value.phase === "unreachable") {
       session.value = { phase: "unreachable", cause: code && explainRefusal(error) };
     }
     reconnectLater();
@@ -83,7 +102,7 @@ function reconnectLater(): void {
 
 export async function signInWithCode(code: string): Promise<void> {
   try {
-    await connect({ bootstrapToken: code });
+    await connect(await loadIdentity(), { bootstrapToken: code });
   } catch (error) {
     throw new Error(explainRefusal(error));
   }
@@ -92,9 +111,11 @@ export async function signInWithCode(code: string): Promise<void> {
 /** Asks to be let in, and repeats the same handshake until an admin has answered. */
 export async function requestPairing(): Promise<void> {
   const before = session.value;
+  const identity = await loadIdentity();
+  if (identity.token) return reconnect();
   try {
     // Without this cap, a repeat would ask anew as soon as the request was turned down.
-    await connect({}, before.phase === "pairing" ? ["approvald-await-pairing"] : []);
+    await connect(identity, {}, before.phase === "pairing" ? ["approvald-await-pairing"] : []);
   } catch (error) {
     if (session.value !== before) return;
     const requestId = error instanceof GatewayError ? error.details.requestId : undefined;
@@ -114,20 +135,25 @@ export function cancelPairing(): void {
   session.value = { phase: "signed-out" };
 }
 
-/** Destroys the key, so nothing can connect as this device again. */
+/** Destroys the key, so nothing can connect as this device again, and has approvald revoke it. */
 export async function signOut(): Promise<void> {
-  await forgetIdentity();
-  location.reload();
+  await retireIdentity();
+  await followIdentity();
 }
 
-async function connect(auth: Credential, caps: string[] = []): Promise<void> {
+async function connect(identity: Identity, auth: Credential, caps: string[] = []): Promise<void> {
+  if (connection.value) return;
+  opening?.close();
   const socket = new Socket();
+  opening = socket;
   try {
     const hello = await socket.handshake(identity, auth, deviceName(), caps);
-    if (hello.auth.deviceToken) await saveToken(hello.auth.deviceToken);
+    const current = await replaceToken(identity, hello.auth.deviceToken ?? identity.token);
     const me = await call("DeviceService/WhoAmI", {}, socket);
-    // Another attempt may have got there first.
-    if (connection.value) return socket.close();
+    if (!current || (await loadIdentity()).id !== identity.id)
+      throw new Error("Another tab signed in or out meanwhile.");
+    if (socket.closed) throw noConnection();
+    opening = undefined;
     failures = 0;
     socket.onEvent = handleEvent;
     socket.onClose = () => {

@@ -2,7 +2,8 @@
 
 import type { ErrorReasonJson } from "../gen/approvald/v1/errors_pb";
 import { basePath } from "../router";
-import type { Identity } from "./identity";
+import type { Identity, Retired } from "./identity";
+import { joinTabs } from "./tabs";
 
 export interface ErrorFrame {
   message?: string;
@@ -39,6 +40,7 @@ type Frame =
 
 const REPLY_TIMEOUT_MS = 15_000;
 const CLIENT = { id: "openclaw-control-ui", mode: "ui", version: "1", platform: "web" };
+const CONNECT = { minProtocol: 4, maxProtocol: 4, role: "operator", scopes: [] };
 
 export const noConnection = () => new GatewayError({ message: "The connection to approvald was lost." });
 
@@ -50,6 +52,7 @@ export class Socket {
   private readonly ws = new WebSocket(`${location.origin.replace(/^http/, "ws")}${basePath}/`);
   private readonly calls = new Map<string, { resolve(payload: unknown): void; reject(error: Error): void }>();
   private readonly challenge = this.expect<{ nonce: string; ts: number }>("challenge");
+  private readonly ended = Promise.withResolvers<void>();
   private lastID = 0;
   private silenceLimitMs = 2 * REPLY_TIMEOUT_MS;
   private watchdog = 0;
@@ -65,19 +68,34 @@ export class Socket {
     const secret = auth.deviceToken ?? auth.bootstrapToken ?? "";
     const signed = ["v3", identity.id, CLIENT.id, CLIENT.mode, "operator", "", ts, secret, nonce, CLIENT.platform, ""];
     const signature = await identity.sign(signed.join("|"));
+    const { instanceId, others } = await joinTabs(this.ended.promise);
     const hello = await this.request<Hello>("connect", {
-      minProtocol: 4,
-      maxProtocol: 4,
-      role: "operator",
-      scopes: [],
-      caps: ["approvald-page", "ui-commands", ...caps],
-      client: { ...CLIENT, displayName },
+      ...CONNECT,
+      caps: ["approvald-page", "ui-commands", ...caps, ...others.map((id) => `approvald-keep:${id}`)],
+      client: { ...CLIENT, displayName, instanceId },
       auth,
       device: { id: identity.id, publicKey: identity.publicKey, signature, signedAt: ts, nonce },
     });
     this.silenceLimitMs = 2 * hello.policy.tickIntervalMs;
     this.resetWatchdog();
     return hello;
+  }
+
+  /** Has approvald revoke a device, in place of a handshake. */
+  async signOut({ id, token }: Retired): Promise<void> {
+    try {
+      await this.challenge;
+      await this.request("connect", {
+        ...CONNECT,
+        caps: ["approvald-page", "approvald-sign-out"],
+        client: { ...CLIENT, instanceId: id },
+        auth: { deviceToken: token },
+      });
+    } catch (error) {
+      if (!(error instanceof GatewayError) || error.details.code !== "SIGNED_OUT") throw error;
+    } finally {
+      this.close();
+    }
   }
 
   request<T>(method: string, params: object): Promise<T> {
@@ -93,6 +111,7 @@ export class Socket {
     this.closed = true;
     clearTimeout(this.watchdog);
     this.ws.close();
+    this.ended.resolve();
     for (const call of this.calls.values()) call.reject(noConnection());
     this.onClose?.();
   }

@@ -2,7 +2,8 @@
 
 import { batch, computed, signal } from "@preact/signals";
 import { describeOutcome, headline } from "../approval/words";
-import { call, explain, follow, reasonOf } from "../gateway/api";
+import { call, connection, explain, follow, reasonOf } from "../gateway/api";
+import { session } from "../gateway/session";
 import type { ApprovalJson, DecisionJson } from "../gen/approvald/v1/approval_pb";
 import type { ReplayJson, ResolveApprovalRequestJson } from "../gen/approvald/v1/approval_service_pb";
 import { announce, clearAnnouncement } from "./announce";
@@ -63,13 +64,22 @@ function patch(id: string, fields: Partial<Entry>): void {
   });
 }
 
+/** An answer of this reviewer's own is never "elsewhere", whichever tab or connection carried it. */
+function placeOf({ outcome }: ApprovalJson = {}): "here" | "elsewhere" {
+  const state = session.peek();
+  const { kind, name } = outcome?.resolver ?? {};
+  return state.phase === "signed-in" && kind === "RESOLVER_KIND_DEVICE" && name === state.me.name
+    ? "here"
+    : "elsewhere";
+}
+
 /** Replies and events may overtake each other, but a settled approval never becomes pending again. */
 function merge(draft: Map<string, Entry>, approval: ApprovalJson = {}): void {
   const id = approval.id ?? "";
   const old = draft.get(id);
   const wasPending = old && isPending(old.approval);
   if (old && !wasPending && isPending(approval)) return;
-  const settled = wasPending && !isPending(approval) ? "elsewhere" : old?.settled;
+  const settled = wasPending && !isPending(approval) ? placeOf(approval) : old?.settled;
   draft.set(id, { ...old, id, approval, settled });
 }
 
@@ -122,7 +132,7 @@ function applyReplay(replay: ReplayJson): void {
   });
   for (const { id } of gone.slice(-RECENT_COUNT)) {
     read(id).then(
-      () => isSettled(id) && patch(id, { settled: "elsewhere" }),
+      () => isSettled(id) && patch(id, { settled: placeOf(entries.peek().get(id)?.approval) }),
       () => {},
     );
   }
@@ -183,13 +193,16 @@ export async function resolve(id: string, verdict: Verdict): Promise<void> {
   if (!entry || entry.attempt || !isPending(entry.approval)) return;
   const { decision } = verdict;
   patch(id, { attempt: { decision, checking: false }, failure: undefined });
+  const socket = connection.peek();
   try {
-    const reply = await call("ApprovalService/ResolveApproval", { id, kind: entry.approval.kind, ...verdict });
+    const reply = await call("ApprovalService/ResolveApproval", { id, kind: entry.approval.kind, ...verdict }, socket);
     record(reply.approval);
-    patch(id, { attempt: undefined, settled: reply.applied ? "here" : "elsewhere" });
+    patch(id, { attempt: undefined, settled: reply.applied ? "here" : placeOf(reply.approval) });
   } catch (error) {
     patch(id, { attempt: { decision, checking: true } });
     announce("No clear reply. Checking what was recorded.");
+    // Unless approvald itself refused it, the answer may still be on its way. The next handshake shuts it out.
+    if (!reasonOf(error)?.startsWith("ERROR_REASON_")) socket?.close();
     await readBack(id);
     const failure = `Your answer was not recorded. ${explain(error)}`;
     patch(id, { attempt: undefined, ...(isSettled(id) ? { settled: "unclear" } : { failure }) });
@@ -197,7 +210,8 @@ export async function resolve(id: string, verdict: Verdict): Promise<void> {
   const result = entries.peek().get(id);
   if (!result || isPending(result.approval)) return;
   const { title, tone } = describeOutcome(result.approval);
-  const prefix = result.settled === "elsewhere" ? "Too late. " : "";
+  const late = result.settled === "elsewhere" || result.approval.outcome?.decision !== decision;
+  const prefix = late ? "Too late. " : "";
   announce(`${prefix}${title}: ${headline(result.approval)}`, id === viewedId ? undefined : tone);
 }
 

@@ -72,6 +72,13 @@ export async function disablePush(): Promise<void> {
   pushState.value = "off";
 }
 
+/** Leaves nothing of a signed-out reviewer's in the browser. approvald drops its half with the device. */
+export async function forgetPush(): Promise<void> {
+  navigator.clearAppBadge?.().catch(() => {});
+  for (const notification of (await (await registration)?.getNotifications()) ?? []) notification.close();
+  await (await (await pushManager())?.getSubscription())?.unsubscribe();
+}
+
 /** Takes down the notifications of approvals that no longer wait. */
 export async function closeNotifications(isWaiting: (id: string) => boolean): Promise<void> {
   if (pushState.value !== "on") return;

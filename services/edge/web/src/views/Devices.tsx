@@ -8,6 +8,7 @@ import { announce } from "../state/announce";
 import { deviceList, nodeList, refreshDevices } from "../state/devices";
 import { useQuery } from "../ui/hooks";
 import { Badge, Group, Loading, Mark, PageHeader, Problem, RelativeTime } from "../ui/parts";
+import { RowButton } from "../ui/RowButton";
 import { FormSheet } from "../ui/Sheet";
 import { fingerprint, Presence, RejectButton, RenameSheet, type Sheets } from "./deviceParts";
 import { Invitations, InviteSheet, ReviewerField } from "./Invitations";
@@ -83,9 +84,9 @@ function PairingRow({ request, sheets }: { request: PairingRequestJson; sheets: 
       </div>
       <div class="row-actions">
         <RejectButton reject={() => call("DeviceService/RejectPairing", { requestId: request.id })} />
-        <button type="button" class="button small primary" onClick={() => sheets.open(review)}>
+        <RowButton class="primary" onClick={() => sheets.open(review)}>
           Approve…
-        </button>
+        </RowButton>
       </div>
     </li>
   );
@@ -132,8 +133,15 @@ function DeviceRow({ device, own, sheets }: { device: DeviceJson; own: boolean; 
       onSubmit={() => call("DeviceService/RemoveDevice", { deviceId })}
       onClose={onClose}
     >
+      <Facts
+        rows={[
+          ["Answers as", device.reviewer && marked(device.reviewer)],
+          ["Fingerprint", <code>{fingerprint(deviceId)}</code>],
+        ]}
+      />
       <p>
-        <strong>{marked(nameOf(device))}</strong> is disconnected at once, and has to be paired again to return.
+        <strong>{marked(nameOf(device))}</strong> is disconnected at once, and has to be paired again to return. The
+        grants made on it end.
         {own && " It is the one that you are using."}
       </p>
     </FormSheet>
@@ -155,12 +163,10 @@ function DeviceRow({ device, own, sheets }: { device: DeviceJson; own: boolean; 
         </span>
       </div>
       <div class="row-actions">
-        <button type="button" class="button small" onClick={() => open(rename)}>
-          Rename
-        </button>
-        <button type="button" class="button small deny" onClick={() => open(revoke)}>
+        <RowButton onClick={() => open(rename)}>Rename</RowButton>
+        <RowButton class="deny" onClick={() => open(revoke)}>
           Revoke
-        </button>
+        </RowButton>
       </div>
     </li>
   );

@@ -2,6 +2,7 @@
 
 import type { ComponentChildren } from "preact";
 import { cancelPairing, reconnect, requestPairing, signInWithCode } from "../gateway/session";
+import { signOutPending } from "../gateway/signout";
 import { approvalIdOf, route } from "../router";
 import { useTask } from "../ui/hooks";
 import { Icon, Spinner } from "../ui/Icon";
@@ -36,6 +37,12 @@ export function SignIn({ notice }: { notice?: string }) {
         <p class="notice warn" role="status">
           <Icon name="info" />
           <span>{notice}</span>
+        </p>
+      )}
+      {signOutPending.value && (
+        <p class="notice warn" role="status" data-state="signing-out">
+          <Spinner />
+          <span>This browser’s key is destroyed. Waiting for approvald to revoke the device…</span>
         </p>
       )}
       {/* POST, so that the code could not reach a URL even if the browser ever submitted the form itself. */}

@@ -5,6 +5,7 @@ import type { GrantJson } from "../gen/approvald/v1/grant_pb";
 import { announce } from "../state/announce";
 import { usePages } from "../ui/hooks";
 import { Badge, Busy, Empty, Loading, Mark, PageHeader, Problem, plural, RelativeTime, Segmented } from "../ui/parts";
+import { RowButton } from "../ui/RowButton";
 import { FormSheet } from "../ui/Sheet";
 
 export function Grants() {
@@ -97,9 +98,9 @@ function GrantRow({ grant, onRevoke }: { grant: GrantJson; onRevoke(): void }) {
       </div>
       <div class="row-actions">
         {live ? (
-          <button type="button" class="button small deny" onClick={onRevoke}>
+          <RowButton class="deny" onClick={onRevoke}>
             Revoke
-          </button>
+          </RowButton>
         ) : (
           <Badge>{revokeTime ? "Revoked" : "Ended"}</Badge>
         )}

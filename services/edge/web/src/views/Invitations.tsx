@@ -5,6 +5,7 @@ import type { CreateInviteResponseJson, InviteJson } from "../gen/approvald/v1/a
 import { basePath } from "../router";
 import { useQuery, useTask } from "../ui/hooks";
 import { Badge, Copyable, Group, Mark, Problem, RelativeTime } from "../ui/parts";
+import { RowButton } from "../ui/RowButton";
 import { FormSheet, Sheet } from "../ui/Sheet";
 
 export function ReviewerField({ label, required }: { label: string; required?: boolean }) {
@@ -92,9 +93,9 @@ export function Invitations({ invites, onChange }: { invites: InviteJson[]; onCh
                 Expires <RelativeTime of={invite.expireTime} />
               </span>
             </div>
-            <button type="button" class="button small deny" onClick={() => revoke(invite.id)}>
+            <RowButton class="deny" onClick={() => revoke(invite.id)}>
               Withdraw
-            </button>
+            </RowButton>
           </li>
         ))}
       />

@@ -5,6 +5,7 @@ import type { NodeJson, SurfaceJson } from "../gen/approvald/v1/node_pb";
 import { announce } from "../state/announce";
 import { Icon } from "../ui/Icon";
 import { Badge, Mark, plural } from "../ui/parts";
+import { RowButton } from "../ui/RowButton";
 import { FormSheet } from "../ui/Sheet";
 import { fingerprint, Presence, RejectButton, RenameSheet, type Sheets } from "./deviceParts";
 
@@ -65,18 +66,16 @@ export function NodeRow({ node, sheets }: { node: NodeJson; sheets: Sheets }) {
         {pending ? (
           <>
             <RejectButton reject={() => call("NodeService/RejectSurface", { requestId: pending.id })} />
-            <button type="button" class="button small primary" onClick={() => sheets.open(review)}>
+            <RowButton class="primary" onClick={() => sheets.open(review)}>
               Review…
-            </button>
+            </RowButton>
           </>
         ) : (
-          <button type="button" class="button small" onClick={() => sheets.open(rename)}>
-            Rename
-          </button>
+          <RowButton onClick={() => sheets.open(rename)}>Rename</RowButton>
         )}
-        <button type="button" class="button small deny" onClick={() => sheets.open(remove)}>
+        <RowButton class="deny" onClick={() => sheets.open(remove)}>
           Remove
-        </button>
+        </RowButton>
       </div>
     </li>
   );

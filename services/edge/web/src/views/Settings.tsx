@@ -6,9 +6,10 @@ import { signOut } from "../gateway/session";
 import type { WhoAmIResponseJson } from "../gen/approvald/v1/device_pb";
 import { announce } from "../state/announce";
 import { shortcuts, theme } from "../state/preferences";
-import { disablePush, enablePush, pushState } from "../state/push";
+import { disablePush, enablePush, forgetPush, pushState } from "../state/push";
 import { useTask } from "../ui/hooks";
-import { Badge, Busy, Mark, PageHeader, Problem, Segmented } from "../ui/parts";
+import { Badge, Mark, PageHeader, Problem, Segmented } from "../ui/parts";
+import { RowButton } from "../ui/RowButton";
 import { FormSheet } from "../ui/Sheet";
 import { fingerprint } from "./deviceParts";
 
@@ -41,15 +42,13 @@ export function Settings({ me, version }: { me: WhoAmIResponseJson; version: str
     announce("Test notification sent", "good");
   };
   const leave = async () => {
-    // The key is destroyed whether or not approvald can be told.
-    await disablePush().catch(() => {});
-    await call("DeviceService/RemoveDevice", { deviceId: me.deviceId }).catch(() => {});
+    forgetPush().catch(() => {});
     await signOut();
   };
   const pushButton = (label: string, task: () => Promise<void>, style = "") => (
-    <Busy class={`small ${style}`} busy={false} off={push.busy} onClick={() => push.run(task)}>
+    <RowButton class={style} off={push.busy} onClick={() => push.run(task)}>
       {label}
-    </Busy>
+    </RowButton>
   );
   return (
     <>
@@ -108,7 +107,10 @@ export function Settings({ me, version }: { me: WhoAmIResponseJson; version: str
       <p class="hint">approvald {version}</p>
       {leaving && (
         <FormSheet title="Sign out?" action="Sign out" danger onSubmit={leave} onClose={() => setLeaving(false)}>
-          <p>This destroys the browser’s device key. To come back you will need a new invite code.</p>
+          <p>
+            This signs out every tab and revokes the device, with the grants made on it. To come back you will need a
+            new invite code.
+          </p>
         </FormSheet>
       )}
     </>

@@ -1,16 +1,17 @@
-// No single key decides anything. A key picks a request or a button, and Enter confirms.
+// No single key decides anything. A key picks a request or a button, and Ctrl+Enter confirms.
 
 import { useRef, useState } from "preact/hooks";
 import { approvalIdOf, approvalPath, navigate, route } from "../router";
 import { shortcuts } from "../state/preferences";
 import { useKeys } from "../ui/hooks";
 import { Sheet } from "../ui/Sheet";
+import { CONFIRM_KEYS } from "../ui/typing";
 
 const HELP = [
   ["Next or previous request", "J", "K"],
-  ["Allow once", "A", "Enter"],
-  ["Deny", "D", "Enter"],
-  ["Deny with a note", "N", "Enter"],
+  ["Allow once", "A", CONFIRM_KEYS],
+  ["Deny", "D", CONFIRM_KEYS],
+  ["Deny with a note", "N", CONFIRM_KEYS],
   ["Allow always…", "W"],
   ["Open on its own page", "O"],
   ["Go to the inbox", "G", "I"],
@@ -28,10 +29,24 @@ function currentCard(): HTMLElement | null | undefined {
   return approvalIdOf(route.value.path) ? document.querySelector(".card") : document.activeElement?.closest(".card");
 }
 
-function step(by: number): void {
-  const cards = [...document.querySelectorAll<HTMLElement>(".card")];
+const allCards = () => [...document.querySelectorAll<HTMLElement>(".card")];
+
+/** The ids of the cards above the last one picked: where J and K go on from once that has left or lost the focus. */
+let passed = new Set<string | undefined>();
+
+addEventListener("focusin", ({ target }) => {
+  const card = (target as Element).closest<HTMLElement>(".card");
+  if (!card) return;
+  const cards = allCards();
+  passed = new Set(cards.slice(0, cards.indexOf(card)).map((above) => above.dataset.id));
+});
+
+function step(by: 1 | -1): void {
+  const cards = allCards();
   const card = currentCard();
-  const next = cards[card ? cards.indexOf(card) + by : 0];
+  const gap = cards.findLastIndex((above) => passed.has(above.dataset.id)) + 1;
+  const resumed = Math.max(0, Math.min(by > 0 ? gap : gap - 1, cards.length - 1));
+  const next = cards[card ? cards.indexOf(card) + by : resumed];
   next?.focus({ preventScroll: true });
   next?.scrollIntoView({ block: next.offsetHeight > innerHeight ? "start" : "nearest" });
 }
@@ -56,21 +71,16 @@ export function Shortcuts() {
   const lastKey = useRef("");
   const enabled = shortcuts.value === "on";
   const typingUntil = useRef(0);
-  const tabbed = useRef(true);
-  useKeys(enabled, ({ key, timeStamp, target }) => {
-    // What is typed into the wrong window must press nothing, not even "ls -la" and Enter.
+  useKeys(enabled, ({ key, timeStamp }) => {
+    // What is typed into the wrong window must pick nothing, not even the "a" of "ls -la".
     const place = lastKey.current === "g" && PLACES[key];
     if (key === "Enter") typingUntil.current = 0;
-    if (key === "Tab") tabbed.current = true;
-    // Space presses a button that was tabbed to, but not one that a letter picked, as in "a question".
-    const endsWord = key === " " && !tabbed.current && !!(target as Element).closest(".actions");
-    if (key.length === 1 && (endsWord || timeStamp < typingUntil.current || !(place || KEYS.includes(key)))) {
+    if (key.length === 1 && (timeStamp < typingUntil.current || !(place || KEYS.includes(key)))) {
       typingUntil.current = timeStamp + TYPING_PAUSE_MS;
       lastKey.current = "";
       currentCard()?.focus({ preventScroll: true });
       return false;
     }
-    if (key === "a" || key === "d") tabbed.current = false;
     lastKey.current = place ? "" : key;
     if (place) navigate(place);
     else if (key === "?") setHelping(true);

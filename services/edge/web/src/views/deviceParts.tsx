@@ -4,6 +4,7 @@ import type { ComponentChildren } from "preact";
 import { explain } from "../gateway/api";
 import { announce } from "../state/announce";
 import { RelativeTime } from "../ui/parts";
+import { RowButton } from "../ui/RowButton";
 import { FormSheet } from "../ui/Sheet";
 
 /** A view keeps its one open sheet itself, so that a row that changes or leaves does not take the sheet along. */
@@ -30,11 +31,7 @@ export function Presence({ of }: { of: { connected?: boolean; lastSeenTime?: str
 
 export function RejectButton({ reject }: { reject(): Promise<unknown> }) {
   const run = () => reject().catch((error) => announce(explain(error), "bad"));
-  return (
-    <button type="button" class="button small" onClick={run}>
-      Reject
-    </button>
-  );
+  return <RowButton onClick={run}>Reject</RowButton>;
 }
 
 export function RenameSheet(props: { name: string; rename(name?: string): Promise<unknown>; onClose(): void }) {
