@@ -56,7 +56,8 @@ type Config struct {
 // approvald, to that of the one that systemd runs.
 //
 // The token is APPROVALD_TOKEN or the content of APPROVALD_TOKEN_FILE. Failing those, and only for an address on this
-// machine, it is the state directory's token of the name localToken: "agent", "admin", "edge" or "channel-<name>".
+// machine, it is the state directory's token of the name localToken: "agent", "admin", "edge" or "channel-<name>",
+// or what a variable such as APPROVALD_AGENT_TOKEN puts in its place.
 // With an empty localToken no token is read at all.
 func ConfigFromEnv(localToken string) (Config, error) {
 	config := Config{
@@ -94,7 +95,7 @@ func readLocalToken(addr settings.Address, name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	token, err := settings.ReadSecret(state.ClientTokenFile(name))
+	token, err := state.Token(name)
 	if errors.Is(err, fs.ErrPermission) && state == settings.SystemState {
 		if name == "agent" {
 			return "", fmt.Errorf("this user has no agent token; give it one with `sudo approvalctl token create NAME --user %d`", os.Geteuid())
@@ -102,7 +103,7 @@ func readLocalToken(addr settings.Address, name string) (string, error) {
 		return "", fmt.Errorf("only root may read the %s token of this machine's approvald; use sudo, or set APPROVALD_TOKEN_FILE", name)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
-		return "", fmt.Errorf("%w: there is no %s, and APPROVALD_TOKEN_FILE is not set", errNeverStarted, state.TokenFile(name))
+		return "", fmt.Errorf("%w: there is no %s, and APPROVALD_TOKEN_FILE is not set", errNeverStarted, state.TokenFileInUse(name))
 	}
 	if err != nil {
 		return "", fmt.Errorf("read the %s token: %w; set APPROVALD_TOKEN_FILE to a token that you may use", name, err)

@@ -11,35 +11,18 @@ import (
 	"go.uber.org/zap/zapcore"
 )
 
-// New returns a logger to standard error, as APPROVALD_LOG_LEVEL (default info) and
-// APPROVALD_LOG_FORMAT (json, the default, or text) say. No line is ever sampled away.
+// New returns a logger to standard error, as APPROVALD_LOG_LEVEL (default info) and APPROVALD_LOG_FORMAT (json, the
+// default, or text) say. It writes through a Queue, so call Sync before exiting. No line is ever sampled away.
 func New(service string) (*zap.Logger, error) { return NewTo(os.Stderr, service) }
 
-// NewBatched is like NewTo, but holds its lines until Sync, and then writes them at once.
-func NewBatched(out io.Writer, service string) (*zap.Logger, error) {
-	return NewTo(&batch{out: out}, service)
+// PrintError tells why a program is about to exit, unless nobody is reading.
+func PrintError(program string, err error) {
+	queue := NewQueue(os.Stderr, func(int) {})
+	fmt.Fprintf(queue, "%s: %v\n", program, err)
+	_ = queue.Sync()
 }
 
-// batch is no bufio.Writer, which would cut lines in two and stay broken after one failed write.
-type batch struct {
-	out   io.Writer
-	lines []byte
-}
-
-func (b *batch) Write(line []byte) (int, error) {
-	b.lines = append(b.lines, line...)
-	return len(line), nil
-}
-
-func (b *batch) Sync() (err error) {
-	if len(b.lines) > 0 {
-		_, err = b.out.Write(b.lines)
-		b.lines = nil
-	}
-	return err
-}
-
-// NewTo is like New, but hands each line to out in one Write.
+// NewTo is like New, but writes to out, always in whole lines.
 func NewTo(out io.Writer, service string) (*zap.Logger, error) {
 	level, err := zapcore.ParseLevel(os.Getenv("APPROVALD_LOG_LEVEL"))
 	if err != nil {
@@ -57,5 +40,8 @@ func NewTo(out io.Writer, service string) (*zap.Logger, error) {
 	default:
 		return nil, fmt.Errorf("APPROVALD_LOG_FORMAT is %q; use json or text", format)
 	}
-	return zap.New(zapcore.NewCore(encoder, zapcore.Lock(zapcore.AddSync(out)), level)).Named(service), nil
+	var log *zap.Logger
+	queue := NewQueue(out, func(dropped int) { log.Error("log lines could not be written", zap.Int("dropped", dropped)) })
+	log = zap.New(zapcore.NewCore(encoder, queue, level)).Named(service)
+	return log, nil
 }

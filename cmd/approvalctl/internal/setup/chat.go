@@ -15,7 +15,6 @@ import (
 	"github.com/approvald/approvald/cmd/approvalctl/internal/gate"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/up"
 	"github.com/approvald/approvald/internal/sanitize"
-	"github.com/approvald/approvald/internal/settings"
 	"github.com/approvald/approvald/internal/shell"
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/sdk"
@@ -89,7 +88,7 @@ func (s *setup) connect(ctx context.Context) (err error) {
 
 // dial ignores APPROVALD_ADDR and APPROVALD_TOKEN: the files that were written belong to this machine's approvald.
 func (s *setup) dial(tokenName string) (*sdk.Client, error) {
-	token, err := settings.ReadSecret(s.state.TokenFile(tokenName))
+	token, err := s.state.Token(tokenName)
 	if err != nil {
 		return nil, fmt.Errorf("read the %s token: %w; run setup as the user that runs approvald", tokenName, err)
 	}

@@ -11,7 +11,6 @@ import (
 
 	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
 	"github.com/approvald/approvald/internal/config"
-	"github.com/approvald/approvald/internal/settings"
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/sdk"
 )
@@ -42,7 +41,7 @@ func (s *stack) printBanner(ctx context.Context, configured *config.Config) {
 
 // firstInvite invites the user as an admin, unless a browser is enrolled already.
 func (s *stack) firstInvite(ctx context.Context) (*approvaldv1.CreateInviteResponse, error) {
-	token, err := settings.ReadSecret(s.state.TokenFile("admin"))
+	token, err := s.state.Token("admin")
 	if err != nil {
 		return nil, err
 	}

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
+	"github.com/approvald/approvald/internal/signals"
 )
 
 const (
@@ -25,7 +26,7 @@ const (
 	// steadyRun is how long a child must have lived for its crash to be retried quickly again.
 	steadyRun = time.Minute
 	// stopGrace is how long a child has between SIGTERM and SIGKILL.
-	stopGrace = 10 * time.Second
+	stopGrace = signals.StopTimeout
 )
 
 // program is what a child runs.

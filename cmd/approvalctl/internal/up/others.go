@@ -40,6 +40,7 @@ func Running(state settings.State) bool { return accepts("unix", state.Socket())
 
 // WorkerCommand returns the command that starts a channel's worker as `up` would, for a person to run.
 func WorkerCommand(state settings.State, name string, channel config.Channel) []string {
+	channel.TokenFile = newPlan(state, os.Environ()).channelTokenFile(name, channel)
 	worker, _ := newPlan(state, nil).worker(name, channel)
 	return slices.Concat([]string{"env"}, worker.env, worker.argv)
 }

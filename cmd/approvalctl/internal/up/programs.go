@@ -31,11 +31,21 @@ func newPlan(state settings.State, environ []string) plan {
 }
 
 func (p plan) approvald() program {
-	return program{"approvald", []string{"approvald", "serve"}, p.environ(nil, "APPROVALD_GATEWAY_", "APPROVALD_RUNTIME_")}
+	return program{"approvald", []string{"approvald", "serve"}, p.environ(nil, replacesToken)}
 }
 
 func (p plan) edge() program {
-	return program{"approval-edge", []string{"approval-edge"}, p.environ(map[string]string{"APPROVALD_TOKEN_FILE": p.state.TokenFile("edge")})}
+	own := map[string]string{"APPROVALD_TOKEN_FILE": p.tokenFile("edge")}
+	if token := p.env[settings.TokenVariable("edge")]; token != "" {
+		own = map[string]string{"APPROVALD_TOKEN": token}
+	}
+	return program{"approval-edge", []string{"approval-edge"}, p.environ(own, func(string) bool { return false })}
+}
+
+// replacesToken reports whether a variable stands in for one of the tokens that approvald generates.
+func replacesToken(variable string) bool {
+	return strings.HasPrefix(variable, "APPROVALD_CHANNEL_") && strings.HasSuffix(variable, "_TOKEN_FILE") ||
+		slices.ContainsFunc(settings.BuiltInTokens, func(name string) bool { return strings.TrimSuffix(variable, "_FILE") == settings.TokenVariable(name) })
 }
 
 // worker returns false for a channel whose worker runs elsewhere.
@@ -45,19 +55,24 @@ func (p plan) worker(name string, channel config.Channel) (program, bool) {
 	if len(argv) == 0 && builtInWorkers[platform] != "" {
 		argv = []string{builtInWorkers[platform]}
 	}
-	own := map[string]string{"APPROVALD_CHANNEL": name, "APPROVALD_TOKEN_FILE": p.tokenFile(name, channel)}
+	own := map[string]string{"APPROVALD_CHANNEL": name, "APPROVALD_TOKEN_FILE": p.channelTokenFile(name, channel)}
 	maps.Copy(own, channel.Env)
 	// A bot's secret in the environment belongs to the platform's unnamed account.
-	secrets := "APPROVALD_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_")) + "_"
-	return program{"the " + name + " worker", argv, p.environ(own, secrets)}, len(argv) > 0
+	prefix := "APPROVALD_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_")) + "_"
+	env := p.environ(own, func(variable string) bool { return strings.HasPrefix(variable, prefix) && !replacesToken(variable) })
+	return program{"the " + name + " worker", argv, env}, len(argv) > 0
 }
 
-func (p plan) tokenFile(name string, channel config.Channel) string {
-	return cmp.Or(channel.TokenFile, p.state.TokenFile(settings.ChannelTokenName(name)))
+func (p plan) tokenFile(name string) string {
+	return cmp.Or(p.env[settings.TokenVariable(name)+"_FILE"], p.state.TokenFile(name))
 }
 
-// environ returns the environment with own added, and without the secrets whose names have none of these prefixes.
-func (p plan) environ(own map[string]string, secretPrefixes ...string) []string {
+func (p plan) channelTokenFile(name string, channel config.Channel) string {
+	return cmp.Or(channel.TokenFile, p.tokenFile(settings.ChannelTokenName(name)))
+}
+
+// environ returns the environment with own added, and with only the secrets that the child needs.
+func (p plan) environ(own map[string]string, needs func(variable string) bool) []string {
 	env := maps.Clone(p.env)
 	maps.DeleteFunc(env, func(name, _ string) bool {
 		secret := strings.TrimSuffix(name, "_FILE")
@@ -65,7 +80,7 @@ func (p plan) environ(own map[string]string, secretPrefixes ...string) []string 
 			return false
 		}
 		replaced := own[secret] != "" || own[secret+"_FILE"] != ""
-		return replaced || !slices.ContainsFunc(secretPrefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+		return replaced || !needs(name)
 	})
 	maps.Copy(env, own)
 	var pairs []string

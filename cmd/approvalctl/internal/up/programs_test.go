@@ -1,11 +1,15 @@
 package up
 
 import (
+	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/approvald/approvald/internal/config"
 )
@@ -31,4 +35,51 @@ func TestEachChildGetsOnlyItsOwnSecrets(t *testing.T) {
 	assert.Equal(t, []string{"APPROVALD_TOKEN_FILE=/ops"}, worker("telegram/ops", config.Channel{TokenFile: "/ops"}))
 	assert.Equal(t, []string{"APPROVALD_QQ_SECRET_FILE=/s", "APPROVALD_TOKEN_FILE=/qq"},
 		worker("qq", config.Channel{TokenFile: "/qq", Env: map[string]string{"APPROVALD_QQ_SECRET_FILE": "/s"}}))
+}
+
+// A setting that is added to the docs is tried here without further ado.
+func TestEveryDocumentedSettingReachesItsProgram(t *testing.T) {
+	setByUp := []string{"APPROVALD_STATE_DIR", "APPROVALD_ADDR", "APPROVALD_TOKEN", "APPROVALD_TOKEN_FILE", "APPROVALD_CHANNEL"}
+	// These pages are each about one program, but mention the settings of approvald, and its page those of workers.
+	owners := map[string]string{"configuration.md": "approvald", "gateway.md": "edge", "telegram.md": "telegram", "qq.md": "qq"}
+	pages, err := filepath.Glob("../../../../docs/*.md")
+	require.NoError(t, err)
+	require.NotEmpty(t, pages)
+	for _, page := range pages {
+		text, err := os.ReadFile(page)
+		require.NoError(t, err)
+		for _, variable := range regexp.MustCompile(`APPROVALD_[A-Z_]*[A-Z]\b`).FindAllString(string(text), -1) {
+			if slices.Contains(setByUp, variable) {
+				continue
+			}
+			forms := []string{variable}
+			if strings.HasSuffix(variable, "_TOKEN") || strings.HasSuffix(variable, "_SECRET") {
+				forms = append(forms, variable+"_FILE")
+			}
+			for _, form := range forms {
+				p := newPlan("/state", []string{form + "=chosen"})
+				children := map[string]program{"approvald": p.approvald(), "edge": p.edge()}
+				for platform := range builtInWorkers {
+					children[platform], _ = p.worker(platform, config.Channel{})
+				}
+				owner := owners[filepath.Base(page)]
+				reached := false
+				for name, child := range children {
+					fits := owner == "" || name == owner || name == "approvald" || strings.HasPrefix(form, "APPROVALD_"+strings.ToUpper(name)+"_")
+					reached = reached || fits && slices.Contains(child.env, form+"=chosen")
+				}
+				assert.True(t, reached, "up drops %s, of %s", form, filepath.Base(page))
+			}
+		}
+	}
+}
+
+func TestAReplacedTokenReachesOnlyItsHolder(t *testing.T) {
+	p := newPlan("/state", []string{"APPROVALD_ADMIN_TOKEN=a", "APPROVALD_EDGE_TOKEN=e", "APPROVALD_CHANNEL_TELEGRAM_OPS_TOKEN_FILE=/ops"})
+	assert.Contains(t, p.edge().env, "APPROVALD_TOKEN=e")
+	assert.NotContains(t, p.edge().env, "APPROVALD_ADMIN_TOKEN=a")
+	ops, _ := p.worker("telegram/ops", config.Channel{})
+	assert.Contains(t, ops.env, "APPROVALD_TOKEN_FILE=/ops")
+	namesake, _ := p.worker("admin", config.Channel{})
+	assert.NotContains(t, namesake.env, "APPROVALD_ADMIN_TOKEN=a")
 }

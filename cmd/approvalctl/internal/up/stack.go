@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"os/signal"
 	"syscall"
 	"time"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
 	"github.com/approvald/approvald/internal/config"
 	"github.com/approvald/approvald/internal/settings"
+	"github.com/approvald/approvald/internal/signals"
 )
 
 // reloadPatience bounds the wait for approvald to write a new channel's token.
@@ -33,10 +33,8 @@ type stack struct {
 }
 
 func (s *stack) run(ctx context.Context) error {
-	ctx, stopListening := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
-	defer stopListening()
-	hangUps := make(chan os.Signal, 1)
-	signal.Notify(hangUps, syscall.SIGHUP)
+	ctx, hangUps, release := signals.Watch(ctx)
+	defer release()
 	defer s.stop()
 	if err := s.start(ctx); err != nil && ctx.Err() == nil {
 		return err
@@ -104,7 +102,7 @@ func (s *stack) reload(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, reloadPatience)
 	defer cancel()
 	for name, channel := range configured.Channels {
-		for !exists(s.tokenFile(name, channel)) && ctx.Err() == nil {
+		for !exists(s.channelTokenFile(name, channel)) && ctx.Err() == nil {
 			time.Sleep(pollInterval)
 		}
 	}

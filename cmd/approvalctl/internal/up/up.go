@@ -27,6 +27,8 @@ var settingFlags = []struct{ name, setting, usage string }{
 	{"base-path", "APPROVALD_BASE_PATH", "serve the page under this `path`"},
 	{"tls-cert", certSetting, "serve HTTPS with this PEM certificate `file`"},
 	{"tls-key", keySetting, "the certificate's PEM key `file`"},
+	{"trusted-proxies", "APPROVALD_EDGE_TRUSTED_PROXIES", "`addresses` or CIDR ranges of reverse proxies, separated by commas"},
+	{"allowed-origins", "APPROVALD_EDGE_ALLOWED_ORIGINS", "further browser `origins` that may connect, separated by commas"},
 }
 
 // Command returns the up command.
@@ -52,7 +54,11 @@ func run(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return cli.Exit(cli.ExitSettings, err)
 	}
-	s := &stack{plan: newPlan(state, os.Environ()), out: cli.Stdout(cmd), log: cli.Stderr(cmd)}
+	out, flushOut := cli.Stdout(cmd).Queued()
+	defer flushOut()
+	log, flushLog := cli.Stderr(cmd).Queued()
+	defer flushLog()
+	s := &stack{plan: newPlan(state, os.Environ()), out: out, log: log}
 	for _, flag := range settingFlags {
 		if value, _ := cmd.Flags().GetString(flag.name); value != "" {
 			s.env[flag.setting] = value

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,6 +22,7 @@ func checkCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "check [FILE]", Short: "Check a configuration file without applying it", Args: cobra.MaximumNArgs(1),
 		Long: "Check a configuration file without applying it.\n" +
+			"Without FILE, also check the token files.\n" +
 			"If approvald is running on that file, also ask whether it would reload the file and its certificates.",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			state, err := settings.StateDir()
@@ -37,6 +37,11 @@ func checkCommand() *cobra.Command {
 			if err != nil {
 				return badSettings{err}
 			}
+			if len(args) == 0 {
+				if err := checkTokens(state, loaded.Channels); err != nil {
+					return badSettings{err}
+				}
+			}
 			if status := runningStatus(cmd.Context(), state); status.GetConfigPath() == path && status.GetConfigError() != "" {
 				return badSettings{errors.New(status.GetConfigError())}
 			}
@@ -48,9 +53,8 @@ func checkCommand() *cobra.Command {
 
 // runningStatus is nil if approvald cannot be asked. That must not fail the check: a reload is how a lost token is replaced.
 func runningStatus(ctx context.Context, state settings.State) *pb.GetStatusResponse {
-	token, _ := settings.Secret("APPROVALD_ADMIN_TOKEN")
-	generated, _ := settings.ReadSecret(state.TokenFile("admin"))
-	client, err := sdk.Dial(sdk.Config{Addr: "unix:" + state.Socket(), Token: cmp.Or(token, generated)})
+	token, _ := state.Token("admin")
+	client, err := sdk.Dial(sdk.Config{Addr: "unix:" + state.Socket(), Token: token})
 	if err != nil {
 		return nil
 	}

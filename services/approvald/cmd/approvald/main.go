@@ -13,6 +13,7 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 	healthpb "google.golang.org/grpc/health/grpc_health_v1"
 
+	"github.com/approvald/approvald/internal/logging"
 	"github.com/approvald/approvald/internal/settings"
 	"github.com/approvald/approvald/internal/version"
 	"github.com/approvald/approvald/services/approvald/internal/daemon"
@@ -23,9 +24,9 @@ func main() {
 		Use: "approvald", Short: "The authority on approvals: the ledger behind gRPC", Version: version.String(),
 		SilenceUsage: true, SilenceErrors: true, CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
-	root.AddCommand(serveCommand(), checkCommand(), healthCommand())
+	root.AddCommand(serveCommand(), initCommand(), checkCommand(), healthCommand())
 	if err := root.Execute(); err != nil {
-		fmt.Fprintln(os.Stderr, "approvald:", err)
+		logging.PrintError("approvald", err)
 		if errors.As(err, new(badSettings)) || errors.As(err, new(daemon.SettingsError)) {
 			os.Exit(settings.ExitBadSettings)
 		}

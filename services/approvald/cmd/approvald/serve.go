@@ -3,9 +3,7 @@ package main
 import (
 	"fmt"
 	"os"
-	"os/signal"
 	"strings"
-	"syscall"
 	"time"
 
 	systemd "github.com/coreos/go-systemd/v22/daemon"
@@ -15,6 +13,7 @@ import (
 	"github.com/approvald/approvald/internal/heap"
 	"github.com/approvald/approvald/internal/logging"
 	"github.com/approvald/approvald/internal/settings"
+	"github.com/approvald/approvald/internal/signals"
 	"github.com/approvald/approvald/services/approvald/internal/daemon"
 )
 
@@ -73,17 +72,14 @@ func (f *serveFlags) options() (options daemon.Options, err error) {
 	if options.Site, err = settings.ParseSite(f.publicURL, f.basePath); err != nil {
 		return options, err
 	}
-	if options.Log, err = logging.New("approvald"); err != nil {
-		return options, err
-	}
-	options.Transitions, err = logging.NewBatched(os.Stderr, "approvald")
+	options.Log, err = logging.New("approvald")
 	return options, err
 }
 
 func serve(options daemon.Options) error {
 	heap.SetFloor()
-	signals := make(chan os.Signal, 2)
-	signal.Notify(signals, syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM)
+	defer func() { _ = options.Log.Sync() }()
+	stopping, hangups := signals.WatchService()
 	d, err := daemon.Start(options)
 	if err != nil {
 		return err
@@ -98,19 +94,16 @@ func serve(options daemon.Options) error {
 	if interval, _ := systemd.SdWatchdogEnabled(false); interval > 0 {
 		watchdog = time.Tick(interval / 3)
 	}
-	for {
+	for stopping.Err() == nil {
 		select {
+		case <-stopping.Done():
 		case <-watchdog:
 			// A writer that answers, even with an error, is not hung, and a restart would only cancel what is pending.
 			if err := d.Healthy(); err != nil {
 				d.Log.Error("the ledger is not taking changes", zap.Error(err))
 			}
 			notify(systemd.SdNotifyWatchdog)
-		case received := <-signals:
-			if received != syscall.SIGHUP {
-				notify(systemd.SdNotifyStopping)
-				return d.Close()
-			}
+		case <-hangups:
 			if err := d.Reload(); err != nil {
 				d.Log.Error("reload refused; nothing has changed", zap.Error(err))
 			} else {
@@ -118,4 +111,6 @@ func serve(options daemon.Options) error {
 			}
 		}
 	}
+	notify(systemd.SdNotifyStopping)
+	return d.Close()
 }

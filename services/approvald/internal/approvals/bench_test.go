@@ -53,7 +53,7 @@ func timeService(b *testing.B, state settings.State) time.Duration {
 	log, err := os.Create(state.Path("log"))
 	require.NoError(b, err)
 	defer log.Close()
-	d, err := daemon.Start(daemon.Options{State: state, Log: zap.NewNop(), Transitions: zap.Must(logging.NewBatched(log, "approvald")), Now: time.Now})
+	d, err := daemon.Start(daemon.Options{State: state, Log: zap.Must(logging.NewTo(log, "approvald")), Now: time.Now})
 	require.NoError(b, err)
 	defer func() { require.NoError(b, d.Close()) }()
 	conn, err := grpc.NewClient(d.Addresses()[0], grpc.WithTransportCredentials(insecure.NewCredentials()))

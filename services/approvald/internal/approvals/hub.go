@@ -65,20 +65,23 @@ func inboxShelves(r *Record) []string {
 type hub struct {
 	events    *mailbox
 	published atomic.Uint64
+	// observe sees every event, also one that comes after the subscriptions have ended. It must not block.
+	observe func(*event)
 
 	mu      sync.RWMutex
 	shelves map[string]map[*subscriber]struct{}
 	closed  bool
 }
 
-func newHub() *hub {
-	return &hub{events: newMailbox(), shelves: map[string]map[*subscriber]struct{}{}}
+func newHub(observe func(*event)) *hub {
+	return &hub{observe: observe, events: newMailbox(), shelves: map[string]map[*subscriber]struct{}{}}
 }
 
 // publish must follow the change to the pending set, or a subscriber that joins in between learns of it from neither.
 func (h *hub) publish(ev *event) {
 	ev.serial = h.published.Add(1)
 	h.events.put(ev, 0)
+	h.observe(ev)
 }
 
 func (s *Service) join(sub *subscriber) error {
@@ -181,10 +184,6 @@ func (s *Service) dispatch() {
 		for _, ev := range events {
 			s.fanOut(ev)
 		}
-		for _, ev := range events {
-			s.observe(ev)
-		}
-		_ = s.Transitions.Sync()
 		if end != nil {
 			s.hub.mu.Lock()
 			s.hub.closed = true

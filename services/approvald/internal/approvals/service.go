@@ -67,7 +67,8 @@ type Service struct {
 // New returns a service that has yet to be started.
 func New(options Options) *Service {
 	options.Transitions = cmp.Or(options.Transitions, options.Log)
-	s := &Service{Options: options, pending: newPendingSet(), remnants: newRemnantSet(), hub: newHub(), stopped: make(chan struct{})}
+	s := &Service{Options: options, pending: newPendingSet(), remnants: newRemnantSet(), stopped: make(chan struct{})}
+	s.hub = newHub(s.observe)
 	s.metrics = newMetrics(options.Metrics, s.pending.count)
 	return s
 }

@@ -11,8 +11,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"go.uber.org/zap"
-	"go.uber.org/zap/zapcore"
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/protobuf/proto"
 
@@ -205,28 +203,30 @@ func TestLargeRecordsFitAMessageAndASubscriberThatNeverReadsIsDropped(t *testing
 	})
 }
 
-// stalledLog holds up the dispatcher, which syncs the log between commits.
-type stalledLog struct {
-	zapcore.Core
-	resume chan struct{}
-}
-
-func (l stalledLog) Sync() error {
-	<-l.resume
-	return nil
+// stall keeps an idle dispatcher from hearing of events until resume is called.
+func (m *mailbox) stall() (resume func()) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	ready := m.ready
+	m.ready = nil
+	return func() {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		m.ready = ready
+		m.signal()
+	}
 }
 
 func TestASubscriberHearsNothingFromBeforeItJoined(t *testing.T) {
 	bubble(t, func(t *testing.T, f *fixture) {
-		resume := make(chan struct{})
-		f.Transitions = zap.New(stalledLog{zapcore.NewNopCore(), resume})
 		waiting := f.ask(f.agent, command("ls"), withID("waiting"))
 		synctest.Wait()
+		resume := f.hub.events.stall()
 		f.decide(f.ask(f.agent, command("pwd"), withID("over")), deny)
 
 		sub := f.subscribe(f.admin, &pb.SubscribeApprovalsRequest{})
 		f.decide(waiting, deny)
-		close(resume)
+		resume()
 		assert.Equal(t, []string{"waiting"}, sub.replayed())
 		assert.Equal(t, []string{"waiting denied"}, sub.drain())
 	})

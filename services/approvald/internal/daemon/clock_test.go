@@ -84,13 +84,15 @@ var timed = map[string]func(s *served) (holds func() bool){
 
 func TestSettingTheClockGivesNothingMoreTime(t *testing.T) {
 	const day = 24 * time.Hour
+	// A step is measured between two clocks, and a busy machine can pause between their readings.
+	const margin = time.Minute
 	for thing, create := range timed {
 		for name, c := range map[string]struct {
 			steps []time.Duration
 			holds bool
 		}{
 			"survives a clock set back":             {[]time.Duration{-day}, true},
-			"ends on time after that":               {[]time.Duration{-day, time.Hour}, false},
+			"ends on time after that":               {[]time.Duration{-day, time.Hour + margin}, false},
 			"ends with a clock set forward":         {[]time.Duration{day}, false},
 			"stays ended once that is put to right": {[]time.Duration{day, -day}, false},
 		} {

@@ -9,13 +9,15 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"go.uber.org/zap"
 	"google.golang.org/grpc"
 
+	"github.com/approvald/approvald/internal/httpserver"
+	"github.com/approvald/approvald/internal/logging"
 	"github.com/approvald/approvald/internal/settings"
 )
 
@@ -115,9 +117,12 @@ func (d *Daemon) serveMetrics() error {
 		return fmt.Errorf("cannot serve metrics: %w", err)
 	}
 	d.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	d.registry.MustRegister(prometheus.NewCounterFunc(
+		prometheus.CounterOpts{Name: "approvald_log_lines_dropped_total", Help: "Log lines that standard error did not take."},
+		func() float64 { return float64(logging.DroppedLines()) }))
 	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", promhttp.HandlerFor(d.registry, promhttp.HandlerOpts{}))
-	metrics := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
+	metrics := httpserver.New(mux, d.Log)
 	d.closers = append(d.closers, metrics.Close)
 	d.background.Go(func() { _ = metrics.Serve(listener) })
 	d.Log.Info("serving metrics", zap.Stringer("address", listener.Addr()))

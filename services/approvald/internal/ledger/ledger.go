@@ -45,8 +45,9 @@ type Ledger struct {
 // Open locks the ledger at path, creating it if need be, checks it and migrates it.
 func Open(path string, now func() time.Time) (_ *Ledger, err error) {
 	l := &Ledger{Now: now, path: path}
-	l.clock.origin.Store(int64(At(now())))
+	// In this order, a pause between the two readings can only shorten what is stored.
 	l.clock.opened = time.Now()
+	l.clock.origin.Store(int64(At(now())))
 	defer func() {
 		if err != nil {
 			err = errors.Join(describe(path, err), l.Close())

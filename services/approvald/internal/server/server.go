@@ -34,14 +34,14 @@ func New(log *zap.Logger, metrics prometheus.Registerer, authenticators ...Authe
 	g.refusals.WithLabelValues(words.Of(fault.Storage))
 	g.refusals.WithLabelValues(words.Of(fault.Internal))
 	g.refusals.WithLabelValues(words.Of(fault.Unauthenticated))
-	s := grpc.NewServer(
-		grpc.UnaryInterceptor(g.unary), grpc.StreamInterceptor(g.stream),
+	s := grpc.NewServer(append(limitArrival(arrivalTimeout),
+		grpc.ChainUnaryInterceptor(g.unary), grpc.ChainStreamInterceptor(g.stream),
 		grpc.MaxRecvMsgSize(maxRequestBytes), grpc.ConnectionTimeout(15*time.Second),
 		grpc.StaticStreamWindowSize(flowWindowBytes), grpc.StaticConnWindowSize(16*flowWindowBytes),
 		// A peer that has vanished must stop counting as a route.
-		grpc.KeepaliveParams(keepalive.ServerParameters{Time: 20 * time.Second, Timeout: 20 * time.Second}),
+		grpc.KeepaliveParams(keepalive.ServerParameters{Time: 20 * time.Second, Timeout: 20 * time.Second, MaxConnectionIdle: idleTimeout}),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second, PermitWithoutStream: true}),
-	)
+	)...)
 	checks := health.NewServer()
 	healthpb.RegisterHealthServer(s, checks)
 	reflection.Register(s)

@@ -6,9 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/coreos/go-systemd/v22/daemon"
@@ -18,6 +16,7 @@ import (
 	"github.com/approvald/approvald/internal/heap"
 	"github.com/approvald/approvald/internal/logging"
 	"github.com/approvald/approvald/internal/settings"
+	"github.com/approvald/approvald/internal/signals"
 	"github.com/approvald/approvald/internal/version"
 	"github.com/approvald/approvald/services/edge/internal/server"
 )
@@ -27,7 +26,7 @@ type failure struct{ error }
 
 func main() {
 	if err := newCommand().Execute(); err != nil {
-		fmt.Fprintln(os.Stderr, "approval-edge:", err)
+		logging.PrintError("approval-edge", err)
 		if _, ok := errors.AsType[failure](err); ok {
 			os.Exit(1)
 		}
@@ -113,18 +112,16 @@ func splitList(list string) []string { return strings.Fields(strings.ReplaceAll(
 
 func serve(chosen server.Settings) error {
 	heap.SetFloor()
+	ctx, hangups := signals.WatchService()
 	log, err := logging.New("edge")
 	if err != nil {
 		return err
 	}
+	defer func() { _ = log.Sync() }()
 	edge, err := server.New(chosen, log)
 	if err != nil {
 		return err
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	hangups := make(chan os.Signal, 1)
-	signal.Notify(hangups, syscall.SIGHUP)
 	if err := edge.Run(ctx, func() { go supervise(ctx, edge, hangups, log) }); err != nil {
 		return failure{err}
 	}

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 	"time"
@@ -224,7 +225,13 @@ type accepted struct {
 
 // ask stores the request and waits for its verdict.
 func (c *call) ask(request *approvaldv1.RequestApprovalRequest, twoPhase bool) (any, error) {
-	states, err := c.gateway.RequestLegacyApproval(c.ctx, &approvaldv1.RequestLegacyApprovalRequest{Request: request})
+	// The timeout holds even if approvald hangs. It starts again once the request is stored, as approvald's does.
+	ctx, cancel := context.WithCancel(c.ctx)
+	defer cancel()
+	patience := request.GetTimeout().AsDuration() + TimeoutMargin
+	overdue := time.AfterFunc(patience, cancel)
+	defer overdue.Stop()
+	states, err := c.gateway.RequestLegacyApproval(ctx, &approvaldv1.RequestLegacyApprovalRequest{Request: request})
 	if err != nil {
 		return nil, err
 	}
@@ -240,6 +247,7 @@ func (c *call) ask(request *approvaldv1.RequestApprovalRequest, twoPhase bool) (
 		return nil, err
 	}
 	if approval := state.GetApproval(); approval.GetStatus() == approvaldv1.Status_STATUS_PENDING {
+		overdue.Reset(patience)
 		if twoPhase {
 			c.reply(&accepted{
 				Status: "accepted", ID: approval.GetId(), DeliveryRoute: cmp.Or(routeNames[state.GetRoute()], "none"),

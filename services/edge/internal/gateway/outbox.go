@@ -4,17 +4,16 @@ import (
 	"encoding/binary"
 	"math"
 	"net"
+	"slices"
 	"sync"
 	"time"
+
+	"github.com/approvald/approvald/services/edge/internal/unsent"
 )
 
 const (
 	textFrame = 0x81
 	pingFrame = 0x89
-
-	// A client has this long to take one write, and a second more for each slowestBytesPerSecond in it.
-	writeTimeout          = 30 * time.Second
-	slowestBytesPerSecond = 64 << 10
 )
 
 // outbox holds a socket's unsent frames. It has a goroutine and a buffer only while there are some, and sends
@@ -23,6 +22,7 @@ const (
 type outbox struct {
 	conn  net.Conn
 	limit int
+	share *unsent.Share
 
 	mu      sync.Mutex
 	queue   []byte
@@ -33,29 +33,36 @@ type outbox struct {
 	waiters []func(sent bool)
 }
 
+func newOutbox(conn net.Conn, limit int, budget *unsent.Budget) *outbox {
+	// Closing fails the write under way, and with it the rest. Over TLS it can block.
+	return &outbox{conn: conn, limit: limit, share: budget.Share(func() { go conn.Close() })}
+}
+
 // add queues one frame. If the client is too far behind, it drops all whose write has not begun, and takes no more.
 // One frame alone always fits.
 func (o *outbox) add(kind byte, payload []byte) bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if unsent := len(o.queue) + o.writing; o.overrun || unsent > 0 && unsent+len(payload) > o.limit {
+	header := frameHeader(make([]byte, 0, 10), kind, len(payload))
+	backlog, size := len(o.queue)+o.writing, len(header)+len(payload)
+	if o.overrun || backlog > 0 && backlog+len(payload) > o.limit || !o.share.Add(size) {
+		o.share.Done(len(o.queue))
 		o.overrun, o.queue = true, nil
 		return false
 	}
-	if o.queue == nil {
-		o.queue = make([]byte, 0, len(payload)+10)
-	}
-	switch size := len(payload); {
-	case size < 126:
-		o.queue = append(o.queue, kind, byte(size))
-	case size <= math.MaxUint16:
-		o.queue = binary.BigEndian.AppendUint16(append(o.queue, kind, 126), uint16(size))
-	default:
-		o.queue = binary.BigEndian.AppendUint64(append(o.queue, kind, 127), uint64(size))
-	}
-	o.queue = append(o.queue, payload...)
+	o.queue = append(append(slices.Grow(o.queue, size), header...), payload...)
 	o.wake()
 	return true
+}
+
+func frameHeader(header []byte, kind byte, size int) []byte {
+	switch {
+	case size < 126:
+		return append(header, kind, byte(size))
+	case size <= math.MaxUint16:
+		return binary.BigEndian.AppendUint16(append(header, kind, 126), uint16(size))
+	}
+	return binary.BigEndian.AppendUint64(append(header, kind, 127), uint64(size))
 }
 
 // flush waits until what has been added so far is written, and reports whether it was.
@@ -87,6 +94,7 @@ func (o *outbox) drain() {
 			return
 		}
 		err := o.write(batch)
+		o.share.Done(len(batch))
 		if err != nil {
 			// The reader then fails too, and ends the socket.
 			_ = o.conn.Close()
@@ -99,8 +107,7 @@ func (o *outbox) drain() {
 
 func (o *outbox) write(batch []byte) error {
 	// Setting the deadline also fails once an earlier write has closed the connection.
-	allowed := writeTimeout + time.Duration(len(batch)/slowestBytesPerSecond)*time.Second
-	if err := o.conn.SetWriteDeadline(time.Now().Add(allowed)); err != nil || len(batch) == 0 {
+	if err := o.conn.SetWriteDeadline(unsent.Deadline(len(batch))); err != nil || len(batch) == 0 {
 		return err
 	}
 	if _, err := o.conn.Write(batch); err != nil {

@@ -16,6 +16,7 @@ import (
 
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/edge/internal/peer"
+	"github.com/approvald/approvald/services/edge/internal/unsent"
 	"github.com/approvald/approvald/services/edge/internal/wire"
 )
 
@@ -39,6 +40,9 @@ const (
 	closeRevoked websocket.StatusCode = 4001
 )
 
+// TimeoutMargin is how long past a caller's own timeout edge waits for approvald to say that it has passed.
+const TimeoutMargin = 2 * time.Second
+
 // Options configures a Server. A zero duration or size takes the protocol's usual value.
 type Options struct {
 	// Approvald must add no credentials of its own.
@@ -47,6 +51,8 @@ type Options struct {
 	EdgeToken func() (string, error)
 	Peers     peer.Policy
 	Log       *zap.Logger
+	// Unsent bounds the backlogs of all sockets together.
+	Unsent *unsent.Budget
 
 	TickInterval     time.Duration
 	HandshakeTimeout time.Duration
@@ -79,6 +85,7 @@ func New(options Options) *Server {
 	options.TickInterval = cmp.Or(options.TickInterval, 30*time.Second)
 	options.HandshakeTimeout = cmp.Or(options.HandshakeTimeout, 15*time.Second)
 	options.MaxBufferedBytes = cmp.Or(options.MaxBufferedBytes, 2*maxFrameBytes)
+	options.Unsent = cmp.Or(options.Unsent, unsent.NewBudget(unsent.DefaultLimit))
 	return &Server{
 		options:   options,
 		started:   time.Now(),

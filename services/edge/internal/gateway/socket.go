@@ -30,7 +30,7 @@ const (
 type socket struct {
 	*Server
 	ws    *websocket.Conn
-	out   outbox
+	out   *outbox
 	facts peer.Facts
 
 	// life ends with the socket.
@@ -87,7 +87,7 @@ func accept(srv *Server, w http.ResponseWriter, r *http.Request, facts peer.Fact
 		return nil, err
 	}
 	s.ws = ws
-	s.out.conn, s.out.limit = taken.conn, srv.options.MaxBufferedBytes
+	s.out = newOutbox(taken.conn, srv.options.MaxBufferedBytes, srv.options.Unsent)
 	s.life, s.end = context.WithCancel(context.Background())
 	return s, nil
 }

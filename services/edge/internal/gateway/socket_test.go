@@ -21,6 +21,7 @@ import (
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/sdk"
 	"github.com/approvald/approvald/services/edge/internal/peer"
+	"github.com/approvald/approvald/services/edge/internal/unsent"
 )
 
 // rig is a Server in the test's process, where its timings and limits can be shortened, before a real approvald.
@@ -170,7 +171,7 @@ func (c *countingConn) Write(data []byte) (int, error) {
 
 func TestFramesThatGatherDuringAWriteLeaveInOne(t *testing.T) {
 	conn := &countingConn{started: make(chan struct{}), release: make(chan struct{})}
-	out := &outbox{conn: conn, limit: 10}
+	out := newOutbox(conn, 10, unsent.NewBudget(1000))
 	require.True(t, out.add(textFrame, []byte("a")))
 	<-conn.started
 	require.True(t, out.add(textFrame, []byte("b")) && out.add(textFrame, []byte("c")))

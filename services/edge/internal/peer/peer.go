@@ -72,7 +72,7 @@ func (p Policy) Observe(r *http.Request) (Facts, error) {
 		facts.IP = p.client(facts.IP, r.Header)
 	default:
 		// A proxy on loopback that adds no header still gives itself away by the Host that it passes on.
-		facts.Local = facts.IP.IsLoopback() && (!proxy || settings.IsLoopback((&url.URL{Host: r.Host}).Hostname()))
+		facts.Local = facts.IP.IsLoopback() && settings.IsLoopback((&url.URL{Host: r.Host}).Hostname())
 	}
 	facts.OriginAllowed = p.allows(facts, r.Host)
 	return facts, nil

@@ -31,6 +31,7 @@ func TestTheClientIsTheFirstStrangerFromTheRight(t *testing.T) {
 	}
 	assert.True(t, observe(t, policy, "127.0.0.1", "127.0.0.1:18789", nil).Local)
 	assert.False(t, observe(t, policy, "127.0.0.1", "approve.example.com", nil).Local, "a proxy that adds no header")
+	assert.False(t, observe(t, Policy{}, "127.0.0.1", "approve.example.com", nil).Local, "and that nobody has named")
 	assert.False(t, observe(t, policy, "10.1.1.1", "localhost", nil).Local)
 }
 

@@ -23,6 +23,7 @@ import (
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/sdk"
 	routes "github.com/approvald/approvald/services/edge/internal/rest/gen/approvald/v1"
+	"github.com/approvald/approvald/services/edge/internal/unsent"
 )
 
 const (
@@ -44,7 +45,7 @@ var services = []func(context.Context, *runtime.ServeMux, *grpc.ClientConn) erro
 }
 
 // Handler serves the paths under basePath + "/v1/". conn must add no credentials of its own.
-func Handler(conn *grpc.ClientConn, basePath string) (http.Handler, error) {
+func Handler(conn *grpc.ClientConn, basePath string, budget *unsent.Budget) (http.Handler, error) {
 	noHeader := func(string) (string, bool) { return "", false }
 	mux := runtime.NewServeMux(
 		// `"applied": false` must be there to be seen.
@@ -68,7 +69,7 @@ func Handler(conn *grpc.ClientConn, basePath string) (http.Handler, error) {
 	if err != nil {
 		return nil, err
 	}
-	return http.StripPrefix(basePath, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	return http.StripPrefix(basePath, boundWrites(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Cache-Control", "no-store")
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		if r.URL.Path == documentPath {
@@ -76,7 +77,7 @@ func Handler(conn *grpc.ClientConn, basePath string) (http.Handler, error) {
 		} else if admit(w, r, conn) {
 			mux.ServeHTTP(w, r)
 		}
-	})), nil
+	}), budget)), nil
 }
 
 // admit refuses a request without a token or with a bad body, and otherwise leaves it with a clean one.
@@ -90,7 +91,7 @@ func admit(w http.ResponseWriter, r *http.Request, conn *grpc.ClientConn) bool {
 	token = strings.TrimSpace(token)
 	if !strings.EqualFold(scheme, "Bearer") || token == "" || strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
 		writeStatus(w, http.StatusUnauthorized, newStatus(codes.Unauthenticated, approvaldv1.ErrorReason_ERROR_REASON_UNAUTHENTICATED,
-			"the request has no bearer token", "Send the header `Authorization: Bearer <token>`; `approvalctl token create` makes one."))
+			"the request has no bearer token", "Send the header `Authorization: Bearer <token>`."))
 		return false
 	}
 	if r.ContentLength < 0 || r.ContentLength > strangerBodyBytes {

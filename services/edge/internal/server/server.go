@@ -15,12 +15,14 @@ import (
 	"go.uber.org/zap"
 	"google.golang.org/grpc"
 
+	"github.com/approvald/approvald/internal/httpserver"
 	"github.com/approvald/approvald/internal/settings"
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/sdk"
 	"github.com/approvald/approvald/services/edge/internal/gateway"
 	"github.com/approvald/approvald/services/edge/internal/peer"
 	"github.com/approvald/approvald/services/edge/internal/rest"
+	"github.com/approvald/approvald/services/edge/internal/unsent"
 	"github.com/approvald/approvald/services/edge/web"
 )
 
@@ -101,15 +103,19 @@ func New(chosen Settings, log *zap.Logger) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	config.DialOptions = []grpc.DialOption{grpc.WithStaticStreamWindowSize(streamWindowBytes), grpc.WithStaticConnWindowSize(connWindowBytes)}
+	config.DialOptions = []grpc.DialOption{
+		grpc.WithStaticStreamWindowSize(streamWindowBytes), grpc.WithStaticConnWindowSize(connWindowBytes),
+		grpc.WithChainUnaryInterceptor(keepCallersTimeout),
+	}
 	if s.approvald, err = sdk.Dial(config); err != nil {
 		return nil, err
 	}
 	if chosen.Page {
 		s.page = web.Handler(site.BasePath)
 	}
-	s.gateway = gateway.New(gateway.Options{Approvald: s.approvald.Conn(), EdgeToken: edgeToken, Peers: peers, Log: log})
-	s.rest, err = rest.Handler(s.approvald.Conn(), site.BasePath)
+	budget := unsent.NewBudget(unsent.DefaultLimit)
+	s.gateway = gateway.New(gateway.Options{Approvald: s.approvald.Conn(), EdgeToken: edgeToken, Peers: peers, Log: log, Unsent: budget})
+	s.rest, err = rest.Handler(s.approvald.Conn(), site.BasePath, budget)
 	return s, err
 }
 
@@ -137,16 +143,8 @@ func (s *Server) Run(ctx context.Context, listening func()) error {
 	}
 	calls, endCalls := context.WithCancel(context.Background())
 	defer endCalls()
-	// Scanners fail TLS handshakes all day, and that is all that net/http has to say.
-	httpLog, _ := zap.NewStdLogAt(s.log, zap.DebugLevel)
-	server := &http.Server{
-		Handler:           s,
-		BaseContext:       func(net.Listener) context.Context { return calls },
-		ReadHeaderTimeout: 10 * time.Second,
-		IdleTimeout:       2 * time.Minute,
-		MaxHeaderBytes:    64 << 10,
-		ErrorLog:          httpLog,
-	}
+	server := httpserver.New(s, s.log)
+	server.BaseContext = func(net.Listener) context.Context { return calls }
 	scheme, serve := "http", func() error { return server.Serve(listener) }
 	if s.certificate.Load() != nil {
 		server.TLSConfig = &tls.Config{GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return s.certificate.Load(), nil }}
