@@ -18,8 +18,8 @@ import (
 const DefaultTimeout = 10 * time.Minute
 
 const (
-	// firstContact is how long Ask tries a service that has not answered it yet.
-	firstContact = time.Second
+	// firstContact is how long Ask tries a service that has not answered it yet, which is enough for a restart.
+	firstContact = 10 * time.Second
 	// longPoll bounds one wait, so that a service that has gone silent is noticed.
 	longPoll = 10 * time.Second
 	// withdrawTimeout bounds the farewell to a request whose caller has given up.
@@ -30,7 +30,7 @@ const (
 type Request struct {
 	// Action is exactly what will be done after an allow.
 	Action *approvaldv1.Action
-	// ID defaults to NewID(). Asking again after a restart always takes a new id.
+	// ID defaults to NewID(). Of all the calls with one id, one at most succeeds, also across restarts.
 	ID string
 	// Timeout is how long reviewers have, across restarts. It defaults to DefaultTimeout.
 	Timeout time.Duration
@@ -50,7 +50,7 @@ type Request struct {
 	// OnPending is called when the question starts to wait for a person, and again whenever it is
 	// waiting again after an outage, then perhaps under a new id. Like OnOutage it runs on Ask's goroutine.
 	OnPending func(*approvaldv1.Approval)
-	// OnOutage is called when approvald goes away while the question is open. Ask keeps trying until the deadline.
+	// OnOutage is called when approvald does not answer, and Ask begins to try again.
 	OnOutage func(error)
 }
 
@@ -71,6 +71,7 @@ func (c *Client) ask(ctx context.Context, req Request, spend spender) (*approval
 	req.Timeout = cmp.Or(req.Timeout, DefaultTimeout)
 	q := &question{Request: req, api: c.Approvals(), spend: spend, deadline: time.Now().Add(req.Timeout)}
 	q.ID = cmp.Or(q.ID, NewID())
+	q.current = q.ID
 	for {
 		approval, err := q.attempt(ctx)
 		switch {
@@ -80,7 +81,7 @@ func (c *Client) ask(ctx context.Context, req Request, spend spender) (*approval
 			q.withdraw(ctx)
 			return nil, context.Cause(ctx)
 		case lostToRestart(err) && time.Now().Before(q.deadline):
-			q.ID, q.again = NewID(), true
+			q.again = true
 		default:
 			return nil, err
 		}
@@ -93,7 +94,8 @@ type question struct {
 	api      approvaldv1.ApprovalServiceClient
 	spend    spender
 	deadline time.Time
-	again    bool // a restart ended an earlier approval
+	current  string // the id of the approval that stands for ID now
+	again    bool   // a restart ended an earlier approval
 	inOutage bool
 }
 
@@ -101,7 +103,17 @@ func lostToRestart(err error) bool {
 	if refused, ok := errors.AsType[*RefusedError](err); ok {
 		return refused.Reason() == approvaldv1.Reason_REASON_GATEWAY_RESTART
 	}
-	return Reason(err) == approvaldv1.ErrorReason_ERROR_REASON_EPOCH_ENDED
+	// An approval goes missing when a backup from before it is restored.
+	return Reason(err) == approvaldv1.ErrorReason_ERROR_REASON_EPOCH_ENDED || errors.Is(err, errMissing)
+}
+
+var errMissing = errors.New("approvald no longer has the request")
+
+func markMissing(err error) error {
+	if Reason(err) == approvaldv1.ErrorReason_ERROR_REASON_NOT_FOUND {
+		return fmt.Errorf("%w: %w", errMissing, err)
+	}
+	return err
 }
 
 // attempt takes one approval from request to use.
@@ -111,10 +123,11 @@ func (q *question) attempt(ctx context.Context) (*approvaldv1.Approval, error) {
 		return nil, err
 	}
 	approval := opened.GetApproval()
+	q.current = approval.GetId()
 	if approval.GetStatus() == approvaldv1.Status_STATUS_PENDING {
 		q.announce(approval)
 		if approval, err = q.wait(ctx); err != nil {
-			if ctx.Err() == nil && !transient(err) {
+			if ctx.Err() == nil && !transient(err) && !lostToRestart(err) {
 				q.withdraw(ctx)
 			}
 			return nil, err
@@ -126,43 +139,43 @@ func (q *question) attempt(ctx context.Context) (*approvaldv1.Approval, error) {
 	return q.spend(ctx, q, approval)
 }
 
+// open always sends the first id. approvald leads from there to the one approval that stands for it.
 func (q *question) open(ctx context.Context) (*approvaldv1.RequestApprovalResponse, error) {
-	req := &approvaldv1.RequestApprovalRequest{
-		Id: q.ID, Action: q.Action, Timeout: durationpb.New(q.Timeout), UseGrants: !q.OnceOnly,
-		Delivery: q.Delivery, Trace: q.Trace, Scope: q.Scope,
-		IgnoresAllowNote: q.IgnoresAllowNote, WithdrawIfAbandoned: q.WithdrawIfAbandoned,
-	}
 	giveUp := time.Now().Add(min(firstContact, q.Timeout))
 	if q.again {
 		giveUp = q.deadline
-		// Reviewers and workers may reconnect later than this client does.
+	}
+	for refusals := 0; ; refusals++ {
+		resp, err := retry(ctx, giveUp, q.send)
+		// A restart sends everyone back at once, which is no fault of this caller.
+		crowded := (q.again || q.inOutage) && Reason(err) == approvaldv1.ErrorReason_ERROR_REASON_LIMIT_REACHED
+		wait := limitPause(refusals)
+		if !crowded || time.Until(q.deadline) < wait || !pause(ctx, wait) {
+			return resp, err
+		}
+		giveUp = q.deadline
+	}
+}
+
+func (q *question) send(ctx context.Context) (*approvaldv1.RequestApprovalResponse, error) {
+	req := &approvaldv1.RequestApprovalRequest{
+		Id: q.ID, AskAgain: true, Action: q.Action, Timeout: durationpb.New(q.Timeout), UseGrants: !q.OnceOnly,
+		Delivery: q.Delivery, Trace: q.Trace, Scope: q.Scope,
+		IgnoresAllowNote: q.IgnoresAllowNote, WithdrawIfAbandoned: q.WithdrawIfAbandoned,
+	}
+	if q.again || q.inOutage {
+		req.Timeout = durationpb.New(max(time.Until(q.deadline), time.Millisecond))
+	}
+	if q.again {
+		// approvald waives the route for a successor, but after a restore this is no longer one.
 		req.Delivery = &approvaldv1.DeliveryOptions{WaiveRoute: true}
 		proto.Merge(req.Delivery, q.Delivery)
 	}
-	var unclear error
-	return retry(ctx, giveUp, func(ctx context.Context) (*approvaldv1.RequestApprovalResponse, error) {
-		if q.again {
-			left := time.Until(q.deadline)
-			if left <= 0 && unclear != nil {
-				return nil, unclear
-			}
-			req.Timeout = durationpb.New(max(left, time.Millisecond))
-		}
-		resp, err := q.api.RequestApproval(ctx, req)
-		if unclear != nil && Reason(err) == approvaldv1.ErrorReason_ERROR_REASON_ALREADY_EXISTS {
-			// An earlier try did arrive, and is no longer recognised as the same: the epoch or the timeout differs.
-			if stored, getErr := q.api.GetApproval(ctx, &approvaldv1.GetApprovalRequest{Id: q.ID}); getErr == nil {
-				return &approvaldv1.RequestApprovalResponse{Approval: stored.GetApproval()}, nil
-			}
-		}
-		if transient(err) {
-			unclear = err
-			if q.again {
-				q.noteOutage(err)
-			}
-		}
-		return resp, err
-	})
+	resp, err := q.api.RequestApproval(ctx, req)
+	if transient(err) {
+		q.noteOutage(err)
+	}
+	return resp, err
 }
 
 // wait returns the settled approval. Only approvald's clock expires it; the local deadline merely ends an outage.
@@ -183,35 +196,25 @@ func (q *question) poll(ctx context.Context) (*approvaldv1.Approval, error) {
 	if q.inOutage {
 		timeout = time.Millisecond
 	}
-	resp, err := q.api.WaitApproval(ctx, &approvaldv1.WaitApprovalRequest{Id: q.ID, Timeout: durationpb.New(timeout)})
+	resp, err := q.api.WaitApproval(ctx, &approvaldv1.WaitApprovalRequest{Id: q.current, Timeout: durationpb.New(timeout)})
 	if transient(err) {
 		q.noteOutage(err)
 	}
-	return resp.GetApproval(), err
+	return resp.GetApproval(), markMissing(err)
 }
 
 // consume spends the allow. If a reply is lost, the repeat finds it spent and fails: a rival may have been the one.
 func (q *question) consume(ctx context.Context) (*approvaldv1.Approval, error) {
 	return retry(ctx, q.deadline, func(ctx context.Context) (*approvaldv1.Approval, error) {
-		resp, err := q.api.ConsumeApproval(ctx, &approvaldv1.ConsumeApprovalRequest{Id: q.ID, Action: q.Action})
-		if Reason(err) == approvaldv1.ErrorReason_ERROR_REASON_EPOCH_ENDED {
-			// Only an allow that was never used may be asked for again.
-			stored, getErr := q.api.GetApproval(ctx, &approvaldv1.GetApprovalRequest{Id: q.ID})
-			if getErr != nil {
-				return nil, getErr
-			}
-			if stored.GetApproval().GetOutcome().GetConsumeTime() != nil {
-				return nil, fmt.Errorf("approval %s was already used before approvald restarted", q.ID)
-			}
-		}
+		resp, err := q.api.ConsumeApproval(ctx, &approvaldv1.ConsumeApprovalRequest{Id: q.current, Action: q.Action})
 		if transient(err) {
 			q.noteOutage(err)
 		}
-		return resp.GetApproval(), err
+		return resp.GetApproval(), markMissing(err)
 	})
 }
 
-// withdraw takes the question off reviewers' screens. If that fails, the deadline does it.
+// withdraw takes the question, or its successor, off reviewers' screens. If that fails, the deadline does it.
 func (q *question) withdraw(ctx context.Context) {
 	why, _ := errors.AsType[Withdrawal](context.Cause(ctx))
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), withdrawTimeout)

@@ -42,8 +42,11 @@ func (c *Client) RunOnNode(ctx context.Context, run NodeRun) (*approvaldv1.RunAp
 	if run.RunTimeout != 0 && (run.RunTimeout < time.Millisecond || run.RunTimeout > MaxRunTimeout) {
 		return nil, fmt.Errorf("RunTimeout must be between a millisecond and 24 hours, not %s", run.RunTimeout)
 	}
+	restarted := false
 	found, err := retry(ctx, time.Now().Add(firstContact), func(ctx context.Context) (*approvaldv1.GetNodeResponse, error) {
-		return c.Nodes().GetNode(ctx, &approvaldv1.GetNodeRequest{NodeId: run.Node, MatchName: true})
+		found, err := c.Nodes().GetNode(ctx, &approvaldv1.GetNodeRequest{NodeId: run.Node, MatchName: true})
+		restarted = restarted || transient(err)
+		return found, err
 	})
 	if err != nil {
 		return nil, err
@@ -51,7 +54,7 @@ func (c *Client) RunOnNode(ctx context.Context, run NodeRun) (*approvaldv1.RunAp
 	run.Action = proto.CloneOf(run.Action)
 	exec := run.Action.GetExec()
 	exec.Host, exec.NodeId = "node", found.GetNode().GetId()
-	prepared, err := c.Nodes().PrepareRun(ctx, &approvaldv1.PrepareRunRequest{
+	prepared, err := c.prepareRun(ctx, restarted, &approvaldv1.PrepareRunRequest{
 		NodeId: exec.NodeId, Argv: exec.Argv, Cwd: exec.Cwd, AgentId: run.Action.AgentId, SessionKey: run.Action.SessionKey,
 	})
 	if err != nil {
@@ -72,6 +75,20 @@ func (c *Client) RunOnNode(ctx context.Context, run NodeRun) (*approvaldv1.RunAp
 	return result, err
 }
 
+func nodeOffline(err error) bool {
+	return Reason(err) == approvaldv1.ErrorReason_ERROR_REASON_NODE_UNAVAILABLE && Detail(err, "node_code") == "NOT_CONNECTED"
+}
+
+// prepareRun gives the node time to reconnect if approvald has only just come back.
+func (c *Client) prepareRun(ctx context.Context, restarted bool, req *approvaldv1.PrepareRunRequest) (*approvaldv1.PrepareRunResponse, error) {
+	for giveUp := time.Now().Add(nodePatience); ; {
+		prepared, err := c.Nodes().PrepareRun(ctx, req)
+		if !restarted || !nodeOffline(err) || time.Now().After(giveUp) || !pause(ctx, 5*retryPause) {
+			return prepared, err
+		}
+	}
+}
+
 // runApproved repeats the call only when approvald has said that nothing was sent.
 func (c *Client) runApproved(ctx context.Context, req *approvaldv1.RunApprovedRequest) (*approvaldv1.RunApprovedResponse, error) {
 	for giveUp := time.Now().Add(nodePatience); ; {
@@ -79,8 +96,7 @@ func (c *Client) runApproved(ctx context.Context, req *approvaldv1.RunApprovedRe
 		if transient(err) && errorInfo(err) == nil {
 			return nil, fmt.Errorf("the command may or may not have run, so look on the node before you ask again: %w", err)
 		}
-		offline := Reason(err) == approvaldv1.ErrorReason_ERROR_REASON_NODE_UNAVAILABLE && Detail(err, "node_code") == "NOT_CONNECTED"
-		if !offline || time.Now().After(giveUp) || !pause(ctx, 5*retryPause) {
+		if !nodeOffline(err) || time.Now().After(giveUp) || !pause(ctx, 5*retryPause) {
 			return result, err
 		}
 	}

@@ -2,26 +2,36 @@ package sdk
 
 import (
 	"context"
+	"math/rand/v2"
 	"time"
 )
 
 const (
 	// callTimeout ends a call to a service that is connected but silent.
 	callTimeout = 15 * time.Second
+	// lateReply is how long after giving up a reply is still awaited, such as the news that the deadline has passed.
+	lateReply = 2 * time.Second
 	// retryPause is short because gRPC paces the reconnects, and a call fails locally in between.
 	retryPause = 100 * time.Millisecond
+	// longestLimitPause bounds the growing pause after a refusal for a limit.
+	longestLimitPause = 2 * time.Second
 )
 
 // retry repeats call until it ends clearly, ctx ends or giveUp has passed. It always calls once.
 func retry[T any](ctx context.Context, giveUp time.Time, call func(context.Context) (T, error)) (T, error) {
 	for {
-		callCtx, cancel := context.WithTimeout(ctx, callTimeout)
+		callCtx, cancel := context.WithTimeout(ctx, min(callTimeout, max(time.Until(giveUp), 0)+lateReply))
 		result, err := call(callCtx)
 		cancel()
 		if !transient(err) || !time.Now().Before(giveUp) || !pause(ctx, retryPause) {
 			return result, err
 		}
 	}
+}
+
+// limitPause spreads out the many callers that a restart sends back at the same moment.
+func limitPause(refusals int) time.Duration {
+	return retryPause + rand.N(min(retryPause<<min(refusals, 10), longestLimitPause))
 }
 
 // pause sleeps, and reports false if ctx ended first.

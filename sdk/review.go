@@ -25,7 +25,7 @@ func (c *Client) Resolve(ctx context.Context, req *approvaldv1.ResolveApprovalRe
 		return resp, err
 	}
 	stored, readErr := retry(ctx, time.Now().Add(readBackWindow), func(ctx context.Context) (*approvaldv1.GetApprovalResponse, error) {
-		return c.Approvals().GetApproval(ctx, &approvaldv1.GetApprovalRequest{Id: req.GetId(), Sender: req.GetSender()})
+		return c.Approvals().GetApproval(ctx, &approvaldv1.GetApprovalRequest{Id: req.GetId(), MatchRef: true, Sender: req.GetSender()})
 	})
 	if readErr != nil || stored.GetApproval().GetStatus() == approvaldv1.Status_STATUS_PENDING {
 		return nil, &UnconfirmedError{Approval: stored.GetApproval(), Err: err}

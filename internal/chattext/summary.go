@@ -49,6 +49,9 @@ func Summary(approval *approvaldv1.Approval, language string) string {
 	if approval.GetOutcome() == nil {
 		return title
 	}
+	if successor := approval.GetSuccessor(); successor != nil {
+		return SummaryReplaced.Fill(language, title, successor.GetId())
+	}
 	at := Time(approval.GetOutcome().GetResolveTime())
 	if by := Resolver(approval); by != "" {
 		return SummaryBy.Fill(language, title, by, at)

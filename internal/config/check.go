@@ -31,7 +31,7 @@ func (c *checker) all() error {
 	}
 	c.pushHosts()
 	limits := c.config.Limits
-	if min(limits.Pending, limits.PendingPerRequester, limits.RequestsPerSecond) < 1 {
+	if min(limits.Pending, limits.PendingPerRequester, limits.RequestsPerSecond, limits.StorageMiBPerDay) < 1 {
 		c.report(errors.New("every limit must be at least 1"), "limits")
 	}
 	return errors.Join(c.faults...)

@@ -60,6 +60,8 @@ type Limits struct {
 	PendingPerRequester int `yaml:"pending_per_requester"`
 	// RequestsPerSecond is per requester, and twice that may come in a burst.
 	RequestsPerSecond int `yaml:"requests_per_second"`
+	// StorageMiBPerDay is per requester, and all of it may come in a burst.
+	StorageMiBPerDay int `yaml:"storage_mib_per_day"`
 }
 
 // Nodes changes the commands that nodes may declare. Deny wins.
@@ -76,7 +78,7 @@ type Push struct {
 
 // Default returns the configuration of a missing or empty file.
 func Default() *Config {
-	return &Config{Limits: Limits{Pending: 50_000, PendingPerRequester: 10_000, RequestsPerSecond: 10_000}}
+	return &Config{Limits: Limits{Pending: 50_000, PendingPerRequester: 10_000, RequestsPerSecond: 10_000, StorageMiBPerDay: 100}}
 }
 
 // RouteFor returns the first route that matches a request, or nil.

@@ -494,7 +494,11 @@ type Approval struct {
 	// Set once the status is no longer pending.
 	Outcome *Outcome `protobuf:"bytes,9,opt,name=outcome,proto3" json:"outcome,omitempty"`
 	// Set for admins, for the approval runtime, and for the requester.
-	Source        *Source `protobuf:"bytes,10,opt,name=source,proto3" json:"source,omitempty"`
+	Source *Source `protobuf:"bytes,10,opt,name=source,proto3" json:"source,omitempty"`
+	// The request that took this one's place after a restart. There is at most one; see RequestApprovalRequest.ask_again.
+	Successor *ApprovalLink `protobuf:"bytes,11,opt,name=successor,proto3" json:"successor,omitempty"`
+	// The approval whose successor this is.
+	PredecessorId string `protobuf:"bytes,12,opt,name=predecessor_id,json=predecessorId,proto3" json:"predecessor_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -599,6 +603,81 @@ func (x *Approval) GetSource() *Source {
 	return nil
 }
 
+func (x *Approval) GetSuccessor() *ApprovalLink {
+	if x != nil {
+		return x.Successor
+	}
+	return nil
+}
+
+func (x *Approval) GetPredecessorId() string {
+	if x != nil {
+		return x.PredecessorId
+	}
+	return ""
+}
+
+// Where another approval is. The fields are those of Approval.
+type ApprovalLink struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	UrlPath       string                 `protobuf:"bytes,2,opt,name=url_path,json=urlPath,proto3" json:"url_path,omitempty"`
+	Url           string                 `protobuf:"bytes,3,opt,name=url,proto3" json:"url,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ApprovalLink) Reset() {
+	*x = ApprovalLink{}
+	mi := &file_approvald_v1_approval_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ApprovalLink) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ApprovalLink) ProtoMessage() {}
+
+func (x *ApprovalLink) ProtoReflect() protoreflect.Message {
+	mi := &file_approvald_v1_approval_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ApprovalLink.ProtoReflect.Descriptor instead.
+func (*ApprovalLink) Descriptor() ([]byte, []int) {
+	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *ApprovalLink) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *ApprovalLink) GetUrlPath() string {
+	if x != nil {
+		return x.UrlPath
+	}
+	return ""
+}
+
+func (x *ApprovalLink) GetUrl() string {
+	if x != nil {
+		return x.Url
+	}
+	return ""
+}
+
 // How an approval was settled. Only consume_time changes afterwards.
 type Outcome struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -619,7 +698,7 @@ type Outcome struct {
 
 func (x *Outcome) Reset() {
 	*x = Outcome{}
-	mi := &file_approvald_v1_approval_proto_msgTypes[1]
+	mi := &file_approvald_v1_approval_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -631,7 +710,7 @@ func (x *Outcome) String() string {
 func (*Outcome) ProtoMessage() {}
 
 func (x *Outcome) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_approval_proto_msgTypes[1]
+	mi := &file_approvald_v1_approval_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -644,7 +723,7 @@ func (x *Outcome) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Outcome.ProtoReflect.Descriptor instead.
 func (*Outcome) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{1}
+	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Outcome) GetDecision() Decision {
@@ -712,7 +791,7 @@ type Resolver struct {
 
 func (x *Resolver) Reset() {
 	*x = Resolver{}
-	mi := &file_approvald_v1_approval_proto_msgTypes[2]
+	mi := &file_approvald_v1_approval_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -724,7 +803,7 @@ func (x *Resolver) String() string {
 func (*Resolver) ProtoMessage() {}
 
 func (x *Resolver) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_approval_proto_msgTypes[2]
+	mi := &file_approvald_v1_approval_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -737,7 +816,7 @@ func (x *Resolver) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Resolver.ProtoReflect.Descriptor instead.
 func (*Resolver) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{2}
+	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Resolver) GetKind() ResolverKind {
@@ -780,7 +859,7 @@ type Source struct {
 
 func (x *Source) Reset() {
 	*x = Source{}
-	mi := &file_approvald_v1_approval_proto_msgTypes[3]
+	mi := &file_approvald_v1_approval_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -792,7 +871,7 @@ func (x *Source) String() string {
 func (*Source) ProtoMessage() {}
 
 func (x *Source) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_approval_proto_msgTypes[3]
+	mi := &file_approvald_v1_approval_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -805,7 +884,7 @@ func (x *Source) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Source.ProtoReflect.Descriptor instead.
 func (*Source) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{3}
+	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Source) GetAgentId() string {
@@ -856,7 +935,7 @@ type Presentation struct {
 
 func (x *Presentation) Reset() {
 	*x = Presentation{}
-	mi := &file_approvald_v1_approval_proto_msgTypes[4]
+	mi := &file_approvald_v1_approval_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -868,7 +947,7 @@ func (x *Presentation) String() string {
 func (*Presentation) ProtoMessage() {}
 
 func (x *Presentation) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_approval_proto_msgTypes[4]
+	mi := &file_approvald_v1_approval_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -881,7 +960,7 @@ func (x *Presentation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Presentation.ProtoReflect.Descriptor instead.
 func (*Presentation) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{4}
+	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Presentation) GetKind() isPresentation_Kind {
@@ -995,6 +1074,7 @@ type ExecPresentation struct {
 	// The whole command, on one line.
 	Command string `protobuf:"bytes,1,opt,name=command,proto3" json:"command,omitempty"`
 	// The roles of the parts of command, in order. Only these say where a real line break or mask is.
+	// Past 8,192 parts, only masks and escaped characters have a span.
 	Spans []*Span `protobuf:"bytes,2,rep,name=spans,proto3" json:"spans,omitempty"`
 	// A shorter form that the requester or node supplied. Never shown in place of command.
 	Preview string `protobuf:"bytes,3,opt,name=preview,proto3" json:"preview,omitempty"`
@@ -1016,7 +1096,7 @@ type ExecPresentation struct {
 
 func (x *ExecPresentation) Reset() {
 	*x = ExecPresentation{}
-	mi := &file_approvald_v1_approval_proto_msgTypes[5]
+	mi := &file_approvald_v1_approval_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1028,7 +1108,7 @@ func (x *ExecPresentation) String() string {
 func (*ExecPresentation) ProtoMessage() {}
 
 func (x *ExecPresentation) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_approval_proto_msgTypes[5]
+	mi := &file_approvald_v1_approval_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1041,7 +1121,7 @@ func (x *ExecPresentation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExecPresentation.ProtoReflect.Descriptor instead.
 func (*ExecPresentation) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{5}
+	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *ExecPresentation) GetCommand() string {
@@ -1134,7 +1214,7 @@ type Span struct {
 
 func (x *Span) Reset() {
 	*x = Span{}
-	mi := &file_approvald_v1_approval_proto_msgTypes[6]
+	mi := &file_approvald_v1_approval_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1146,7 +1226,7 @@ func (x *Span) String() string {
 func (*Span) ProtoMessage() {}
 
 func (x *Span) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_approval_proto_msgTypes[6]
+	mi := &file_approvald_v1_approval_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1159,7 +1239,7 @@ func (x *Span) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Span.ProtoReflect.Descriptor instead.
 func (*Span) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{6}
+	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Span) GetStart() int32 {
@@ -1201,7 +1281,7 @@ type PluginPresentation struct {
 
 func (x *PluginPresentation) Reset() {
 	*x = PluginPresentation{}
-	mi := &file_approvald_v1_approval_proto_msgTypes[7]
+	mi := &file_approvald_v1_approval_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1213,7 +1293,7 @@ func (x *PluginPresentation) String() string {
 func (*PluginPresentation) ProtoMessage() {}
 
 func (x *PluginPresentation) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_approval_proto_msgTypes[7]
+	mi := &file_approvald_v1_approval_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1226,7 +1306,7 @@ func (x *PluginPresentation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PluginPresentation.ProtoReflect.Descriptor instead.
 func (*PluginPresentation) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{7}
+	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *PluginPresentation) GetTitle() string {
@@ -1297,7 +1377,7 @@ type SystemAgentPresentation struct {
 
 func (x *SystemAgentPresentation) Reset() {
 	*x = SystemAgentPresentation{}
-	mi := &file_approvald_v1_approval_proto_msgTypes[8]
+	mi := &file_approvald_v1_approval_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1309,7 +1389,7 @@ func (x *SystemAgentPresentation) String() string {
 func (*SystemAgentPresentation) ProtoMessage() {}
 
 func (x *SystemAgentPresentation) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_approval_proto_msgTypes[8]
+	mi := &file_approvald_v1_approval_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1322,7 +1402,7 @@ func (x *SystemAgentPresentation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SystemAgentPresentation.ProtoReflect.Descriptor instead.
 func (*SystemAgentPresentation) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{8}
+	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *SystemAgentPresentation) GetTitle() string {
@@ -1361,7 +1441,7 @@ type GrantOffer struct {
 
 func (x *GrantOffer) Reset() {
 	*x = GrantOffer{}
-	mi := &file_approvald_v1_approval_proto_msgTypes[9]
+	mi := &file_approvald_v1_approval_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1373,7 +1453,7 @@ func (x *GrantOffer) String() string {
 func (*GrantOffer) ProtoMessage() {}
 
 func (x *GrantOffer) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_approval_proto_msgTypes[9]
+	mi := &file_approvald_v1_approval_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1386,7 +1466,7 @@ func (x *GrantOffer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GrantOffer.ProtoReflect.Descriptor instead.
 func (*GrantOffer) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{9}
+	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *GrantOffer) GetSession() bool {
@@ -1414,7 +1494,7 @@ var File_approvald_v1_approval_proto protoreflect.FileDescriptor
 
 const file_approvald_v1_approval_proto_rawDesc = "" +
 	"\n" +
-	"\x1bapprovald/v1/approval.proto\x12\fapprovald.v1\x1a\x19approvald/v1/action.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb6\x03\n" +
+	"\x1bapprovald/v1/approval.proto\x12\fapprovald.v1\x1a\x19approvald/v1/action.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x97\x04\n" +
 	"\bApproval\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12&\n" +
 	"\x04kind\x18\x02 \x01(\x0e2\x12.approvald.v1.KindR\x04kind\x12,\n" +
@@ -1428,7 +1508,13 @@ const file_approvald_v1_approval_proto_rawDesc = "" +
 	"\x03url\x18\b \x01(\tR\x03url\x12/\n" +
 	"\aoutcome\x18\t \x01(\v2\x15.approvald.v1.OutcomeR\aoutcome\x12,\n" +
 	"\x06source\x18\n" +
-	" \x01(\v2\x14.approvald.v1.SourceR\x06source\"\xcc\x02\n" +
+	" \x01(\v2\x14.approvald.v1.SourceR\x06source\x128\n" +
+	"\tsuccessor\x18\v \x01(\v2\x1a.approvald.v1.ApprovalLinkR\tsuccessor\x12%\n" +
+	"\x0epredecessor_id\x18\f \x01(\tR\rpredecessorId\"K\n" +
+	"\fApprovalLink\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x19\n" +
+	"\burl_path\x18\x02 \x01(\tR\aurlPath\x12\x10\n" +
+	"\x03url\x18\x03 \x01(\tR\x03url\"\xcc\x02\n" +
 	"\aOutcome\x122\n" +
 	"\bdecision\x18\x01 \x01(\x0e2\x16.approvald.v1.DecisionR\bdecision\x12,\n" +
 	"\x06reason\x18\x02 \x01(\x0e2\x14.approvald.v1.ReasonR\x06reason\x12\x12\n" +
@@ -1566,7 +1652,7 @@ func file_approvald_v1_approval_proto_rawDescGZIP() []byte {
 }
 
 var file_approvald_v1_approval_proto_enumTypes = make([]protoimpl.EnumInfo, 7)
-var file_approvald_v1_approval_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_approvald_v1_approval_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_approvald_v1_approval_proto_goTypes = []any{
 	(Kind)(0),                       // 0: approvald.v1.Kind
 	(Status)(0),                     // 1: approvald.v1.Status
@@ -1576,52 +1662,54 @@ var file_approvald_v1_approval_proto_goTypes = []any{
 	(SpanRole)(0),                   // 5: approvald.v1.SpanRole
 	(Risk)(0),                       // 6: approvald.v1.Risk
 	(*Approval)(nil),                // 7: approvald.v1.Approval
-	(*Outcome)(nil),                 // 8: approvald.v1.Outcome
-	(*Resolver)(nil),                // 9: approvald.v1.Resolver
-	(*Source)(nil),                  // 10: approvald.v1.Source
-	(*Presentation)(nil),            // 11: approvald.v1.Presentation
-	(*ExecPresentation)(nil),        // 12: approvald.v1.ExecPresentation
-	(*Span)(nil),                    // 13: approvald.v1.Span
-	(*PluginPresentation)(nil),      // 14: approvald.v1.PluginPresentation
-	(*SystemAgentPresentation)(nil), // 15: approvald.v1.SystemAgentPresentation
-	(*GrantOffer)(nil),              // 16: approvald.v1.GrantOffer
-	(*timestamppb.Timestamp)(nil),   // 17: google.protobuf.Timestamp
-	(*Trace)(nil),                   // 18: approvald.v1.Trace
-	(*structpb.Struct)(nil),         // 19: google.protobuf.Struct
-	(*ExecPolicy)(nil),              // 20: approvald.v1.ExecPolicy
-	(Severity)(0),                   // 21: approvald.v1.Severity
+	(*ApprovalLink)(nil),            // 8: approvald.v1.ApprovalLink
+	(*Outcome)(nil),                 // 9: approvald.v1.Outcome
+	(*Resolver)(nil),                // 10: approvald.v1.Resolver
+	(*Source)(nil),                  // 11: approvald.v1.Source
+	(*Presentation)(nil),            // 12: approvald.v1.Presentation
+	(*ExecPresentation)(nil),        // 13: approvald.v1.ExecPresentation
+	(*Span)(nil),                    // 14: approvald.v1.Span
+	(*PluginPresentation)(nil),      // 15: approvald.v1.PluginPresentation
+	(*SystemAgentPresentation)(nil), // 16: approvald.v1.SystemAgentPresentation
+	(*GrantOffer)(nil),              // 17: approvald.v1.GrantOffer
+	(*timestamppb.Timestamp)(nil),   // 18: google.protobuf.Timestamp
+	(*Trace)(nil),                   // 19: approvald.v1.Trace
+	(*structpb.Struct)(nil),         // 20: google.protobuf.Struct
+	(*ExecPolicy)(nil),              // 21: approvald.v1.ExecPolicy
+	(Severity)(0),                   // 22: approvald.v1.Severity
 }
 var file_approvald_v1_approval_proto_depIdxs = []int32{
 	0,  // 0: approvald.v1.Approval.kind:type_name -> approvald.v1.Kind
 	1,  // 1: approvald.v1.Approval.status:type_name -> approvald.v1.Status
-	11, // 2: approvald.v1.Approval.presentation:type_name -> approvald.v1.Presentation
-	17, // 3: approvald.v1.Approval.create_time:type_name -> google.protobuf.Timestamp
-	17, // 4: approvald.v1.Approval.expire_time:type_name -> google.protobuf.Timestamp
-	8,  // 5: approvald.v1.Approval.outcome:type_name -> approvald.v1.Outcome
-	10, // 6: approvald.v1.Approval.source:type_name -> approvald.v1.Source
-	2,  // 7: approvald.v1.Outcome.decision:type_name -> approvald.v1.Decision
-	3,  // 8: approvald.v1.Outcome.reason:type_name -> approvald.v1.Reason
-	17, // 9: approvald.v1.Outcome.resolve_time:type_name -> google.protobuf.Timestamp
-	9,  // 10: approvald.v1.Outcome.resolver:type_name -> approvald.v1.Resolver
-	17, // 11: approvald.v1.Outcome.consume_time:type_name -> google.protobuf.Timestamp
-	4,  // 12: approvald.v1.Resolver.kind:type_name -> approvald.v1.ResolverKind
-	18, // 13: approvald.v1.Source.trace:type_name -> approvald.v1.Trace
-	12, // 14: approvald.v1.Presentation.exec:type_name -> approvald.v1.ExecPresentation
-	14, // 15: approvald.v1.Presentation.plugin:type_name -> approvald.v1.PluginPresentation
-	15, // 16: approvald.v1.Presentation.system_agent:type_name -> approvald.v1.SystemAgentPresentation
-	2,  // 17: approvald.v1.Presentation.decisions:type_name -> approvald.v1.Decision
-	6,  // 18: approvald.v1.Presentation.risks:type_name -> approvald.v1.Risk
-	19, // 19: approvald.v1.Presentation.scope:type_name -> google.protobuf.Struct
-	16, // 20: approvald.v1.Presentation.grant_offer:type_name -> approvald.v1.GrantOffer
-	13, // 21: approvald.v1.ExecPresentation.spans:type_name -> approvald.v1.Span
-	20, // 22: approvald.v1.ExecPresentation.policy:type_name -> approvald.v1.ExecPolicy
-	5,  // 23: approvald.v1.Span.role:type_name -> approvald.v1.SpanRole
-	21, // 24: approvald.v1.PluginPresentation.severity:type_name -> approvald.v1.Severity
-	25, // [25:25] is the sub-list for method output_type
-	25, // [25:25] is the sub-list for method input_type
-	25, // [25:25] is the sub-list for extension type_name
-	25, // [25:25] is the sub-list for extension extendee
-	0,  // [0:25] is the sub-list for field type_name
+	12, // 2: approvald.v1.Approval.presentation:type_name -> approvald.v1.Presentation
+	18, // 3: approvald.v1.Approval.create_time:type_name -> google.protobuf.Timestamp
+	18, // 4: approvald.v1.Approval.expire_time:type_name -> google.protobuf.Timestamp
+	9,  // 5: approvald.v1.Approval.outcome:type_name -> approvald.v1.Outcome
+	11, // 6: approvald.v1.Approval.source:type_name -> approvald.v1.Source
+	8,  // 7: approvald.v1.Approval.successor:type_name -> approvald.v1.ApprovalLink
+	2,  // 8: approvald.v1.Outcome.decision:type_name -> approvald.v1.Decision
+	3,  // 9: approvald.v1.Outcome.reason:type_name -> approvald.v1.Reason
+	18, // 10: approvald.v1.Outcome.resolve_time:type_name -> google.protobuf.Timestamp
+	10, // 11: approvald.v1.Outcome.resolver:type_name -> approvald.v1.Resolver
+	18, // 12: approvald.v1.Outcome.consume_time:type_name -> google.protobuf.Timestamp
+	4,  // 13: approvald.v1.Resolver.kind:type_name -> approvald.v1.ResolverKind
+	19, // 14: approvald.v1.Source.trace:type_name -> approvald.v1.Trace
+	13, // 15: approvald.v1.Presentation.exec:type_name -> approvald.v1.ExecPresentation
+	15, // 16: approvald.v1.Presentation.plugin:type_name -> approvald.v1.PluginPresentation
+	16, // 17: approvald.v1.Presentation.system_agent:type_name -> approvald.v1.SystemAgentPresentation
+	2,  // 18: approvald.v1.Presentation.decisions:type_name -> approvald.v1.Decision
+	6,  // 19: approvald.v1.Presentation.risks:type_name -> approvald.v1.Risk
+	20, // 20: approvald.v1.Presentation.scope:type_name -> google.protobuf.Struct
+	17, // 21: approvald.v1.Presentation.grant_offer:type_name -> approvald.v1.GrantOffer
+	14, // 22: approvald.v1.ExecPresentation.spans:type_name -> approvald.v1.Span
+	21, // 23: approvald.v1.ExecPresentation.policy:type_name -> approvald.v1.ExecPolicy
+	5,  // 24: approvald.v1.Span.role:type_name -> approvald.v1.SpanRole
+	22, // 25: approvald.v1.PluginPresentation.severity:type_name -> approvald.v1.Severity
+	26, // [26:26] is the sub-list for method output_type
+	26, // [26:26] is the sub-list for method input_type
+	26, // [26:26] is the sub-list for extension type_name
+	26, // [26:26] is the sub-list for extension extendee
+	0,  // [0:26] is the sub-list for field type_name
 }
 
 func init() { file_approvald_v1_approval_proto_init() }
@@ -1630,7 +1718,7 @@ func file_approvald_v1_approval_proto_init() {
 		return
 	}
 	file_approvald_v1_action_proto_init()
-	file_approvald_v1_approval_proto_msgTypes[4].OneofWrappers = []any{
+	file_approvald_v1_approval_proto_msgTypes[5].OneofWrappers = []any{
 		(*Presentation_Exec)(nil),
 		(*Presentation_Plugin)(nil),
 		(*Presentation_SystemAgent)(nil),
@@ -1641,7 +1729,7 @@ func file_approvald_v1_approval_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_approvald_v1_approval_proto_rawDesc), len(file_approvald_v1_approval_proto_rawDesc)),
 			NumEnums:      7,
-			NumMessages:   10,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

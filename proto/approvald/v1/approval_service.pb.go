@@ -97,17 +97,20 @@ type RequestApprovalRequest struct {
 	UseGrants bool             `protobuf:"varint,5,opt,name=use_grants,json=useGrants,proto3" json:"use_grants,omitempty"`
 	Delivery  *DeliveryOptions `protobuf:"bytes,6,opt,name=delivery,proto3" json:"delivery,omitempty"`
 	Trace     *Trace           `protobuf:"bytes,7,opt,name=trace,proto3" json:"trace,omitempty"`
-	// The action's reach for reviewers, as an OpenClaw ApprovalScope: a flat object of short values.
-	// Dropped if it outgrows its limits.
+	// The action's reach for reviewers, in at most 16 KiB: an object of texts, numbers, booleans and lists of those.
+	// Gateway clients are shown it only if it is an OpenClaw ApprovalScope.
 	Scope *structpb.Struct `protobuf:"bytes,8,opt,name=scope,proto3" json:"scope,omitempty"`
-	// The only devices that may review it. Ignored unless the caller is the approval runtime.
+	// The only devices that may review it. Only the approval runtime may name any.
 	ReviewerDeviceIds []string `protobuf:"bytes,9,rep,name=reviewer_device_ids,json=reviewerDeviceIds,proto3" json:"reviewer_device_ids,omitempty"`
 	// The requester has no way to pass on a note that comes with an allow. Reviewers are told so.
 	IgnoresAllowNote bool `protobuf:"varint,10,opt,name=ignores_allow_note,json=ignoresAllowNote,proto3" json:"ignores_allow_note,omitempty"`
 	// Withdraw the request once the requester has had no WaitApproval call open for five seconds, as when it is killed.
 	WithdrawIfAbandoned bool `protobuf:"varint,11,opt,name=withdraw_if_abandoned,json=withdrawIfAbandoned,proto3" json:"withdraw_if_abandoned,omitempty"`
-	unknownFields       protoimpl.UnknownFields
-	sizeCache           protoimpl.SizeCache
+	// If this repeats a request that a restart cancelled, or whose allow it left unused, ask again under a new id and
+	// without needing a route. All who repeat it get that one successor, so use the id in the reply from then on.
+	AskAgain      bool `protobuf:"varint,12,opt,name=ask_again,json=askAgain,proto3" json:"ask_again,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *RequestApprovalRequest) Reset() {
@@ -213,6 +216,13 @@ func (x *RequestApprovalRequest) GetIgnoresAllowNote() bool {
 func (x *RequestApprovalRequest) GetWithdrawIfAbandoned() bool {
 	if x != nil {
 		return x.WithdrawIfAbandoned
+	}
+	return false
+}
+
+func (x *RequestApprovalRequest) GetAskAgain() bool {
+	if x != nil {
+		return x.AskAgain
 	}
 	return false
 }
@@ -419,10 +429,13 @@ func (x *ChatSender) GetSenderId() string {
 type GetApprovalRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
-	// If no approval has exactly this id, accept the start of the id of one pending approval, ignoring case.
+	// A person typed the id, so it may be the start of the id of one pending approval, in any case. It is AMBIGUOUS_ID if it
+	// could also stand for an earlier approval that is pending, or was in the last hour. A closing "=" means this very id.
 	MatchPrefix bool `protobuf:"varint,2,opt,name=match_prefix,json=matchPrefix,proto3" json:"match_prefix,omitempty"`
 	// Required with a channel token.
-	Sender        *ChatSender `protobuf:"bytes,3,opt,name=sender,proto3" json:"sender,omitempty"`
+	Sender *ChatSender `protobuf:"bytes,3,opt,name=sender,proto3" json:"sender,omitempty"`
+	// The id may be a whole resolution ref, as in ResolveApprovalRequest.
+	MatchRef      bool `protobuf:"varint,4,opt,name=match_ref,json=matchRef,proto3" json:"match_ref,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -476,6 +489,13 @@ func (x *GetApprovalRequest) GetSender() *ChatSender {
 		return x.Sender
 	}
 	return nil
+}
+
+func (x *GetApprovalRequest) GetMatchRef() bool {
+	if x != nil {
+		return x.MatchRef
+	}
+	return false
 }
 
 type GetApprovalResponse struct {
@@ -1641,7 +1661,7 @@ var File_approvald_v1_approval_service_proto protoreflect.FileDescriptor
 
 const file_approvald_v1_approval_service_proto_rawDesc = "" +
 	"\n" +
-	"#approvald/v1/approval_service.proto\x12\fapprovald.v1\x1a\x19approvald/v1/action.proto\x1a\x1bapprovald/v1/approval.proto\x1a\x18approvald/v1/grant.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x87\x04\n" +
+	"#approvald/v1/approval_service.proto\x12\fapprovald.v1\x1a\x19approvald/v1/action.proto\x1a\x1bapprovald/v1/approval.proto\x1a\x18approvald/v1/grant.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa4\x04\n" +
 	"\x16RequestApprovalRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12,\n" +
 	"\x06action\x18\x02 \x01(\v2\x14.approvald.v1.ActionR\x06action\x123\n" +
@@ -1655,7 +1675,8 @@ const file_approvald_v1_approval_service_proto_rawDesc = "" +
 	"\x13reviewer_device_ids\x18\t \x03(\tR\x11reviewerDeviceIds\x12,\n" +
 	"\x12ignores_allow_note\x18\n" +
 	" \x01(\bR\x10ignoresAllowNote\x122\n" +
-	"\x15withdraw_if_abandoned\x18\v \x01(\bR\x13withdrawIfAbandoned\"\x9f\x01\n" +
+	"\x15withdraw_if_abandoned\x18\v \x01(\bR\x13withdrawIfAbandoned\x12\x1b\n" +
+	"\task_again\x18\f \x01(\bR\baskAgain\"\x9f\x01\n" +
 	"\x0fDeliveryOptions\x120\n" +
 	"\x14requester_shows_link\x18\x01 \x01(\bR\x12requesterShowsLink\x12\x1f\n" +
 	"\vwaive_route\x18\x02 \x01(\bR\n" +
@@ -1671,11 +1692,12 @@ const file_approvald_v1_approval_service_proto_rawDesc = "" +
 	"\n" +
 	"ChatSender\x12\x18\n" +
 	"\achannel\x18\x01 \x01(\tR\achannel\x12\x1b\n" +
-	"\tsender_id\x18\x02 \x01(\tR\bsenderId\"y\n" +
+	"\tsender_id\x18\x02 \x01(\tR\bsenderId\"\x96\x01\n" +
 	"\x12GetApprovalRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12!\n" +
 	"\fmatch_prefix\x18\x02 \x01(\bR\vmatchPrefix\x120\n" +
-	"\x06sender\x18\x03 \x01(\v2\x18.approvald.v1.ChatSenderR\x06sender\"I\n" +
+	"\x06sender\x18\x03 \x01(\v2\x18.approvald.v1.ChatSenderR\x06sender\x12\x1b\n" +
+	"\tmatch_ref\x18\x04 \x01(\bR\bmatchRef\"I\n" +
 	"\x13GetApprovalResponse\x122\n" +
 	"\bapproval\x18\x01 \x01(\v2\x16.approvald.v1.ApprovalR\bapproval\"\x82\x01\n" +
 	"\x13WaitApprovalRequest\x12\x0e\n" +

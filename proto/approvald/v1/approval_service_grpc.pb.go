@@ -50,9 +50,11 @@ type ApprovalServiceClient interface {
 	// After an unclear failure, read the approval back rather than assume either outcome.
 	ResolveApproval(ctx context.Context, in *ResolveApprovalRequest, opts ...grpc.CallOption) (*ResolveApprovalResponse, error)
 	// Spends an allow just before acting on it. Only the requester can, with the action that was approved,
-	// and for allow-once only one time. Act only if this call succeeds.
+	// and only one time, unless it is an allow-always that stored no grant.
+	// Act only if this call succeeds.
 	ConsumeApproval(ctx context.Context, in *ConsumeApprovalRequest, opts ...grpc.CallOption) (*ConsumeApprovalResponse, error)
-	// Withdraws a request. A settled approval keeps its outcome, but an unused allow can no longer be consumed.
+	// Withdraws a request or, if it has been replaced, its last successor, which the reply then holds.
+	// A settled approval keeps its outcome, but an unused allow can no longer be consumed.
 	CancelApproval(ctx context.Context, in *CancelApprovalRequest, opts ...grpc.CallOption) (*CancelApprovalResponse, error)
 	// Withdraws all of the caller's requests with one run id; for an admin, anyone's.
 	CancelRun(ctx context.Context, in *CancelRunRequest, opts ...grpc.CallOption) (*CancelRunResponse, error)
@@ -201,9 +203,11 @@ type ApprovalServiceServer interface {
 	// After an unclear failure, read the approval back rather than assume either outcome.
 	ResolveApproval(context.Context, *ResolveApprovalRequest) (*ResolveApprovalResponse, error)
 	// Spends an allow just before acting on it. Only the requester can, with the action that was approved,
-	// and for allow-once only one time. Act only if this call succeeds.
+	// and only one time, unless it is an allow-always that stored no grant.
+	// Act only if this call succeeds.
 	ConsumeApproval(context.Context, *ConsumeApprovalRequest) (*ConsumeApprovalResponse, error)
-	// Withdraws a request. A settled approval keeps its outcome, but an unused allow can no longer be consumed.
+	// Withdraws a request or, if it has been replaced, its last successor, which the reply then holds.
+	// A settled approval keeps its outcome, but an unused allow can no longer be consumed.
 	CancelApproval(context.Context, *CancelApprovalRequest) (*CancelApprovalResponse, error)
 	// Withdraws all of the caller's requests with one run id; for an admin, anyone's.
 	CancelRun(context.Context, *CancelRunRequest) (*CancelRunResponse, error)

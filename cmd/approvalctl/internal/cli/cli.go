@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -57,13 +58,32 @@ func Execute(root *cobra.Command) int {
 		code = ExitUnreachable
 	}
 	out := Stderr(cmd)
-	out.Paragraph(Red("approvalctl: "), sdk.Message(err))
+	out.Paragraph(Red("approvalctl: "), inFlagNames(cmd, err))
 	if step := sdk.NextStep(err); step != "" {
 		out.Paragraph(Plain(""), step)
 	} else if code == ExitUsage {
 		out.Linef("See `%s --help`.", cmd.CommandPath())
 	}
 	return code
+}
+
+// flagsOfFields names the flags that fill those of the API's fields which have a limit.
+var flagsOfFields = map[string]string{
+	"warning": "reason", "session_key": "session", "env": "env", "env name": "env", "timeout": "timeout", "note": "note",
+	"cwd": "cwd", "node_id": "node",
+}
+
+// inFlagNames returns an error's text, with a field that is over its limit called what the user called it.
+func inFlagNames(cmd *cobra.Command, err error) string {
+	text, field := sdk.Message(err), sdk.Detail(err, "limit")
+	name := map[string]string{"argv": "the command", "cwd": "the working directory"}[field]
+	if flag := flagsOfFields[field]; flag != "" && cmd.Flags().Changed(flag) {
+		name = "--" + flag
+	}
+	if name == "" {
+		return text
+	}
+	return strings.Replace(text, field+" is over", name+" is over", 1)
 }
 
 // noteAcceptance records when a command starts to run, because any error before that is one of usage.

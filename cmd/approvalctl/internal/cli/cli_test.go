@@ -68,17 +68,6 @@ func TestWrappingLosesNothingAndBothItAndCuttingFit(t *testing.T) {
 	})
 }
 
-func TestDurationsCountDaysAndMustBePositive(t *testing.T) {
-	for text, want := range map[string]time.Duration{"90s": 90 * time.Second, "7d": 7 * day, "1d12h": 36 * time.Hour} {
-		var d Duration
-		require.NoError(t, d.Set(text))
-		assert.Equal(t, want, time.Duration(d))
-	}
-	for _, text := range []string{"", "10", "0s", "0d", "-5m", "d", "1d-1h", "soon", "9999999d"} {
-		assert.Error(t, new(Duration).Set(text), text)
-	}
-}
-
 func TestBriefKeepsTwoUnits(t *testing.T) {
 	for d, want := range map[time.Duration]string{-1: "0s", 1: "1s", 598 * time.Second: "9m58s", 2*time.Hour + time.Second: "2h", 76 * time.Hour: "3d4h"} {
 		assert.Equal(t, want, Brief(d))

@@ -1,40 +1,29 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/approvald/approvald/internal/timespec"
 	"github.com/approvald/approvald/internal/words"
 )
 
-const day = 24 * time.Hour
-
-// Duration is a flag for a positive duration, which may also count days: 90s, 1h30m, 7d.
+// Duration is a flag for a positive duration, as timespec.Duration reads it.
 type Duration time.Duration
 
 // Set implements pflag.Value.
 func (d *Duration) Set(text string) error {
-	var total time.Duration
-	rest := text
-	if days, after, found := strings.Cut(text, "d"); found {
-		if n, err := strconv.ParseUint(days, 10, 16); err == nil {
-			total, rest = time.Duration(n)*day, "0s"+after
-		}
+	parsed, err := timespec.Duration(text)
+	if err == nil {
+		*d = Duration(parsed)
 	}
-	parsed, err := time.ParseDuration(rest)
-	if err != nil || total+parsed <= 0 {
-		return errors.New("want a duration such as 90s, 10m, 2h or 7d")
-	}
-	*d = Duration(total + parsed)
-	return nil
+	return err
 }
 
 func (d *Duration) String() string {
@@ -46,6 +35,24 @@ func (d *Duration) String() string {
 
 // Type implements pflag.Value.
 func (*Duration) Type() string { return "duration" }
+
+// AddTimeFlag adds a flag for a point in time, as timespec.Past reads it.
+func AddTimeFlag(cmd *cobra.Command, target **timestamppb.Timestamp, name, usage string) {
+	cmd.Flags().Var(pastTime{target}, name, usage)
+}
+
+type pastTime struct{ target **timestamppb.Timestamp }
+
+func (p pastTime) Set(text string) error {
+	parsed, err := timespec.Past(text, time.Now())
+	if err == nil {
+		*p.target = timestamppb.New(parsed)
+	}
+	return err
+}
+
+func (pastTime) String() string { return "" }
+func (pastTime) Type() string   { return "time" }
 
 // Brief writes a duration in its two largest units, rounded up to a second: 45s, 9m58s, 2h, 3d4h.
 func Brief(d time.Duration) string {

@@ -3,12 +3,10 @@ package review
 
 import (
 	"context"
-	"errors"
 	"iter"
 	"time"
 
 	"github.com/spf13/cobra"
-	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/view"
@@ -75,8 +73,8 @@ The table shows the last 50. With --since or --json every match is printed.`,
 			return err
 		}),
 	}
-	cmd.Flags().Var(instant{&req.Since}, "since", "settled at or after this: 24h, 7d, 2026-01-31 or an RFC 3339 time")
-	cmd.Flags().Var(instant{&req.Until}, "until", "settled before this")
+	cli.AddTimeFlag(cmd, &req.Since, "since", "settled at or after this: 24h, 1w, yesterday, '2026-01-31 09:00'")
+	cli.AddTimeFlag(cmd, &req.Until, "until", "settled before this")
 	cmd.Flags().StringVar(&req.AgentId, "agent", "", "only this agent's requests")
 	cmd.Flags().UintVarP(&limit, "limit", "n", 0, "at most this many; 0 is all")
 	cli.AddEnumFlag(cmd, &req.Kind, "kind", "only this kind", kinds...)
@@ -105,24 +103,3 @@ func first(limit uint, all iter.Seq2[*approvaldv1.Approval, error], more *bool) 
 		}
 	}
 }
-
-// instant is a flag for a point in time: so long ago, a local date or time as the tables print it, or RFC 3339.
-type instant struct{ target **timestamppb.Timestamp }
-
-func (i instant) Set(text string) error {
-	var ago cli.Duration
-	if ago.Set(text) == nil {
-		*i.target = timestamppb.New(time.Now().Add(-time.Duration(ago)))
-		return nil
-	}
-	for _, layout := range []string{time.RFC3339, time.DateTime, time.DateOnly} {
-		if t, err := time.ParseInLocation(layout, text, time.Local); err == nil {
-			*i.target = timestamppb.New(t)
-			return nil
-		}
-	}
-	return errors.New("want a time such as 24h, 7d, 2026-01-31 or 2026-01-31T09:00:00Z")
-}
-
-func (instant) String() string { return "" }
-func (instant) Type() string   { return "time" }

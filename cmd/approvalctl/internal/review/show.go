@@ -57,6 +57,10 @@ func show(cmd *cobra.Command, _ *sdk.Client, approval *approvaldv1.Approval) err
 	// The terminal's own wrapping keeps a link in one piece.
 	sheet.Columns = 1 << 16
 	sheet.Text("Link", cli.Link(approval))
+	sheet.Text("Replaces", approval.GetPredecessorId())
+	if successor := approval.GetSuccessor(); successor != nil {
+		sheet.Text("Successor", strings.TrimSpace(successor.GetId()+" "+cli.Link(successor)))
+	}
 	out.Lines(sheet.Lines)
 	return nil
 }

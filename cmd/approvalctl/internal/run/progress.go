@@ -81,6 +81,10 @@ func (p *progress) pending(approval *approvaldv1.Approval) {
 func (p *progress) outage(error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if p.id == "" {
+		p.say("", cli.Line{cli.Plain("approvald does not answer. Trying for a few seconds, in case it is restarting.")})
+		return
+	}
 	p.say("Waiting for approvald", cli.Line{cli.Plain("approvald has gone away. Trying again until the deadline.")})
 }
 

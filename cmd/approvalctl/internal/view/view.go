@@ -93,6 +93,9 @@ func Outcome(approval *approvaldv1.Approval) cli.Line {
 	case chattext.NoteIgnored(approval):
 		detail += "; the note did not reach the agent"
 	}
+	if successor := approval.GetSuccessor(); successor != nil {
+		detail += "; asked again as " + successor.GetId()
+	}
 	return cli.Line{Status(approval), cli.Plain(detail)}
 }
 

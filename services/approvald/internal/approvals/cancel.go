@@ -30,7 +30,7 @@ func (s *Service) Cancel(caller *access.Caller, req *pb.CancelApprovalRequest) (
 	v.note = sanitize.Prose(req.Note)
 	response := &pb.CancelApprovalResponse{}
 	return response, s.Ledger.WriteFor(caller, func(tx *ledger.Tx) error {
-		record, e, err := s.find(tx, req.Id)
+		record, e, err := s.findLatest(tx, req.Id)
 		switch {
 		case err != nil:
 			return err
@@ -46,7 +46,7 @@ func (s *Service) Cancel(caller *access.Caller, req *pb.CancelApprovalRequest) (
 			}
 		}
 		withdraw(tx, func() {
-			if left := s.remnants.get(req.Id); left != nil {
+			if left := s.remnants.get(record.ID); left != nil {
 				left.withdrawn = true
 			}
 		})

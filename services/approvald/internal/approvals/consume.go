@@ -66,13 +66,16 @@ func (s *Service) spend(ctx context.Context, caller *access.Caller, id string, o
 	return record, err
 }
 
+// singleUse holds for an allow-always too if it stored a grant, because each further use is then a request of its own.
+func singleUse(o *pb.Outcome) bool { return o.Decision == allowOnce || o.GrantId != "" }
+
 // usable returns the remnant of an allow that can still be used.
 func (s *Service) usable(tx *ledger.Tx, r *Record) (*remnant, error) {
 	left := s.remnants.get(r.ID)
 	switch {
 	case r.Status != statusAllowed:
 		return nil, fault.New(fault.NotAllowed, "the approval is "+words.Of(r.Status)+", not allowed", "Do not act on it.")
-	case r.Outcome.ConsumeTime != nil && (r.Outcome.Decision == allowOnce || r.Epoch != s.Epoch):
+	case r.Outcome.ConsumeTime != nil && (singleUse(r.Outcome) || r.Epoch != s.Epoch):
 		return nil, errConsumed
 	case r.Epoch != s.Epoch:
 		return nil, fault.New(fault.EpochEnded, "approvald has restarted since the allow", askAgain)
@@ -94,7 +97,7 @@ func (s *Service) markConsumed(tx *ledger.Tx, caller *access.Caller, r *Record, 
 	changed, err := tx.Exec(`UPDATE operator_approvals SET consumed_at_ms = ?2, updated_at_ms = ?2, consumed_by = ?3
 		WHERE approval_id = ?1 AND status = 'allowed' AND runtime_epoch = ?4 AND consumed_at_ms = 0`,
 		r.ID, tx.Now, cmp.Or(caller.TokenID, caller.DeviceID, caller.ClientID), s.Epoch)
-	once := r.Outcome.Decision == allowOnce
+	once := singleUse(r.Outcome)
 	switch {
 	case err != nil:
 		return err

@@ -18,7 +18,7 @@ func CycleStatements(stored *Record, presentationJSON, id string) []Statement {
 	r.ID, r.Ref = id, ResolutionRef(r.Kind, id)
 	now := ledger.At(time.Now())
 	return []Statement{
-		{insertApproval, insertArguments(&r, presentationJSON)},
+		{insertApproval, insertArguments(&r, encoded{presentationJSON, packSpans(r.Presentation.GetExec().GetSpans())})},
 		{settleApproval, settleArguments(&r, now)},
 		{insertViewer, []any{r.Viewers()[0], int64(now), id}},
 	}

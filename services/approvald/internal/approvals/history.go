@@ -1,13 +1,9 @@
 package approvals
 
 import (
-	"cmp"
 	"context"
-	"encoding/base64"
-	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"google.golang.org/protobuf/proto"
 
@@ -18,43 +14,20 @@ import (
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
 )
 
-const defaultHistorySize = 50
-
-// position is a place in history, which runs by settling time and then id, both descending.
-type position struct {
-	resolved ledger.Millis
-	id       string
-}
-
-func (p position) compare(other position) int {
-	return cmp.Or(cmp.Compare(p.resolved, other.resolved), strings.Compare(p.id, other.id))
-}
-
-func (p position) token() string {
-	return base64.RawURLEncoding.EncodeToString(fmt.Appendf(nil, "%d %s", p.resolved, p.id))
-}
-
-func parsePosition(token string) (p position, err error) {
-	text, err := base64.RawURLEncoding.DecodeString(token)
-	if err == nil {
-		_, err = fmt.Sscanf(string(text), "%d %s", &p.resolved, &p.id)
-	}
-	if err != nil || p.token() != token {
-		return p, fault.ErrPageToken
-	}
-	return p, nil
-}
-
 const (
-	historyFilter = ` AND (?4 = '' OR a.kind = ?4) AND (?5 = '' OR a.status = ?5) AND (?6 = '' OR a.source_agent_id = ?6) `
+	defaultHistorySize = 50
+	historyStep        = 128
+)
 
-	allPositions = `SELECT a.resolved_at_ms, a.approval_id FROM operator_approvals a
-		WHERE a.resolved_at_ms >= ?3 AND a.resolved_at_ms > 0 AND (a.resolved_at_ms, a.approval_id) < (?1, ?2)` + historyFilter +
-		`ORDER BY a.resolved_at_ms DESC, a.approval_id DESC LIMIT ?7`
+// Each of these is one seek and reads only an index, so a call that has been cancelled soon gives its connection back.
+const (
+	positionRange = ` resolved_at_ms > 0 AND resolved_at_ms >= ? AND (resolved_at_ms, approval_id) < (?, ?)
+		ORDER BY resolved_at_ms DESC, approval_id DESC LIMIT ?`
 
-	viewerPositions = `SELECT v.resolved_at_ms, v.approval_id FROM operator_approval_viewers v CROSS JOIN operator_approvals a USING (approval_id)
-		WHERE v.resolved_at_ms >= ?3 AND (v.resolved_at_ms, v.approval_id) < (?1, ?2)` + historyFilter +
-		`AND v.viewer = ?8 ORDER BY v.resolved_at_ms DESC, v.approval_id DESC LIMIT ?7`
+	allPositions     = `SELECT resolved_at_ms, approval_id FROM operator_approvals WHERE` + positionRange
+	outcomePositions = `SELECT resolved_at_ms, approval_id FROM operator_approvals WHERE kind = ? AND status = ? AND` + positionRange
+	agentPositions   = `SELECT resolved_at_ms, approval_id FROM operator_approvals WHERE source_agent_id = ? AND kind = ? AND status = ? AND` + positionRange
+	viewerPositions  = `SELECT resolved_at_ms, approval_id FROM operator_approval_viewers WHERE viewer = ? AND` + positionRange
 )
 
 // History returns a page of the settled approvals that the caller may review.
@@ -108,22 +81,44 @@ func (s *Service) historyPositions(q ledger.Querier, caller *access.Caller, req 
 		}
 		before = slices.MinFunc([]position{before, last}, position.compare)
 	}
-	scan := func(row ledger.Row) (p position, err error) {
-		err = row.Scan(&p.resolved, &p.id)
-		return p, err
-	}
-	args := []any{before.resolved, before.id, ledger.At(req.Since.AsTime()), words.Of(req.Kind), words.Of(req.Status), req.AgentId, limit}
-	if caller.IsAdmin() {
-		return ledger.All(q, scan, allPositions, args...)
-	}
-	var merged []position
-	for _, viewer := range caller.ViewerKeys(s.Names.ReviewerOf(access.Identity{ID: caller.DeviceID})) {
-		some, err := ledger.All(q, scan, viewerPositions, append(args, viewer)...)
-		if err != nil {
-			return nil, err
+	index := func(query string, key ...any) positions {
+		return func(before position, limit int) ([]position, error) {
+			return ledger.All(q, scanPosition, query, slices.Concat(key, []any{ledger.At(req.Since.AsTime()), before.resolved, before.id, limit})...)
 		}
-		merged = append(merged, some...)
 	}
-	slices.SortFunc(merged, func(a, b position) int { return b.compare(a) })
-	return slices.Compact(merged), nil
+	var viewers []positions
+	for _, viewer := range caller.ViewerKeys(s.Names.ReviewerOf(access.Identity{ID: caller.DeviceID})) {
+		viewers = append(viewers, index(viewerPositions, viewer))
+	}
+	var matches []positions
+	for _, kind := range wordOrAll(req.Kind) {
+		for _, status := range wordOrAll(req.Status) {
+			if req.AgentId == "" {
+				matches = append(matches, index(outcomePositions, kind, status))
+			} else {
+				matches = append(matches, index(agentPositions, req.AgentId, kind, status))
+			}
+		}
+	}
+	switch filtered := req.Kind != 0 || req.Status != 0 || req.AgentId != ""; {
+	case !filtered && caller.IsAdmin():
+		return index(allPositions)(before, limit)
+	case !filtered:
+		return union(viewers)(before, limit)
+	case caller.IsAdmin():
+		return union(matches)(before, limit)
+	}
+	return intersection(union(matches), union(viewers), historyStep)(before, limit)
+}
+
+func wordOrAll[E words.Enum](value E) []string {
+	if value == 0 {
+		return words.All[E]()
+	}
+	return []string{words.Of(value)}
+}
+
+func scanPosition(row ledger.Row) (p position, err error) {
+	err = row.Scan(&p.resolved, &p.id)
+	return p, err
 }

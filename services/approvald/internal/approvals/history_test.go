@@ -26,6 +26,7 @@ func TestHistoryPagesNewestFirstAndFilters(t *testing.T) {
 
 	for want, req := range map[string]*pb.ListHistoryRequest{
 		"dcba": {}, "c": {Kind: pb.Kind_KIND_PLUGIN}, "a": {Status: statusAllowed}, "b": {AgentId: "blog"},
+		"db": {Kind: pb.Kind_KIND_EXEC, Status: statusDenied}, "": {AgentId: "blog", Status: statusAllowed},
 		"dc": {Since: timestamppb.New(start.Add(time.Minute))}, "ba": {Until: timestamppb.New(start.Add(time.Minute))},
 	} {
 		req.PageSize = 1
@@ -46,7 +47,9 @@ func TestHistoryPagesNewestFirstAndFilters(t *testing.T) {
 
 func TestQueriesThatMustStayQuickUseAnIndexAndSortNothing(t *testing.T) {
 	f := newFixture(t)
-	for query, arguments := range map[string]int{allPositions: 7, viewerPositions: 8, settleApproval: 12} {
+	for query, arguments := range map[string]int{
+		allPositions: 4, outcomePositions: 6, agentPositions: 7, viewerPositions: 5, recentWithPrefix: 2, settleApproval: 12,
+	} {
 		plan, err := ledger.All(f.Ledger.Reader(t.Context()), func(row ledger.Row) (step string, err error) {
 			err = row.Scan(new(int), new(int), new(int), &step)
 			return step, err
@@ -55,6 +58,9 @@ func TestQueriesThatMustStayQuickUseAnIndexAndSortNothing(t *testing.T) {
 		require.NotEmpty(t, plan)
 		for _, step := range plan {
 			assert.True(t, strings.HasPrefix(step, "SEARCH"), step)
+			if strings.HasSuffix(query, positionRange) {
+				assert.Equal(t, strings.Count(query, " = ?"), strings.Count(step, "=? AND"), "every filter is part of the seek: %s", step)
+			}
 		}
 	}
 }

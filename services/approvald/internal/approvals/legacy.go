@@ -40,7 +40,7 @@ func (s *Service) RequestLegacy(ctx context.Context, caller *access.Caller, req 
 // FindLegacy is the lookup of the gateway's exec.approval.* and plugin.approval.* methods: one kind only,
 // by exact id or else by prefix. It returns settled approvals too.
 func (s *Service) FindLegacy(ctx context.Context, caller *access.Caller, kind pb.Kind, id string) (*pb.Approval, error) {
-	record, err := s.lookUp(ctx, caller, strings.TrimSpace(id), func(r *Record) bool { return r.Kind == kind && s.Admits(caller, r, access.Inbox) })
+	record, err := s.lookUp(ctx, caller, strings.TrimSpace(id), fromGateway, func(r *Record) bool { return r.Kind == kind && s.Admits(caller, r, access.Inbox) })
 	if err != nil {
 		return nil, err
 	}

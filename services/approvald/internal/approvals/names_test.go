@@ -61,6 +61,7 @@ func TestEachChatSenderHasPrefixesOfTheirOwn(t *testing.T) {
 	f.ask(agentToken("billing"), command("ls"), withID("job-1"))
 	f.decide(find("1"), deny)
 	f.ask(agentToken("billing"), command("ls"), withID("job-2"))
-	assert.Equal(t, "job-2", find("2").Id)
+	_, err := f.Get(t.Context(), channelToken("telegram"), &pb.GetApprovalRequest{Id: "job", MatchPrefix: true, Sender: &pb.ChatSender{SenderId: "2"}})
+	assert.ErrorIs(t, err, errCouldBeEarlier)
 	assert.Equal(t, "job-1", find("1").Id)
 }

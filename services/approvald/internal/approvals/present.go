@@ -5,20 +5,21 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
 
 	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/types/known/structpb"
 
 	"github.com/approvald/approvald/internal/sanitize"
 	"github.com/approvald/approvald/internal/shell"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/access"
 )
+
+// freeIndentBytes is enough to indent any arguments that a person would read through.
+const freeIndentBytes = 64 << 10
 
 var spanRoles = map[sanitize.Role]pb.SpanRole{
 	sanitize.RoleProgram:   pb.SpanRole_SPAN_ROLE_PROGRAM,
@@ -62,7 +63,7 @@ func (a *action) present(caller *access.Caller) (*pb.Presentation, error) {
 		title, description := l.headline(p.Title, p.Description)
 		shown.Kind = &pb.Presentation_Plugin{Plugin: &pb.PluginPresentation{
 			Title: title, Description: description, Detail: sanitize.Prose(p.Detail), Severity: cmp.Or(p.Severity, pb.Severity_SEVERITY_WARNING),
-			PluginId: sanitize.Line(p.PluginId), ToolName: sanitize.Line(p.ToolName), Arguments: l.arguments(p.ArgumentsJson), Cwd: sanitize.Line(p.Cwd),
+			PluginId: sanitize.Line(p.PluginId), ToolName: sanitize.Line(p.ToolName), Arguments: sanitize.Prose(indentJSON(p.ArgumentsJson)), Cwd: sanitize.Line(p.Cwd),
 		}}
 		texts = []string{p.Title, p.Description, p.Detail, p.ToolName, p.ArgumentsJson, p.Cwd}
 	default:
@@ -86,9 +87,7 @@ func (a *action) presentExec(shown *pb.Presentation) {
 		Warning: sanitize.Prose(exec.Warning),
 	}
 	shown.Kind = &pb.Presentation_Exec{Exec: view}
-	for _, span := range command.Spans {
-		view.Spans = append(view.Spans, &pb.Span{Start: int32(span.Start), End: int32(span.End), Role: spanRoles[span.Role]})
-	}
+	view.Spans = presentSpans(command.Spans)
 	// Some gateway clients show the preview in place of the command.
 	if a.preview != "" && shell.Describes(a.preview, exec.Argv) {
 		view.Preview = sanitize.Command(a.preview).Text
@@ -117,16 +116,13 @@ func (l *limits) headline(title, description string) (string, string) {
 	return title, description
 }
 
-func (l *limits) arguments(compact string) string {
-	if compact == "" {
-		return ""
-	}
+// indentJSON lays valid JSON out for reading, unless the indentation would outweigh it, as in a long array of numbers.
+func indentJSON(text string) string {
 	var indented bytes.Buffer
-	l.fail(json.Indent(&indented, []byte(compact), "", "  "))
-	if l.size("arguments_json", indented.Len(), 2*maxDetailBytes, "bytes once indented"); l.err != nil {
-		return ""
+	if json.Indent(&indented, []byte(text), "", "  ") != nil || indented.Len() > 2*len(text)+freeIndentBytes {
+		return text
 	}
-	return sanitize.Prose(indented.String())
+	return indented.String()
 }
 
 // offered returns the decisions on offer, in the order asked for.
@@ -161,52 +157,4 @@ func presentTrace(raw *pb.Trace) *pb.Trace {
 		*shown[i] = sanitize.Line(*field)
 	}
 	return trace
-}
-
-const (
-	maxScopeFields = 8
-	maxScopeItems  = 5
-	maxScopeLength = 128
-)
-
-// Fields of an OpenClaw ApprovalScope whose limit is not maxScopeLength.
-var scopeLengths = map[string]int{"amount": 40, "currency": 12, "command": 256}
-
-// presentScope returns nil for a scope that is not small and flat.
-func presentScope(raw *structpb.Struct) *structpb.Struct {
-	if len(raw.GetFields()) == 0 || len(raw.Fields) > maxScopeFields || proto.Size(raw) > maxWarningBytes {
-		return nil
-	}
-	fits := true
-	scalar := func(name string, value *structpb.Value) *structpb.Value {
-		switch value.GetKind().(type) {
-		case *structpb.Value_StringValue:
-			text := sanitize.Line(value.GetStringValue())
-			fits = fits && utf8.RuneCountInString(text) <= cmp.Or(scopeLengths[name], maxScopeLength)
-			return structpb.NewStringValue(text)
-		case *structpb.Value_NumberValue:
-			fits = fits && math.Abs(value.GetNumberValue()) <= math.MaxFloat64
-			return structpb.NewNumberValue(value.GetNumberValue())
-		}
-		fits = false
-		return nil
-	}
-	scope := &structpb.Struct{Fields: map[string]*structpb.Value{}}
-	for name, value := range raw.Fields {
-		fits = fits && len(name) <= maxScopeLength && sanitize.Line(name) == name
-		if value.GetListValue() == nil {
-			scope.Fields[name] = scalar(name, value)
-			continue
-		}
-		items := &structpb.ListValue{}
-		for _, item := range value.GetListValue().Values {
-			items.Values = append(items.Values, scalar(name, item))
-		}
-		fits = fits && len(items.Values) <= maxScopeItems
-		scope.Fields[name] = structpb.NewListValue(items)
-	}
-	if !fits {
-		return nil
-	}
-	return scope
 }

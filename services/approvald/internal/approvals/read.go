@@ -61,10 +61,16 @@ func (s *Service) Get(ctx context.Context, caller *access.Caller, req *pb.GetApp
 	visible := func(r *Record) bool {
 		return s.Admits(caller, r, access.Read) || caller.Role == access.Agent && r.Requester.Is(caller)
 	}
+	id := req.Id
+	if req.MatchRef {
+		if id, err = IDOfRef(s.Ledger.Reader(ctx), id); err != nil {
+			return nil, err
+		}
+	}
 	var record *Record
 	if req.MatchPrefix {
-		record, err = s.lookUp(ctx, caller, req.Id, visible)
-	} else if record, _, err = s.current(ctx, req.Id); err == nil && (record == nil || !visible(record)) {
+		record, err = s.lookUp(ctx, caller, id, fromPerson, visible)
+	} else if record, _, err = s.current(ctx, id); err == nil && (record == nil || !visible(record)) {
 		err = errNotFound
 	}
 	if err != nil {

@@ -46,6 +46,8 @@ type Record struct {
 	Expires ledger.Millis
 	// Outcome is nil while the record is pending.
 	Outcome *pb.Outcome
+	// SuccessorID and PredecessorID link a record that a restart cut short with the one that took its place.
+	SuccessorID, PredecessorID string
 	// RemindAfter is the route's reminder, if any. It is not stored.
 	RemindAfter time.Duration
 
@@ -114,6 +116,7 @@ func (s *Service) Snapshot(r *Record, caller *access.Caller) *pb.Approval {
 		Id: r.ID, Kind: r.Kind, Status: r.Status, Presentation: r.Presentation, Outcome: r.Outcome,
 		CreateTime: r.Created.Proto(), ExpireTime: r.Expires.Proto(),
 		UrlPath: s.Site.ApprovalPath(r.ID), Url: s.Site.ApprovalURL(r.ID),
+		Successor: s.link(r.SuccessorID), PredecessorId: r.PredecessorID,
 	}
 	admin := caller != nil && caller.IsAdmin()
 	if admin || caller != nil && (caller.Runtime || r.Requester.Is(caller)) {

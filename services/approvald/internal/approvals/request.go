@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/approvald/approvald/internal/sanitize"
@@ -28,10 +27,12 @@ var errIDTaken = fault.New(fault.AlreadyExists, "that id belongs to another appr
 // draft is a request that is ready to be stored.
 type draft struct {
 	*entry
-	timeout          time.Duration
-	presentationJSON string
-	options          *pb.DeliveryOptions
-	route            pb.DeliveryRoute
+	timeout      time.Duration
+	presentation encoded
+	storedBytes  int
+	quotaKey     string
+	options      *pb.DeliveryOptions
+	route        pb.DeliveryRoute
 }
 
 // Request stores a question and publishes it.
@@ -46,8 +47,12 @@ func (s *Service) Request(ctx context.Context, caller *access.Caller, req *pb.Re
 	d.route = s.findRoute(d.record, d.options)
 
 	var record *Record
+	id := d.record.ID
 	if err := s.Ledger.WriteFor(caller, func(tx *ledger.Tx) (err error) {
 		record, err = s.open(tx, d)
+		if err == nil && record == nil && req.AskAgain {
+			id, record, err = s.askAgain(tx, d)
+		}
 		return err
 	}); err != nil {
 		return nil, err
@@ -55,7 +60,7 @@ func (s *Service) Request(ctx context.Context, caller *access.Caller, req *pb.Re
 
 	response := &pb.RequestApprovalResponse{Created: record != nil}
 	if !response.Created {
-		if record, _, err = s.current(ctx, d.record.ID); err != nil {
+		if record, _, err = s.current(ctx, id); err != nil {
 			return nil, err
 		}
 		if record == nil || !bytes.Equal(record.requestDigest, d.record.requestDigest) {
@@ -77,7 +82,7 @@ func (s *Service) prepare(caller *access.Caller, req *pb.RequestApprovalRequest)
 	if err != nil {
 		return nil, err
 	}
-	if err := checkRequest(req, a.kind); err != nil {
+	if err := checkRequest(caller, req, a.kind); err != nil {
 		return nil, err
 	}
 	shown, err := a.present(caller)
@@ -106,7 +111,11 @@ func (s *Service) prepare(caller *access.Caller, req *pb.RequestApprovalRequest)
 	}
 
 	shown.IgnoresAllowNote = req.IgnoresAllowNote
-	shown.RequesterName, shown.Scope = caller.Person(s.Names), presentScope(req.Scope)
+	shown.RequesterName = caller.Person(s.Names)
+	// The gateway protocol has a scope dropped where the native API refuses it.
+	if shown.Scope, err = presentScope(req.Scope); err != nil && caller.ConnectionID == "" {
+		return nil, err
+	}
 	// A grant for a bare connection would die with it.
 	canGrant := caller.TokenID != "" || caller.DeviceID != ""
 	if shown.Decisions = offered(req, a.kind, canGrant); req.UseGrants && slices.Contains(shown.Decisions, allowAlways) {
@@ -114,20 +123,22 @@ func (s *Service) prepare(caller *access.Caller, req *pb.RequestApprovalRequest)
 	}
 	s.assignReviewers(caller, r, req.ReviewerDeviceIds)
 
-	text, err := protojson.Marshal(shown)
+	if proto.Size(shown) > maxPresentationBytes {
+		return nil, fault.Oversized("action", maxPresentationBytes, "bytes once sanitized")
+	}
+	presentation, err := encode(shown)
 	if err != nil {
 		return nil, err
-	}
-	if len(text) > maxPresentationBytes {
-		return nil, fault.Oversized("action", maxPresentationBytes, "bytes once sanitized")
 	}
 	content, err := proto.MarshalOptions{Deterministic: true}.Marshal(&pb.RequestApprovalRequest{
 		Action: req.Action, Decisions: shown.Decisions, UseGrants: req.UseGrants, Trace: req.Trace, Scope: req.Scope, ReviewerDeviceIds: req.ReviewerDeviceIds,
 	})
 	digest := s.Key.Digest("request", e.requester, string(content))
-	r.requestDigest, e.size = digest[:], len(text)+e.bound.size()
+	r.requestDigest = digest[:]
+	e.size = min(len(presentation.json)+spanMemory*len(shown.GetExec().GetSpans()), maxPresentationBytes) + e.bound.size()
 
-	d := &draft{entry: e, timeout: defaultTimeout, presentationJSON: string(text), options: req.Delivery}
+	d := &draft{entry: e, timeout: defaultTimeout, presentation: presentation, options: req.Delivery, quotaKey: quotaKey(caller)}
+	d.storedBytes = recordOverhead + 4*len(r.ID) + len(presentation.json) + len(presentation.spans) + proto.Size(r.Source)
 	if req.Timeout != nil {
 		d.timeout = req.Timeout.AsDuration()
 	}
@@ -174,7 +185,10 @@ func (s *Service) open(tx *ledger.Tx, d *draft) (_ *Record, err error) {
 	if r.Audience, err = sessions.Audience(tx, r.Source.SessionKey); err != nil {
 		return nil, err
 	}
-	if inserted, err := tx.Exec(insertApproval, insertArguments(r, d.presentationJSON)...); inserted == 0 {
+	if inserted, err := tx.Exec(insertApproval, insertArguments(r, d.presentation)...); inserted == 0 {
+		return nil, err
+	}
+	if err := s.chargeDraft(tx, d); err != nil {
 		return nil, err
 	}
 
@@ -212,7 +226,8 @@ func (s *Service) verdictAtOnce(tx *ledger.Tx, d *draft) (*verdict, error) {
 			return &verdict{status: statusAllowed, decision: allowOnce, reason: pb.Reason_REASON_GRANT, grantID: id}, err
 		}
 	}
-	if d.route == pb.DeliveryRoute_DELIVERY_ROUTE_NONE && !d.options.GetWaiveRoute() {
+	// After a restart, reviewers and workers may reconnect later than the requester does.
+	if d.route == pb.DeliveryRoute_DELIVERY_ROUTE_NONE && !d.options.GetWaiveRoute() && d.record.PredecessorID == "" {
 		return &verdict{status: statusDenied, decision: deny, reason: pb.Reason_REASON_NO_ROUTE}, nil
 	}
 	return nil, nil

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 
+	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/approvald/approvald/internal/words"
@@ -17,8 +18,8 @@ import (
 const (
 	insertApproval = `INSERT INTO operator_approvals (approval_id, resolution_ref, kind, status, request_digest,
 		source_agent_id, source_session_key, audience_json, trace_json, requester_device_id, requester_client_id, requester_token_id,
-		reviewers_json, channels_json, runtime_epoch, created_at_ms, expires_at_ms, updated_at_ms, presentation_json)
-		VALUES (?1, ?2, ?3, 'pending', ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?15, ?17) ON CONFLICT DO NOTHING`
+		reviewers_json, channels_json, runtime_epoch, created_at_ms, expires_at_ms, updated_at_ms, presentation_json, spans, predecessor_id)
+		VALUES (?1, ?2, ?3, 'pending', ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?15, ?17, ?18, ?19) ON CONFLICT DO NOTHING`
 
 	// The compare-and-set that picks the one winner.
 	settleApproval = `UPDATE operator_approvals SET status = ?2, decision = ?3, terminal_reason = ?4, note = ?5,
@@ -32,7 +33,8 @@ const (
 const selectRecords = `SELECT approval_id, resolution_ref, kind, status, request_digest, source_agent_id, source_session_key,
 	audience_json, trace_json, requester_device_id, requester_client_id, requester_token_id, reviewers_json, channels_json,
 	runtime_epoch, created_at_ms, expires_at_ms, decision, note, terminal_reason, resolved_at_ms,
-	resolver_kind, resolver_id, resolver_name, resolver_surface, grant_id, consumed_at_ms, presentation_json FROM operator_approvals `
+	resolver_kind, resolver_id, resolver_name, resolver_surface, grant_id, consumed_at_ms, presentation_json,
+	spans, successor_id, predecessor_id FROM operator_approvals `
 
 func scanRecord(row ledger.Row) (*Record, error) {
 	var (
@@ -41,12 +43,16 @@ func scanRecord(row ledger.Row) (*Record, error) {
 		outcome                                     = &pb.Outcome{Resolver: &pb.Resolver{}}
 		kind, state, decision, reason, resolverKind string
 		resolved, consumed                          ledger.Millis
+		spans                                       []byte
 	)
 	err := row.Scan(&r.ID, &r.Ref, &kind, &state, &r.requestDigest, &r.Source.AgentId, &r.Source.SessionKey,
 		ledger.JSON(&r.Audience), ledger.JSON(trace), &r.Requester.DeviceID, &r.Requester.ClientID, &r.Requester.TokenID,
 		ledger.JSON(&r.Reviewers), ledger.JSON(&r.Channels), &r.Epoch, &r.Created, &r.Expires,
 		&decision, &outcome.Note, &reason, &resolved, &resolverKind, &outcome.Resolver.Id, &outcome.Resolver.Name, &outcome.Resolver.Surface,
-		&outcome.GrantId, &consumed, ledger.JSON(r.Presentation))
+		&outcome.GrantId, &consumed, ledger.JSON(r.Presentation), &spans, &r.SuccessorID, &r.PredecessorID)
+	if exec := r.Presentation.GetExec(); err == nil && exec != nil && len(spans) > 0 {
+		exec.Spans, err = unpackSpans(spans)
+	}
 	r.Kind, r.Status = words.Parse[pb.Kind](kind), words.Parse[pb.Status](state)
 	if proto.Size(trace) > 0 {
 		r.Source.Trace = trace
@@ -77,12 +83,29 @@ func IDOfRef(q ledger.Querier, text string) (string, error) {
 	return cmp.Or(id, text), err
 }
 
+// encoded is a presentation as the ledger holds it.
+type encoded struct {
+	json  string
+	spans []byte
+}
+
+// encode must be done before the presentation is shared.
+func encode(shown *pb.Presentation) (encoded, error) {
+	spans := shown.GetExec().GetSpans()
+	if len(spans) > 0 {
+		shown.GetExec().Spans = nil
+		defer func() { shown.GetExec().Spans = spans }()
+	}
+	text, err := protojson.Marshal(shown)
+	return encoded{string(text), packSpans(spans)}, err
+}
+
 // insertArguments takes the presentation already encoded, because that is too slow for the writer's goroutine.
-func insertArguments(r *Record, presentationJSON string) []any {
+func insertArguments(r *Record, presentation encoded) []any {
 	return []any{
 		r.ID, r.Ref, words.Of(r.Kind), r.requestDigest, r.Source.AgentId, r.Source.SessionKey, ledger.JSON(&r.Audience), ledger.JSON(r.Source.Trace),
 		r.Requester.DeviceID, r.Requester.ClientID, r.Requester.TokenID, ledger.JSON(&r.Reviewers), ledger.JSON(&r.Channels),
-		r.Epoch, int64(r.Created), int64(r.Expires), presentationJSON,
+		r.Epoch, int64(r.Created), int64(r.Expires), presentation.json, presentation.spans, r.PredecessorID,
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"github.com/approvald/approvald/internal/words"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/services/approvald/internal/access"
 	"github.com/approvald/approvald/services/approvald/internal/fault"
 )
 
@@ -74,8 +75,22 @@ func checkID(id string, kind pb.Kind) error {
 	return nil
 }
 
-func checkRequest(req *pb.RequestApprovalRequest, kind pb.Kind) error {
+// ignoredInput names what a request holds to no effect. The gateway protocol accepts such input, and the native API does not.
+func ignoredInput(req *pb.RequestApprovalRequest, fromRuntime bool) error {
+	switch exec := req.Action.GetExec(); {
+	case len(req.ReviewerDeviceIds) > 0 && !fromRuntime:
+		return fault.New(fault.InvalidRequest, "only the approval runtime may set reviewer_device_ids", "Leave it out; routes in the configuration choose the reviewers.")
+	case exec.GetHost() != hostNode && (exec.GetNodeId() != "" || exec.GetSystemRunPlan() != nil):
+		return fault.Invalid(`node_id and system_run_plan need the host "node"`)
+	}
+	return nil
+}
+
+func checkRequest(caller *access.Caller, req *pb.RequestApprovalRequest, kind pb.Kind) error {
 	l := limits{err: checkID(req.Id, kind)}
+	if caller.ConnectionID == "" {
+		l.fail(ignoredInput(req, caller.Runtime))
+	}
 	if timeout := req.Timeout; timeout != nil {
 		if timeout.AsDuration() < time.Millisecond {
 			l.fail(fault.Invalid("timeout must be at least a millisecond"))

@@ -25,6 +25,7 @@ func Full(approval *pb.Approval, ref, language string) *pb.Card {
 	}
 	b.prose(chattext.Expires, chattext.Time(approval.GetExpireTime()))
 	b.literal(chattext.ID, approval.GetId())
+	b.literal(chattext.Replaces, approval.GetPredecessorId())
 	if approval.GetPresentation().GetIgnoresAllowNote() {
 		b.prose(chattext.Note, chattext.NoteOnlyWithDenial.In(language))
 	}
@@ -100,6 +101,8 @@ func (b builder) outcome() {
 		b.prose(chattext.Phrase{}, chattext.NoteNotPassedOn.In(b.language))
 	}
 	b.literal(chattext.ID, approval.GetId())
+	b.literal(chattext.AskedAgainAs, approval.GetSuccessor().GetId())
+	b.prose(chattext.Open, approval.GetSuccessor().GetUrl())
 }
 
 func (b builder) answers() {

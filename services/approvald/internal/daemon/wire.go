@@ -39,7 +39,7 @@ func (d *Daemon) wire(epoch int64) error {
 	pb.RegisterDeviceServiceServer(d.grpc, d.devices)
 	pb.RegisterApprovalServiceServer(d.grpc, server.Approvals{Service: d.approvals})
 	pb.RegisterGrantServiceServer(d.grpc, server.Grants{Store: d.grants, Approvals: d.approvals})
-	pb.RegisterSessionServiceServer(d.grpc, server.Sessions{Ledger: d.ledger})
+	pb.RegisterSessionServiceServer(d.grpc, server.Sessions{Approvals: d.approvals})
 	pb.RegisterMaintenanceServiceServer(d.grpc, maintenance{Daemon: d})
 	pb.RegisterAdminServiceServer(d.grpc, server.Admin{Tokens: d.tokens, Reviewers: d.reviewers})
 	d.wireNodes()

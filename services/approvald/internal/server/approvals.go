@@ -10,8 +10,6 @@ import (
 	"github.com/approvald/approvald/services/approvald/internal/access"
 	"github.com/approvald/approvald/services/approvald/internal/approvals"
 	"github.com/approvald/approvald/services/approvald/internal/grants"
-	"github.com/approvald/approvald/services/approvald/internal/ledger"
-	"github.com/approvald/approvald/services/approvald/internal/sessions"
 )
 
 // Approvals serves ApprovalService.
@@ -93,9 +91,9 @@ func (g Grants) RevokeGrant(ctx context.Context, req *pb.RevokeGrantRequest) (*p
 // Sessions serves SessionService.
 type Sessions struct {
 	pb.UnsafeSessionServiceServer
-	Ledger *ledger.Ledger
+	Approvals *approvals.Service
 }
 
 func (s Sessions) ReportSession(ctx context.Context, req *pb.ReportSessionRequest) (*pb.ReportSessionResponse, error) {
-	return sessions.Report(s.Ledger, access.FromContext(ctx), req)
+	return s.Approvals.ReportSession(access.FromContext(ctx), req)
 }
