@@ -271,8 +271,12 @@ type AttachWorkerRequest struct {
 	Description string `protobuf:"bytes,4,opt,name=description,proto3" json:"description,omitempty"`
 	// The deliveries whose tasks it took from an earlier stream and has yet to report. They stay leased to it.
 	HeldDeliveryIds []string `protobuf:"bytes,5,rep,name=held_delivery_ids,json=heldDeliveryIds,proto3" json:"held_delivery_ids,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// As in RenewLeaseRequest.
+	Problem string `protobuf:"bytes,6,opt,name=problem,proto3" json:"problem,omitempty"`
+	// It has yet to reach its platform, so it is listed but never made active. Attach again once it has.
+	Starting      bool `protobuf:"varint,7,opt,name=starting,proto3" json:"starting,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *AttachWorkerRequest) Reset() {
@@ -338,6 +342,20 @@ func (x *AttachWorkerRequest) GetHeldDeliveryIds() []string {
 		return x.HeldDeliveryIds
 	}
 	return nil
+}
+
+func (x *AttachWorkerRequest) GetProblem() string {
+	if x != nil {
+		return x.Problem
+	}
+	return ""
+}
+
+func (x *AttachWorkerRequest) GetStarting() bool {
+	if x != nil {
+		return x.Starting
+	}
+	return false
 }
 
 type AttachWorkerResponse struct {
@@ -1613,13 +1631,15 @@ const file_approvald_v1_channel_proto_rawDesc = "" +
 	"\alocator\x18\x01 \x01(\tR\alocator\x12\x1f\n" +
 	"\vmessage_key\x18\x02 \x01(\tR\n" +
 	"messageKey\x12\x18\n" +
-	"\apartial\x18\x03 \x01(\bR\apartial\"\xb8\x01\n" +
+	"\apartial\x18\x03 \x01(\bR\apartial\"\xee\x01\n" +
 	"\x13AttachWorkerRequest\x12\x1b\n" +
 	"\tworker_id\x18\x01 \x01(\tR\bworkerId\x12\x1a\n" +
 	"\bplatform\x18\x02 \x01(\tR\bplatform\x12\x1a\n" +
 	"\blanguage\x18\x03 \x01(\tR\blanguage\x12 \n" +
 	"\vdescription\x18\x04 \x01(\tR\vdescription\x12*\n" +
-	"\x11held_delivery_ids\x18\x05 \x03(\tR\x0fheldDeliveryIds\"~\n" +
+	"\x11held_delivery_ids\x18\x05 \x03(\tR\x0fheldDeliveryIds\x12\x18\n" +
+	"\aproblem\x18\x06 \x01(\tR\aproblem\x12\x1a\n" +
+	"\bstarting\x18\a \x01(\bR\bstarting\"~\n" +
 	"\x14AttachWorkerResponse\x121\n" +
 	"\x05lease\x18\x01 \x01(\v2\x19.approvald.v1.WorkerLeaseH\x00R\x05lease\x12(\n" +
 	"\x04task\x18\x02 \x01(\v2\x12.approvald.v1.TaskH\x00R\x04taskB\t\n" +

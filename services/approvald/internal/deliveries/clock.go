@@ -7,8 +7,8 @@ func (s *Service) Rewind(tx *ledger.Tx, by ledger.Millis) error {
 	tx.OnCommit(func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		for _, crew := range s.crews {
-			crew.rewind(by)
+		for _, pool := range s.pools {
+			pool.rewind(by)
 		}
 	})
 	// A step is due as of its delivery's creation, so that moves too.
@@ -18,16 +18,16 @@ func (s *Service) Rewind(tx *ledger.Tx, by ledger.Millis) error {
 	return err
 }
 
-func (c *crew) rewind(by ledger.Millis) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for chat, held := range c.leases {
+func (p *workerPool) rewind(by ledger.Millis) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for chat, held := range p.leases {
 		held.until -= by
-		c.leases[chat] = held
+		p.leases[chat] = held
 	}
-	for chat := range c.pauses {
-		c.pauses[chat] -= by
+	for chat := range p.pauses {
+		p.pauses[chat] -= by
 	}
-	c.seen, c.stored = c.seen-by, c.stored-by
-	c.wakeActive()
+	p.seen, p.stored = p.seen-by, p.stored-by
+	p.wakeActive()
 }

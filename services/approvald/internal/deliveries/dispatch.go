@@ -28,7 +28,7 @@ const (
 	longestSleep = 5 * time.Second
 )
 
-// AttachWorker keeps a worker in its channel's crew, and sends it tasks once it is the active one.
+// AttachWorker keeps a worker in its channel's pool, and sends it tasks once it is the active one.
 func (s *Service) AttachWorker(req *pb.AttachWorkerRequest, stream pb.ChannelService_AttachWorkerServer) error {
 	ctx, end := context.WithCancelCause(stream.Context())
 	defer end(nil)
@@ -39,20 +39,21 @@ func (s *Service) AttachWorker(req *pb.AttachWorkerRequest, stream pb.ChannelSer
 	}
 	w := &worker{
 		id: req.GetWorkerId(), description: label(req.GetDescription(), maxDescription), language: req.GetLanguage(),
+		problem: label(req.GetProblem(), maxProblemText), starting: req.GetStarting(),
 		attached: s.now(), wakeups: make(chan struct{}, 1), end: end,
 	}
-	crew, log := s.crew(channel), s.Log.With(zap.String("channel", channel), zap.String("worker", w.description))
+	pool, log := s.pool(channel), s.Log.With(zap.String("channel", channel), zap.String("worker", w.description))
 	leave := func(why string) {
-		if crew.leave(w, s.now()) {
+		if pool.leave(w, s.now()) {
 			log.Info(why)
 		}
 	}
 	// On a timer of its own, since a frozen worker can keep this goroutine stuck in Send.
-	if err := crew.join(w, held, func() { leave("worker fell silent") }); err != nil {
+	if err := pool.join(w, held, func() { leave("worker fell silent") }); err != nil {
 		return err
 	}
 	defer leave("worker left")
-	log.Info("worker attached", zap.Bool("active", crew.isActive(w)))
+	log.Info("worker attached", zap.Bool("active", pool.isActive(w)))
 	s.storePresence(channel)
 	return s.serve(ctx, channel, w, stream.Send)
 }
@@ -84,7 +85,7 @@ type sender func(*pb.AttachWorkerResponse) error
 
 func (s *Service) serve(ctx context.Context, channel string, w *worker, send sender) error {
 	for first, wasActive := true, false; ; first = false {
-		active, sleep := s.crew(channel).isActive(w), longestSleep
+		active, sleep := s.pool(channel).isActive(w), longestSleep
 		if first || active && !wasActive {
 			wasActive = active
 			lease := &pb.WorkerLease{Channel: channel, Active: active, Duration: durationpb.New(workerLease)}
@@ -114,11 +115,11 @@ func (s *Service) serve(ctx context.Context, channel string, w *worker, send sen
 
 // handOut sends each free chat's next task if it is due, and returns when to look again.
 func (s *Service) handOut(ctx context.Context, channel string, w *worker, send sender) (ledger.Millis, error) {
-	crew, now := s.crew(channel), s.now()
+	pool, now := s.pool(channel), s.now()
 	again := now.Add(longestSleep)
 	candidates, err := nextPerChat(s.Ledger.Reader(ctx), channel)
 	for _, d := range candidates {
-		if later := crew.claim(w, d, now); later > 0 {
+		if later := pool.claim(w, d, now); later > 0 {
 			again = min(again, later)
 			continue
 		}
@@ -127,9 +128,9 @@ func (s *Service) handOut(ctx context.Context, channel string, w *worker, send s
 			taskErr = send(&pb.AttachWorkerResponse{Message: &pb.AttachWorkerResponse_Task{Task: task}})
 		}
 		if err = errors.Join(err, taskErr); taskErr != nil {
-			crew.release(w.id, d, d.state.step(), now.Add(longestSleep))
+			pool.release(w.id, d, d.state.step(), now.Add(longestSleep))
 		} else if task == nil {
-			crew.release(w.id, d, d.state.step(), 0)
+			pool.release(w.id, d, d.state.step(), 0)
 		}
 	}
 	return again, err
@@ -193,7 +194,7 @@ func (s *Service) taskFor(ctx context.Context, d *delivery, record *approvals.Re
 // RenewLease keeps a worker attached.
 func (s *Service) RenewLease(ctx context.Context, req *pb.RenewLeaseRequest) (*pb.RenewLeaseResponse, error) {
 	channel := access.FromContext(ctx).Channel
-	if err := s.crew(channel).renew(req.GetWorkerId(), label(req.GetProblem(), maxProblemText)); err != nil {
+	if err := s.pool(channel).renew(req.GetWorkerId(), label(req.GetProblem(), maxProblemText)); err != nil {
 		return nil, err
 	}
 	s.storePresence(channel)
@@ -201,7 +202,7 @@ func (s *Service) RenewLease(ctx context.Context, req *pb.RenewLeaseRequest) (*p
 }
 
 func (s *Service) storePresence(channel string) {
-	if !s.crew(channel).shouldStorePresence(s.now()) {
+	if !s.pool(channel).shouldStorePresence(s.now()) {
 		return
 	}
 	if err := s.Ledger.Write(func(tx *ledger.Tx) error {

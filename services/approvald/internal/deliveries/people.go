@@ -135,7 +135,7 @@ func (s *Service) resend(tx *ledger.Tx, approvalID, channel string, chat *pb.Cha
 	if waiting := slices.IndexFunc(others, func(d *delivery) bool { return d.state == toPost }); waiting >= 0 {
 		// The person has just written, so whatever kept the card back may have passed.
 		others[waiting].due = min(others[waiting].due, tx.Now)
-		s.crew(channel).askAgain(others[waiting])
+		s.pool(channel).askAgain(others[waiting])
 		return true, s.save(tx, others[waiting])
 	}
 	if len(others) >= maxCardsPerChat {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cenkalti/backoff/v7"
 	"go.uber.org/zap"
 
 	"github.com/approvald/approvald/internal/words"
@@ -42,7 +43,14 @@ var retries = map[state]retryPolicy{
 
 // backOff is the wait after that many failed attempts at the present step.
 func (d *delivery) backOff(failures int) time.Duration {
-	return min(time.Second<<min(max(failures-1, 0), 20), retries[d.state].longest)
+	longest := retries[d.state].longest
+	pauses := backoff.ExponentialBackOff{InitialInterval: time.Second, Multiplier: 2, MaxInterval: longest}
+	// The count is kept in the ledger, so the sequence is replayed up to it.
+	wait := pauses.NextBackOff()
+	for n := 1; n < failures && wait < longest; n++ {
+		wait = pauses.NextBackOff()
+	}
+	return wait
 }
 
 // ReportTask records how a task went. None of it touches the approval.
@@ -51,7 +59,7 @@ func (s *Service) ReportTask(ctx context.Context, req *pb.ReportTaskRequest) (*p
 		return nil, err
 	}
 	caller := access.FromContext(ctx)
-	crew := s.crew(caller.Channel)
+	pool := s.pool(caller.Channel)
 	err := s.Ledger.WriteFor(caller, func(tx *ledger.Tx) error {
 		d, err := byID(tx, caller.Channel, req.GetDeliveryId())
 		if err != nil {
@@ -64,13 +72,13 @@ func (s *Service) ReportTask(ctx context.Context, req *pb.ReportTaskRequest) (*p
 		if wait := req.GetFailure().GetRetryAfter(); wait != nil {
 			notBefore = tx.Now.Add(min(max(wait.AsDuration(), time.Second), maxPause))
 		}
-		tx.OnCommit(func() { crew.release(req.GetWorkerId(), d, req.GetStep(), notBefore) })
+		tx.OnCommit(func() { pool.release(req.GetWorkerId(), d, req.GetStep(), notBefore) })
 		if req.GetFailure() == nil {
 			tx.OnCommit(func() { s.noteResult(d, req, tx.Now) })
 			return s.succeeded(tx, d, req)
 		}
 		// A failure counts once, and only from the worker whose attempt is the current one.
-		if !crew.holds(req.GetWorkerId(), d, req.GetStep()) {
+		if !pool.holds(req.GetWorkerId(), d, req.GetStep()) {
 			return nil
 		}
 		tx.OnCommit(func() { s.noteResult(d, req, tx.Now) })
@@ -159,7 +167,7 @@ func (s *Service) recordCard(tx *ledger.Tx, d *delivery, receipt *pb.Receipt) er
 func (s *Service) failed(tx *ledger.Tx, d *delivery, req *pb.ReportTaskRequest) error {
 	was := d.state
 	d.fail(req.GetStep(), req.GetFailure(), tx.Now)
-	if was == toPost && s.crew(d.channel).wasAskedAgain(d) {
+	if was == toPost && s.pool(d.channel).wasAskedAgain(d) {
 		d.state, d.due = toPost, tx.Now
 	}
 	if was == toFinalize && (d.state == failed || d.attempts >= editsBeforeOutcome) {
@@ -241,5 +249,5 @@ func (s *Service) noteResult(d *delivery, req *pb.ReportTaskRequest, now ledger.
 			zap.String("step", step), zap.String("state", string(d.state)))
 	}
 	s.tasks.WithLabelValues(d.channel, step, result).Inc()
-	s.crew(d.channel).note(now, problem)
+	s.pool(d.channel).note(now, problem)
 }

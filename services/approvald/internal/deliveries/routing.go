@@ -38,7 +38,7 @@ func hasChat(chats []*pb.Chat, id string) bool {
 // Reaches reports whether one of the record's channels has a chat to ask in, and a worker, or had one just now.
 func (s *Service) Reaches(record *approvals.Record) bool {
 	return slices.ContainsFunc(record.Channels, func(channel string) bool {
-		return s.crew(channel).isRoute(s.now()) && len(s.chatsFor(record.Consent, channel)) > 0
+		return s.pool(channel).isRoute(s.now()) && len(s.chatsFor(record.Consent, channel)) > 0
 	})
 }
 

@@ -33,7 +33,7 @@ type Options struct {
 	Metrics prometheus.Registerer
 }
 
-// Service is the chats' courier, and serves ChannelService.
+// Service queues the chats' messages, and serves ChannelService.
 type Service struct {
 	pb.UnsafeChannelServiceServer
 	Options
@@ -41,12 +41,12 @@ type Service struct {
 	stopped chan struct{}
 
 	mu    sync.Mutex
-	crews map[string]*crew
+	pools map[string]*workerPool
 }
 
 // New returns a service that carries on with whatever the ledger has left unfinished.
 func New(options Options) (*Service, error) {
-	s := &Service{Options: options, crews: map[string]*crew{}, stopped: make(chan struct{})}
+	s := &Service{Options: options, pools: map[string]*workerPool{}, stopped: make(chan struct{})}
 	s.tasks = promauto.With(options.Metrics).NewCounterVec(prometheus.CounterOpts{
 		Name: "approvald_delivery_tasks_total", Help: "Attempts to send or edit a chat message, by how they ended.",
 	}, []string{"channel", "step", "result"})
@@ -54,31 +54,42 @@ func New(options Options) (*Service, error) {
 	_, err := ledger.All(s.Ledger.Reader(context.Background()), func(row ledger.Row) (channel string, err error) {
 		var seen ledger.Millis
 		err = row.Scan(&channel, &seen)
-		s.crew(channel).seen = seen
+		s.pool(channel).seen = seen
 		return channel, err
 	}, `SELECT channel, seen_at_ms FROM channel_presence`)
 	return s, err
 }
 
+// ShutdownGrace is enough for ten cards in one Telegram chat, and less than the 10 seconds after which Docker kills a process.
+const ShutdownGrace = 7 * time.Second
+
 // Stop ends the workers' streams. It first gives them up to grace to show what the shutdown has cancelled,
 // since approvald may stay away for long.
 func (s *Service) Stop(grace time.Duration) {
 	defer close(s.stopped)
-	for deadline := time.Now().Add(grace); time.Now().Before(deadline); time.Sleep(grace / 100) {
-		statuses, err := s.statuses(context.Background())
-		if err != nil || !slices.ContainsFunc(statuses, func(c *pb.ChannelStatus) bool { return c.GetBacklog() > 0 && len(c.GetWorkers()) > 0 }) {
-			return
-		}
+	for deadline := time.Now().Add(grace); time.Now().Before(deadline) && s.hasWorkWithin(time.Until(deadline)); {
+		time.Sleep(20 * time.Millisecond)
 	}
 }
 
-func (s *Service) crew(channel string) *crew {
+// hasWorkWithin leaves out what waits for a worker, a rate limit or a late retry, since a shutdown cannot hurry those.
+func (s *Service) hasWorkWithin(wait time.Duration) bool {
+	for channel := range s.Config().Channels {
+		next, err := nextPerChat(s.Ledger.Reader(context.Background()), channel)
+		if err == nil && slices.ContainsFunc(next, func(d *delivery) bool { return s.pool(channel).canStartBy(d, s.now().Add(wait)) }) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *Service) pool(channel string) *workerPool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.crews[channel] == nil {
-		s.crews[channel] = &crew{leases: map[string]lease{}, pauses: map[string]ledger.Millis{}}
+	if s.pools[channel] == nil {
+		s.pools[channel] = &workerPool{leases: map[string]lease{}, pauses: map[string]ledger.Millis{}}
 	}
-	return s.crews[channel]
+	return s.pools[channel]
 }
 
 func (s *Service) now() ledger.Millis { return ledger.At(s.Ledger.Now()) }
@@ -93,12 +104,12 @@ func (s *Service) statuses(ctx context.Context) ([]*pb.ChannelStatus, error) {
 	waiting, err := backlogs(s.Ledger.Reader(ctx), s.now())
 	configured := s.Config().Channels
 	s.mu.Lock()
-	names := slices.AppendSeq(slices.Collect(maps.Keys(s.crews)), maps.Keys(configured))
+	names := slices.AppendSeq(slices.Collect(maps.Keys(s.pools)), maps.Keys(configured))
 	s.mu.Unlock()
 	slices.Sort(names)
 	var statuses []*pb.ChannelStatus
 	for _, name := range slices.Compact(names) {
-		status := s.crew(name).status()
+		status := s.pool(name).status()
 		status.Name, status.Backlog = name, int32(waiting[name])
 		if _, status.Configured = configured[name]; status.Configured || len(status.Workers) > 0 {
 			statuses = append(statuses, status)

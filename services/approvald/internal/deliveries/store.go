@@ -141,7 +141,7 @@ func (s *Service) save(tx *ledger.Tx, deliveries ...*delivery) error {
 			d.due, d.attempts, d.unconfirmed, d.locator, d.messageKey, d.partial, d.created, d.sent, tx.Now); err != nil {
 			return err
 		}
-		tx.OnCommit(s.crew(d.channel).wake)
+		tx.OnCommit(s.pool(d.channel).wake)
 	}
 	return nil
 }

@@ -108,7 +108,7 @@ func TestAShutdownWaitsBrieflyForCardsToSaySo(t *testing.T) {
 	})
 }
 
-func TestAttachingAgainKeepsThePlaceAndTheCrewIsBounded(t *testing.T) {
+func TestAttachingAgainKeepsThePlaceAndThePoolIsBounded(t *testing.T) {
 	run(t, func(w *world) {
 		old := w.attach("chat", "w0")
 		for i := 1; i < 16; i++ {
