@@ -38,6 +38,7 @@ func main() {
 type webhook struct {
 	url           *url.URL
 	bearer, local string
+	client        *http.Client
 }
 
 func open(_ context.Context, env *channel.Env) (channel.Channel, error) {
@@ -46,7 +47,10 @@ func open(_ context.Context, env *channel.Env) (channel.Channel, error) {
 		return nil, channel.Misconfigured(errors.New("set WEBHOOK_URL to a URL such as https://chat.example.com/messages"))
 	}
 	secret, err := env.Secret("WEBHOOK_SECRET")
-	return &webhook{url: target, bearer: "Bearer " + secret, local: env.Setting("WEBHOOK_LISTEN", "127.0.0.1:18790")}, err
+	return &webhook{
+		url: target, bearer: "Bearer " + secret, local: env.Setting("WEBHOOK_LISTEN", "127.0.0.1:18790"),
+		client: &http.Client{Transport: channel.NewTransport()},
+	}, err
 }
 
 type message struct {
@@ -100,7 +104,7 @@ func (w *webhook) call(ctx context.Context, method string, target *url.URL, cont
 	}
 	req.Header.Set("Authorization", w.bearer)
 	req.Header.Set("Content-Type", "application/json")
-	resp, err := http.DefaultClient.Do(req)
+	resp, err := w.client.Do(req)
 	if err != nil {
 		return nil, err
 	}
@@ -149,7 +153,7 @@ func (w *webhook) Listen(ctx context.Context, inbox channel.Inbox) error {
 		out.Header().Set("Content-Type", "application/json")
 		_ = json.NewEncoder(out).Encode(map[string]string{"text": answer.Text}) // the card shows the outcome anyway
 	})
-	server := &http.Server{Addr: w.local, Handler: mux, ReadTimeout: 10 * time.Second}
+	server := &http.Server{Addr: w.local, Handler: mux, ReadTimeout: 10 * time.Second, WriteTimeout: 30 * time.Second}
 	defer context.AfterFunc(ctx, func() { server.Close() })()
 	return server.ListenAndServe()
 }

@@ -94,7 +94,7 @@ var (
 		"由请求方自行保存，适用范围也由其决定。",
 	}
 	TypeToAnswer = Phrase{"To answer, send", "发送以下命令即可答复"}
-	ReplyToDeny  = Phrase{"Replying to this card denies it, with your text as the note.", "回复此卡片即为拒绝，回复内容将作为备注。"}
+	ReplyToDeny  = Phrase{"To deny it and say why, reply to this card.", "如需拒绝并说明原因，请回复此卡片。"}
 	SeePending   = Phrase{"Send /pending to see the card again.", "发送 /pending 可再次查看卡片。"}
 	Attached     = Phrase{"Cut to fit. Read the whole request in the attached file.", "内容过长，已截断。完整请求见附件。"}
 	Shortened    = Phrase{"The request is not shown in full.", "此处未显示完整请求。"}

@@ -22,7 +22,7 @@ var (
 		"No approval that you may answer has that id, so nothing changed. Send /pending to see what is waiting.",
 		"没有找到你有权答复的对应审批，本次操作无效。发送 /pending 可查看待办审批。",
 	}
-	Ambiguous  = Phrase{"Several approvals begin with that, so nothing changed. Type more of the id.", "有多条审批以此开头，本次操作无效。请输入更完整的编号。"}
+	Ambiguous  = Phrase{"Several approvals begin with that, so nothing changed. Type more of the id, or end a whole id with =", "有多条审批以此开头，本次操作无效。请输入更完整的编号，或在完整编号后加上 ="}
 	NotOffered = Phrase{"That answer is not on offer for this request, so nothing changed.", "该请求不提供此选项，本次操作无效。"}
 	Unread     = Phrase{
 		"Your card does not show the whole request, so it cannot be allowed here. Nothing changed. Use the approval page or approvalctl.",
@@ -30,6 +30,22 @@ var (
 	}
 	Refused    = Phrase{"approvald refused this, so nothing changed: %s", "approvald 拒绝了本次操作：%s"}
 	CommandRun = Phrase{"Sent.", "已发送。"}
+)
+
+// Replies to words that settle nothing.
+var (
+	ReplyCannotAllow = Phrase{
+		"Nothing changed: a reply cannot allow a request. To allow it, press Allow once. To deny it, reply to the card with /deny and your reason.",
+		"本次操作无效：回复文字不能允许请求。如需允许，请点击“允许一次”；如需拒绝，请用 /deny 加原因回复该卡片。",
+	}
+	WordsCannotAllow = Phrase{
+		"Nothing changed. To allow a request, press Allow once on its card, or send /approve ID allow-once",
+		"本次操作无效。如需允许，请点击卡片上的“允许一次”，或发送 /approve 编号 allow-once",
+	}
+	DenyWhich = Phrase{
+		"Nothing changed. Name the request with the ID on its card: /deny ID [note]",
+		"本次操作无效。请写明卡片上的编号：/deny 编号 [备注]",
+	}
 )
 
 // Replies to the commands.
@@ -41,12 +57,14 @@ var (
 	Help = Phrase{
 		"I bring you requests that need approval. Answer with a card's buttons, or send:\n" +
 			"/approve ID allow-once|allow-always|deny [note]: answer a request\n" +
+			"/deny ID [note]: deny a request\n" +
 			"/pending: show what is waiting for you\n" +
 			"/invite CODE: become a reviewer, with a code from an admin\n" +
 			"/id: show your id and this chat's\n" +
 			"/help: show this",
 		"我会把需要审批的请求发给你。可点击卡片上的按钮答复，或发送：\n" +
 			"/approve 编号 allow-once|allow-always|deny [备注]：答复请求\n" +
+			"/deny 编号 [备注]：拒绝请求\n" +
 			"/pending：查看待你审批的请求\n" +
 			"/invite 邀请码：用管理员给的邀请码成为审批人\n" +
 			"/id：查看你的 ID 和本会话的 ID\n" +

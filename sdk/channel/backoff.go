@@ -2,27 +2,23 @@ package channel
 
 import (
 	"context"
-	"math/rand/v2"
 	"time"
+
+	"github.com/cenkalti/backoff/v7"
 )
 
-const firstPause = 200 * time.Millisecond
-
-// backoff is a pause that doubles each time, up to limit.
-type backoff struct {
-	limit, last time.Duration
+// newBackOff returns pauses that double from 200 ms up to about limit.
+func newBackOff(limit time.Duration) backoff.BackOff {
+	return &backoff.ExponentialBackOff{InitialInterval: 200 * time.Millisecond, Multiplier: 2, RandomizationFactor: 0.2, MaxInterval: limit}
 }
 
-// wait pauses, for longer if cause is a rate limit that asks for it. It is false if ctx ended first.
-func (b *backoff) wait(ctx context.Context, cause error) bool {
-	b.last = min(max(2*b.last, firstPause), b.limit)
+// pause waits for the next of pauses, or for longer if cause is a rate limit that asks for it. It is false if ctx ended first.
+func pause(ctx context.Context, pauses backoff.BackOff, cause error) bool {
 	asked, _ := RetryDelay(cause)
 	select {
-	case <-time.After(max(asked, b.last-rand.N(b.last/4))):
+	case <-time.After(max(asked, pauses.NextBackOff())):
 		return ctx.Err() == nil
 	case <-ctx.Done():
 		return false
 	}
 }
-
-func (b *backoff) reset() { b.last = 0 }

@@ -63,7 +63,7 @@ type ButtonInput struct {
 // WithButton adds a button, given in the older form, as a typed action.
 //
 // A button backed by an /approve command takes the place of the card's own button for exactly that command,
-// under the new label. Any other /approve is refused: no approval action is ever made from text.
+// under the new label. Any other /approve, or a /deny, is refused: no approval action is ever made from text.
 func (c Card) WithButton(input ButtonInput) (Card, error) {
 	button := &approvaldv1.CardButton{Label: input.Label, ShortLabel: chattext.Cut(input.Label, 10)}
 	set := slices.DeleteFunc([]string{input.URL, input.WebApp.URL, input.Value}, func(s string) bool { return s == "" })
@@ -74,7 +74,7 @@ func (c Card) WithButton(input ButtonInput) (Card, error) {
 		button.Action = &approvaldv1.CardButton_Url{Url: input.URL}
 	case input.WebApp.URL != "":
 		button.Action = &approvaldv1.CardButton_WebApp{WebApp: input.WebApp.URL}
-	case isApprove(input.Value):
+	case isAnswer(input.Value):
 		own := slices.IndexFunc(c.Buttons, func(b Button) bool { return b.decides() && b.Command == input.Value })
 		if own < 0 {
 			return c, fmt.Errorf("button %q: %q is not an answer that this card offers", input.Label, input.Value)

@@ -8,6 +8,7 @@ package channel
 import (
 	"context"
 	"encoding/json"
+	"time"
 )
 
 // Channel is one bot account on one platform.
@@ -24,6 +25,13 @@ type Channel interface {
 	// Listen hands what people do to the inbox until ctx ends. It runs only while this worker is the
 	// account's active one. If it returns early it is called again, with back-off.
 	Listen(ctx context.Context, inbox Inbox) error
+}
+
+// ConnectionReporter is an optional part of a [Channel]. Without it, a worker whose Listen has failed counts as
+// healthy again once the next call has lasted five seconds, even if that call is only waiting for a timeout.
+type ConnectionReporter interface {
+	// Connected reports whether the Listen that is running has got through to the platform.
+	Connected() bool
 }
 
 // Chat is a conversation.
@@ -106,8 +114,10 @@ type Message struct {
 	SenderID string
 	// Text is what was written, less any mention of this bot: "/id", not "/id@a_bot".
 	Text string
+	// Time is when it was written, by the platform's account. Without it, /deny always needs an id or a quoted card.
+	Time time.Time
 	// RepliesTo is the [Receipt.MessageKey] of the bot's message that this one quotes, if any.
-	// A reply to a card denies its approval, with the text as the note.
+	// A reply to a card denies its approval, with the text as the note, unless the text agrees.
 	RepliesTo string
 	// RepliesToData is the [Button.Data] of any decision button on the quoted message, if the platform gives it.
 	// It traces a reply to a card whose receipt was never reported.

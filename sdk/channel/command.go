@@ -11,11 +11,13 @@ import (
 	"github.com/approvald/approvald/internal/chattext"
 	"github.com/approvald/approvald/internal/words"
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
-	"github.com/approvald/approvald/sdk"
 )
 
 // inviteShape is ten letters and digits, whole or in the printed groups.
 var inviteShape = regexp.MustCompile(`^[[:alnum:]]{4}[- ]?[[:alnum:]]{4}[- ]?[[:alnum:]]{2}$`)
+
+// printedInvite is a code as it is printed, which is one even if its first group spells "OKAY".
+var printedInvite = regexp.MustCompile(`^[[:alnum:]]{4}-[[:alnum:]]{4}-[[:alnum:]]{2}$`)
 
 func (in inbox) Message(ctx context.Context, message Message) {
 	ctx, cancel := context.WithTimeout(ctx, inboxTimeout)
@@ -26,8 +28,11 @@ func (in inbox) Message(ctx context.Context, message Message) {
 }
 
 func (in inbox) respond(ctx context.Context, message Message) []Part {
-	text := strings.TrimSpace(message.Text)
-	name, rest := cutWord(text)
+	message.Text = withPlainSlash(strings.TrimSpace(message.Text))
+	if match := denyCommand.FindStringSubmatch(message.Text); match != nil {
+		return in.report("command", message, in.deny(ctx, message, match[1]))
+	}
+	name, rest := cutWord(message.Text)
 	switch strings.ToLower(name) {
 	case "":
 		return nil
@@ -44,16 +49,21 @@ func (in inbox) respond(ctx context.Context, message Message) []Part {
 	}
 	// A path at the start of a note, as in "/tmp/x is safer", is no command.
 	if strings.HasPrefix(name, "/") && !strings.ContainsAny(name[1:], "/.") {
+		if chattext.Agrees(name) {
+			return in.prose(chattext.WordsCannotAllow)
+		}
 		return in.prose(chattext.Help)
 	}
-	if parts, toCard := in.denyByReply(ctx, message, text); toCard {
+	if parts := in.answerByReply(ctx, message); parts != nil {
 		return parts
 	}
 	switch {
 	case message.Chat.Shared:
 		return nil
-	case inviteShape.MatchString(text):
-		return in.enrol(ctx, message, text)
+	case chattext.Agrees(message.Text) && !printedInvite.MatchString(message.Text):
+		return in.prose(chattext.WordsCannotAllow)
+	case inviteShape.MatchString(message.Text):
+		return in.enrol(ctx, message, message.Text)
 	}
 	return in.prose(chattext.Help)
 }
@@ -74,32 +84,6 @@ func (in inbox) approve(ctx context.Context, message Message, arguments string) 
 		return in.report("command", message, in.explain(err, message.SenderID, chattext.NotFound))
 	}
 	return in.report("command", message, in.resolve(ctx, message.SenderID, found, decision, note))
-}
-
-// denyByReply also reports whether the message is a reply to a card at all.
-func (in inbox) denyByReply(ctx context.Context, message Message, note string) ([]Part, bool) {
-	quoted, hasButtons := decodeCallback(message.RepliesToData)
-	if message.RepliesTo == "" && !hasButtons {
-		return nil, false
-	}
-	req := &approvaldv1.GetCardRequest{MessageKey: message.RepliesTo}
-	if hasButtons {
-		req.Id = quoted.target
-	}
-	found, err := in.find(ctx, message.SenderID, req)
-	if err != nil {
-		// Somebody who answers the help text with an invite code is not yet a reviewer.
-		elsewhere := sdk.Reason(err) == approvaldv1.ErrorReason_ERROR_REASON_NOT_FOUND ||
-			sdk.Reason(err) == approvaldv1.ErrorReason_ERROR_REASON_NOT_A_REVIEWER && inviteShape.MatchString(note)
-		if elsewhere && !hasButtons {
-			return nil, false
-		}
-		return in.report("reply", message, in.explain(err, message.SenderID, chattext.NotFound)), true
-	}
-	if hasButtons && !quoted.belongsTo(found.GetCard().GetApproval()) {
-		return in.report("reply", message, in.answer(Invalid, chattext.NotFound)), true
-	}
-	return in.report("reply", message, in.resolve(ctx, message.SenderID, found, approvaldv1.Decision_DECISION_DENY, note)), true
 }
 
 func (in inbox) report(via string, message Message, answer Answer) []Part {
@@ -153,7 +137,8 @@ func cutWord(text string) (word, rest string) {
 	return text, ""
 }
 
-func isApprove(text string) bool {
+// isAnswer is true of the commands that settle an approval. No button may run one.
+func isAnswer(text string) bool {
 	name, _ := cutWord(text)
-	return strings.EqualFold(name, "/approve")
+	return strings.EqualFold(name, "/approve") || denyCommand.MatchString(text)
 }

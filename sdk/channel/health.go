@@ -23,6 +23,8 @@ const healthAddrSetting = "APPROVALD_CHANNEL_HEALTH_ADDR"
 type status struct {
 	channel          string
 	attached, active bool
+	// opening is true until Open has succeeded.
+	opening bool
 	// problem is why the platform cannot be heard.
 	problem string
 }
@@ -66,7 +68,7 @@ func serveHealth(addr string, state *state, registry *prometheus.Registry) (io.C
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", state.serveReady)
 	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
-	server := &http.Server{Handler: mux, ReadHeaderTimeout: callTimeout}
+	server := &http.Server{Handler: mux, ReadTimeout: callTimeout, WriteTimeout: callTimeout, IdleTimeout: time.Minute}
 	go server.Serve(listener) //nolint:errcheck // it returns only once closed
 	return server, nil
 }

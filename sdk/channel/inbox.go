@@ -25,7 +25,7 @@ const (
 type inbox struct{ *runtime }
 
 func (in inbox) Press(ctx context.Context, press Press) Answer {
-	if command, ok := strings.CutPrefix(press.Data, commandPrefix); ok && strings.HasPrefix(command, "/") && !isApprove(command) {
+	if command, ok := strings.CutPrefix(press.Data, commandPrefix); ok && strings.HasPrefix(command, "/") && !isAnswer(command) {
 		in.Message(ctx, Message{Chat: press.Chat, SenderID: press.SenderID, Text: command, Event: press.Event})
 		return in.answer(Handled, chattext.CommandRun)
 	}

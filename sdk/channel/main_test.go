@@ -32,13 +32,18 @@ func TestMain(m *testing.M) {
 		return
 	}
 	opens := 0
-	Main(Worker{Platform: "memory", Open: func(_ context.Context, env *Env) (Channel, error) {
+	Main(Worker{Platform: "memory", Open: func(ctx context.Context, env *Env) (Channel, error) {
 		token, err := env.Secret("BOT_TOKEN")
 		switch opens++; {
 		case token == "s3cret-wrong":
 			return nil, Misconfigured(fmt.Errorf("GET /bot%s: the bot token is wrong", token))
 		case token == "s3cret-flaky" && opens == 1:
 			return nil, fmt.Errorf("GET /bot%s: timeout", token)
+		case token == "s3cret-down":
+			return nil, errors.New("no route to the platform")
+		case token == "s3cret-silent":
+			<-ctx.Done()
+			return nil, ctx.Err()
 		case token == "s3cret-deaf":
 			return &deaf{}, nil
 		}

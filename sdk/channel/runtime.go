@@ -22,7 +22,10 @@ import (
 
 const (
 	// drainTimeout is how long a stopping worker waits for messages on their way, and for their reports.
-	drainTimeout = 5 * time.Second
+	// It is below the 10 seconds after which Docker and `approvalctl up` kill a process.
+	drainTimeout = 8 * time.Second
+	// stopQuiet is how long a stopping worker waits for another outcome to show.
+	stopQuiet = time.Second
 	// listenGrace is how long an active worker that has lost approvald goes on listening, to tell people so.
 	// It is bounded because a standby may have taken over.
 	listenGrace = time.Minute
@@ -69,6 +72,8 @@ func (r *runtime) run(ctx context.Context) error {
 	context.AfterFunc(ctx, func() { time.AfterFunc(drainTimeout, abandon) })
 
 	if r.open(ctx) {
+		// Before attaching: systemd starts approvald after its workers, so that it stops before them.
+		announceReady()
 		r.stayAttached(ctx)
 		if closer, ok := r.channel.(io.Closer); ok {
 			_ = closer.Close() // the process is ending
@@ -78,22 +83,6 @@ func (r *runtime) run(ctx context.Context) error {
 		return cause
 	}
 	return nil
-}
-
-func (r *runtime) open(ctx context.Context) bool {
-	// Open's context lasts as long as the worker, yet an order to stop must cut a slow Open short.
-	lifetime, cancel := context.WithCancel(r.working)
-	defer context.AfterFunc(ctx, cancel)()
-	for pause := (backoff{limit: 30 * time.Second}); ; {
-		var err error
-		if r.channel, err = r.worker.Open(lifetime, r.env); err == nil {
-			r.state.update(func(s *status) { s.problem = "" })
-			return true
-		}
-		if r.noteProblem("cannot open the channel", err); !pause.wait(ctx, err) {
-			return false
-		}
-	}
 }
 
 // noteProblem makes a failure to reach the platform known, or stops the worker if trying again is pointless.
@@ -117,7 +106,14 @@ func (r *runtime) stayAttached(ctx context.Context) {
 	streamCtx, closeStream := context.WithCancel(r.working)
 	messages := make(chan *approvaldv1.AttachWorkerResponse)
 	var streaming sync.WaitGroup
-	streaming.Go(func() { r.stream(streamCtx, messages) })
+	streaming.Go(func() {
+		r.stream(streamCtx, func(message *approvaldv1.AttachWorkerResponse) {
+			select {
+			case messages <- message:
+			case <-streamCtx.Done():
+			}
+		})
+	})
 	defer streaming.Wait()
 	defer closeStream()
 	defer r.jobs.Wait()
@@ -129,6 +125,9 @@ func (r *runtime) stayAttached(ctx context.Context) {
 	for {
 		select {
 		case <-ctx.Done():
+			if r.state.snapshot().active && !IsMisconfigured(context.Cause(ctx)) {
+				r.finishOutcomes(messages)
+			}
 			return
 		case <-graceOver:
 			listener.end()
@@ -140,7 +139,7 @@ func (r *runtime) stayAttached(ctx context.Context) {
 				r.accept(message.GetTask())
 			case lease.GetActive():
 				graceOver = nil
-				listener.begin(ctx)
+				listener.begin(r.working)
 			case lease != nil:
 				listener.end()
 			}
@@ -148,15 +147,33 @@ func (r *runtime) stayAttached(ctx context.Context) {
 	}
 }
 
-// stream attaches again and again. It passes on each message, and nil when a stream has ended.
-func (r *runtime) stream(ctx context.Context, messages chan<- *approvaldv1.AttachWorkerResponse) {
-	pass := func(message *approvaldv1.AttachWorkerResponse) {
+// finishOutcomes keeps a stopping worker at work while outcomes keep coming. When the whole stack is stopped
+// at once, approvald is only now cancelling its requests, and their cards would stay live until the next start.
+func (r *runtime) finishOutcomes(messages <-chan *approvaldv1.AttachWorkerResponse) {
+	quiet := time.NewTicker(stopQuiet)
+	defer quiet.Stop()
+	for busy := r.held.holdsOutcome(); ; {
 		select {
-		case messages <- message:
-		case <-ctx.Done():
+		case <-r.working.Done():
+			return
+		case <-quiet.C:
+			if !busy {
+				return
+			}
+			busy = r.held.holdsOutcome()
+		case message := <-messages:
+			if message.GetTask() == nil {
+				return // approvald has gone
+			}
+			busy = busy || showsOutcome(message.GetTask())
+			r.accept(message.GetTask())
 		}
 	}
-	pause, logged := backoff{limit: time.Second}, false
+}
+
+// stream attaches again and again. It passes on each message, and nil when a stream has ended.
+func (r *runtime) stream(ctx context.Context, pass func(*approvaldv1.AttachWorkerResponse)) {
+	pauses, logged := newBackOff(time.Second), false
 	for {
 		err := r.attach(ctx, pass)
 		switch sdk.Reason(err) {
@@ -168,7 +185,7 @@ func (r *runtime) stream(ctx context.Context, messages chan<- *approvaldv1.Attac
 		if r.state.snapshot().attached {
 			r.state.update(func(s *status) { s.attached, s.active = false, false })
 			pass(nil)
-			pause.reset()
+			pauses.Reset()
 			logged = false
 		}
 		if !logged && ctx.Err() == nil {
@@ -179,7 +196,7 @@ func (r *runtime) stream(ctx context.Context, messages chan<- *approvaldv1.Attac
 			r.log.Log(level, "not attached to approvald; trying again", zap.String("error", sdk.Message(err)))
 			logged = true
 		}
-		if !pause.wait(ctx, nil) {
+		if !pause(ctx, pauses, nil) {
 			return
 		}
 	}
@@ -201,9 +218,10 @@ func (r *runtime) attach(ctx context.Context, pass func(*approvaldv1.AttachWorke
 	})
 	for ; err == nil; message, err = stream.Recv() {
 		if lease := message.GetLease(); lease != nil {
-			r.log.Info("attached to approvald", zap.String("channel", lease.GetChannel()), zap.Bool("active", lease.GetActive()))
+			if !r.state.snapshot().opening {
+				r.log.Info("attached to approvald", zap.String("channel", lease.GetChannel()), zap.Bool("active", lease.GetActive()))
+			}
 			r.state.update(func(s *status) { s.channel, s.attached, s.active = lease.GetChannel(), true, lease.GetActive() })
-			announceReady()
 		}
 		pass(message)
 	}
@@ -215,7 +233,9 @@ func (r *runtime) openStream(ctx context.Context, cancel func()) (approvaldv1.Ch
 	defer r.held.attaching.Unlock()
 	defer time.AfterFunc(callTimeout, cancel).Stop()
 	host, _ := os.Hostname() // only a label
+	now := r.state.snapshot()
 	stream, err := r.service.AttachWorker(ctx, &approvaldv1.AttachWorkerRequest{
+		Problem: now.problem, Starting: now.opening,
 		WorkerId: r.id, Platform: r.worker.Platform, Language: string(r.worker.Language), HeldDeliveryIds: r.held.deliveryIDs(),
 		Description: chattext.Cut(fmt.Sprintf("%s %s on %s", filepath.Base(os.Args[0]), version.String(), host), 128),
 	})

@@ -72,6 +72,22 @@ func (h *heldTasks) deliveryIDs() []string {
 	return ids
 }
 
+// holdsOutcome reports whether a task that shows an outcome is under way.
+func (h *heldTasks) holdsOutcome() bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for task := range h.performed {
+		if showsOutcome(task) {
+			return true
+		}
+	}
+	return false
+}
+
+func showsOutcome(task *approvaldv1.Task) bool {
+	return task.GetStep() == approvaldv1.TaskStep_TASK_STEP_FINALIZE || task.GetStep() == approvaldv1.TaskStep_TASK_STEP_ANNOUNCE
+}
+
 func (r *runtime) accept(task *approvaldv1.Task) {
 	if !r.held.take(task) {
 		return
@@ -146,8 +162,8 @@ func (r *runtime) callPlatform(step string, call func(context.Context) error) (e
 
 // report keeps trying while approvald is away: a card whose receipt is lost could never be finalized.
 func (r *runtime) report(task *approvaldv1.Task, report *approvaldv1.ReportTaskRequest) {
-	for pause := (backoff{limit: time.Second}); !r.tryReport(task, report); {
-		if !pause.wait(r.working, nil) {
+	for pauses := newBackOff(time.Second); !r.tryReport(task, report); {
+		if !pause(r.working, pauses, nil) {
 			return
 		}
 	}
@@ -193,14 +209,14 @@ func (r *runtime) reply(chat Chat, event any, parts ...Part) {
 }
 
 func (r *runtime) sendReply(message Outgoing) error {
-	pause := backoff{limit: platformTimeout}
+	pauses := newBackOff(platformTimeout)
 	for attempt := 1; ; attempt++ {
 		err := r.callPlatform("reply", func(ctx context.Context) error {
 			_, err := r.channel.Post(ctx, message)
 			return err
 		})
 		wait, _ := RetryDelay(err)
-		if err == nil || IsPermanent(err) || attempt == replyAttempts || wait > platformTimeout || !pause.wait(r.working, err) {
+		if err == nil || IsPermanent(err) || attempt == replyAttempts || wait > platformTimeout || !pause(r.working, pauses, err) {
 			return err
 		}
 	}

@@ -26,7 +26,8 @@ type Worker struct {
 	// Replies says that the channel fills in [Message.RepliesTo], so that cards mention denying by reply.
 	Replies bool
 	// Open reads the platform's settings and checks its credentials. It must not start to listen, since this
-	// worker may be a standby. It is retried with back-off unless its error is [Misconfigured].
+	// worker may be a standby. It is retried with back-off unless its error is [Misconfigured], and meanwhile
+	// the worker is running but reports the error as its problem.
 	// Its context lasts as long as the worker. If the channel is an io.Closer, it is closed at the end.
 	Open func(ctx context.Context, env *Env) (Channel, error)
 }
