@@ -27,17 +27,23 @@ type Chat struct {
 	refusal    string
 	migratedTo int64
 	messages   []*Message
+	// postedLast is true if no other bot has posted here since this one did.
+	postedLast bool
 	pace       *rate.Limiter
 	sent       []time.Time
 }
 
 // Group adds the bot to a group. An id that starts with -100 makes a supergroup, and topics make that a forum.
-// The bot is in privacy mode: it hears only commands, and replies to its own messages.
+// The bot is in privacy mode: it hears commands that name a bot, replies to its own messages,
+// and bare commands only while it is the bot that posted last.
 func (s *Server) Group(id int64, topics ...int) *Chat {
 	chat := &Chat{ID: id, server: s, topics: topics, pace: rate.NewLimiter(1, chatBurst)}
 	s.change(func() { s.chats[id] = chat })
 	return chat
 }
+
+// AnotherBotPosts takes the bare commands of a group away from the bot, until it posts again.
+func (c *Chat) AnotherBotPosts() { c.server.change(func() { c.postedLast = false }) }
 
 // Block makes the user block the bot, or the group remove it.
 func (c *Chat) Block() {
@@ -130,7 +136,7 @@ func (c *Chat) botMessages() []Message {
 
 func (c *Chat) add(m Message) *Message {
 	m.Chat, m.ID, m.date = c, len(c.messages)+1, c.server.now()
-	c.messages = append(c.messages, &m)
+	c.messages, c.postedLast = append(c.messages, &m), c.postedLast || m.from == nil
 	return &m
 }
 

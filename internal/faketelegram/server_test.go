@@ -112,6 +112,7 @@ func TestUpdatesRepeatUntilConfirmedAndOldPressesAreDropped(t *testing.T) {
 	telegram := faketelegram.New(t)
 	ana := telegram.User(42, "Ana")
 	ana.SendIn(telegram.Group(-5), 0, "chatter that privacy mode hides")
+	ana.SendIn(telegram.Group(-6), 0, "/id") // and so a bare command, where the bot has not posted
 	press := ana.PressData(ana.Send("hello"), "x")
 	count := func(pairs ...string) int {
 		var updates []models.Update
@@ -119,7 +120,7 @@ func TestUpdatesRepeatUntilConfirmedAndOldPressesAreDropped(t *testing.T) {
 		return len(updates)
 	}
 	assert.Equal(t, 2, count())
-	assert.Equal(t, 2, count())
+	assert.Equal(t, 2, count("offset", "5000"), "an offset far from the queue confirms nothing")
 	telegram.Advance(151 * time.Second)
 	assert.Equal(t, 1, count())
 	assert.Equal(t, 0, count("offset", "902"))

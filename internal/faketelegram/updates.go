@@ -16,6 +16,7 @@ const (
 	messageLifetime = 24 * time.Hour
 	maxPollSeconds  = 50
 	maxBatch        = 100
+	farOffset       = 10
 	webhookRetry    = 100 * time.Millisecond
 )
 
@@ -51,6 +52,9 @@ func (s *Server) WaitConfirmed() {
 	s.t.Helper()
 	s.await("the bot to confirm its updates", func() bool { return len(s.updates) == 0 })
 }
+
+// RedrawUpdateIDs has the next update take a much lower id, as can happen after a week without any.
+func (s *Server) RedrawUpdateIDs() { s.change(func() { s.lastUpdateID = 100 }) }
 
 // ProxyWebhook plays the operator's TLS proxy: updates for the webhook go to address, a HOST:PORT on loopback, in
 // plain HTTP under the webhook's path. The fake never dials the registered URL itself.
@@ -101,7 +105,12 @@ func (s *Server) getUpdates(req *request) (any, *apiError) {
 	}
 	s.setAllowed(req)
 	s.endPoll("terminated by other getUpdates request; make sure that only one bot instance is running")
-	s.discard(req.number("offset"))
+	// An offset far beyond the queue, such as one from before the ids were drawn afresh, confirms nothing.
+	offset := req.number("offset")
+	if offset > s.lastUpdateID+farOffset {
+		offset = 0
+	}
+	s.discard(offset)
 	this := &poll{}
 	s.poll = this
 	s.notify()

@@ -57,7 +57,9 @@ func (u *User) write(chat *Chat, m Message) (written Message) {
 		stored := chat.add(m)
 		written = *stored
 		parent := chat.find(m.ReplyTo)
-		if chat.ID > 0 || strings.HasPrefix(m.Text, "/") || parent != nil && parent.from == nil {
+		command, _, _ := strings.Cut(m.Text, " ")
+		heardCommand := strings.HasPrefix(command, "/") && (chat.postedLast || strings.Contains(command, "@"))
+		if chat.ID > 0 || heardCommand || parent != nil && parent.from == nil {
 			u.server.enqueue("message", stored.wire(), messageLifetime)
 		}
 	})

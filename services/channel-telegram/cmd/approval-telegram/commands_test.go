@@ -133,3 +133,29 @@ func TestOfTwoTapsThatWaitedOutAnOutageTheFirstCounts(t *testing.T) {
 		assert.Contains(t, press.Answer().Text, "Already settled. ⛔ Denied")
 	}
 }
+
+func TestAYesToACardSettlesNothingAndDenyDenies(t *testing.T) {
+	r := start(t, config(toAna))
+	defer r.finish()
+	approval := r.ask("uptime")
+	card := cardOf(r.ana.Chat, approval)
+	assert.Contains(t, r.ana.Reply(card, "yes").WaitReply().Text, "press Allow once")
+	assert.Equal(t, pending, r.status(approval))
+	assert.Contains(t, r.ana.Reply(card, "/deny").WaitReply().Text, "Denied")
+
+	cardOf(r.ana.Chat, r.ask("make deploy"))
+	assert.Contains(t, r.ana.Send("/deny").WaitReply().Text, "Denied")
+}
+
+func TestInAGroupTheBotAdvisesCommandsThatReachIt(t *testing.T) {
+	r := start(t, config(toAna, "-1001234567890"))
+	defer r.finish()
+	group, at := r.telegram.Group(groupID), "@"+r.telegram.Username
+	help := r.eve.SendIn(group, 0, "/help"+at).WaitReply()
+	assert.Equal(t, []string{"/approve" + at, "/deny" + at, "/pending" + at, "/invite" + at, "/id" + at, "/help" + at}, help.Marked("bot_command"))
+
+	approval := r.ask("echo /id /help")
+	assert.Equal(t, []string{"echo /id /help"}, cardOf(group, approval).Marked("pre"))
+	group.AnotherBotPosts()
+	assert.Contains(t, r.ana.SendIn(group, 0, "/deny"+at+" "+approval.GetId()).WaitReply().Text, "Denied")
+}

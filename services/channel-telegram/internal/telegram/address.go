@@ -28,7 +28,7 @@ func parseAddress(id string) (address, error) {
 		to.topic, err = strconv.Atoi(topic)
 	}
 	if err != nil || to.chat == 0 || to.topic < 0 {
-		return to, channel.Permanent(fmt.Errorf("%q is not a Telegram chat id: send /id to the bot in that chat, and put its answer in the configuration", id))
+		return to, channel.Permanent(fmt.Errorf("%q is not a Telegram chat id: send /id@ and the bot's username in that chat, and put its answer in the configuration", id))
 	}
 	if to.topic == generalTopic {
 		to.topic = 0

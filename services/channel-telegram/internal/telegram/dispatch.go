@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/go-telegram/bot"
 	"github.com/go-telegram/bot/models"
@@ -23,6 +24,9 @@ const (
 
 // addressedCommand is "/command@bot", and the rest of the text.
 var addressedCommand = regexp.MustCompile(`(?s)^(/\w+)@(\w+)(\s.*|)$`)
+
+// leadingMention is "@name", and the rest of the text.
+var leadingMention = regexp.MustCompile(`(?s)^@(\w+)[\s,:]+(.*)$`)
 
 // dispatcher hands updates to the inbox: different people's side by side, and each person's in order,
 // so that of two taps that waited out an outage the first one counts.
@@ -43,7 +47,7 @@ func newDispatcher(a *account, inbox channel.Inbox) *dispatcher {
 
 // dispatch returns a channel that is closed when the inbox is done with the update.
 func (d *dispatcher) dispatch(ctx context.Context, update *models.Update) <-chan struct{} {
-	// Telegram will not send this update again, so it is seen through even if listening stops.
+	// An update is seen through even if listening stops, so that nobody is left without an answer.
 	ctx = context.WithoutCancel(ctx)
 	switch query, message := update.CallbackQuery, update.Message; {
 	case query != nil:
@@ -114,6 +118,9 @@ func (a *account) pressOf(query *models.CallbackQuery) channel.Press {
 func (a *account) answer(ctx context.Context, query *models.CallbackQuery, answer channel.Answer) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
+	if a.pressOf(query).Chat.Shared {
+		answer.Text = a.addressed(answer.Text)
+	}
 	_, err := a.api.AnswerCallbackQuery(ctx, &bot.AnswerCallbackQueryParams{
 		CallbackQueryID: query.ID,
 		Text:            cutToUnits(answer.Text, maxAnswerUnits),
@@ -131,6 +138,7 @@ func (a *account) messageOf(message *models.Message) (channel.Message, bool) {
 		Chat:     addressOf(message).asChat(),
 		SenderID: strconv.FormatInt(message.From.ID, 10),
 		Text:     strings.TrimSpace(cmp.Or(message.Text, message.Caption)),
+		Time:     time.Unix(int64(message.Date), 0),
 		Event:    message,
 	}
 	if quoted := message.ReplyToMessage; quoted != nil && quoted.From != nil && quoted.From.ID == a.id && quoted.ForumTopicCreated == nil {
@@ -138,6 +146,9 @@ func (a *account) messageOf(message *models.Message) (channel.Message, bool) {
 		if data := callbacksOf(quoted); len(data) > 0 {
 			heard.RepliesToData = data[0]
 		}
+	}
+	if m := leadingMention.FindStringSubmatch(heard.Text); m != nil && strings.EqualFold(m[1], a.username) {
+		heard.Text = m[2]
 	}
 	if m := addressedCommand.FindStringSubmatch(heard.Text); m != nil {
 		heard.Text = m[1] + m[3]

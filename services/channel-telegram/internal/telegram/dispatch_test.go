@@ -90,6 +90,7 @@ func TestWhatAGroupMessageMeans(t *testing.T) {
 	for fields, text := range map[string]string{
 		`"text":"/approve@A_Bot x deny ask @a_bot\nlater"`:    "/approve x deny ask @a_bot\nlater",
 		`"text":"/srv/db@main is live",` + toBot:              "/srv/db@main is live",
+		`"text":"@a_bot yes",` + toBot:                        "yes",
 		`"caption":"wrong table",` + toBot:                    "wrong table",
 		`"text":"not a topic","message_thread_id":3,` + toBot: "not a topic",
 	} {

@@ -21,9 +21,11 @@ var remedies = []struct{ symptom, remedy string }{
 	{"not a member", "add the bot to the group"},
 	{"rights", "let the bot send messages in the group"},
 	{"topic_closed", "reopen the topic"},
-	{"thread not found", "send /id in the topic, and put that id in the configuration"},
-	{"chat not found", "send /id to the bot in that chat, and compare it with the configuration"},
+	{"thread not found", "send /id@ and the bot's username in the topic, and put that id in the configuration"},
+	{"chat not found", "send /id@ and the bot's username in that chat, and compare it with the configuration"},
 }
+
+var errNotBotAPI = errors.New("the reply is not from the Bot API: if this lasts, check " + envAPIURL + " and any proxy on the way")
 
 // explain turns an error of the library into one that tells the runtime, and the operator, what to do.
 func explain(err error) error {
@@ -49,7 +51,7 @@ func explain(err error) error {
 		return channel.Permanent(err)
 	case says(err, "error decode response"):
 		// The library quotes the whole reply, which may be a proxy's page with the token in it.
-		return fmt.Errorf("the reply is not from the Bot API: if this lasts, check %s and any proxy on the way", envAPIURL)
+		return errNotBotAPI
 	}
 	return err
 }

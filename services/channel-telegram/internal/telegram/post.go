@@ -35,6 +35,9 @@ func (a *account) Post(ctx context.Context, out channel.Outgoing) (channel.Recei
 }
 
 func (a *account) post(ctx context.Context, to address, out channel.Outgoing) (channel.Receipt, error) {
+	if to.isGroup() {
+		out.Card = a.withAddressedCommands(out.Card)
+	}
 	quoted := 0
 	if asked, ok := out.Answers.(*models.Message); ok && asked.Chat.ID == to.chat {
 		to, quoted = addressOf(asked), asked.ID

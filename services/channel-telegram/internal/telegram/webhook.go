@@ -33,7 +33,7 @@ func (a *account) serveWebhook(ctx context.Context, updates *dispatcher, checkEv
 	}
 	server := &http.Server{
 		Handler: webhookHandler(hook.secret, updates), ErrorLog: zap.NewStdLog(a.log),
-		ReadTimeout: callTimeout, IdleTimeout: 2 * time.Minute,
+		ReadTimeout: callTimeout, WriteTimeout: 2 * callTimeout, IdleTimeout: 2 * time.Minute,
 	}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
@@ -53,6 +53,7 @@ func (a *account) serveWebhook(ctx context.Context, updates *dispatcher, checkEv
 		return explain(err)
 	}
 	a.log.Info("taking updates by webhook", zap.Stringer("listen", listener.Addr()))
+	a.connected.Store(!a.webhookFailing)
 
 	for {
 		since := time.Now()
@@ -63,9 +64,12 @@ func (a *account) serveWebhook(ctx context.Context, updates *dispatcher, checkEv
 			return err
 		case <-time.After(checkEvery):
 		}
-		if err := a.checkWebhook(ctx, since); err != nil {
+		err := a.checkWebhook(ctx, since)
+		a.webhookFailing = err != nil
+		if err != nil {
 			return err
 		}
+		a.connected.Store(true)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-telegram/bot"
@@ -44,8 +45,11 @@ type account struct {
 	uploads sync.Map
 	// refusing holds the chats that are being told why a message was ignored.
 	refusing sync.Map
-	// lastUpdate lets one Listen carry on where the one before it stopped.
-	lastUpdate int64
+	// offset is the id of the next update. It lets one Listen carry on where the one before it stopped.
+	offset    int64
+	connected atomic.Bool
+	// webhookFailing is true from a failed check of the webhook until a good one.
+	webhookFailing bool
 }
 
 func open(ctx context.Context, env *channel.Env) (channel.Channel, error) {
@@ -62,11 +66,12 @@ func open(ctx context.Context, env *channel.Env) (channel.Channel, error) {
 }
 
 func connect(ctx context.Context, settings settings, log *zap.Logger) (*account, error) {
-	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.MaxIdleConnsPerHost = overallPace.count
-	a := &account{settings: settings, log: log, http: &http.Client{Transport: transport, Timeout: pollTimeout + callTimeout}}
+	a := &account{settings: settings, log: log, http: newHTTPClient()}
 	var err error
-	if a.api, err = a.newClient(); err != nil {
+	// The library's own errors handler would print to the standard log.
+	a.api, err = bot.New(settings.token, bot.WithSkipGetMe(), bot.WithServerURL(settings.apiURL),
+		bot.WithHTTPClient(pollTimeout, a.http), bot.WithErrorsHandler(func(error) {}))
+	if err != nil {
 		return nil, err
 	}
 
@@ -84,12 +89,8 @@ func connect(ctx context.Context, settings settings, log *zap.Logger) (*account,
 	return a, nil
 }
 
-// newClient makes no call. Its errors handler replaces the library's, which would print to the standard log.
-func (a *account) newClient(options ...bot.Option) (*bot.Bot, error) {
-	return bot.New(a.settings.token, append([]bot.Option{
-		bot.WithSkipGetMe(),
-		bot.WithServerURL(a.settings.apiURL),
-		bot.WithHTTPClient(pollTimeout, a.http),
-		bot.WithErrorsHandler(func(error) {}),
-	}, options...)...)
+func newHTTPClient() *http.Client {
+	transport := channel.NewTransport()
+	transport.MaxIdleConnsPerHost = overallPace.count
+	return &http.Client{Transport: transport, Timeout: pollTimeout + callTimeout}
 }
