@@ -19,6 +19,8 @@ const (
 	Gateway     Endpoint = "gateway"
 	Send        Endpoint = "send"
 	Acknowledge Endpoint = "acknowledge"
+	// Socket is the gateway's handshake. Of a fault it takes only Times and Status.
+	Socket Endpoint = "socket"
 )
 
 // Fault disturbs the requests that it matches. With none of Status, Code and Drop, they succeed.
@@ -79,6 +81,17 @@ func (i *Injected) matches(endpoint Endpoint, chat Chat, body []byte) bool {
 		bytes.Contains(body, []byte(f.Containing)) && (f.Times == 0 || i.hits < f.Times)
 }
 
+// meet counts a request, and returns the fault that it meets, or a harmless one.
+func (s *Server) meet(endpoint Endpoint, chat Chat, body []byte) *Injected {
+	s.calls[endpoint]++
+	i := slices.IndexFunc(s.faults, func(i *Injected) bool { return i.matches(endpoint, chat, body) })
+	if i < 0 {
+		return &Injected{}
+	}
+	s.faults[i].hits++
+	return s.faults[i]
+}
+
 // endpoint wraps a handler, which runs under the lock, in authentication and faults.
 func (s *Server) endpoint(name Endpoint, handle func(*http.Request, []byte) response) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
@@ -90,6 +103,8 @@ func (s *Server) endpoint(name Endpoint, handle func(*http.Request, []byte) resp
 			switch {
 			case name != Token && !s.authorized(r.Header.Get("Authorization")):
 				return unauthorized()
+			case name != Token && s.policy.AddressNotAllowed:
+				return addressRefused()
 			case len(body) > 0 && r.Header.Get("Content-Type") != "application/json":
 				return failure(http.StatusBadRequest, codeBadRequest, "the body is not declared as JSON")
 			}
@@ -97,13 +112,8 @@ func (s *Server) endpoint(name Endpoint, handle func(*http.Request, []byte) resp
 		}
 
 		var reply response
-		injected := &Injected{}
 		done := s.change()
-		s.calls[name]++
-		if i := slices.IndexFunc(s.faults, func(i *Injected) bool { return i.matches(name, chatOf(r), body) }); i >= 0 {
-			injected = s.faults[i]
-			injected.hits++
-		}
+		injected := s.meet(name, chatOf(r), body)
 		fault := injected.fault
 		if fault.AfterEffect {
 			reply = serve()

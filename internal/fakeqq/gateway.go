@@ -3,7 +3,6 @@ package fakeqq
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"net/http"
 	"time"
 
@@ -38,7 +37,13 @@ type socket struct {
 	stalled bool
 }
 
+// locateGateway allows two calls a minute. QQ documents a burst of 10, but has refused the third.
 func (s *Server) locateGateway(req *http.Request, _ []byte) response {
+	if !s.lookups.AllowN(s.now(), 1) {
+		r := failure(http.StatusBadRequest, 40023001, "接口调用超过频率限制")
+		r.body["code"] = 100017
+		return r
+	}
 	return ok(object{"url": "ws://" + req.Host + "/websocket"})
 }
 
@@ -151,12 +156,23 @@ func (session *session) emit(frame object) {
 }
 
 func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
+	done := s.change()
+	status, blocked := s.meet(Socket, Chat{}, nil).fault.Status, s.policy.AddressNotAllowed
+	done()
+	switch {
+	case blocked:
+		addressRefused().write(w)
+		return
+	case status != 0:
+		w.WriteHeader(status)
+		return
+	}
 	conn, err := websocket.Accept(w, r, nil)
 	if err != nil {
 		return
 	}
 	sock := &socket{conn: conn, out: make(chan any, 1<<14)}
-	done := s.change()
+	done = s.change()
 	s.sockets[sock] = true
 	interval := cmp.Or(s.policy.Heartbeat, 41250*time.Millisecond)
 	sock.write(object{"op": 10, "d": object{"heartbeat_interval": interval.Milliseconds()}})
@@ -194,80 +210,5 @@ func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
 			_ = conn.CloseNow()
 			return
 		}
-	}
-}
-
-type login struct {
-	Token     string `json:"token"`
-	Intents   int    `json:"intents"`
-	Shard     [2]int `json:"shard"`
-	SessionID string `json:"session_id"`
-	Sequence  int    `json:"seq"`
-}
-
-func (s *Server) receive(sock *socket, raw []byte) {
-	var frame struct {
-		Op   int             `json:"op"`
-		Data json.RawMessage `json:"d"`
-	}
-	var request login
-	var lastSeen *int
-	switch err := json.Unmarshal(raw, &frame); {
-	case err != nil:
-		s.hangUp(sock, 4002)
-	case frame.Op == 1 && json.Unmarshal(frame.Data, &lastSeen) == nil:
-		s.calls[Heartbeat]++
-		sock.write(object{"op": 11})
-	case frame.Op != 1 && frame.Op != 2 && frame.Op != 6:
-		s.hangUp(sock, 4001)
-	case frame.Op == 1 || sock.session != nil || json.Unmarshal(frame.Data, &request) != nil:
-		s.hangUp(sock, 4002)
-	case !s.authorized(request.Token):
-		s.hangUp(sock, 4004)
-	case frame.Op == 2:
-		s.identify(sock, request)
-	default:
-		s.resume(sock, request)
-	}
-}
-
-func (s *Server) identify(sock *socket, request login) {
-	s.calls[Identify]++
-	granted := intentMessages | intentButtons
-	if s.policy.NoButtonEvents {
-		granted = intentMessages
-	}
-	switch {
-	case request.Intents == 0:
-		s.hangUp(sock, 4013)
-	case request.Intents&^granted != 0:
-		s.hangUp(sock, 4014)
-	case request.Shard != [2]int{0, 1}:
-		s.hangUp(sock, 4010)
-	default:
-		id := s.newID("session-")
-		sock.session = &session{intents: request.Intents, socket: sock}
-		s.sessions[id] = sock.session
-		sock.session.emit(object{"t": "READY", "d": object{"version": 1, "session_id": id, "user": botUser(), "shard": request.Shard}})
-	}
-}
-
-func (s *Server) resume(sock *socket, request login) {
-	s.calls[Resume]++
-	session := s.sessions[request.SessionID]
-	switch {
-	case session == nil:
-		sock.write(object{"op": 9, "d": false})
-	case request.Sequence < 1 || request.Sequence > len(session.events):
-		s.hangUp(sock, 4007)
-	default:
-		if session.socket != nil {
-			s.hangUp(session.socket, 4009)
-		}
-		sock.session, session.socket = session, sock
-		for _, frame := range session.events[request.Sequence:] {
-			sock.write(frame)
-		}
-		session.emit(object{"t": "RESUMED", "d": ""})
 	}
 }

@@ -13,6 +13,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"golang.org/x/time/rate"
 )
 
 // The credentials of the one bot that the fake knows.
@@ -29,6 +31,8 @@ type Policy struct {
 	NoKeyboard bool
 	// NoButtonEvents withholds the intent for INTERACTION_CREATE.
 	NoButtonEvents bool
+	// AddressNotAllowed turns on an IP allow-list that lacks the bot's address.
+	AddressNotAllowed bool
 	// Domains are the hosts registered in the console. A message that names any other is refused.
 	Domains []string
 	// BannedWords make moderation refuse a message.
@@ -56,6 +60,7 @@ type Server struct {
 	skew     time.Duration
 	serial   int
 	policy   Policy
+	lookups  *rate.Limiter
 	faults   []*Injected
 	calls    map[Endpoint]int
 	tokens   map[string]time.Time
@@ -74,6 +79,7 @@ func Start(t testing.TB) *Server {
 		t:        t,
 		closing:  make(chan struct{}),
 		changed:  make(chan struct{}),
+		lookups:  rate.NewLimiter(rate.Every(30*time.Second), 2),
 		calls:    map[Endpoint]int{},
 		tokens:   map[string]time.Time{},
 		sessions: map[string]*session{},

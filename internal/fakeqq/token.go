@@ -57,6 +57,12 @@ func unauthorized() response {
 	return r
 }
 
+func addressRefused() response {
+	r := failure(http.StatusUnauthorized, 40023002, "接口访问源IP不在白名单")
+	r.body["code"] = 11298
+	return r
+}
+
 func (s *Server) profile(*http.Request, []byte) response { return ok(botUser()) }
 
 func botUser() object { return object{"id": "61", "username": BotName, "bot": true} }

@@ -3,6 +3,7 @@ package fakeqq
 import (
 	"encoding/json"
 	"net/http"
+	"regexp"
 	"slices"
 	"time"
 )
@@ -18,6 +19,22 @@ const (
 
 // SceneToken is the credential that QQ puts in message events, and that must reach no log.
 const SceneToken = "fake-scene-auth-token"
+
+// The member_openids by which a group's messages mention the bot, and another bot.
+const (
+	BotMember = "B0B0B0B0B0B0B0B0B0B0B0B0B0B0B0B0"
+	OtherBot  = "C1C1C1C1C1C1C1C1C1C1C1C1C1C1C1C1"
+)
+
+var mention = regexp.MustCompile(`<@(\w+)>`)
+
+func mentionsIn(text string) (mentions []object) {
+	for _, match := range mention.FindAllStringSubmatch(text, -1) {
+		id := match[1]
+		mentions = append(mentions, object{"id": id, "member_openid": id, "bot": id == BotMember || id == OtherBot, "is_you": id == BotMember})
+	}
+	return mentions
+}
 
 // Event is something that happened in a chat. It is lost if the bot has no session, so call WaitOnline first.
 type Event struct {
@@ -53,6 +70,9 @@ func (s *Server) say(name string, chat Chat, user, text string) Event {
 	if chat.Group != "" {
 		data["group_openid"] = chat.Group
 		data["author"] = object{"id": user, "member_openid": user, "member_role": "member", "username": "群友", "bot": false}
+	}
+	if name == "GROUP_MESSAGE_CREATE" {
+		data["mentions"] = mentionsIn(text)
 	}
 	s.tickets[id] = &ticket{chat: chat, issued: s.now()}
 	return s.dispatch(Event{ID: id, intent: intentMessages, name: name, envelope: s.newID(name + ":"), data: data})

@@ -85,6 +85,9 @@ func checkTelegram(ctx context.Context, env map[string]string, token string) (bo
 	return bot{name: "@" + reply.Result.Username, startLink: "https://t.me/" + reply.Result.Username + "?start="}, nil
 }
 
+// qqTooFrequent comes with HTTP 200, like the codes for wrong credentials.
+const qqTooFrequent = 100001
+
 func checkQQ(ctx context.Context, env map[string]string, secret string) (bot, error) {
 	if id := env[qqAppID]; id == "" || strings.Trim(id, "0123456789") != "" {
 		return bot{}, refusedf("the AppID must be all digits; copy it from the bot's console, and give it with --app-id")
@@ -100,6 +103,8 @@ func checkQQ(ctx context.Context, env map[string]string, secret string) (bot, er
 	switch status, err := post(ctx, endpoint, map[string]string{"appId": env[qqAppID], "clientSecret": secret}, &reply); {
 	case err != nil:
 		return bot{}, fmt.Errorf("cannot reach QQ: %w; check the network, HTTPS_PROXY and --api-url", err)
+	case reply.Code == qqTooFrequent:
+		return bot{}, errors.New("the QQ API is limiting this bot's requests; try again in a minute")
 	case reply.Token == "" && reply.Code != 0 && status < http.StatusTooManyRequests:
 		return bot{}, refusedf("the AppID and AppSecret were refused by QQ (code %d); copy them again from the bot's console", reply.Code)
 	case reply.Token == "":

@@ -172,7 +172,19 @@ func TestANewFriendIsGreetedAndEnrolsWithAnInvite(t *testing.T) {
 func TestAGroupsChatterIsLeftAlone(t *testing.T) {
 	run(t, setup{}, func(w *world) {
 		w.qq.Overhear(opsChat, ben, "lunch?")
-		w.answer(w.qq.Overhear(opsChat, ben, "<@BOT61> /id"), ben)
+		w.qq.Overhear(opsChat, ben, "<@"+fakeqq.OtherBot+"> /help")
+		w.answer(w.qq.Overhear(opsChat, ben, "<@"+fakeqq.BotMember+"> /id"), ben)
 		assert.Len(t, w.qq.Messages(opsChat), 1)
+	})
+}
+
+func TestAgreeingInWordsSettlesNothingAndDenyDenies(t *testing.T) {
+	run(t, setup{}, func(w *world) {
+		approval := w.ask("df -h")
+		w.card(anasChat, approval)
+		w.answer(w.qq.Say(anasChat, ana, "同意"), "本次操作无效", allowOnce)
+		w.requirePending(approval)
+		w.qq.Say(anasChat, ana, "／拒绝")
+		w.awaitStatus(approval, pb.Status_STATUS_DENIED)
 	})
 }

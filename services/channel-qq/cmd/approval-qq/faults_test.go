@@ -176,7 +176,7 @@ func TestALongGatewayOutageIsReportedAndThenResumed(t *testing.T) {
 		approval := w.ask("df -h")
 		card := w.card(anasChat, approval)
 		w.worker.AwaitLog("connected to the QQ gateway")
-		outage := w.qq.Inject(fakeqq.Fault{Endpoint: fakeqq.Gateway, Status: 503})
+		outage := w.qq.Inject(fakeqq.Fault{Endpoint: fakeqq.Socket, Status: 503})
 		w.qq.Disconnect(0)
 		w.qq.Press(card, ana, deny)
 		w.qq.Press(card, ana, allowOnce)

@@ -41,6 +41,9 @@ func (b *bot) Listen(ctx context.Context, inbox channel.Inbox) error {
 	return explain(err)
 }
 
+// Connected reports whether Listen has got through to QQ.
+func (b *bot) Connected() bool { return b.gateway.Connected() }
+
 type listener struct {
 	*bot
 	inbox  channel.Inbox
@@ -53,22 +56,18 @@ func (l *listener) receive(ctx context.Context, event qq.Event) {
 	case qq.Press:
 		l.press(ctx, event)
 	case qq.Added:
-		l.message(ctx, event.Origin, "/help")
+		l.message(ctx, qq.Said{Origin: event.Origin, Text: "/help"})
 	case qq.Said:
-		text := event.Text
 		// A Chinese input method may turn the slash into a full-width one.
-		if command, found := strings.CutPrefix(text, "／"); found {
-			text = "/" + command
-		}
-		if !event.Overheard || strings.HasPrefix(text, "/") {
-			l.message(ctx, event.Origin, text)
+		if !event.Overheard || strings.HasPrefix(event.Text, "/") || strings.HasPrefix(event.Text, "／") {
+			l.message(ctx, event)
 		}
 	}
 }
 
-func (l *listener) message(ctx context.Context, from qq.Origin, text string) {
-	l.handle(ctx, from, func(ctx context.Context) {
-		l.inbox.Message(ctx, channel.Message{Chat: chatOf(from), SenderID: from.User, Text: text, Event: from.Ticket})
+func (l *listener) message(ctx context.Context, said qq.Said) {
+	l.handle(ctx, said.Origin, func(ctx context.Context) {
+		l.inbox.Message(ctx, channel.Message{Chat: chatOf(said.Origin), SenderID: said.User, Text: said.Text, Time: said.Time, Event: said.Ticket})
 	})
 }
 

@@ -28,21 +28,24 @@ func (*bot) Finalize(context.Context, channel.Chat, channel.Receipt, channel.Car
 func (b *bot) Post(ctx context.Context, out channel.Outgoing) (channel.Receipt, error) {
 	chat := qq.Chat{ID: out.Chat.ID, Group: out.Chat.Shared}
 	form := render.Form{Language: b.language, Limit: cardLimit, NoKeyboard: !b.buttons}
-	form = b.lessons.apply(chat, form)
+	form = b.refusals.apply(chat, form)
 	first, message := form, render.Message(out.Card, form)
 	for previous := qq.NoProblem; ; {
 		id, err := b.deliver(ctx, chat, out, message)
 		problem := qq.ProblemOf(err)
-		if problem == qq.NoProblem {
-			b.lessons.sent(chat)
+		if problem == qq.Accepted {
+			b.log.Warn("QQ has taken a message but may show it late, or never", zap.Error(err))
+		}
+		if problem == qq.NoProblem || problem == qq.Accepted {
+			b.refusals.sent(chat)
 			if previous == qq.LinkRefused && form.NoLink && !first.NoLink && !form.Minimal {
-				b.learn(chat, qq.LinkRefused)
+				b.noteRefusal(chat, qq.LinkRefused)
 			}
 			locator, err := json.Marshal(map[string]string{"message_id": id})
 			return channel.Receipt{Locator: locator, Partial: render.Fit(out.Card, form).IsPartial()}, err
 		}
 		if problem == qq.MarkdownForbidden || problem == qq.KeyboardForbidden {
-			b.learn(chat, problem)
+			b.noteRefusal(chat, problem)
 		}
 		for refused := message; reflect.DeepEqual(message, refused); message = render.Message(out.Card, form) {
 			next := fallBack(form, first, problem)
@@ -96,8 +99,8 @@ func fallBack(form, first render.Form, problem qq.Problem) render.Form {
 func (b *bot) giveUp(chat qq.Chat, card channel.Card, err error) error {
 	switch qq.ProblemOf(err) {
 	case qq.RateLimited:
-		return channel.RetryAfter(b.lessons.limited(chat), err)
-	case qq.ProactiveRefused, qq.Unreachable:
+		return channel.RetryAfter(b.refusals.nextPause(chat), err)
+	case qq.ProactiveRefused, qq.Unreachable, qq.CheckFailed:
 		// A card in that chat still looks open, so its outcome is tried again: it can go as a reply once someone writes.
 		if !isOutcome(card) {
 			return channel.Permanent(err)
@@ -108,15 +111,15 @@ func (b *bot) giveUp(chat qq.Chat, card channel.Card, err error) error {
 	return explain(err)
 }
 
-var lessonWarnings = map[qq.Problem]string{
+var refusalWarnings = map[qq.Problem]string{
 	qq.MarkdownForbidden: "QQ does not permit this bot markdown, so cards are plain text and are answered with /approve",
 	qq.KeyboardForbidden: "QQ does not permit this bot buttons, so cards are answered with /approve",
 	qq.LinkRefused:       "QQ refuses the link to the approval page, so cards go without it; register its domain in the bot's console",
 }
 
-func (b *bot) learn(chat qq.Chat, problem qq.Problem) {
-	b.lessons.learn(chat, problem)
-	b.log.Warn(lessonWarnings[problem], zap.Bool("in_groups", chat.Group))
+func (b *bot) noteRefusal(chat qq.Chat, problem qq.Problem) {
+	b.refusals.add(chat, problem)
+	b.log.Warn(refusalWarnings[problem], zap.Bool("in_groups", chat.Group))
 }
 
 // deliver sends a message as a reply if anything in the chat can still be replied to, and otherwise proactively.
@@ -135,6 +138,9 @@ func (b *bot) deliver(ctx context.Context, chat qq.Chat, out channel.Outgoing, m
 		case problem == qq.NoProblem, problem == qq.Duplicate && slot.inDoubt:
 			b.tickets.spend(slot)
 			return id, nil
+		case problem == qq.Accepted:
+			b.tickets.spend(slot)
+			return "", err
 		case problem == qq.Duplicate:
 			b.tickets.spend(slot) // An earlier worker used it for something else.
 		case problem == qq.ReplyRefused:

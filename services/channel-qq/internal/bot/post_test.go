@@ -130,8 +130,8 @@ func TestRateLimitsAreWaitedOutWithGrowingPauses(t *testing.T) {
 func TestOnlyRefusalsThatWouldRecurArePermanent(t *testing.T) {
 	for code, permanent := range map[int]bool{
 		40034105: true, 40054013: true, 40054004: true, 40034101: true, 40054003: true, 40054002: true,
-		40054010: true, 40034006: true, 40054007: true,
-		50055001: false, 40054006: false, 40054016: false, 40034100: false, 12345: false,
+		40034102: true, 11252: true, 40054010: true, 40034006: true, 40054007: true,
+		11298: false, 50055: false, 50055001: false, 40054006: false, 40054016: false, 40034100: false, 12345: false,
 	} {
 		p := newPoster(t)
 		p.Inject(fakeqq.Fault{Endpoint: fakeqq.Send, Code: code})
@@ -140,4 +140,38 @@ func TestOnlyRefusalsThatWouldRecurArePermanent(t *testing.T) {
 		assert.Equal(t, permanent, channel.IsPermanent(err), "code %d", code)
 		assert.LessOrEqual(t, p.Calls(fakeqq.Send), 2, "no form is sent twice")
 	}
+}
+
+func TestAFailureThatIsNotAboutTheMessageNeverCostsItsButtons(t *testing.T) {
+	for name, c := range map[string]struct {
+		fault   fakeqq.Fault
+		limited bool
+	}{
+		"1100100":            {fakeqq.Fault{Endpoint: fakeqq.Send, Code: 1100100}, true},
+		"100017":             {fakeqq.Fault{Endpoint: fakeqq.Send, Code: 100017}, true},
+		"40023001":           {fakeqq.Fault{Endpoint: fakeqq.Send, Code: 40023001}, true},
+		"a proxy's refusal":  {fakeqq.Fault{Endpoint: fakeqq.Send, Status: 403}, false},
+		"a failed check":     {fakeqq.Fault{Endpoint: fakeqq.Send, Code: 11242}, false},
+		"the token endpoint": {fakeqq.Fault{Endpoint: fakeqq.Token, Code: 12345}, false},
+	} {
+		p := newPoster(t)
+		c.fault.Times = 1
+		p.Inject(c.fault)
+		err := p.post("card", nil)
+		_, limited := channel.RetryDelay(err)
+		assert.Equal(t, c.limited, limited, name)
+		if err != nil {
+			require.False(t, channel.IsPermanent(err), name)
+			require.NoError(t, p.post("card", nil), name)
+		}
+		require.Len(t, p.Messages(private), 1, name)
+		assert.True(t, p.Messages(private)[0].Markdown, name)
+	}
+}
+
+func TestAMessageThatQQAcceptsWithoutAnIDIsNotSentAgain(t *testing.T) {
+	p := newPoster(t)
+	p.Inject(fakeqq.Fault{Endpoint: fakeqq.Send, AfterEffect: true, Status: 202, Code: 304023})
+	require.NoError(t, p.post("card", nil))
+	assert.Len(t, p.Messages(private), 1)
 }

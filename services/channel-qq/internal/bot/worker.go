@@ -38,7 +38,7 @@ type bot struct {
 	buttons  bool
 
 	tickets   ticketBook
-	lessons   lessons
+	refusals  refusalCache
 	proactive *rate.Limiter
 }
 
@@ -58,7 +58,7 @@ func newBot(config qq.Config, buttons bool, language channel.Language, log *zap.
 	client := qq.NewClient(config)
 	return &bot{
 		client: client, log: log, language: language, buttons: buttons,
-		gateway: &qq.Gateway{Client: client, Log: log, Buttons: buttons},
+		gateway: qq.NewGateway(client, buttons, log),
 		// QQ's lowest limit for a whole bot is five a second.
 		proactive: rate.NewLimiter(4, 1),
 	}

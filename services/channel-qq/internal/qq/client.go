@@ -13,6 +13,8 @@ import (
 	"net/url"
 	"strings"
 	"time"
+
+	"github.com/approvald/approvald/sdk/channel"
 )
 
 // QQ's production addresses.
@@ -45,7 +47,8 @@ type Client struct {
 func NewClient(config Config) *Client {
 	config.APIURL = strings.TrimRight(config.APIURL, "/")
 	c := &Client{config: config, http: &http.Client{
-		Timeout: requestTimeout,
+		Timeout:   requestTimeout,
+		Transport: channel.NewTransport(),
 		// A redirect could carry the secret to another host.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
@@ -92,17 +95,21 @@ func (c *Client) Acknowledge(ctx context.Context, press Press, ack Ack) error {
 
 type object = map[string]any
 
-// call makes an authenticated request, and repeats it once if QQ has dropped the token early.
+// call makes an authenticated request, and repeats it once if QQ has dropped the token early or could not check it.
 func (c *Client) call(ctx context.Context, method, path string, body, reply any) (err error) {
 	for range 2 {
 		var token string
 		if token, err = c.tokens.get(ctx); err != nil {
 			return err
 		}
-		if err = c.exchange(ctx, method, c.config.APIURL+path, token, body, reply); ProblemOf(err) != BadToken {
+		err = c.exchange(ctx, method, c.config.APIURL+path, token, body, reply)
+		switch ProblemOf(err) {
+		case BadToken:
+			c.tokens.discard(token)
+		case CheckFailed:
+		default:
 			return err
 		}
-		c.tokens.discard(token)
 	}
 	return err
 }

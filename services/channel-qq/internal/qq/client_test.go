@@ -72,7 +72,9 @@ func TestErrorsAreReadFromEitherCodeUnderAnyStatus(t *testing.T) {
 		{504, `<html>timeout</html>`, qq.Transient},
 		{200, `<html>captive portal</html>`, qq.Transient},
 		{200, `{}`, qq.Transient},
-		{307, ``, qq.Rejected},
+		{307, ``, qq.Transient},
+		{401, `{"code":11298,"err_code":40023002}`, qq.AddressRefused},
+		{400, `{"code":100017,"err_code":40023001}`, qq.RateLimited},
 	} {
 		t.Run(fmt.Sprint(c.status, c.body), func(t *testing.T) {
 			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"regexp"
 	"strings"
+	"time"
 )
 
 // Origin says who did something, and where.
@@ -28,7 +29,9 @@ type Said struct {
 	Origin
 	// Text is trimmed, and has no leading mention.
 	Text string
-	// Overheard is set if the group passes on all its messages, so that this one may not be for the bot.
+	// Time is zero if QQ gave none that could be read.
+	Time time.Time
+	// Overheard is set if the group passes on all its messages and this one does not name the bot.
 	Overheard bool
 }
 
@@ -46,7 +49,7 @@ func (o Origin) key() string    { return o.Ticket.ID }
 func (o Origin) origin() Origin { return o }
 func (p Press) key() string     { return p.ID }
 
-var leadingMentions = regexp.MustCompile(`^(?:\s*(?:<@!?\w+>|<qqbot-at-user [^>]*>))+`)
+var leadingMentions = regexp.MustCompile(`^(?:[\s\p{Zs}]*(?:<@!?\w+>|<qqbot-at-user [^>]*>))+`)
 
 // decodeEvent returns nil for events of no interest. Its errors never quote the event, which can hold a credential.
 func decodeEvent(f frame) (Event, error) {
@@ -73,6 +76,13 @@ type eventData struct {
 		User   string `json:"user_openid"`
 		Member string `json:"member_openid"`
 		Bot    bool
+	}
+
+	// Timestamp is a string in a message, and a number in some other events.
+	Timestamp any
+	Mentions  []struct {
+		Bot   bool
+		IsYou bool `json:"is_you"`
 	}
 
 	Type        int
@@ -104,13 +114,21 @@ func (d eventData) from(user, member string, ticket Ticket) Origin {
 	return Origin{Chat: Chat{ID: user}, User: user, Ticket: ticket}
 }
 
+// said drops a message that is addressed to somebody else, such as a command for another bot.
 func (d eventData) said(overheard bool) Event {
-	if d.Author.Bot {
+	forAnother := leadingMentions.MatchString(d.Content)
+	for _, mention := range d.Mentions {
+		overheard, forAnother = overheard && !mention.IsYou, forAnother || mention.Bot
+	}
+	if d.Author.Bot || overheard && forAnother {
 		return nil
 	}
+	timestamp, _ := d.Timestamp.(string)
+	written, _ := time.Parse(time.RFC3339, timestamp) // zero if unreadable
 	return Said{
 		Origin:    d.from(d.Author.User, d.Author.Member, Ticket{ID: d.ID}),
 		Text:      strings.TrimSpace(leadingMentions.ReplaceAllString(d.Content, "")),
+		Time:      written,
 		Overheard: overheard,
 	}
 }

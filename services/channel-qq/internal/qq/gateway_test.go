@@ -30,7 +30,7 @@ func listen(t *testing.T, policy fakeqq.Policy) listener {
 	fake := fakeqq.Start(t)
 	fake.SetPolicy(policy)
 	l := listener{fake, qq.NewClient(configOf(fake)), make(chan qq.Event, 100), make(chan error, 1)}
-	gateway := &qq.Gateway{Client: l.client, Log: zaptest.NewLogger(t), Buttons: true}
+	gateway := qq.NewGateway(l.client, true, zaptest.NewLogger(t))
 	go func() {
 		defer close(l.ended)
 		for {
@@ -70,10 +70,9 @@ func TestEventsNameTheirChatSenderAndTicket(t *testing.T) {
 	ops := qq.Chat{ID: "OPS", Group: true}
 
 	said := l.Say(group, "BEN", "/pending")
-	assert.Equal(t, qq.Said{Origin: qq.Origin{Chat: ops, User: "BEN", Ticket: qq.Ticket{ID: said.ID}}, Text: "/pending"}, next(t, l.events))
-
-	said = l.Overhear(group, "BEN", "<@BOT61> /id")
-	assert.Equal(t, qq.Said{Origin: qq.Origin{Chat: ops, User: "BEN", Ticket: qq.Ticket{ID: said.ID}}, Text: "/id", Overheard: true}, next(t, l.events))
+	heard := next(t, l.events).(qq.Said)
+	assert.Equal(t, qq.Said{Origin: qq.Origin{Chat: ops, User: "BEN", Ticket: qq.Ticket{ID: said.ID}}, Text: "/pending", Time: heard.Time}, heard)
+	assert.WithinDuration(t, time.Now(), heard.Time, time.Hour)
 
 	added := l.Add(private, "ANA")
 	assert.Equal(t, qq.Added{Origin: qq.Origin{Chat: ana, User: "ANA", Ticket: qq.Ticket{ID: added.ID, Event: true}}}, next(t, l.events))
@@ -122,7 +121,7 @@ func TestWhatWasSaidDuringABreakArrivesAfterTheResume(t *testing.T) {
 }
 
 func TestALostSessionIsReplaced(t *testing.T) {
-	for _, code := range []websocket.StatusCode{0, 4004, 4006, 4007, 4900, 4913} {
+	for _, code := range []websocket.StatusCode{0, 4004, 4006, 4007, 4900, 4902, 4913} {
 		t.Run(fmt.Sprint(int(code)), func(t *testing.T) {
 			l := listen(t, fakeqq.Policy{})
 			l.ForgetSessions()
@@ -131,7 +130,8 @@ func TestALostSessionIsReplaced(t *testing.T) {
 			l.Say(private, "ANA", "again")
 			assert.Equal(t, "again", next(t, l.events).(qq.Said).Text)
 			assert.Equal(t, code == 0, l.Calls(fakeqq.Resume) > 0, "a resume is tried only where it could work")
-			assert.Equal(t, code == 4004, l.Calls(fakeqq.Token) > 1)
+			assert.Equal(t, code == 0 || code == 4004, l.Calls(fakeqq.Token) > 1, "the token is suspect after 4004 and op 9")
+			assert.Equal(t, 1, l.Calls(fakeqq.Gateway), "the gateway's address is kept")
 		})
 	}
 }
@@ -155,4 +155,58 @@ func TestASecretThatIsResetStopsTheGateway(t *testing.T) {
 	_, err := l.client.Send(t.Context(), ana, hello)
 	require.Error(t, err)
 	assert.ErrorContains(t, next(t, l.ended), "the secret is wrong")
+}
+
+func TestAGroupsMessageForSomebodyElseIsDropped(t *testing.T) {
+	l := listen(t, fakeqq.Policy{})
+	for _, text := range []string{"<@CY> /help", "<@all> /pending", "<@" + fakeqq.OtherBot + "> /help", "/help <@" + fakeqq.OtherBot + ">"} {
+		l.Overhear(group, "BEN", text)
+	}
+	for _, c := range []struct {
+		written, heard string
+		overheard      bool
+	}{
+		{"<@" + fakeqq.BotMember + "> /id", "/id", false},
+		{"<@CY> <@" + fakeqq.BotMember + "> /id", "/id", false},
+		{"/deny x ask <@CY>", "/deny x ask <@CY>", true},
+	} {
+		l.Overhear(group, "BEN", c.written)
+		said := next(t, l.events).(qq.Said)
+		assert.Equal(t, c.heard, said.Text)
+		assert.Equal(t, c.overheard, said.Overheard, c.written)
+	}
+}
+
+func TestTheCloseCodeAfterOp9IsRead(t *testing.T) {
+	fake := fakeqq.Start(t)
+	fake.SetPolicy(fakeqq.Policy{NoButtonEvents: true})
+	var fatal *qq.FatalError
+	require.ErrorAs(t, qq.NewGateway(qq.NewClient(configOf(fake)), true, zaptest.NewLogger(t)).Run(t.Context(), nil), &fatal)
+	assert.Equal(t, qq.MissingIntent, fatal.Cause)
+	assert.Equal(t, 1, fake.Calls(fakeqq.Identify))
+}
+
+func TestOp9WithNoCloseAfterItStartsANewSession(t *testing.T) {
+	l := listen(t, fakeqq.Policy{})
+	l.SendFrame(`{"op":9,"d":false}`)
+	l.WaitCalls(fakeqq.Identify, 2)
+	assert.Zero(t, l.Calls(fakeqq.Resume))
+}
+
+func TestTheIPAllowListIsNamedAndCostsNeitherTokensNorLookups(t *testing.T) {
+	t.Parallel()
+	fake := fakeqq.Start(t)
+	fake.SetPolicy(fakeqq.Policy{AddressNotAllowed: true})
+	err := qq.NewGateway(qq.NewClient(configOf(fake)), true, zaptest.NewLogger(t)).Run(t.Context(), nil)
+	assert.ErrorContains(t, err, "IP allow-list")
+	assert.Equal(t, 1, fake.Calls(fakeqq.Token))
+	assert.Equal(t, 2, fake.Calls(fakeqq.Gateway))
+}
+
+func TestAGatewayThatStopsAnsweringIsLookedUpAgain(t *testing.T) {
+	l := listen(t, fakeqq.Policy{})
+	l.Inject(fakeqq.Fault{Endpoint: fakeqq.Socket, Times: 3, Status: 502})
+	l.Disconnect(0)
+	l.WaitCalls(fakeqq.Resume, 1)
+	assert.Equal(t, 2, l.Calls(fakeqq.Gateway))
 }

@@ -32,6 +32,7 @@ func (c *Client) fetchToken(ctx context.Context) (string, time.Duration, error) 
 	}
 	err := c.exchange(ctx, http.MethodPost, c.config.TokenURL, "", object{"appId": c.config.AppID, "clientSecret": c.config.Secret}, &reply)
 	if failure, ok := errors.AsType[*Error](err); ok {
+		failure.aboutToken = true
 		if fault, known := lookUp(credentialFaults, failure); known {
 			return "", 0, &FatalError{Cause: BadCredentials, Detail: fmt.Sprintf("QQ refused the bot's credentials: %s (code %d)", fault, failure.code())}
 		}

@@ -81,11 +81,11 @@ func TestTokenServesOutItsLifeWhileTheEndpointIsDown(t *testing.T) {
 
 func TestReconnectsBackOffWithinTheDailySessionLimit(t *testing.T) {
 	var pause, elapsed time.Duration
-	connections := 0
+	gateway, connections := NewGateway(nil, true, nil), 0
 	for ; elapsed < 24*time.Hour; elapsed += pause {
 		connections++
-		pause = nextPause(pause, 0, errors.New("dropped"))
+		pause = gateway.nextPause(0, errors.New("dropped"))
 	}
 	assert.Less(t, connections, 1500)
-	assert.Zero(t, nextPause(pause, 30*time.Minute, errors.New("QQ's routine reconnect")))
+	assert.Zero(t, gateway.nextPause(30*time.Minute, errors.New("QQ's routine reconnect")))
 }
