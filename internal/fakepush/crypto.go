@@ -21,7 +21,9 @@ import (
 
 var (
 	vapidForm   = regexp.MustCompile(`^vapid t=([\w-]+\.([\w-]+))\.([\w-]{86}), ?k=([\w-]+)$`)
-	subjectForm = regexp.MustCompile(`^(https://[^/]+\.|mailto:.+@)`)
+	subjectForm = regexp.MustCompile(`^(?:https://|mailto:[^@]+@)(?:[a-z0-9-]+\.)+([a-z]{2,})(?:$|[:/])`)
+	// Apple refuses a subject on a domain that the Internet cannot resolve.
+	privateDomain = regexp.MustCompile(`^(?:localhost|local|internal|test|invalid)$`)
 )
 
 func verifyVAPID(authorization string, serverKey []byte, audience string) error {
@@ -44,7 +46,8 @@ func verifyVAPID(authorization string, serverKey []byte, audience string) error 
 		return errors.New("the VAPID signature is wrong")
 	}
 	left := time.Until(time.Unix(claims.Exp, 0))
-	if claims.Aud != audience || left <= 0 || left > 24*time.Hour || !subjectForm.MatchString(claims.Sub) {
+	subject := subjectForm.FindStringSubmatch(claims.Sub)
+	if claims.Aud != audience || left <= 0 || left > 24*time.Hour || subject == nil || privateDomain.MatchString(subject[1]) {
 		return fmt.Errorf("bad VAPID claims %s", payload)
 	}
 	return nil

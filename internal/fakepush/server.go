@@ -1,11 +1,13 @@
 // Package fakepush is a Web Push service on loopback, together with the browsers that subscribe to it.
 // It checks messages as RFC 8030 and RFC 8292 ask, and decrypts them as RFC 8291 says a browser does.
+// Where Apple or Google ask for more, it holds a sender to that too.
 package fakepush
 
 import (
 	"crypto/ecdh"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -20,7 +22,10 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-const maxBodyBytes = 4096
+const (
+	maxBodyBytes  = 4096
+	maxTTLSeconds = 28 * 24 * 60 * 60
+)
 
 var topicForm = regexp.MustCompile(`^[\w-]{0,32}$`)
 
@@ -64,6 +69,8 @@ type Subscription struct {
 	messages []Message
 	requests int
 	faults   []http.HandlerFunc
+	// notBefore is the end of the last Retry-After.
+	notBefore time.Time
 }
 
 // Subscribe makes a subscription that accepts only messages signed for serverKey.
@@ -107,6 +114,27 @@ func (s *Subscription) FailNext(status int) {
 	s.AnswerNext(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(status) })
 }
 
+// RefuseNext answers one request with a status and a reason, in Apple's form.
+func (s *Subscription) RefuseNext(status int, reason string) {
+	s.AnswerNext(func(w http.ResponseWriter, _ *http.Request) { refuse(w, status, reason) })
+}
+
+// ThrottleNext answers one request with 429 and a Retry-After. Another request before that has passed fails the test.
+func (s *Subscription) ThrottleNext(wait time.Duration) {
+	s.AnswerNext(func(w http.ResponseWriter, _ *http.Request) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.notBefore = time.Now().Add(wait)
+		w.Header().Set("Retry-After", strconv.Itoa(int(wait.Seconds())))
+		refuse(w, http.StatusTooManyRequests, "TooManyRequests")
+	})
+}
+
+func refuse(w http.ResponseWriter, status int, reason string) {
+	w.WriteHeader(status)
+	fmt.Fprintf(w, `{"reason":%q}`, reason)
+}
+
 func (s *Subscription) serve(w http.ResponseWriter, r *http.Request) {
 	if fault := s.nextFault(); fault != nil {
 		fault(w, r)
@@ -114,7 +142,7 @@ func (s *Subscription) serve(w http.ResponseWriter, r *http.Request) {
 	}
 	message, err := s.accept(r)
 	if !assert.NoError(s.server.t, err, "a push service would refuse this message") {
-		http.Error(w, err.Error(), http.StatusBadRequest)
+		refuse(w, http.StatusBadRequest, err.Error())
 		return
 	}
 	s.mu.Lock()
@@ -136,15 +164,20 @@ func (s *Subscription) nextFault() (fault http.HandlerFunc) {
 func (s *Subscription) accept(r *http.Request) (Message, error) {
 	body, err := io.ReadAll(io.LimitReader(r.Body, maxBodyBytes+1))
 	ttl, ttlErr := strconv.ParseUint(r.Header.Get("TTL"), 10, 31)
+	s.mu.Lock()
+	early := time.Now().Before(s.notBefore)
+	s.mu.Unlock()
 	switch {
 	case err != nil:
 		return Message{}, err
+	case early:
+		return Message{}, errors.New("Retry-After has not passed")
 	case r.Method != http.MethodPost || r.Header.Get("Content-Encoding") != "aes128gcm":
 		return Message{}, errors.New("not a POST in aes128gcm")
 	case len(body) > maxBodyBytes:
 		return Message{}, errors.New("the body is over 4096 bytes")
-	case ttlErr != nil:
-		return Message{}, errors.New("TTL is missing or not a number of seconds")
+	case ttlErr != nil || ttl == 0 || ttl > maxTTLSeconds:
+		return Message{}, errors.New("TTL is not from 1 second to 28 days")
 	case !topicForm.MatchString(r.Header.Get("Topic")):
 		return Message{}, errors.New("the topic is not up to 32 characters of base64url")
 	}

@@ -63,6 +63,7 @@ func TestPushShowsANotificationThatOpensTheApproval(t *testing.T) {
 	b.deliverPush(mailbox.Messages()[1].Text)
 	b.await(notifications + `.length === 1`)
 	assert.Equal(t, "claude-code wants to run a command.", eval[string](b, notifications+`[0].body`))
+	assert.True(t, eval[bool](b, notifications+`[0].renotify`), "a reminder would replace it in silence")
 
 	b.tapNotification()
 	b.awaitState("pending")

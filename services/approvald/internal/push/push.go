@@ -30,7 +30,7 @@ type Options struct {
 	Log    *zap.Logger
 }
 
-// Service keeps the subscriptions, and is the courier that sends to them.
+// Service keeps the subscriptions, and sends to them.
 type Service struct {
 	Options
 	sender *sender
@@ -89,7 +89,8 @@ func (s *Service) Reaches(record *approvals.Record) bool {
 // Opened pushes a record once it is on disk, and again at its route's reminder.
 func (s *Service) Opened(tx *ledger.Tx, record *approvals.Record) error {
 	tx.OnCommit(func() {
-		if len(s.all()) == 0 {
+		// A device that subscribes later still gets the reminder.
+		if len(s.all()) == 0 && record.RemindAfter == 0 {
 			return
 		}
 		n := &notice{record: record}

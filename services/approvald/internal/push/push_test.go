@@ -271,8 +271,8 @@ func TestBadSubscriptionIsRefusedAndTheOldOneStays(t *testing.T) {
 
 	ana.Bridge("PushService/SendTestPush", nil)
 	assert.Equal(t, "Notifications work", ana.await(1)[0].Title)
-	ana.FailNext(http.StatusForbidden)
-	assert.Contains(t, ana.refusal("SendTestPush", nil).Message, "did not take the message")
+	ana.RefuseNext(http.StatusForbidden, "BadJwtToken")
+	assert.Contains(t, ana.refusal("SendTestPush", nil).Message, `HTTP 403, "BadJwtToken"`)
 	assert.Zero(t, unlisted.Requests())
 }
 

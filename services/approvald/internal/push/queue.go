@@ -4,8 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"sync"
 	"time"
 
+	"github.com/cenkalti/backoff/v7"
 	"go.uber.org/zap"
 
 	pb "github.com/approvald/approvald/proto/approvald/v1"
@@ -15,11 +18,47 @@ import (
 // A device that is this far behind has been told often enough that something waits.
 const queueLength = 256
 
-var retryDelays = []time.Duration{time.Second, 5 * time.Second, 30 * time.Second}
-
 type job struct {
 	*notice
 	reminder bool
+}
+
+// queue holds the messages that wait for one device.
+type queue struct {
+	mu    sync.Mutex
+	jobs  []job
+	added chan struct{}
+}
+
+func newQueue() *queue { return &queue{added: make(chan struct{}, 1)} }
+
+// add is false if the queue is full of messages whose approvals are still pending.
+func (q *queue) add(j job) bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if len(q.jobs) == queueLength {
+		q.jobs = slices.DeleteFunc(q.jobs, func(waiting job) bool { return waiting.pending.Err() != nil })
+	}
+	if len(q.jobs) == queueLength {
+		return false
+	}
+	q.jobs = append(q.jobs, j)
+	select {
+	case q.added <- struct{}{}:
+	default:
+	}
+	return true
+}
+
+func (q *queue) take() (job, bool) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if len(q.jobs) == 0 {
+		return job{}, false
+	}
+	first := q.jobs[0]
+	q.jobs = slices.Delete(q.jobs, 0, 1)
+	return first, true
 }
 
 // message is what the page's service worker shows.
@@ -29,7 +68,7 @@ type message struct {
 	Body  string `json:"body"`
 }
 
-var wishes = map[pb.Kind]string{
+var kindPhrases = map[pb.Kind]string{
 	pb.Kind_KIND_EXEC:         "wants to run a command",
 	pb.Kind_KIND_PLUGIN:       "asks for approval",
 	pb.Kind_KIND_SYSTEM_AGENT: "wants to change its own system",
@@ -37,7 +76,7 @@ var wishes = map[pb.Kind]string{
 
 func (j job) message() message {
 	shown := j.record.Presentation
-	m := message{ID: j.record.ID, Title: "Approval needed", Body: fmt.Sprintf("%.64s %s.", shown.RequesterName, wishes[j.record.Kind])}
+	m := message{ID: j.record.ID, Title: "Approval needed", Body: fmt.Sprintf("%.64s %s.", shown.RequesterName, kindPhrases[j.record.Kind])}
 	if len(shown.Risks) > 0 {
 		m.Body += " It is flagged as risky."
 	}
@@ -50,12 +89,7 @@ func (j job) message() message {
 // enqueue never blocks, because it runs on the ledger's writer.
 func (s *Service) enqueue(j job) {
 	for _, sub := range s.all() {
-		if !s.mayReceive(sub, j.record) {
-			continue
-		}
-		select {
-		case sub.queue <- j:
-		default:
+		if s.mayReceive(sub, j.record) && !sub.queue.add(j) {
 			sub.overflow.Do(func() {
 				s.Log.Warn("pushes are being dropped for a device that is far behind", zap.String("device", sub.deviceID))
 			})
@@ -67,9 +101,9 @@ func (s *Service) enqueue(j job) {
 func (s *Service) work(ctx context.Context, sub *subscription) {
 	for {
 		select {
-		case j := <-sub.queue:
-			if err := s.deliver(ctx, sub, j); err != nil && ctx.Err() == nil {
-				s.Log.Warn("a push was not delivered", zap.String("id", j.record.ID), zap.String("device", sub.deviceID), zap.Error(err))
+		case <-sub.queue.added:
+			for j, ok := sub.queue.take(); ok; j, ok = sub.queue.take() {
+				s.deliver(ctx, sub, j)
 			}
 		case <-ctx.Done():
 			return
@@ -77,20 +111,39 @@ func (s *Service) work(ctx context.Context, sub *subscription) {
 	}
 }
 
-func (s *Service) deliver(ctx context.Context, sub *subscription, j job) (err error) {
-	for attempt := 0; j.pending.Err() == nil && ctx.Err() == nil && s.mayReceive(sub, j.record); attempt++ {
+// deliver tries a message for as long as its approval can be answered.
+func (s *Service) deliver(ctx context.Context, sub *subscription, j job) {
+	log := s.Log.With(zap.String("id", j.record.ID), zap.String("device", sub.deviceID))
+	pauses := backoff.ExponentialBackOff{InitialInterval: time.Second, Multiplier: 2, RandomizationFactor: 0.2, MaxInterval: time.Minute}
+	for first := true; j.pending.Err() == nil && ctx.Err() == nil && s.mayReceive(sub, j.record); first = false {
 		// The push service is to keep it no longer than it can be answered.
-		err = s.send(ctx, sub, j.message(), j.record.Expires.Sub(ledger.At(s.Ledger.Now())))
-		if !errors.Is(err, errTemporary) || attempt == len(retryDelays) {
-			break
+		lifetime := j.record.Expires.Sub(ledger.At(s.Ledger.Now()))
+		if lifetime <= 0 {
+			return
+		}
+		err := s.send(ctx, sub, j.message(), lifetime)
+		unavailable, temporary := errors.AsType[*unavailableError](err)
+		switch {
+		case err == nil || ctx.Err() != nil:
+			return
+		case !temporary:
+			log.Warn("a push was not delivered", zap.Error(err))
+			return
+		case first:
+			log.Warn("a push is delayed", zap.Error(err))
+		}
+		// What the service asks for holds for the next message too, so settling this one does not cut it short.
+		pause := pauses.NextBackOff()
+		select {
+		case <-time.After(unavailable.wait):
+		case <-ctx.Done():
 		}
 		select {
-		case <-time.After(retryDelays[attempt]):
+		case <-time.After(pause - unavailable.wait):
 		case <-j.pending.Done():
 		case <-ctx.Done():
 		}
 	}
-	return err
 }
 
 // send also forgets a subscription that the push service says is gone, so that it stops counting as a route.

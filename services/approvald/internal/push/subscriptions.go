@@ -37,7 +37,7 @@ type subscription struct {
 	// viewer stands for the device while it is not connected.
 	viewer *access.Caller
 
-	queue    chan job
+	queue    *queue
 	overflow rate.Sometimes
 	end      context.CancelFunc
 }
@@ -72,7 +72,7 @@ func (s *Service) install(deviceID string, sub *subscription) {
 	}
 	var ctx context.Context
 	ctx, sub.end = context.WithCancel(s.running)
-	sub.queue, sub.overflow.Interval = make(chan job, queueLength), time.Minute
+	sub.queue, sub.overflow.Interval = newQueue(), time.Minute
 	s.subscriptions[deviceID] = sub
 	s.workers.Go(func() { s.work(ctx, sub) })
 }
@@ -151,7 +151,8 @@ func (s *Service) SendTest(ctx context.Context, caller *access.Caller) error {
 		return errNoneSet
 	} else if err != nil {
 		s.Log.Warn("a test push was not delivered", zap.String("device", sub.deviceID), zap.Error(err))
-		return fault.New(fault.Conflict, "the push service did not take the message", "Check that approvald can reach "+sub.endpoint.Host+"; its log has the cause.")
+		return fault.New(fault.Conflict, "the test was not sent: "+err.Error(),
+			"Check that approvald can reach "+sub.endpoint.Host+", or turn notifications off and on again.")
 	}
 	return nil
 }

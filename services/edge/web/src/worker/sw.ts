@@ -13,7 +13,9 @@ self.addEventListener("install", () => self.skipWaiting());
 
 self.addEventListener("push", (event) => {
   const { id, title, body }: Message = event.data?.json() ?? {};
-  event.waitUntil(self.registration.showNotification(title, { body, tag: id, icon: "icon-192.png", data: { id } }));
+  // A reminder replaces the notification with its tag, and without renotify would do so in silence.
+  const options = { body, tag: id, renotify: Boolean(id), icon: "icon-192.png", data: { id } };
+  event.waitUntil(self.registration.showNotification(title, options));
 });
 
 self.addEventListener("notificationclick", (event) => {
