@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -29,12 +30,44 @@ func (c *checker) all() error {
 	for i := range c.config.Routes {
 		c.route(i)
 	}
+	c.emptyRoutes()
 	c.pushHosts()
+	c.deniedCommands()
+	c.limitSpellings()
 	limits := c.config.Limits
 	if min(limits.Pending, limits.PendingPerRequester, limits.RequestsPerSecond, limits.StorageMiBPerDay) < 1 {
 		c.report(errors.New("every limit must be at least 1"), "limits")
 	}
 	return errors.Join(c.faults...)
+}
+
+var plainDigits = regexp.MustCompile(`^(0|[1-9][0-9_]*)$`)
+
+// limitSpellings refuses what YAML would read as another number than it looks: 10.000 as ten, 0100 as octal.
+func (c *checker) limitSpellings() {
+	var written struct{ Limits map[string]yaml.Node }
+	c.report(c.root.Decode(&written))
+	for _, name := range slices.Sorted(maps.Keys(written.Limits)) {
+		if node := written.Limits[name]; !plainDigits.MatchString(cmp.Or(node.Alias, &node).Value) {
+			c.report(fmt.Errorf("write %s in plain digits, like 10000", name), "limits", name)
+		}
+	}
+}
+
+// emptyRoutes refuses a route or a match whose lines have gone, since that would match every request.
+func (c *checker) emptyRoutes() {
+	var written struct{ Routes []yaml.Node }
+	c.report(c.root.Decode(&written))
+	for i, node := range written.Routes {
+		var route struct{ Match yaml.Node }
+		c.report(node.Decode(&route), "routes", i)
+		switch {
+		case node.Tag == "!!null":
+			c.report(errors.New("a route is empty; fill it in or remove it"), "routes", i)
+		case route.Match.Tag == "!!null":
+			c.report(errors.New("match is empty; fill it in, or remove it to match any request"), "routes", i, "match")
+		}
+	}
 }
 
 var pushHostForm = regexp.MustCompile(`^((\*\.)?[a-z0-9-]+(\.[a-z0-9-]+)*|\[[0-9a-f:]+\])(:\d+)?$`)

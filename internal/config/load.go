@@ -35,23 +35,6 @@ func Load(path string) (*Config, error) {
 	return config, nil
 }
 
-// Reload is Load for a running program. A file that has vanished or is half written must not lift the restrictions
-// in force, so their end has to be spelled out. was may be nil.
-func Reload(path string, was *Config) (*Config, error) {
-	next, err := Load(path)
-	if err != nil || was == nil {
-		return next, err
-	}
-	const lost = "%s is missing or incomplete: it no longer has %s; restore it or, to have none, write `%s`"
-	switch {
-	case len(was.Routes) > 0 && next.Routes == nil:
-		return nil, fmt.Errorf(lost, path, "routes", "routes: []")
-	case len(was.Nodes.Deny) > 0 && next.Nodes.Deny == nil:
-		return nil, fmt.Errorf(lost, path, "denied node commands", "nodes: {deny: []}")
-	}
-	return next, nil
-}
-
 // Parse reads and checks a file's content. Its errors name the line.
 func Parse(text []byte) (*Config, error) {
 	if len(text) > maxFileBytes {

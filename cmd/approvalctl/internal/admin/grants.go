@@ -62,6 +62,8 @@ func listGrants(cmd *cobra.Command, grants iter.Seq2[*approvaldv1.Grant, error])
 
 func grantState(grant *approvaldv1.Grant) cli.Span {
 	switch {
+	case grant.GetRevokedBy() != "":
+		return cli.Red("revoked by " + grant.GetRevokedBy())
 	case grant.GetRevokeTime() != nil:
 		return cli.Red("revoked")
 	case !grant.GetLive():

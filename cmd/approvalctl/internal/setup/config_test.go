@@ -14,7 +14,7 @@ func TestTheConfigurationGainsOnlyWhatIsMissing(t *testing.T) {
 	const (
 		channel = "channels:\n  telegram:\n    env:\n      TOKEN_FILE: /t\n"
 		route   = "routes:\n  - reviewers: [ana]\n    channels: [telegram]\n"
-		limits  = "# Mine.\n\nlimits:\n  pending: 5    # enough\n\n  # pending_per_requester: 1\n\nnodes:\n  deny: [a]\n"
+		limits  = "# Mine.\n\nlimits:\n  pending: 5    # enough\n\n  # pending_per_requester: 1\n\nnodes:\n  deny: [sms.send]\n"
 	)
 	windows := func(text string) string { return "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n") }
 	for before, after := range map[string]string{

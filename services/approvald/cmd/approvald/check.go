@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/approvald/approvald/internal/config"
 	"github.com/approvald/approvald/internal/settings"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/sdk"
+	"github.com/approvald/approvald/services/approvald/internal/daemon"
 )
 
 // statusTimeout outlasts the wait for a locked ledger.
@@ -21,7 +21,7 @@ const statusTimeout = 15 * time.Second
 func checkCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "check [FILE]", Short: "Check a configuration file without applying it", Args: cobra.MaximumNArgs(1),
-		Long: "Check a configuration file without applying it.\n" +
+		Long: "Check a configuration file and the token files without applying them, and warn of names that stand for nothing.\n" +
 			"Without FILE, also check the token files.\n" +
 			"If approvald is running on that file, also ask whether it would reload the file and its certificates.",
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -33,7 +33,7 @@ func checkCommand() *cobra.Command {
 			if _, err := os.Stat(path); err != nil {
 				return badSettings{err}
 			}
-			loaded, err := config.Load(path)
+			loaded, warnings, err := daemon.Check(cmd.Context(), state, path)
 			if err != nil {
 				return badSettings{err}
 			}
@@ -44,6 +44,9 @@ func checkCommand() *cobra.Command {
 			}
 			if status := runningStatus(cmd.Context(), state); status.GetConfigPath() == path && status.GetConfigError() != "" {
 				return badSettings{errors.New(status.GetConfigError())}
+			}
+			for _, warning := range warnings {
+				cmd.PrintErrln("warning:", warning.Message, warning.NextStep)
 			}
 			_, err = fmt.Fprintf(cmd.OutOrStdout(), "ok: reviewers %d, channels %d, routes %d\n", len(loaded.Reviewers), len(loaded.Channels), len(loaded.Routes))
 			return err

@@ -94,7 +94,7 @@ func whoMayReviewWhat(t *testing.T, f *fixture) {
 		"a device that another caller lists":      {connection("desk"), listing("ana-phone"), connection("ana-phone"), nothing},
 		"the requesting device, with no list":     {connection("desk"), plain, connection("desk"), everything},
 		"another device, with no list":            {connection("desk"), plain, connection("ana-phone"), nothing},
-		"any device, for an agent token":          {f.agent, plain, connection("desk"), everything},
+		"any device, for a token with no route":   {f.agent, plain, connection("desk"), nothing},
 		"any device, for a bare connection":       {bare, plain, connection("desk"), nothing},
 		"the bare connection that asked":          {bare, plain, bare, "leow"},
 		"another bare connection of that client":  {bare, plain, connection(""), nothing},
@@ -182,10 +182,10 @@ func TestTheFirstMatchingRouteGivesTheList(t *testing.T) {
 	f := newFixture(t)
 	f.configure(routedConfig)
 	risky, both := f.ask(f.agent, command("git push --force")), f.ask(agentToken("billing"), command("git push --force"))
-	plain := f.ask(f.agent, command("git push"))
-	assert.Equal(t, []string{risky.Id, both.Id, plain.Id}, f.listed(connection("ana-phone")))
-	assert.Equal(t, []string{risky.Id, plain.Id}, f.listed(connection("ben-phone")))
-	assert.Equal(t, []string{plain.Id}, f.listed(connection("desk")))
+	f.ask(f.agent, command("git push"))
+	assert.Equal(t, []string{risky.Id, both.Id}, f.listed(connection("ana-phone")))
+	assert.Equal(t, []string{risky.Id}, f.listed(connection("ben-phone")))
+	assert.Empty(t, f.listed(connection("desk")))
 }
 
 func TestOnlyAdminsSeeAnothersSourceAndTheResolversID(t *testing.T) {

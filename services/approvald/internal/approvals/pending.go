@@ -3,10 +3,12 @@ package approvals
 import (
 	"container/list"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 
 	"github.com/approvald/approvald/internal/config"
+	"github.com/approvald/approvald/services/approvald/internal/access"
 	"github.com/approvald/approvald/services/approvald/internal/fault"
 	"github.com/approvald/approvald/services/approvald/internal/grants"
 	"github.com/approvald/approvald/services/approvald/internal/keyring"
@@ -26,6 +28,8 @@ type entry struct {
 	deadline deadline
 	// subject is set if allow-always stores a grant.
 	subject *grants.Subject
+	// socketCredential is set for a requester that is neither a token nor a paired device.
+	socketCredential *access.Credential
 	// likeness is equal for identical requests of one requester.
 	likeness   keyring.Digest
 	size       int
@@ -52,6 +56,8 @@ type pendingSet struct {
 	byID     map[string]*entry
 	order    list.List
 	sequence uint64
+	// opening holds the entries that are reserved, but not yet committed.
+	opening map[*entry]bool
 	// earliest is no later than any entry's deadline, on either clock.
 	earliest deadline
 	sooner   chan struct{}
@@ -64,7 +70,7 @@ type pendingSet struct {
 
 func newPendingSet() *pendingSet {
 	return &pendingSet{
-		byID: map[string]*entry{}, earliest: never, sooner: make(chan struct{}, 1),
+		byID: map[string]*entry{}, opening: map[*entry]bool{}, earliest: never, sooner: make(chan struct{}, 1),
 		byRequester: map[string]usage{}, repeats: map[keyring.Digest]int{},
 	}
 }
@@ -84,6 +90,7 @@ func (p *pendingSet) reserve(e *entry, allowed config.Limits, announce bool) err
 		return fault.New(fault.LimitReached, "the pending approvals hold too much text", remedy+".").With("limit", "pending_bytes")
 	}
 	e.reserved, e.announced = true, announce && p.repeats[e.likeness] < maxAnnouncedRepeats
+	p.opening[e] = true
 	p.account(e, 1)
 	return nil
 }
@@ -105,6 +112,7 @@ func (p *pendingSet) account(e *entry, sign int) {
 func (p *pendingSet) add(e *entry) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	delete(p.opening, e)
 	p.sequence++
 	e.sequence, e.element, p.byID[e.record.ID] = p.sequence, p.order.PushBack(e), e
 	if earliest := p.earliest.min(e.deadline); earliest != p.earliest {
@@ -127,6 +135,7 @@ func (p *pendingSet) remove(e *entry) {
 		p.order.Remove(e.element)
 		delete(p.byID, e.record.ID)
 	}
+	delete(p.opening, e)
 	e.reserved, e.element = false, nil
 }
 
@@ -152,6 +161,14 @@ func (p *pendingSet) matching(keep func(*entry) bool) []*entry {
 	}
 	p.mu.RUnlock()
 	return slices.DeleteFunc(all, func(e *entry) bool { return !keep(e) })
+}
+
+// matchingInWrite is matching for a transaction, which also sees the requests that share its commit.
+func (p *pendingSet) matchingInWrite(keep func(*entry) bool) []*entry {
+	p.mu.RLock()
+	opening := slices.Collect(maps.Keys(p.opening))
+	p.mu.RUnlock()
+	return append(p.matching(keep), slices.DeleteFunc(opening, func(e *entry) bool { return !keep(e) })...)
 }
 
 // overdue returns the entries whose deadline has passed, and a time before which no other will.

@@ -3,8 +3,6 @@ package approvals
 import (
 	"crypto/sha256"
 	"encoding/base64"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/approvald/approvald/internal/config"
@@ -52,7 +50,7 @@ type Record struct {
 	RemindAfter time.Duration
 
 	requestDigest []byte
-	// routedBy is the configuration that gave a pending record its reviewer list, if one did.
+	// routedBy is the configuration that a pending record was routed by, unless the approval runtime listed its reviewers.
 	routedBy *config.Config
 }
 
@@ -62,20 +60,9 @@ func ResolutionRef(kind pb.Kind, id string) string {
 	return base64.RawURLEncoding.EncodeToString(sum[:])
 }
 
-// routeIn returns the first route of a configuration that matches the record, and its reviewers as viewer keys.
-func (r *Record) routeIn(current *config.Config) (*config.Route, []string) {
-	if len(current.Routes) == 0 {
-		return nil, nil
-	}
-	route := current.RouteFor(words.Of(r.Kind), strings.ToLower(r.Source.AgentId), words.List(r.Presentation.Risks))
-	if route == nil {
-		return nil, nil
-	}
-	keys := make([]string, len(route.Reviewers))
-	for i, name := range route.Reviewers {
-		keys[i] = access.ReviewerKey(name)
-	}
-	return route, keys
+// routeIn returns who would review the record under a configuration, and the route that says so, if any.
+func (r *Record) routeIn(current *config.Config) (access.Consent, *config.Route) {
+	return access.Route(current, access.Request{Requester: r.Requester, Kind: r.Kind, Agent: r.Source.AgentId, Risks: r.Presentation.Risks})
 }
 
 // Consent returns who may review a record now. A changed configuration can narrow a pending record's
@@ -90,19 +77,15 @@ func (s *Service) Consent(r *Record) access.Consent {
 			r = e.record
 		}
 	}
-	current := s.Config()
+	return r.consentUnder(s.Config())
+}
+
+func (r *Record) consentUnder(current *config.Config) access.Consent {
 	if r.routedBy == nil || r.routedBy == current {
 		return r.Consent
 	}
-	narrowed := access.Consent{Requester: r.Requester, Reviewers: []string{}}
-	if route, keys := r.routeIn(current); route != nil {
-		narrowed.Reviewers, narrowed.Channels = intersect(r.Reviewers, keys), intersect(r.Channels, route.Channels)
-	}
-	return narrowed
-}
-
-func intersect(a, b []string) []string {
-	return slices.DeleteFunc(append([]string{}, a...), func(item string) bool { return !slices.Contains(b, item) })
+	now, _ := r.routeIn(current)
+	return r.Narrow(now)
 }
 
 // Admits reports whether the caller may review a record for a purpose.

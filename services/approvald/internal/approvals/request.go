@@ -19,9 +19,6 @@ import (
 	"github.com/approvald/approvald/services/approvald/internal/sessions"
 )
 
-const noRouteAdvice = "Nobody could be asked. Open the approval page or run `approvalctl watch`, " +
-	"or add a chat route with `approvalctl setup`; then ask again."
-
 var errIDTaken = fault.New(fault.AlreadyExists, "that id belongs to another approval", "Choose another id, or leave it out.")
 
 // draft is a request that is ready to be stored.
@@ -118,6 +115,9 @@ func (s *Service) prepare(caller *access.Caller, req *pb.RequestApprovalRequest)
 	}
 	// A grant for a bare connection would die with it.
 	canGrant := caller.TokenID != "" || caller.DeviceID != ""
+	if !canGrant {
+		e.socketCredential = caller.Credential
+	}
 	if shown.Decisions = offered(req, a.kind, canGrant); req.UseGrants && slices.Contains(shown.Decisions, allowAlways) {
 		e.subject, shown.GrantOffer = a.grantSubject(s.Key, caller, shown.Risks)
 	}
@@ -153,8 +153,10 @@ func (s *Service) assignReviewers(caller *access.Caller, r *Record, devices []st
 		return
 	}
 	current := s.Config()
-	if route, keys := r.routeIn(current); route != nil {
-		r.Reviewers, r.Channels, r.RemindAfter, r.routedBy = keys, route.Channels, route.RemindAfter, current
+	consent, route := r.routeIn(current)
+	r.Consent, r.routedBy = consent, current
+	if route != nil {
+		r.RemindAfter = route.RemindAfter
 	}
 }
 
@@ -221,10 +223,8 @@ func (s *Service) open(tx *ledger.Tx, d *draft) (_ *Record, err error) {
 
 // verdictAtOnce returns nil for a request that needs a person and can reach one.
 func (s *Service) verdictAtOnce(tx *ledger.Tx, d *draft) (*verdict, error) {
-	if d.subject != nil {
-		if id, err := s.Grants.Use(tx, d.subject); err != nil || id != "" {
-			return &verdict{status: statusAllowed, decision: allowOnce, reason: pb.Reason_REASON_GRANT, grantID: id}, err
-		}
+	if v, err := s.verdictByAuthority(tx, d); v != nil || err != nil {
+		return v, err
 	}
 	// After a restart, reviewers and workers may reconnect later than the requester does.
 	if d.route == pb.DeliveryRoute_DELIVERY_ROUTE_NONE && !d.options.GetWaiveRoute() && d.record.PredecessorID == "" {

@@ -67,7 +67,7 @@ func (s *Service) resolve(caller *access.Caller, req *pb.ResolveApprovalRequest,
 		} else if !wellFormed {
 			v = verdict{status: statusDenied, decision: deny, reason: pb.Reason_REASON_MALFORMED_VERDICT, resolver: v.resolver}
 		}
-		record, applied, err = s.settleAndGrant(tx, e, v, req.Grant)
+		record, applied, err = s.settleAndGrant(tx, caller, e, v, req.Grant)
 		return err
 	})
 	if err != nil {
@@ -77,7 +77,7 @@ func (s *Service) resolve(caller *access.Caller, req *pb.ResolveApprovalRequest,
 	return &pb.ResolveApprovalResponse{Applied: applied, Approval: s.Snapshot(record, caller)}, nil
 }
 
-func (s *Service) settleAndGrant(tx *ledger.Tx, e *entry, v verdict, terms *pb.GrantTerms) (_ *Record, applied bool, _ error) {
+func (s *Service) settleAndGrant(tx *ledger.Tx, caller *access.Caller, e *entry, v verdict, terms *pb.GrantTerms) (_ *Record, applied bool, _ error) {
 	shown := e.record.Presentation
 	// Terms for a request that stores no grant are refused, since the reviewer would believe them to hold.
 	if v.decision == allowAlways && (e.subject != nil || proto.Size(terms) > 0) {
@@ -92,7 +92,7 @@ func (s *Service) settleAndGrant(tx *ledger.Tx, e *entry, v verdict, terms *pb.G
 	}
 	grant := grants.Describe(shown, terms)
 	grant.Id, grant.ApprovalId, grant.CreatedBy = v.grantID, record.ID, v.resolver.Name
-	return record, true, s.Grants.Add(tx, grant, e.subject, record.Viewers())
+	return record, true, s.Grants.Add(tx, grant, e.subject, record.Viewers(), caller.Maker(s.Names))
 }
 
 // PreviewGrant says what allow-always on some terms would cover.

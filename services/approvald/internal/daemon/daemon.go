@@ -5,9 +5,6 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"fmt"
-	"os"
-	"reflect"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -119,40 +116,6 @@ func Start(options Options) (_ *Daemon, err error) {
 	d.background.Go(d.watchClock)
 	d.Log.Info("approvald is ready", zap.String("version", version.String()), zap.Int64("epoch", epoch), zap.Strings("listen", d.addresses))
 	return d, nil
-}
-
-// Reload reads the configuration, the certificates and the token files again. If any is bad, nothing changes.
-func (d *Daemon) Reload() error {
-	next, err := d.loadConfig()
-	if err != nil {
-		return err
-	}
-	certificates, err := d.TLS.load()
-	if err != nil {
-		return err
-	}
-	revoked, err := d.tokens.SyncBuiltIns(d.State, next.Channels)
-	if err != nil {
-		return err
-	}
-	for _, name := range revoked {
-		d.Log.Warn("a generated token has been revoked; delete its file and reload to get a new one", zap.String("token", name))
-	}
-	d.certificates.Store(certificates)
-	d.reviewers.Configure(next.Reviewers)
-	if was := d.config.Swap(next); was != nil && (!reflect.DeepEqual(was.Routes, next.Routes) || !reflect.DeepEqual(was.Reviewers, next.Reviewers)) {
-		d.approvals.Resync(func(string) bool { return true })
-	}
-	return nil
-}
-
-func (d *Daemon) loadConfig() (*config.Config, error) {
-	path := d.State.Config()
-	// A file that was asked for by name must exist, or a typo would silently drop every reviewer list.
-	if _, err := os.Stat(path); err != nil && os.Getenv("APPROVALD_CONFIG") != "" {
-		return nil, fmt.Errorf("APPROVALD_CONFIG: %w", err)
-	}
-	return config.Reload(path, d.config.Load())
 }
 
 // Healthy returns an error unless the ledger's writer is taking changes.

@@ -158,5 +158,5 @@ func TestATokensGrantsEndWithIt(t *testing.T) {
 	for _, grant := range list.Grants {
 		live[grant.Subject] = grant.Live
 	}
-	assert.Equal(t, map[string]bool{"kept": true, "rotated": false, "revoked": false, "late": false}, live)
+	assert.Equal(t, map[string]bool{"kept": true, "rotated": false, "revoked": false}, live)
 }

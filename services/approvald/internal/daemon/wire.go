@@ -33,6 +33,7 @@ func (d *Daemon) wire(epoch int64) error {
 		Site: d.Site, SilentPairing: !d.ManualPairing, Log: d.Log,
 	})
 	d.reviewers.OnRemove = d.devices.Unpair
+	d.wireRevocations()
 
 	d.grpc, d.health = server.New(d.Log, d.registry, d.connections, d.tokens)
 	pb.RegisterGatewayServiceServer(d.grpc, server.Gateway{Devices: d.devices, Approvals: d.approvals})

@@ -186,7 +186,7 @@ func (s *Service) DropRole(tx *ledger.Tx, deviceID, role string) error {
 		}
 		return s.forget(tx, deviceID)
 	}
-	if err := s.endConnections(tx, deviceID, role); err != nil {
+	if err := errors.Join(s.endConnections(tx, deviceID, role), s.narrow(tx, deviceID, r.tokens[role].scopes, nil)); err != nil {
 		return err
 	}
 	_, err = tx.Exec(`DELETE FROM device_tokens WHERE device_id = ? AND role = ?`, deviceID, role)
@@ -195,7 +195,7 @@ func (s *Service) DropRole(tx *ledger.Tx, deviceID, role string) error {
 
 // forget deletes a device. Tables that refer to it cascade.
 func (s *Service) forget(tx *ledger.Tx, deviceID string) error {
-	if err := errors.Join(s.endConnections(tx, deviceID, RoleOperator), s.endConnections(tx, deviceID, RoleNode)); err != nil {
+	if err := errors.Join(s.endConnections(tx, deviceID, RoleOperator), s.endConnections(tx, deviceID, RoleNode), s.revoked(tx, deviceID)); err != nil {
 		return err
 	}
 	if err := s.withdrawRequest(tx, deviceID); err != nil {
@@ -218,7 +218,7 @@ func (s *Service) onToken(ctx context.Context, deviceID, role, what string, chan
 		if err := change(tx, caller, r, t); err != nil {
 			return err
 		}
-		return errors.Join(s.endConnections(tx, r.id, t.role), r.save(tx))
+		return errors.Join(s.endConnections(tx, r.id, t.role), s.narrow(tx, r.id, t.scopes, r.liveScopes(t.role)), r.save(tx))
 	})
 }
 

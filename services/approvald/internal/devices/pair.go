@@ -1,6 +1,7 @@
 package devices
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -104,7 +105,7 @@ func (a *attempt) admit() error {
 		a.scopes = t.scopes
 	case a.means == bySetupCode && !covers(a.setup.operatorScopes(), t.scopes):
 		// A code must not fetch a token that is wider than itself.
-		if err := a.endConnections(a.tx, r.id, a.role); err != nil {
+		if err := errors.Join(a.endConnections(a.tx, r.id, a.role), a.narrow(a.tx, r.id, t.scopes, a.scopes)); err != nil {
 			return err
 		}
 		t, changed = r.issue(a.role, a.scopes, now), true

@@ -1,6 +1,7 @@
 package devices
 
 import (
+	"errors"
 	"slices"
 	"time"
 
@@ -167,7 +168,7 @@ func (s *Service) grant(tx *ledger.Tx, r *record, request *pb.PairingRequest, me
 			}
 		case old == nil || request.GetAnonymous() || method == pb.PairingMethod_PAIRING_METHOD_INVITE:
 			// Nothing that a revoked or lost token held, or the browser's last user, comes back unless this request names it.
-			if err := s.endConnections(tx, r.id, role); err != nil {
+			if err := errors.Join(s.endConnections(tx, r.id, role), s.narrow(tx, r.id, r.liveScopes(role), request.GetScopes())); err != nil {
 				return nil, err
 			}
 			r.scopes = union(request.GetScopes())

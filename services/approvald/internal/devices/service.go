@@ -29,6 +29,8 @@ type Options struct {
 	Site        settings.Site
 	// OnVoid, if set, runs inside each transaction that revokes or replaces a device's operator token.
 	OnVoid func(tx *ledger.Tx, deviceID string) error
+	// OnRevoke, if set, runs inside each transaction that removes a device or takes scopes from it.
+	OnRevoke func(tx *ledger.Tx, deviceID string) error
 	// SilentPairing lets programs on this machine that hold the shared token pair without a review.
 	SilentPairing bool
 	Log           *zap.Logger

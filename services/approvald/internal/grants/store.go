@@ -36,7 +36,7 @@ func NewStore(l *ledger.Ledger, key *keyring.Key, names access.Names) *Store {
 }
 
 // Add stores a grant from Describe, whose id, approval and creator have been filled in.
-func (s *Store) Add(tx *ledger.Tx, grant *pb.Grant, subject *Subject, viewers []string) error {
+func (s *Store) Add(tx *ledger.Tx, grant *pb.Grant, subject *Subject, viewers []string, maker access.Maker) error {
 	var expires, revoked ledger.Millis
 	if subject.Credential.Revoked() { // while its request waited
 		revoked = tx.Now
@@ -46,8 +46,9 @@ func (s *Store) Add(tx *ledger.Tx, grant *pb.Grant, subject *Subject, viewers []
 	}
 	grant.CreateTime, grant.ExpireTime = tx.Now.Proto(), expires.Proto()
 	digest := subject.digest(s.key, grant.Terms)
-	_, err := tx.Exec(`INSERT INTO grants (grant_id, requester, digest, risks, viewers_json, grant_json, expires_at_ms, revoked_at_ms) VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
-		grant.Id, subject.Requester, digest[:], subject.riskBits(), ledger.JSON(&viewers), ledger.JSON(grant), expires, revoked)
+	_, err := tx.Exec(`INSERT INTO grants (grant_id, requester, digest, risks, viewers_json, grant_json, expires_at_ms, revoked_at_ms, maker_json)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		grant.Id, subject.Requester, digest[:], subject.riskBits(), ledger.JSON(&viewers), ledger.JSON(grant), expires, revoked, ledger.JSON(&maker))
 	return err
 }
 
@@ -58,11 +59,25 @@ func EndAll(tx *ledger.Tx, requester access.Requester) error {
 }
 
 // Use counts a use of a live grant that covers the request, and returns its id, or nothing if there is none.
-func (s *Store) Use(tx *ledger.Tx, subject *Subject) (string, error) {
-	return ledger.One(tx, ledger.Column[string], `UPDATE grants SET use_count = use_count + 1, last_used_at_ms = ?1
-		WHERE sequence = (SELECT max(sequence) FROM grants
-			WHERE digest IN (SELECT unhex(value) FROM json_each(?2)) AND `+isLive+` AND ?3 & ~risks = 0)
-		RETURNING grant_id`, tx.Now, subject.candidates(s.key), subject.riskBits())
+// A grant for one of the ancestors, the sessions above the request's own, covers it too.
+func (s *Store) Use(tx *ledger.Tx, subject *Subject, ancestors []string, consent access.Consent) (string, error) {
+	covering, err := ledger.All(tx, func(row ledger.Row) (b basis, err error) {
+		err = row.Scan(&b.id, ledger.JSON(&b.maker))
+		return b, err
+	}, `SELECT grant_id, maker_json FROM grants
+		WHERE digest IN (SELECT unhex(value) FROM json_each(?2)) AND `+isLive+` AND ?3 & ~risks = 0 ORDER BY sequence DESC`,
+		tx.Now, subject.candidates(s.key, ancestors), subject.riskBits())
+	if err != nil {
+		return "", err
+	}
+	for _, grant := range covering {
+		// A widened grant also fits requests with fewer risks, which may take a route that its maker is not on.
+		if grant.maker.MayReview(consent, s.names) {
+			_, err := tx.Exec(`UPDATE grants SET use_count = use_count + 1, last_used_at_ms = ? WHERE grant_id = ?`, tx.Now, grant.id)
+			return grant.id, err
+		}
+	}
+	return "", nil
 }
 
 // Live reports whether a grant still holds.

@@ -71,13 +71,13 @@ func (s *Subject) digest(key *keyring.Key, terms *pb.GrantTerms) keyring.Digest 
 }
 
 // candidates returns, as a JSON array of hex, the digest of every grant that could cover the request.
-func (s *Subject) candidates(key *keyring.Key) string {
+func (s *Subject) candidates(key *keyring.Key, ancestors []string) string {
 	shapes := append([]keyring.Digest{s.Exact}, s.Prefixes...)
 	if s.Tool != (keyring.Digest{}) {
 		shapes = append(shapes, s.Tool)
 	}
 	var all []string
-	for _, session := range slices.Compact([]string{"", s.Session}) {
+	for _, session := range slices.Compact(append([]string{"", s.Session}, ancestors...)) {
 		for _, shape := range shapes {
 			digest := key.Digest("grant", string(shape[:]), session)
 			all = append(all, hex.EncodeToString(digest[:]))
@@ -91,4 +91,13 @@ func (s *Subject) riskBits() (bits int64) {
 		bits |= 1 << risk
 	}
 	return bits
+}
+
+func risksOf(bits int64) (risks []pb.Risk) {
+	for risk := range pb.Risk(63) {
+		if bits&(1<<risk) != 0 {
+			risks = append(risks, risk)
+		}
+	}
+	return risks
 }

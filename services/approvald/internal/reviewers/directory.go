@@ -22,6 +22,10 @@ import (
 type Directory struct {
 	// OnRemove, if set, runs inside the transaction of RemoveReviewer for each identity that it takes away.
 	OnRemove func(tx *ledger.Tx, identity access.Identity) error
+	// OnRemoved, if set, runs at the end of that transaction, and is told who was there before it.
+	OnRemoved func(tx *ledger.Tx, before access.Roster) error
+	// OnForget, if set, runs inside each transaction that has undone an enrolment.
+	OnForget func(tx *ledger.Tx) error
 	// OnChange, if set, runs after an enrolment has changed. It must not block.
 	OnChange func(identity access.Identity)
 
@@ -83,6 +87,9 @@ func (d *Directory) Accounts(reviewer, channel string) []string {
 	return senders
 }
 
+// Roster returns who owns which identity just now.
+func (d *Directory) Roster() access.Roster { return access.NewRoster(d.everyone()) }
+
 func (d *Directory) everyone() map[access.Identity]string {
 	d.mu.RLock()
 	defer d.mu.RUnlock()
@@ -96,6 +103,10 @@ func (d *Directory) Enrol(tx *ledger.Tx, identity access.Identity, reviewer stri
 	name, err := config.ReviewerName(reviewer)
 	if err != nil {
 		return fault.Invalid("%v", err)
+	}
+	was, err := ledger.One(tx, ledger.Column[string], `SELECT reviewer FROM enrolments WHERE channel = ? AND id = ?`, identity.Channel, identity.ID)
+	if err != nil || was == name {
+		return err
 	}
 	if err := d.Forget(tx, identity); err != nil {
 		return err
@@ -118,6 +129,9 @@ func (d *Directory) Forget(tx *ledger.Tx, identity access.Identity) error {
 			d.swap(identity, "") // again, in case it was enrolled earlier in this very commit
 			d.changed(identity)
 		})
+		if d.OnForget != nil {
+			return d.OnForget(tx)
+		}
 	}
 	return err
 }
@@ -180,11 +194,15 @@ func (d *Directory) Remove(caller *access.Caller, req *pb.RemoveReviewerRequest)
 			return fault.New(fault.NotFound, "nothing is enrolled under the name "+name,
 				"See `approvalctl reviewers list`. A reviewer in the configuration file is removed by editing that file.")
 		}
+		before := d.Roster()
 		for _, identity := range identities {
 			response.Removed = append(response.Removed, identityProto(identity))
 			if err = errors.Join(err, d.Forget(tx, identity)); d.OnRemove != nil {
 				err = errors.Join(err, d.OnRemove(tx, identity))
 			}
+		}
+		if err == nil && d.OnRemoved != nil {
+			return d.OnRemoved(tx, before)
 		}
 		return err
 	})

@@ -86,7 +86,7 @@ func (g *guard) admit(ctx context.Context, method string) (*access.Caller, error
 		}
 	}
 	return nil, fault.New(fault.Unauthenticated, "the token is unknown or has been revoked",
-		"Check that it belongs to this approvald; `approvalctl token create` makes a new one.")
+		"Check that it belongs to this approvald, or ask the person who runs it for a new one.")
 }
 
 // finish logs what went wrong, and lets only a fault's own words out.
@@ -109,7 +109,7 @@ func (g *guard) finish(method string, caller *access.Caller, req any, result *er
 		}
 		known = cmp.Or(ledger.AsFault(err), fault.New(fault.Internal, "approvald failed unexpectedly", "Its log has the details."))
 	}
-	*result = known.GRPCStatus().Err()
+	*result = adviceFor(caller, known).GRPCStatus().Err()
 
 	reason := words.Of(known.Reason)
 	g.refusals.WithLabelValues(reason).Inc()

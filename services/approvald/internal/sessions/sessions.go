@@ -47,7 +47,11 @@ func Normalize(caller *access.Caller, key, agent string) (string, error) {
 
 type owners struct {
 	controller, requester, parent, spawnedBy string
+	reportedBy                               string
 }
+
+// byOperator stands for every reporter but an agent token: an admin or the approval runtime.
+const byOperator = "operator"
 
 func (o owners) next() []string {
 	if o.controller != "" || o.requester != "" {
@@ -68,10 +72,15 @@ func Report(l *ledger.Ledger, caller *access.Caller, req *pb.ReportSessionReques
 	if keys[0] == "" {
 		return nil, fault.Invalid("session_key is required")
 	}
+	reporter := byOperator
+	if caller.Role == access.Agent {
+		reporter = caller.Requester().Key()
+	}
 	response := &pb.ReportSessionResponse{}
 	return response, l.WriteFor(caller, func(tx *ledger.Tx) error {
-		_, err := tx.Exec(`REPLACE INTO session_owners (session_key, controller, requester, parent, spawned_by, updated_at_ms) VALUES (?, ?, ?, ?, ?, ?)`,
-			keys[0], keys[1], keys[2], keys[3], keys[4], tx.Now)
+		_, err := tx.Exec(`REPLACE INTO session_owners (session_key, controller, requester, parent, spawned_by, updated_at_ms, reported_by)
+			VALUES (?, ?, ?, ?, ?, ?, ?)`,
+			keys[0], keys[1], keys[2], keys[3], keys[4], tx.Now, reporter)
 		if err == nil {
 			response.Audience, err = Audience(tx, keys[0])
 		}
@@ -81,17 +90,34 @@ func Report(l *ledger.Ledger, caller *access.Caller, req *pb.ReportSessionReques
 
 // Audience returns a normalized key and its ancestors, breadth first.
 func Audience(q ledger.Querier, source string) ([]string, error) {
+	return walk(q, source, func(owners) bool { return true })
+}
+
+// Ancestors returns the sessions above a normalized key whose grants it inherits. Only the word of the requester
+// itself or of an operator counts, so that no other token of the same agent can move a session under a grant.
+func Ancestors(q ledger.Querier, source string, requester access.Requester) ([]string, error) {
+	tree, err := walk(q, source, func(o owners) bool { return o.reportedBy == byOperator || o.reportedBy == requester.Key() })
+	if len(tree) == 0 {
+		return nil, err
+	}
+	return tree[1:], err
+}
+
+func walk(q ledger.Querier, source string, believed func(owners) bool) ([]string, error) {
 	if source == "" {
 		return nil, nil
 	}
 	audience := []string{source}
 	for i := 0; i < len(audience) && len(audience) < maxAudience; i++ {
 		found, err := ledger.One(q, func(row ledger.Row) (o owners, err error) {
-			err = row.Scan(&o.controller, &o.requester, &o.parent, &o.spawnedBy)
+			err = row.Scan(&o.controller, &o.requester, &o.parent, &o.spawnedBy, &o.reportedBy)
 			return o, err
-		}, `SELECT controller, requester, parent, spawned_by FROM session_owners WHERE session_key = ?`, audience[i])
+		}, `SELECT controller, requester, parent, spawned_by, reported_by FROM session_owners WHERE session_key = ?`, audience[i])
 		if err != nil {
 			return nil, err
+		}
+		if !believed(found) {
+			continue
 		}
 		for _, key := range found.next() {
 			if key != "" && len(audience) < maxAudience && !slices.Contains(audience, key) {

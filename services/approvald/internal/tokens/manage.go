@@ -84,10 +84,6 @@ func (s *Store) Revoke(caller *access.Caller, req *pb.RevokeTokenRequest) (*pb.R
 			return nil
 		}
 		found.RevokeTime = tx.Now.Proto()
-		if err := s.expel(tx, found); err != nil {
-			return err
-		}
-		_, err = tx.Exec(`UPDATE tokens SET revoked_at_ms = ? WHERE token_id = ?`, tx.Now, found.Id)
-		return err
+		return s.revoke(tx, found)
 	})
 }

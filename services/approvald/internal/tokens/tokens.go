@@ -3,6 +3,8 @@ package tokens
 
 import (
 	"context"
+	"errors"
+	"slices"
 	"sync"
 
 	"github.com/approvald/approvald/internal/words"
@@ -18,6 +20,9 @@ const Prefix = "apv_"
 
 // Store holds the live tokens in memory, in step with the ledger.
 type Store struct {
+	// OnEnd, if set, runs inside each transaction that revokes or replaces a token.
+	OnEnd func(tx *ledger.Tx, requester access.Requester) error
+
 	ledger *ledger.Ledger
 	key    *keyring.Key
 
@@ -93,7 +98,7 @@ func (s *Store) admit(row row) {
 	s.live[row.digest] = holder{role: row.Role, caller: caller}
 }
 
-// expel takes a token and its grants out of use from this point of the transaction on.
+// expel takes a token, its requests and the grants for it out of use from this point of the transaction on.
 func (s *Store) expel(tx *ledger.Tx, token row) error {
 	s.mu.RLock()
 	found := s.live[token.digest]
@@ -106,7 +111,36 @@ func (s *Store) expel(tx *ledger.Tx, token row) error {
 		defer s.mu.Unlock()
 		delete(s.live, token.digest)
 	})
-	return grants.EndAll(tx, access.Requester{TokenID: token.Id})
+	requester := access.Requester{TokenID: token.Id}
+	if err := grants.EndAll(tx, requester); err != nil || s.OnEnd == nil {
+		return err
+	}
+	return s.OnEnd(tx, requester)
+}
+
+// revoke is expel for good. Unlike a rotation, it also ends the grants that were given with the token.
+func (s *Store) revoke(tx *ledger.Tx, token row) error {
+	_, err := tx.Exec(`UPDATE tokens SET revoked_at_ms = ? WHERE token_id = ?`, tx.Now, token.Id)
+	if err != nil {
+		return err
+	}
+	return errors.Join(s.expel(tx, token), endGrantsMadeWith(tx, token))
+}
+
+func endGrantsMadeWith(tx *ledger.Tx, token row) error {
+	names := []string{token.Name}
+	switch token.Role {
+	case pb.TokenRole_TOKEN_ROLE_GATEWAY:
+		names = append(names, access.SharedTokenName)
+	case pb.TokenRole_TOKEN_ROLE_RUNTIME:
+		names = append(names, access.RuntimeTokenName)
+	}
+	for _, name := range slices.Compact(names) {
+		if err := grants.EndMadeWith(tx, access.TokenNameKey(name)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 type row struct {

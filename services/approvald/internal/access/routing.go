@@ -1,0 +1,91 @@
+package access
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/approvald/approvald/internal/config"
+	"github.com/approvald/approvald/internal/words"
+	pb "github.com/approvald/approvald/proto/approvald/v1"
+)
+
+// Request is what routes look at.
+type Request struct {
+	Requester Requester
+	Kind      pb.Kind
+	Agent     string
+	Risks     []pb.Risk
+}
+
+// Route returns who may review a request under a configuration, and the route that says so, which may be nil.
+// Where routes exist, a token's request that matches none is for admins only, so that losing a route opens nothing.
+func Route(current *config.Config, request Request) (Consent, *config.Route) {
+	consent := Consent{Requester: request.Requester}
+	if len(current.Routes) == 0 {
+		return consent, nil
+	}
+	route := current.RouteFor(words.Of(request.Kind), strings.ToLower(request.Agent), words.List(request.Risks))
+	switch {
+	case route != nil:
+		consent.Reviewers, consent.Channels = make([]string, len(route.Reviewers)), route.Channels
+		for i, name := range route.Reviewers {
+			consent.Reviewers[i] = ReviewerKey(name)
+		}
+	case request.Requester.TokenID != "":
+		consent.Reviewers = []string{}
+	}
+	return consent, route
+}
+
+// Narrow returns the consent that admits only those whom both c and now admit.
+func (c Consent) Narrow(now Consent) Consent {
+	narrowed := Consent{Requester: c.Requester, Channels: intersect(c.Channels, now.Channels)}
+	switch {
+	case c.Reviewers == nil && now.Reviewers == nil:
+		return c
+	case slices.Contains(c.Viewers(), everyDevice):
+		narrowed.Reviewers = now.Reviewers
+	case slices.Contains(now.Viewers(), everyDevice):
+		narrowed.Reviewers = c.Reviewers
+	default:
+		narrowed.Reviewers = intersect(c.Reviewers, now.Reviewers)
+	}
+	return narrowed
+}
+
+func intersect(a, b []string) []string {
+	return slices.DeleteFunc(append([]string{}, a...), func(item string) bool { return !slices.Contains(b, item) })
+}
+
+// Stranded reports whether a change of routes or people has left a request to nobody but admins.
+func Stranded(was Consent, before Roster, now Consent, after Roster) bool {
+	emptied := len(was.Reviewers) > 0 && len(now.Reviewers) == 0
+	return emptied || was.answerable(before) && !now.answerable(after)
+}
+
+func (c Consent) answerable(roster Roster) bool {
+	return c.Reviewers == nil || slices.ContainsFunc(c.Reviewers, func(key string) bool {
+		name, named := ReviewerOfKey(key)
+		return !named || slices.ContainsFunc(roster.identities[name], func(identity Identity) bool {
+			return identity.Channel == "" || slices.Contains(c.Channels, identity.Channel)
+		})
+	})
+}
+
+// Roster is who owns which devices and chat accounts at one moment.
+type Roster struct {
+	owners     map[Identity]string
+	identities map[string][]Identity
+}
+
+// NewRoster keeps owners, which gives each identity's reviewer.
+func NewRoster(owners map[Identity]string) Roster {
+	roster := Roster{owners: owners, identities: map[string][]Identity{}}
+	for identity, name := range owners {
+		roster.identities[name] = append(roster.identities[name], identity)
+	}
+	return roster
+}
+
+// ReviewerOf implements Names.
+func (r Roster) ReviewerOf(identity Identity) string { return r.owners[identity] }
