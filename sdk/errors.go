@@ -157,7 +157,7 @@ type UnconfirmedError struct {
 
 func (e *UnconfirmedError) Error() string {
 	if e.Approval != nil {
-		return fmt.Sprintf("the answer was not recorded, and the approval is still pending: %v", e.Err)
+		return fmt.Sprintf("the approval was still pending just now, but the answer may yet be recorded: %v", e.Err)
 	}
 	return fmt.Sprintf("the answer may or may not have been recorded: %v", e.Err)
 }

@@ -27,3 +27,4 @@
 #  pending: 50000
 #  pending_per_requester: 10000
 #  requests_per_second: 10000
+#  storage_mib_per_day: 100

@@ -54,7 +54,7 @@ func (c *cycler) cycle(ctx context.Context, id string) (time.Duration, error) {
 func BenchmarkCycleThroughEdge(b *testing.B) {
 	for _, load := range []struct{ callers, cyclesEach int }{{1, 2000}, {64, 200}} {
 		b.Run(fmt.Sprint("callers=", load.callers), func(b *testing.B) {
-			edge := teststack.New(b, teststack.Options{}).StartEdge()
+			edge := teststack.New(b, teststack.Options{Config: "limits: {storage_mib_per_day: 1000000}"}).StartEdge()
 			c := &cycler{requester: edge.Operator("approvals")}
 			c.reviewer = edge.Connect(gw.Options{Scopes: gw.Scopes("admin"), Caps: []string{"approvals"}, OnEvent: func(_ *gw.Conn, event gw.Event) {
 				if shown, found := c.shown.LoadAndDelete(event.Payload.Str("id")); found {

@@ -29,7 +29,10 @@ const (
 )
 
 func TestGoroutinesAndHeapReturnToTheirBaseline(t *testing.T) {
-	stack := teststack.New(t, teststack.Options{Binaries: probe.Binaries(t, "approvald", "approval-edge"), Env: []string{"APPROVALD_LOG_LEVEL=error"}})
+	stack := teststack.New(t, teststack.Options{
+		Binaries: probe.Binaries(t, "approvald", "approval-edge"), Env: []string{"APPROVALD_LOG_LEVEL=error"},
+		Config: "limits: {storage_mib_per_day: 1000000}",
+	})
 	edge := stack.StartEdge()
 	processes := map[string]*teststack.Process{"approvald": stack.Approvald, "edge": edge.Process}
 	crowd := newCrowd(stack, edge)

@@ -24,7 +24,8 @@ func Allow() *cobra.Command {
 	cmd := onApproval(&cobra.Command{
 		Use:   "allow ID",
 		Short: "Allow a request, once or --always",
-		Long: `Allow a request. ID may be shortened to any start that only one pending request has.
+		Long: `Allow a request. ID may be shortened to any start that only one recent request has;
+ID= means exactly that id.
 
 --always also stores a grant, which answers the same request from now on. It prints what
 the grant will cover and, on a terminal, asks you to confirm that.`,

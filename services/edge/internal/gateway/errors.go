@@ -17,6 +17,13 @@ const (
 	outageRetryDelay = 1000 // Milliseconds.
 )
 
+// paramNames gives the protocol's name for each field with a limit that approvald calls something else.
+var paramNames = map[string]string{
+	"warning": "warningText", "argv": "commandArgv", "system_run_plan": "systemRunPlan", "node_id": "nodeId",
+	"session_key": "sessionKey", "agent_id": "agentId", "plugin_id": "pluginId", "tool_name": "toolName",
+	"reviewer_device_ids": "approvalReviewerDeviceIds",
+}
+
 func unavailable(message string, retryable bool) *wire.Error {
 	fault := &wire.Error{Code: wire.CodeUnavailable, Message: message, Retryable: retryable}
 	if retryable {
@@ -40,6 +47,9 @@ func clientError(err error, repeatable bool) *wire.Error {
 		return wire.MissingScope(scope)
 	}
 	message := st.Message()
+	if field := sdk.Detail(err, "limit"); paramNames[field] != "" {
+		message = strings.Replace(message, field, paramNames[field], 1)
+	}
 	if step := sdk.Detail(err, "next_step"); step != "" {
 		message = strings.TrimSuffix(message, ".") + ". " + step
 	}

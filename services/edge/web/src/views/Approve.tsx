@@ -22,10 +22,20 @@ export function Approve({ id }: { id: string }) {
       <Loading />
     );
   }
-  const next = waiting.value.find((other) => other.id !== id);
+  // No event says that a settled approval has been replaced, but its successor's arrival does.
+  const successorId =
+    entry.approval.successor?.id ??
+    [...entries.value.values()].find((other) => other.approval.predecessorId === id)?.id;
+  const next = successorId ? undefined : waiting.value.find((other) => other.id !== id);
   return (
     <div class="approve">
       {!isOpen(entry) && <Outcome entry={entry} />}
+      {successorId && (
+        <Link to={approvalPath(successorId)} class="button primary next">
+          Open the request that replaced it
+          <Icon name="forward" />
+        </Link>
+      )}
       {!isOpen(entry) && next && (
         <Link to={approvalPath(next.id)} class="button primary next">
           Next request ({waiting.value.length} waiting)
