@@ -5,10 +5,8 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"strings"
-	"syscall"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
@@ -17,6 +15,7 @@ import (
 	"github.com/approvald/approvald/internal/config"
 	"github.com/approvald/approvald/internal/logging"
 	"github.com/approvald/approvald/internal/settings"
+	"github.com/approvald/approvald/internal/signals"
 	"github.com/approvald/approvald/internal/version"
 	"github.com/approvald/approvald/sdk"
 )
@@ -49,11 +48,9 @@ func Main(worker Worker) {
 	var err error
 	switch strings.Join(os.Args[1:], " ") {
 	case "", "serve":
-		ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-		// A reload is meant for approvald, but reaches workers too when it is sent to their process group.
-		signal.Ignore(syscall.SIGHUP)
-		err = Run(ctx, worker)
-		stop()
+		// SIGHUP is meant for approvald, but reaches workers too when it is sent to their process group.
+		stopping, _ := signals.WatchService()
+		err = Run(stopping, worker)
 	case "health":
 		var role string
 		if role, err = checkHealth(new(Env).Setting(healthAddrSetting, "")); err == nil {
@@ -70,7 +67,7 @@ func Main(worker Worker) {
 	if err == nil {
 		os.Exit(0)
 	}
-	fmt.Fprintf(os.Stderr, "%s: %v\n", program, err)
+	logging.PrintError(program, err)
 	if IsMisconfigured(err) {
 		os.Exit(settings.ExitBadSettings)
 	}
@@ -101,6 +98,7 @@ func run(ctx context.Context, worker Worker, env *Env) (err error) {
 	if env.Log, err = logging.NewTo(blankingWriter{os.Stderr, &env.secrets}, worker.Platform); err != nil {
 		return err
 	}
+	defer func() { _ = env.Log.Sync() }()
 	client, err := connect(worker.Platform, env)
 	if err != nil {
 		return err
@@ -109,6 +107,9 @@ func run(ctx context.Context, worker Worker, env *Env) (err error) {
 
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(prometheus.NewCounterFunc(
+		prometheus.CounterOpts{Name: "approvald_log_lines_dropped_total", Help: "Log lines that standard error did not take."},
+		func() float64 { return float64(logging.DroppedLines()) }))
 	env.Metrics = registry
 	r := newRuntime(worker, env, client)
 	if addr := env.Setting(healthAddrSetting, ""); addr != "" {

@@ -38,13 +38,15 @@ func (s *secrets) blank(text string) string {
 	return text
 }
 
-// blankingWriter relies on each Write being a whole log line.
+// blankingWriter relies on each Write holding whole log lines.
 type blankingWriter struct {
 	to      io.Writer
 	secrets *secrets
 }
 
 func (w blankingWriter) Write(line []byte) (int, error) {
-	_, err := io.WriteString(w.to, w.secrets.blank(string(line)))
-	return len(line), err
+	if _, err := io.WriteString(w.to, w.secrets.blank(string(line))); err != nil {
+		return 0, err
+	}
+	return len(line), nil
 }

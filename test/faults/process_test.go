@@ -74,7 +74,7 @@ func TestEveryProgramServesAndStopsWhileNobodyReadsItsLog(t *testing.T) {
 			var running []*teststack.Process
 			for _, argv := range commands {
 				cmd := teststack.Command(t, argv[0], stack.Env(), argv[1:]...)
-				cmd.Stderr = deadPipe(t, c.gone && argv[0] != "approval-telegram")
+				cmd.Stderr = deadPipe(t, c.gone)
 				cmd.Stdout = cmd.Stderr
 				running = append(running, teststack.Launch(t, cmd))
 				stack.AwaitServing(running[0])
