@@ -2,7 +2,7 @@ version: "2"
 
 run:
   allow-serial-runners: true
-  build-tags: [openclaw]
+  build-tags: [openclaw, packaging]
 
 linters:
   default: standard

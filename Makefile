@@ -3,7 +3,7 @@ LDFLAGS := -X github.com/approvald/approvald/internal/version.stamped=$(VERSION)
 BINARIES = $(wildcard ./cmd/* ./services/*/cmd/*)
 MODULES = $(shell go list -m -f '{{.Dir}}')
 
-.PHONY: build run test prove bench lint generate generate-proto clean
+.PHONY: build run test test-packaging prove bench lint generate generate-proto clean
 
 build:
 	go build -ldflags '$(LDFLAGS)' -o bin/ $(BINARIES)
@@ -16,6 +16,11 @@ test:
 	go build $(filter -race,$(TESTFLAGS)) -o bin/test-all/ $(BINARIES)
 	APPROVALD_TEST_BIN='$(CURDIR)/bin/test-all' go test -count=1 $(TESTFLAGS) work
 	@go test -v ./test/browser ./test/deploy -run '^TestToolsAreInstalled$$' | grep '^SKIPPED' || true
+
+# Builds the release and tries it: the tarball, the .deb in a scratch root, and `go install`.
+test-packaging:
+	go test -count=1 -timeout 30m -tags packaging ./test/deploy
+	@go test -v -tags packaging ./test/deploy -run '^TestPackagingToolsAreInstalled$$' | grep '^SKIPPED' || true
 
 # The long forms of the crash, fault and soak tests, one at a time. docs/testing.md explains them.
 prove:
@@ -63,7 +68,7 @@ TREE = approvald-$(RELEASE)-linux-$(ARCH)
 .PHONY: static dist
 
 static:
-	CGO_ENABLED=1 go build -trimpath -tags sqlite_omit_load_extension,netgo,osusergo \
+	CGO_ENABLED=1 GOWORK=off go build -trimpath -tags sqlite_omit_load_extension,netgo,osusergo \
 		-ldflags '$(LDFLAGS) -s -w -linkmode external -extldflags -static' -o '$(DIST)/bin/' $(BINARIES)
 
 dist: static .tools/nfpm

@@ -1,5 +1,5 @@
-# `docker compose up -d` in this directory is the only step; docs/deployment.md has the rest.
-# Settings go in a file .env beside this one, and routes in config/config.yaml.
+# `docker compose up -d --wait` in this directory is the only step; docs/deployment.md has the rest.
+# Settings, and the chats to run, go in a file .env beside this one, and routes in config/config.yaml.
 name: approvald
 
 x-service: &service
@@ -11,6 +11,7 @@ x-service: &service
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
   restart: unless-stopped
+  stop_grace_period: 25s
 
 x-health: &health
   interval: 5s
@@ -18,37 +19,50 @@ x-health: &health
   retries: 3
   start_period: 30s
 
-# approvald has written every token by the time that it is healthy.
-x-after-approvald: &after-approvald
-  approvald:
-    condition: service_healthy
+x-ledger: &ledger
+  <<: *service
+  environment:
+    TZ: ${TZ:-UTC}
+    APPROVALD_CONFIG: /etc/approvald/config.yaml
+    APPROVALD_PUBLIC_URL: ${APPROVALD_PUBLIC_URL:-}
+    # For agents on the host. It is plain TCP, so it is published on loopback only.
+    APPROVALD_LISTEN: tcp://0.0.0.0:18788
+    APPROVALD_ALLOW_PLAINTEXT: "1"
+    APPROVALD_METRICS_LISTEN: 0.0.0.0:18781
+    # Each token has a volume of its own, which only its service mounts.
+    APPROVALD_EDGE_TOKEN_FILE: /run/tokens/edge/token
+    APPROVALD_CHANNEL_TELEGRAM_TOKEN_FILE: /run/tokens/telegram/token
+    APPROVALD_CHANNEL_QQ_TOKEN_FILE: /run/tokens/qq/token
+  volumes:
+    - ./config:/etc/approvald:ro
+    - state:/var/lib/approvald
+    - socket:/run/approvald
+    - edge-token:/run/tokens/edge
+    - telegram-token:/run/tokens/telegram
+    - qq-token:/run/tokens/qq
+  tmpfs: [/tmp]
+
+x-after-init: &after-init
+  init:
+    condition: service_completed_successfully
 
 services:
+  # Makes the ledger and the tokens on the first start, and exits.
+  init:
+    <<: *ledger
+    command: [approvald, init]
+    restart: "no"
+
   approvald:
-    <<: *service
+    <<: *ledger
     command: [approvald, serve]
-    environment:
-      TZ: ${TZ:-UTC}
-      APPROVALD_CONFIG: /etc/approvald/config.yaml
-      APPROVALD_PUBLIC_URL: ${APPROVALD_PUBLIC_URL:-}
-      # For agents on the host. It is plain TCP, so it is published on loopback only.
-      APPROVALD_LISTEN: tcp://0.0.0.0:18788
-      APPROVALD_ALLOW_PLAINTEXT: "1"
-      APPROVALD_METRICS_LISTEN: 0.0.0.0:18781
-      # Each token has a volume of its own, which only its service mounts.
-      APPROVALD_EDGE_TOKEN_FILE: /run/tokens/edge/token
-      APPROVALD_CHANNEL_TELEGRAM_TOKEN_FILE: /run/tokens/telegram/token
-      APPROVALD_CHANNEL_QQ_TOKEN_FILE: /run/tokens/qq/token
+    # Compose stops services in reverse order, so these can pass on what approvald cancels as it stops.
+    depends_on:
+      edge: {condition: service_started}
+      telegram: {condition: service_started, required: false}
+      qq: {condition: service_started, required: false}
     ports:
       - 127.0.0.1:18788:18788
-    volumes:
-      - ./config:/etc/approvald:ro
-      - state:/var/lib/approvald
-      - socket:/run/approvald
-      - edge-token:/run/tokens/edge
-      - telegram-token:/run/tokens/telegram
-      - qq-token:/run/tokens/qq
-    tmpfs: [/tmp]
     healthcheck:
       <<: *health
       test: [CMD, approvald, health]
@@ -56,7 +70,7 @@ services:
   edge:
     <<: *service
     command: [approval-edge]
-    depends_on: *after-approvald
+    depends_on: *after-init
     environment:
       APPROVALD_TOKEN_FILE: /run/tokens/edge/token
       APPROVALD_PUBLIC_URL: ${APPROVALD_PUBLIC_URL:-}
@@ -75,7 +89,7 @@ services:
     <<: *service
     profiles: [telegram]
     command: [approval-telegram]
-    depends_on: *after-approvald
+    depends_on: *after-init
     environment:
       TZ: ${TZ:-UTC}
       APPROVALD_TOKEN_FILE: /run/tokens/telegram/token
@@ -94,7 +108,7 @@ services:
     <<: *service
     profiles: [qq]
     command: [approval-qq]
-    depends_on: *after-approvald
+    depends_on: *after-init
     environment:
       TZ: ${TZ:-UTC}
       APPROVALD_TOKEN_FILE: /run/tokens/qq/token

@@ -24,7 +24,8 @@ type container struct {
 	Command     []string
 	Environment map[string]string
 	User        string
-	ReadOnly    bool `json:"read_only"`
+	ReadOnly    bool                                  `json:"read_only"`
+	DependsOn   map[string]struct{ Condition string } `json:"depends_on"`
 	Healthcheck struct{ Test []string }
 	Ports       []struct {
 		HostIP string `json:"host_ip"`
@@ -46,22 +47,48 @@ func containers(t *testing.T, env ...string) map[string]container {
 }
 
 func TestComposeConfinesEachServiceToItsOwnToken(t *testing.T) {
-	assert.ElementsMatch(t, []string{"approvald", "edge"}, slices.Collect(maps.Keys(containers(t))), "channels are profiles")
+	assert.ElementsMatch(t, []string{"init", "approvald", "edge"}, slices.Collect(maps.Keys(containers(t))), "channels are profiles")
 	dockerfile := read(t, inRepo(t, "deploy", "Dockerfile"))
 	for name, c := range containers(t, "COMPOSE_PROFILES=telegram,qq") {
 		assert.True(t, c.ReadOnly, name)
 		assert.Equal(t, "65532:65532", c.User, name)
-		assert.Equal(t, []string{"CMD", c.Command[0], "health"}, c.Healthcheck.Test, name)
+		if name != "init" {
+			assert.Equal(t, []string{"CMD", c.Command[0], "health"}, c.Healthcheck.Test, name)
+		}
 		for _, port := range c.Ports {
 			assert.Equal(t, "127.0.0.1", port.HostIP, name)
 		}
 		for _, volume := range c.Volumes {
-			if name != "approvald" {
+			if c.Command[0] != "approvald" {
 				assert.Contains(t, []string{"socket", name + "-token"}, volume.Source, name)
 			} else if volume.Type == "volume" {
 				assert.Contains(t, dockerfile, "/volumes"+volume.Target, "or the volume would belong to root")
 			}
 		}
+	}
+}
+
+func TestComposeStopsApprovaldFirst(t *testing.T) {
+	all := containers(t, "COMPOSE_PROFILES=telegram,qq")
+	for _, name := range []string{"edge", "telegram", "qq"} {
+		assert.Contains(t, all["approvald"].DependsOn, name)
+		assert.Equal(t, "service_completed_successfully", all[name].DependsOn["init"].Condition)
+	}
+}
+
+// A worker that was started with --profile would be missed by every later command without it.
+func TestEveryComposeCommandReachesTheWorkers(t *testing.T) {
+	dir := t.TempDir()
+	write(t, filepath.Join(dir, "compose.yaml"), read(t, inRepo(t, "deploy", "compose.yaml")), 0o644)
+	write(t, filepath.Join(dir, ".env"), strings.ReplaceAll(read(t, inRepo(t, "deploy", "env.example")), "#COMPOSE", "COMPOSE"), 0o644)
+	list := exec.Command(need(t, "docker-compose"), "config", "--services")
+	list.Dir, list.Env = dir, []string{"HOME=" + dir}
+	assert.ElementsMatch(t, []string{"init", "approvald", "edge", "telegram", "qq"}, strings.Fields(must(t, list)))
+
+	pages, err := filepath.Glob(inRepo(t, "docs", "*.md"))
+	require.NoError(t, err)
+	for _, page := range pages {
+		assert.False(t, strings.Contains(read(t, page), "compose --profile"), page)
 	}
 }
 
@@ -98,7 +125,7 @@ func (p *project) exec(name string, argv ...string) *teststack.Process {
 		settings[match[1]] = match[2]
 	}
 	maps.Copy(settings, c.Environment)
-	cmd := exec.Command(dist(p.t, "bin/"+argv[0]), argv[1:]...)
+	cmd := exec.Command(teststack.Binary(p.t, argv[0]), argv[1:]...)
 	cmd.Dir, cmd.Env = p.dir, slices.Clone(p.extra)
 	for variable, value := range settings {
 		if filepath.IsAbs(value) {
@@ -116,17 +143,24 @@ func (p *project) address(inside string) string {
 	return p.ports[inside]
 }
 
-func (p *project) up(name string) *teststack.Process {
+func (p *project) start(name string) *teststack.Process {
 	c := p.containers[name]
 	for _, volume := range c.Volumes {
 		require.NoError(p.t, os.MkdirAll(p.outside(c, volume.Target), 0o755))
 	}
-	healthy := func() bool { return p.exec(name, c.Healthcheck.Test[1:]...).Wait() == 0 }
-	require.False(p.t, healthy(), "%s is healthy before it has started", name)
-	process := p.exec(name, c.Command...)
+	return p.exec(name, c.Command...)
+}
+
+func (p *project) healthy(name string) bool {
+	return p.exec(name, p.containers[name].Healthcheck.Test[1:]...).Wait() == 0
+}
+
+func (p *project) up(name string) *teststack.Process {
+	require.False(p.t, p.healthy(name), "%s is healthy before it has started", name)
+	process := p.start(name)
 	teststack.Await(p.t, name+" to be healthy", func() bool {
 		require.False(p.t, process.Exited(), "%s has exited", name)
-		return healthy()
+		return p.healthy(name)
 	})
 	return process
 }
@@ -139,8 +173,11 @@ func TestComposesCommandsAndSettingsWorkAsPlainProcesses(t *testing.T) {
 	}
 	config := filepath.Join(p.dir, "config", "config.yaml")
 	write(t, config, read(t, inRepo(t, "deploy", "config", "config.yaml")), 0o644)
+	succeed(t, p.start("init"))
+	p.start("edge").AwaitLog("listening")
+	require.False(t, p.healthy("edge"))
 	approvald := p.up("approvald")
-	p.up("edge")
+	teststack.Await(t, "edge to be healthy", func() bool { return p.healthy("edge") })
 	succeed(t, p.exec("approvald", "approvalctl", "invite", "ana", "--admin"))
 
 	write(t, config, chatConfig, 0o644)
@@ -156,6 +193,7 @@ func TestComposesCommandsAndSettingsWorkAsPlainProcesses(t *testing.T) {
 		return teststack.StartProcess(t, "approvalctl", []string{"APPROVALD_ADDR=tcp://" + p.address("0.0.0.0:18788"), "APPROVALD_TOKEN=" + token}, args...)
 	}
 	assert.Equal(t, "shipped\n", platforms.approve(t, onHost, "echo", "shipped"))
+	teststack.Await(t, "edge to be healthy", func() bool { return p.healthy("edge") })
 	succeed(t, p.exec("approvald", "approvalctl", "doctor", "--edge", "http://"+p.address("0.0.0.0:18789")))
 	assert.NotZero(t, p.exec("edge", "approvalctl", "pending").Wait(), "edge's container has no admin token")
 }

@@ -73,22 +73,6 @@ func TestDoctorFindsAStoppedWorkerAndAStoppedEdge(t *testing.T) {
 	assert.Contains(t, diagnose(t, stack, "--edge", edge.Addr).of["edge"], "problem: Edge is not ready")
 }
 
-func TestDoctorDoesNotRecommendSystemctlInAContainer(t *testing.T) {
-	m := install(t)
-	m.appendTo("/etc/approvald/config.yaml", telegramConfig)
-	approvald := m.start("approvald")
-	// The image has the package's paths, and compose mounts only config.yaml.
-	for _, name := range []string{"approvald", "edge", "telegram", "qq"} {
-		require.NoError(t, os.Remove(m.path("/etc/approvald/"+name+".env")))
-	}
-	m.appendTo("/etc/approvald/config.yaml", "limits: {pending: 40000}")
-	noEdge := httptest.NewServer(http.NotFoundHandler())
-	defer noEdge.Close()
-	said := finish(m.run("approvald", approvald.env, "/usr/bin/approvalctl", "doctor", "--edge", noEdge.URL))
-	assert.Regexp(t, "(?s)has changed.*telegram has no worker.*Edge is not ready", said)
-	assert.NotContains(t, said, "systemctl")
-}
-
 func TestDoctorFindsMissingRoutes(t *testing.T) {
 	stack := teststack.New(t, teststack.Options{})
 	const known = "reviewers: {ana: {accounts: {telegram: 42}}}\nchannels: {telegram: {}, qq: {}}\n"

@@ -59,3 +59,13 @@ func TestAlertsUseOnlySeriesThatAFreshStackExports(t *testing.T) {
 		assert.True(t, regexp.MustCompile(`\n`+selector[1]+`[{ ].*`+selector[2]).MatchString(exported), "nothing exports %s", selector[0])
 	}
 }
+
+func TestDpkgAcceptsEveryVersionAndSortsThemByAge(t *testing.T) {
+	dpkg, previous := need(t, "dpkg"), "0~"
+	for _, described := range []string{"", "705fe18", "705fe18-dirty", "v0.1.0-rc.1", "v0.1.0-rc.1-2-gabc1234", "v0.1.0", "v0.1.0-9-gfff0000", "v0.1.0-10-g0001111-dirty", "v0.2.0"} {
+		version := strings.TrimSpace(must(t, exec.Command(inRepo(t, "deploy", "package", "version.sh"), described)))
+		must(t, exec.Command(dpkg, "--validate-version", version))
+		must(t, exec.Command(dpkg, "--compare-versions", previous, "lt", version))
+		previous = version
+	}
+}

@@ -1,4 +1,4 @@
-//go:build linux
+//go:build linux && packaging
 
 package deploy_test
 
@@ -14,7 +14,6 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/coreos/go-systemd/v22/unit"
 	"github.com/stretchr/testify/require"
 
 	"github.com/approvald/approvald/internal/teststack"
@@ -45,9 +44,9 @@ func install(t *testing.T) *machine {
 func (m *machine) path(inside string) string { return filepath.Join(m.root, inside) }
 
 // dpkg has no terminal, so it fails if it has a question.
-func (m *machine) dpkg(args ...string) {
+func (m *machine) dpkg(args ...string) string {
 	m.t.Helper()
-	must(m.t, exec.Command("dpkg", append([]string{"--root", m.root, "--log", m.path("dpkg.log"), "--force-script-chrootless", "--force-depends"}, args...)...))
+	return must(m.t, exec.Command("dpkg", append([]string{"--root", m.root, "--log", m.path("dpkg.log"), "--force-script-chrootless", "--force-depends"}, args...)...))
 }
 
 func (m *machine) appendTo(inside string, lines ...string) {
@@ -82,17 +81,6 @@ func (m *machine) run(user string, env []string, argv ...string) *teststack.Proc
 // ctl runs approvalctl with no setting at all.
 func (m *machine) ctl(user string, args ...string) *teststack.Process {
 	return m.run(user, nil, append([]string{"/usr/bin/approvalctl"}, args...)...)
-}
-
-// directives reads a unit file.
-func directives(t *testing.T, path string) map[string][]string {
-	options, err := unit.DeserializeOptions(strings.NewReader(read(t, path)))
-	require.NoError(t, err)
-	values := map[string][]string{}
-	for _, option := range options {
-		values[option.Name] = append(values[option.Name], option.Value)
-	}
-	return values
 }
 
 // service is a unit that has been started.

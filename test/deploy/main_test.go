@@ -9,7 +9,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -19,8 +18,6 @@ import (
 	"github.com/approvald/approvald/internal/faketelegram"
 	"github.com/approvald/approvald/internal/teststack"
 )
-
-var programs = []string{"approval-edge", "approval-qq", "approval-telegram", "approvalctl", "approvald"}
 
 // find returns the path of a program, on the PATH or where .ci/run puts it, or nothing.
 func find(t *testing.T, program string) string {
@@ -50,20 +47,8 @@ func need(t *testing.T, program string) string {
 	return path
 }
 
-// hasStaticLibc reports whether `make dist` can link. Some distributions package that library apart from the compiler.
-func hasStaticLibc() bool {
-	path, err := exec.Command("cc", "-print-file-name=libc.a").Output()
-	return err == nil && filepath.IsAbs(string(path))
-}
-
 // `make test` shows these lines, since `go test` says nothing of what a passing package skipped.
 func TestToolsAreInstalled(t *testing.T) {
-	if os.Geteuid() != 0 {
-		fmt.Println("SKIPPED: the tests that install the .deb into a scratch directory and run its units, which need root")
-	}
-	if !hasStaticLibc() {
-		fmt.Println("SKIPPED: the tests of `make dist`, which need a static C library")
-	}
 	for _, program := range []string{"dpkg", "docker-compose", "git", "promtool", "systemd-analyze"} {
 		t.Run(program, func(t *testing.T) {
 			if find(t, program) == "" {
@@ -114,30 +99,6 @@ func shortDir(t *testing.T) string {
 	return dir
 }
 
-var (
-	distOnce sync.Once
-	distErr  error
-)
-
-// dist returns the one file of `make dist` that matches a pattern. All tests share one build.
-func dist(t *testing.T, pattern string) string {
-	t.Helper()
-	dir, maker := inRepo(t, "bin", "test-dist"), need(t, "make")
-	if !hasStaticLibc() {
-		lack(t, "a static C library")
-	}
-	distOnce.Do(func() {
-		if out, err := exec.Command(maker, "-C", teststack.Root(t), "dist", "DIST="+dir).CombinedOutput(); err != nil {
-			distErr = fmt.Errorf("make dist: %w\n%s", err, out)
-		}
-	})
-	require.NoError(t, distErr)
-	matches, err := filepath.Glob(filepath.Join(dir, pattern))
-	require.NoError(t, err)
-	require.Len(t, matches, 1, pattern)
-	return matches[0]
-}
-
 const chatConfig = `
 reviewers: {ana: {accounts: {telegram: 42, qq: OPENID_A}}}
 channels: {telegram: {}, qq: {}}
@@ -169,4 +130,10 @@ func (c chats) approve(t *testing.T, ask func(args ...string) *teststack.Process
 	assert.Empty(t, strings.TrimSpace(run.Stdout()), "nothing runs before the answer")
 	ana.Press(card, "Allow once")
 	return succeed(t, run)
+}
+
+// finish returns all that a program says, whatever its exit status.
+func finish(p *teststack.Process) string {
+	p.Wait()
+	return p.Logs()
 }

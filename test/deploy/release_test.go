@@ -1,4 +1,4 @@
-//go:build linux
+//go:build linux && packaging
 
 package deploy_test
 
@@ -91,6 +91,10 @@ func TestGoInstallFromAGitURLDoesTheMainJob(t *testing.T) {
 	// The dependencies come from this machine's module cache, which `make dist` has filled.
 	// With that build's flags, little is compiled again.
 	dist(t, "bin")
+	// `go install` also reads the go.mod of modules that a build has no need of.
+	graph := exec.Command("go", "mod", "graph")
+	graph.Dir, graph.Env = teststack.Root(t), append(os.Environ(), "GOWORK=off")
+	must(t, graph)
 	downloads := filepath.Join(strings.TrimSpace(must(t, exec.Command("go", "env", "GOMODCACHE"))), "cache", "download")
 	// SQLite's directory is part of its key in the build cache, so this one keeps its name from run to run.
 	modules := inRepo(t, "bin", "_modules")
@@ -112,14 +116,4 @@ func TestGoInstallFromAGitURLDoesTheMainJob(t *testing.T) {
 	assert.Len(t, installed, len(programs))
 	assert.Contains(t, must(t, exec.Command(filepath.Join(bin, "approvald"), "--version")), "v0.1.0")
 	doTheMainJob(t, bin)
-}
-
-func TestDpkgAcceptsEveryVersionAndSortsThemByAge(t *testing.T) {
-	dpkg, previous := need(t, "dpkg"), "0~"
-	for _, described := range []string{"", "705fe18", "705fe18-dirty", "v0.1.0-rc.1", "v0.1.0-rc.1-2-gabc1234", "v0.1.0", "v0.1.0-9-gfff0000", "v0.1.0-10-g0001111-dirty", "v0.2.0"} {
-		version := strings.TrimSpace(must(t, exec.Command(inRepo(t, "deploy", "package", "version.sh"), described)))
-		must(t, exec.Command(dpkg, "--validate-version", version))
-		must(t, exec.Command(dpkg, "--compare-versions", previous, "lt", version))
-		previous = version
-	}
 }

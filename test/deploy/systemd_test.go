@@ -3,15 +3,15 @@
 package deploy_test
 
 import (
-	"os"
+	"net"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
-	"syscall"
 	"testing"
+	"time"
 
+	"github.com/coreos/go-systemd/v22/unit"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -22,25 +22,41 @@ import (
 
 var services = []string{"approvald", "approval-edge", "approval-telegram", "approval-qq"}
 
+// directives reads a unit file.
+func directives(t *testing.T, path string) map[string][]string {
+	options, err := unit.DeserializeOptions(strings.NewReader(read(t, path)))
+	require.NoError(t, err)
+	values := map[string][]string{}
+	for _, option := range options {
+		values[option.Name] = append(values[option.Name], option.Value)
+	}
+	return values
+}
+
 func TestSystemdVerifiesEveryUnit(t *testing.T) {
 	analyze, dir := need(t, "systemd-analyze"), t.TempDir()
 	units, err := filepath.Glob(inRepo(t, "deploy", "systemd", "approval*"))
 	require.NoError(t, err)
-	require.Len(t, units, len(services)+1)
+	require.Len(t, units, len(services)+2)
+	// verify wants the programs to exist.
+	var bin string
+	for _, name := range services {
+		bin = filepath.Dir(teststack.Binary(t, name))
+	}
 	for i, source := range units {
-		// verify wants the programs to exist.
 		units[i] = filepath.Join(dir, filepath.Base(source))
-		write(t, units[i], strings.ReplaceAll(read(t, source), "=/usr/bin/", "="+dist(t, "bin")+"/"), 0o644)
+		write(t, units[i], strings.ReplaceAll(read(t, source), "=/usr/bin/", "="+bin+"/"), 0o644)
 	}
 	assert.NotContains(t, must(t, exec.Command(analyze, append([]string{"verify"}, units...)...)), "approval", "not even a warning")
 }
 
 func TestEveryServiceIsSandboxedUnderAUserOfItsOwn(t *testing.T) {
-	for _, name := range services {
-		path := inRepo(t, "deploy", "systemd", name+".service")
+	for _, name := range append([]string{"approvald-init"}, services...) {
 		// The threshold is in tenths.
-		must(t, exec.Command(need(t, "systemd-analyze"), "security", "--offline=true", "--threshold=20", path))
-		unit := directives(t, path)
+		must(t, exec.Command(need(t, "systemd-analyze"), "security", "--offline=true", "--threshold=20", inRepo(t, "deploy", "systemd", name+".service")))
+	}
+	for _, name := range services {
+		unit := directives(t, inRepo(t, "deploy", "systemd", name+".service"))
 		assert.Equal(t, []string{name}, unit["User"])
 		assert.Equal(t, []string{"notify"}, unit["Type"])
 		assert.NotEmpty(t, unit["WatchdogSec"])
@@ -48,158 +64,40 @@ func TestEveryServiceIsSandboxedUnderAUserOfItsOwn(t *testing.T) {
 	}
 }
 
-func TestTheInstalledUnitsServeNotifyAndReload(t *testing.T) {
-	m, platforms, edgeAddr := install(t), startChats(t), teststack.FreeAddr(t)
-	m.appendTo("/etc/approvald/approvald.env", "APPROVALD_PUBLIC_URL=http://"+edgeAddr)
-	m.appendTo("/etc/approvald/edge.env", "APPROVALD_EDGE_LISTEN="+edgeAddr)
-	m.appendTo("/etc/approvald/telegram.env", platforms.addresses()...)
-	m.appendTo("/etc/approvald/qq.env", append(platforms.addresses(), "APPROVALD_QQ_APP_ID="+fakeqq.AppID)...)
-	write(t, m.path("/etc/approvald/secrets/telegram.token"), platforms.telegram.Token+"\n", 0o600)
-	write(t, m.path("/etc/approvald/secrets/qq.secret"), fakeqq.Secret+"\n", 0o600)
-
-	approvald, edge := m.start("approvald"), m.start("approval-edge")
-	m.appendTo("/etc/approvald/config.yaml", chatConfig)
-	for _, s := range []*service{approvald, edge} {
-		require.Empty(t, s.reload())
-		s.AwaitLog("reloaded")
+func TestTheTargetFailsWithApprovaldAndStopsItFirst(t *testing.T) {
+	target := directives(t, inRepo(t, "deploy", "systemd", "approvald.target"))
+	assert.Equal(t, []string{"approvald.service"}, target["Requires"])
+	assert.Equal(t, []string{"approvald.service"}, target["After"])
+	assert.Empty(t, target["PropagatesReloadTo"], "a target's reload succeeds whatever becomes of the services'")
+	for _, name := range services[1:] {
+		unit := directives(t, inRepo(t, "deploy", "systemd", name+".service"))
+		assert.Equal(t, []string{"approvald.service"}, unit["Before"], name)
+		assert.Contains(t, unit["After"][0], "approvald-init.service", name)
 	}
-	assert.Contains(t, finish(m.ctl("root", "doctor")), "sudo systemctl enable --now approval-telegram")
-	all := []*service{m.start("approval-telegram"), m.start("approval-qq"), edge, approvald}
-	for _, s := range all {
-		s.Signal(syscall.SIGHUP)
-		s.awaitNotices("WATCHDOG=1", s.heard("WATCHDOG=1")+2)
-	}
-
-	succeed(t, m.ctl("root", "token", "create", "builder", "--user", "bot"))
-	asBot := func(args ...string) *teststack.Process { return m.ctl("bot", args...) }
-	assert.Contains(t, platforms.approve(t, asBot, "/usr/bin/approvald", "--version"), "approvald version")
-	assert.Contains(t, succeed(t, m.ctl("root", "show", "job-1")), "builder")
-	assert.Contains(t, succeed(t, m.ctl("root", "doctor")), "Edge is ready at http://"+edgeAddr)
-
-	m.appendTo("/etc/approvald/config.yaml", "rotues: []")
-	assert.Contains(t, approvald.reload(), `there is no setting "rotues"`)
-	for _, s := range all {
-		assert.Zero(t, s.Stop())
-	}
-	assert.Equal(t, settings.ExitBadSettings, m.launch("approvald").Wait(), "so systemd does not start it over and over")
-	assert.Contains(t, finish(m.ctl("root", "doctor")), `there is no setting "rotues"`)
 }
 
-func TestAReloadFailsForWhatTheRunningServiceWouldRefuse(t *testing.T) {
-	m := install(t)
-	renew := func(name string) {
-		cert, _ := teststack.Certificate(t)
-		write(t, m.path("/etc/approvald/tls/"+name+".crt"), read(t, cert), 0o644)
+// systemd starts approvald only once these are ready.
+func TestEdgeAndTheWorkersAreReadyBeforeApprovaldOrAnyPlatformAnswers(t *testing.T) {
+	stack, nobody := teststack.Prepare(t, teststack.Options{Config: chatConfig}), "http://"+teststack.FreeAddr(t)
+	succeed(t, stack.StartProcess("approvald", nil, "init"))
+	for _, name := range services[1:] {
+		socket := stack.State.Path(name + ".notify")
+		notices, err := net.ListenUnixgram("unixgram", &net.UnixAddr{Name: socket})
+		require.NoError(t, err)
+		stack.StartProcess(name, []string{
+			"NOTIFY_SOCKET=" + socket, "APPROVALD_EDGE_LISTEN=127.0.0.1:0",
+			"APPROVALD_TELEGRAM_API_URL=" + nobody, "APPROVALD_TELEGRAM_TOKEN=123456:" + strings.Repeat("a", 35),
+			"APPROVALD_QQ_API_URL=" + nobody, "APPROVALD_QQ_TOKEN_URL=" + nobody, "APPROVALD_QQ_APP_ID=" + fakeqq.AppID, "APPROVALD_QQ_SECRET=" + fakeqq.Secret,
+		})
+		notice := make([]byte, 256)
+		require.NoError(t, notices.SetReadDeadline(time.Now().Add(teststack.Patience)))
+		n, err := notices.Read(notice)
+		require.NoError(t, err, name)
+		assert.Contains(t, string(notice[:n]), "READY=1", name)
+		require.NoError(t, notices.Close())
 	}
-	cert, key := teststack.Certificate(t)
-	for name, prefix := range map[string]string{"approvald": "APPROVALD_", "edge": "APPROVALD_EDGE_"} {
-		files := "/etc/approvald/tls/" + name
-		write(t, m.path(files+".crt"), read(t, cert), 0o644)
-		write(t, m.path(files+".key"), read(t, key), 0o644)
-		m.appendTo("/etc/approvald/"+name+".env", prefix+"LISTEN=127.0.0.1:0", prefix+"TLS_CERT_FILE="+files+".crt", prefix+"TLS_KEY_FILE="+files+".key")
-	}
-	config := m.path("/etc/approvald/config.yaml")
-	write(t, config, "routes: [{reviewers: ana}]", 0o644)
-	approvald, edge := m.start("approvald"), m.start("approval-edge")
-
-	write(t, config, "#routes: [{reviewers: ana}]", 0o644)
-	assert.Contains(t, approvald.reload(), "write `routes: []`")
-	write(t, config, "routes: []", 0o644)
-	// A token is rotated by deleting its file, so the check has to do without it.
-	adminToken := m.path("/var/lib/approvald/tokens/admin.token")
-	require.NoError(t, os.Remove(adminToken))
-	require.Empty(t, approvald.reload())
-	approvald.AwaitLog("reloaded")
-	assert.FileExists(t, adminToken)
-	assert.Empty(t, edge.reload())
-
-	renew("approvald")
-	renew("edge")
-	const mismatch = "private key does not match"
-	assert.Contains(t, approvald.reload(), mismatch)
-	assert.Contains(t, edge.reload(), mismatch)
-	assert.Contains(t, finish(m.ctl("root", "doctor")), mismatch)
-}
-
-// finish returns all that a program says, whatever its exit status.
-func finish(p *teststack.Process) string {
-	p.Wait()
-	return p.Logs()
-}
-
-func TestAnAgentsUserCanAskButNotAnswer(t *testing.T) {
-	m := install(t)
-	m.start("approvald")
-	assert.Contains(t, finish(m.ctl("bot", "run", "--", "/usr/bin/approvald")), "sudo approvalctl token create NAME --user 1500")
-	assert.Contains(t, finish(m.ctl("root", "token", "create", "boss", "--user", "bot", "--role", "admin")), "only for an agent token")
-	assert.Contains(t, finish(m.ctl("root", "token", "create", "builder", "--user", "nobdy")), "no local user")
-	succeed(t, m.ctl("root", "token", "create", "builder", "--user", "bot"))
-	assert.Contains(t, finish(m.ctl("root", "token", "create", "second", "--user", "1500")), "has a token already")
-
-	assert.Contains(t, finish(m.ctl("root", "setup", "--no-input")), "deployment.md", "rather than set up a second approvald")
-
-	run := m.ctl("bot", "run", "--id", "job-1", "--", "/usr/bin/approvald", "--version")
-	run.AwaitLog("job-1")
-	assert.Contains(t, finish(m.ctl("bot", "allow", "job-1")), "use sudo")
-	ownToken := []string{"APPROVALD_TOKEN_FILE=" + settings.UserTokenFile(1500)}
-	assert.Contains(t, finish(m.run("bot", ownToken, "/usr/bin/approvalctl", "allow", "job-1")), "may not call")
-	assert.Contains(t, finish(m.run("approval-edge", ownToken, "/usr/bin/approvalctl", "pending")), "permission denied")
-	succeed(t, m.ctl("root", "deny", "job-1"))
-	assert.Equal(t, 77, run.Wait())
-}
-
-// The tarball does not make the tokens' directory, and a hardened root has a strict umask.
-func TestAUserCanReadATokenThatRootMadeUnderAStrictUmask(t *testing.T) {
-	m := install(t)
-	m.start("approvald")
-	require.NoError(t, os.Remove(m.path("/etc/approvald/agents")))
-	was := syscall.Umask(0o077)
-	create := m.ctl("root", "token", "create", "builder", "--user", "bot")
-	syscall.Umask(was)
-	succeed(t, create)
-	m.ctl("bot", "run", "--id", "job-1", "--", "/usr/bin/approvald").AwaitLog("job-1")
-}
-
-func TestRootRestoresABackupThatTheServiceCanOpen(t *testing.T) {
-	m := install(t)
-	approvald := m.start("approvald")
-	succeed(t, m.ctl("root", "token", "create", "builder", "--user", "bot"))
-	succeed(t, m.ctl("root", "backup", "/saved.tar.gz"))
-	require.Zero(t, approvald.Stop())
-	require.NoError(t, os.RemoveAll(m.path("/var/lib/approvald")))
-	require.Zero(t, m.start("approvald").Stop())
-
-	succeed(t, m.ctl("root", "restore", "--replace", "/saved.tar.gz"))
-	m.start("approvald")
-	assert.Contains(t, succeed(t, m.ctl("root", "token", "list")), "builder")
-}
-
-func TestAnUpgradeKeepsEditedSettingsAndAPurgeKeepsTheLedger(t *testing.T) {
-	m := install(t)
-	enabled := m.path("/etc/systemd/system/multi-user.target.wants/approvald.target")
-	require.NoError(t, os.Remove(enabled), "the first install enables the target")
-	require.Zero(t, m.start("approvald").Stop())
-	edited := []string{"config.yaml", "approvald.env", "edge.env", "telegram.env", "qq.env"}
-	for _, name := range edited {
-		m.appendTo("/etc/approvald/"+name, "# mine")
-	}
-
-	next, deb := filepath.Join(t.TempDir(), "next"), filepath.Join(t.TempDir(), "next.deb")
-	must(t, exec.Command("dpkg-deb", "--raw-extract", dist(t, "*.deb"), next))
-	control := filepath.Join(next, "DEBIAN", "control")
-	write(t, control, regexp.MustCompile(`(?m)^Version: .*`).ReplaceAllString(read(t, control), "Version: 999.0"), 0o644)
-	write(t, filepath.Join(next, "usr/share/approvald/alerts.yaml"), "# next\n", 0o644)
-	must(t, exec.Command("dpkg-deb", "-Znone", "--build", next, deb))
-	m.dpkg("--install", deb)
-
-	assert.Equal(t, "# next\n", read(t, m.path("/usr/share/approvald/alerts.yaml")))
-	for _, name := range edited {
-		assert.Contains(t, read(t, m.path("/etc/approvald/"+name)), "# mine", name)
-	}
-	assert.NoFileExists(t, enabled, "a target that was disabled stays so")
-	require.Zero(t, m.start("approvald").Stop())
-
-	m.dpkg("--purge", "approvald")
-	assert.NoFileExists(t, m.path("/etc/approvald/config.yaml"))
-	assert.FileExists(t, m.path("/var/lib/approvald/ledger.db"))
+	token := stack.Token("edge")
+	stack.Start()
+	succeed(t, stack.StartProcess("approvald", nil, "init"))
+	assert.Equal(t, token, stack.Token("edge"), "beside a running approvald, init does nothing")
 }
