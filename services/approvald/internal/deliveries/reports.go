@@ -178,37 +178,37 @@ func (s *Service) failed(tx *ledger.Tx, d *delivery, req *pb.ReportTaskRequest) 
 	return s.save(tx, d)
 }
 
-// standInID names the delivery that tells a card's outcome while the card itself cannot be edited.
-func (d *delivery) standInID() string { return d.id + "-outcome" }
+// followUpID names the delivery that tells a card's outcome while the card itself cannot be edited.
+func (d *delivery) followUpID() string { return d.id + "-outcome" }
 
 // announceMeanwhile queues a card's outcome, once, as a delivery of its own, so that the card is still owed its edit.
 func (s *Service) announceMeanwhile(tx *ledger.Tx, card *delivery) error {
-	if known, err := byID(tx, card.channel, card.standInID()); known != nil || err != nil {
+	if known, err := byID(tx, card.channel, card.followUpID()); known != nil || err != nil {
 		return err
 	}
-	standIn := *card
-	standIn.id = card.standInID()
-	standIn.moveTo(toAnnounce)
-	return s.save(tx, &standIn)
+	followUp := *card
+	followUp.id = card.followUpID()
+	followUp.moveTo(toAnnounce)
+	return s.save(tx, &followUp)
 }
 
 // finalized ends a card's delivery so that the chat is told the outcome once.
 func (s *Service) finalized(tx *ledger.Tx, card *delivery, how pb.Finalization) error {
-	standIn, err := byID(tx, card.channel, card.standInID())
+	followUp, err := byID(tx, card.channel, card.followUpID())
 	if err != nil {
 		return err
 	}
 	switch {
 	case how == pb.Finalization_FINALIZATION_REPLACED:
 		card.moveTo(replaced)
-	case standIn != nil && standIn.state == announced:
+	case followUp != nil && followUp.state == announced:
 		card.moveTo(announced)
 	default:
 		card.moveTo(toAnnounce)
 	}
-	if standIn != nil && standIn.state == toAnnounce {
-		standIn.moveTo(dropped)
-		return s.save(tx, card, standIn)
+	if followUp != nil && followUp.state == toAnnounce {
+		followUp.moveTo(dropped)
+		return s.save(tx, card, followUp)
 	}
 	return s.save(tx, card)
 }

@@ -67,7 +67,7 @@ func (l *listener) receive(ctx context.Context, event qq.Event) {
 
 func (l *listener) message(ctx context.Context, said qq.Said) {
 	l.handle(ctx, said.Origin, func(ctx context.Context) {
-		l.inbox.Message(ctx, channel.Message{Chat: chatOf(said.Origin), SenderID: said.User, Text: said.Text, Time: said.Time, Event: said.Ticket})
+		l.inbox.Message(ctx, channel.Message{Chat: chatOf(said.Origin), SenderID: said.User, Text: said.Text, Time: said.Time, Event: said.ReplyTarget})
 	})
 }
 
@@ -76,7 +76,7 @@ func (l *listener) press(ctx context.Context, press qq.Press) {
 	answered := make(chan channel.Result, 1)
 	accepted := l.handle(ctx, press.Origin, func(ctx context.Context) {
 		answered <- l.inbox.Press(ctx, channel.Press{
-			Chat: chatOf(press.Origin), SenderID: press.User, Data: press.Data, AnswerInChat: true, Event: press.Ticket,
+			Chat: chatOf(press.Origin), SenderID: press.User, Data: press.Data, AnswerInChat: true, Event: press.ReplyTarget,
 		}).Result
 	})
 	l.acking.Go(func() {
@@ -105,7 +105,7 @@ func awaitAck(answered <-chan channel.Result) qq.Ack {
 
 // handle queues work behind the same person's earlier events. It reports false if they have too many waiting.
 func (l *listener) handle(ctx context.Context, from qq.Origin, work func(context.Context)) bool {
-	l.tickets.add(from.Chat, from.Ticket)
+	l.replies.add(from.Chat, from.ReplyTarget)
 	deadline := time.Now().Add(eventDeadline)
 	accepted := l.lanes.Add(from.User, maxWaitingPerPerson, func() {
 		// QQ will not send the event again, so it is seen through even if listening stops.

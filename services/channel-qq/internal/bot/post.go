@@ -125,26 +125,26 @@ func (b *bot) noteRefusal(chat qq.Chat, problem qq.Problem) {
 // deliver sends a message as a reply if anything in the chat can still be replied to, and otherwise proactively.
 // Replies are rationed less tightly, reach chats that refuse proactive messages, and are safe to repeat.
 func (b *bot) deliver(ctx context.Context, chat qq.Chat, out channel.Outgoing, message qq.Message) (id string, err error) {
-	answers, _ := out.Answers.(qq.Ticket)
+	answers, _ := out.Answers.(qq.ReplyTarget)
 	for {
-		slot, found := b.tickets.take(chat, out.Key, answers)
+		slot, found := b.replies.take(chat, out.Key, answers)
 		if !found {
 			break
 		}
 		reply := message
-		reply.ReplyTo, reply.Sequence = slot.ticket, slot.sequence
+		reply.ReplyTo, reply.Sequence = slot.target, slot.sequence
 		id, err = b.client.Send(ctx, chat, reply)
 		switch problem := qq.ProblemOf(err); {
-		case problem == qq.NoProblem, problem == qq.Duplicate && slot.inDoubt:
-			b.tickets.spend(slot)
+		case problem == qq.NoProblem, problem == qq.Duplicate && slot.maybeSent:
+			b.replies.spend(slot)
 			return id, nil
 		case problem == qq.Accepted:
-			b.tickets.spend(slot)
+			b.replies.spend(slot)
 			return "", err
 		case problem == qq.Duplicate:
-			b.tickets.spend(slot) // An earlier worker used it for something else.
+			b.replies.spend(slot) // An earlier worker used it for something else.
 		case problem == qq.ReplyRefused:
-			b.tickets.discard(slot)
+			b.replies.discard(slot)
 		case problem == qq.Rejected:
 			// An unknown code may be about the reply or about the message.
 			if id, proactiveErr := b.sendProactively(ctx, chat, message); qq.ProblemOf(proactiveErr) != qq.ProactiveRefused {
@@ -152,7 +152,7 @@ func (b *bot) deliver(ctx context.Context, chat qq.Chat, out channel.Outgoing, m
 			}
 			return "", err
 		case problem == qq.Transient:
-			b.tickets.doubt(slot)
+			b.replies.markUnconfirmed(slot)
 			return "", err
 		default:
 			return "", err

@@ -32,10 +32,10 @@ func newPoster(t *testing.T) poster {
 	return poster{fake, t, b}
 }
 
-func (p poster) hear() qq.Ticket {
-	ticket := qq.Ticket{ID: p.Say(private, "ANA", "hello").ID}
-	p.bot.tickets.add(qq.Chat{ID: "ANA"}, ticket)
-	return ticket
+func (p poster) hear() qq.ReplyTarget {
+	target := qq.ReplyTarget{ID: p.Say(private, "ANA", "hello").ID}
+	p.bot.replies.add(qq.Chat{ID: "ANA"}, target)
+	return target
 }
 
 func (p poster) post(text string, answers any) error {
@@ -66,10 +66,10 @@ func TestRepliesAreUsedUpBeforeProactiveMessages(t *testing.T) {
 
 func TestAReplyThatComesTooLateIsSentProactively(t *testing.T) {
 	p := newPoster(t)
-	ticket := p.hear()
+	target := p.hear()
 	p.Advance(61 * time.Minute)
-	require.NoError(t, p.post("late", ticket))
-	require.NoError(t, p.post("later", ticket))
+	require.NoError(t, p.post("late", target))
+	require.NoError(t, p.post("later", target))
 	assert.Equal(t, []string{"", ""}, p.repliedTo())
 	assert.Len(t, p.Refusals(), 1)
 }
@@ -93,23 +93,23 @@ func TestAReplyWhoseAnswerWasLostIsSentOnce(t *testing.T) {
 
 func TestASequenceNumberThatAnEarlierWorkerUsedLosesNoMessage(t *testing.T) {
 	p := newPoster(t)
-	ticket := p.hear()
-	_, err := p.bot.client.Send(t.Context(), qq.Chat{ID: "ANA"}, qq.Message{Text: "earlier", ReplyTo: ticket, Sequence: 1})
+	target := p.hear()
+	_, err := p.bot.client.Send(t.Context(), qq.Chat{ID: "ANA"}, qq.Message{Text: "earlier", ReplyTo: target, Sequence: 1})
 	require.NoError(t, err)
-	require.NoError(t, p.post("outcome", ticket))
-	assert.Equal(t, []string{ticket.ID, ticket.ID}, p.repliedTo())
+	require.NoError(t, p.post("outcome", target))
+	assert.Equal(t, []string{target.ID, target.ID}, p.repliedTo())
 }
 
 func TestAnUnknownRefusalIsTriedWithoutTheReplyAndWithoutMarkdown(t *testing.T) {
 	p := newPoster(t)
-	ticket := p.hear()
+	target := p.hear()
 	aboutReplies := p.Inject(fakeqq.Fault{Endpoint: fakeqq.Send, Containing: "msg_id", Code: 12345})
-	require.NoError(t, p.post("first", ticket))
+	require.NoError(t, p.post("first", target))
 	aboutReplies.Clear()
 
 	p.Inject(fakeqq.Fault{Endpoint: fakeqq.Send, Containing: "markdown", Code: 12345})
-	require.NoError(t, p.post("second", ticket))
-	assert.Equal(t, []string{"", ticket.ID}, p.repliedTo())
+	require.NoError(t, p.post("second", target))
+	assert.Equal(t, []string{"", target.ID}, p.repliedTo())
 }
 
 func TestRateLimitsAreWaitedOutWithGrowingPauses(t *testing.T) {

@@ -37,7 +37,7 @@ type bot struct {
 	language channel.Language
 	buttons  bool
 
-	tickets   ticketBook
+	replies   replyTracker
 	refusals  refusalCache
 	proactive *rate.Limiter
 }

@@ -13,8 +13,8 @@ type Origin struct {
 	Chat Chat
 	// User is a user_openid in a private chat and a member_openid in a group. One person's two ids may differ.
 	User string
-	// Ticket lets the bot reply.
-	Ticket Ticket
+	// ReplyTarget lets the bot reply.
+	ReplyTarget ReplyTarget
 }
 
 // Event is a Said, a Press or an Added.
@@ -45,7 +45,7 @@ type Press struct {
 // Added means that someone added the bot as a friend, or to a group.
 type Added struct{ Origin }
 
-func (o Origin) key() string    { return o.Ticket.ID }
+func (o Origin) key() string    { return o.ReplyTarget.ID }
 func (o Origin) origin() Origin { return o }
 func (p Press) key() string     { return p.ID }
 
@@ -61,7 +61,7 @@ func decodeEvent(f frame) (Event, error) {
 	if json.Unmarshal(f.Data, &d) != nil {
 		return nil, errors.New("it is not of the documented form")
 	}
-	event := decode(d, Ticket{ID: f.ID, Event: true})
+	event := decode(d, ReplyTarget{ID: f.ID, Event: true})
 	if event != nil && (event.key() == "" || event.origin().User == "" || event.origin().Chat.ID == "") {
 		return nil, errors.New("it lacks its id, its chat or its sender")
 	}
@@ -98,20 +98,20 @@ type eventData struct {
 	AddedBy string `json:"op_member_openid"`
 }
 
-var decoders = map[string]func(d eventData, envelope Ticket) Event{
-	"C2C_MESSAGE_CREATE":      func(d eventData, _ Ticket) Event { return d.said(false) },
-	"GROUP_AT_MESSAGE_CREATE": func(d eventData, _ Ticket) Event { return d.said(false) },
-	"GROUP_MESSAGE_CREATE":    func(d eventData, _ Ticket) Event { return d.said(true) },
+var decoders = map[string]func(d eventData, envelope ReplyTarget) Event{
+	"C2C_MESSAGE_CREATE":      func(d eventData, _ ReplyTarget) Event { return d.said(false) },
+	"GROUP_AT_MESSAGE_CREATE": func(d eventData, _ ReplyTarget) Event { return d.said(false) },
+	"GROUP_MESSAGE_CREATE":    func(d eventData, _ ReplyTarget) Event { return d.said(true) },
 	"INTERACTION_CREATE":      eventData.pressed,
 	"FRIEND_ADD":              eventData.added,
 	"GROUP_ADD_ROBOT":         eventData.added,
 }
 
-func (d eventData) from(user, member string, ticket Ticket) Origin {
+func (d eventData) from(user, member string, target ReplyTarget) Origin {
 	if d.Group != "" {
-		return Origin{Chat: Chat{ID: d.Group, Group: true}, User: member, Ticket: ticket}
+		return Origin{Chat: Chat{ID: d.Group, Group: true}, User: member, ReplyTarget: target}
 	}
-	return Origin{Chat: Chat{ID: user}, User: user, Ticket: ticket}
+	return Origin{Chat: Chat{ID: user}, User: user, ReplyTarget: target}
 }
 
 // said drops a message that is addressed to somebody else, such as a command for another bot.
@@ -126,14 +126,14 @@ func (d eventData) said(overheard bool) Event {
 	timestamp, _ := d.Timestamp.(string)
 	written, _ := time.Parse(time.RFC3339, timestamp) // zero if unreadable
 	return Said{
-		Origin:    d.from(d.Author.User, d.Author.Member, Ticket{ID: d.ID}),
+		Origin:    d.from(d.Author.User, d.Author.Member, ReplyTarget{ID: d.ID}),
 		Text:      strings.TrimSpace(leadingMentions.ReplaceAllString(d.Content, "")),
 		Time:      written,
 		Overheard: overheard,
 	}
 }
 
-func (d eventData) pressed(envelope Ticket) Event {
+func (d eventData) pressed(envelope ReplyTarget) Event {
 	const messageButton = 11
 	if d.Type != messageButton {
 		return nil
@@ -141,7 +141,7 @@ func (d eventData) pressed(envelope Ticket) Event {
 	return Press{Origin: d.from(d.PressUser, d.PressMember, envelope), ID: d.ID, Data: d.Data.Resolved.ButtonData}
 }
 
-func (d eventData) added(envelope Ticket) Event {
+func (d eventData) added(envelope ReplyTarget) Event {
 	return Added{d.from(d.Friend, d.AddedBy, envelope)}
 }
 

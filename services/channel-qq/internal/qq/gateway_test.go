@@ -65,21 +65,21 @@ func next[T any](t *testing.T, from chan T) T {
 	}
 }
 
-func TestEventsNameTheirChatSenderAndTicket(t *testing.T) {
+func TestEventsNameTheirChatSenderAndReplyTarget(t *testing.T) {
 	l := listen(t, fakeqq.Policy{})
 	ops := qq.Chat{ID: "OPS", Group: true}
 
 	said := l.Say(group, "BEN", "/pending")
 	heard := next(t, l.events).(qq.Said)
-	assert.Equal(t, qq.Said{Origin: qq.Origin{Chat: ops, User: "BEN", Ticket: qq.Ticket{ID: said.ID}}, Text: "/pending", Time: heard.Time}, heard)
+	assert.Equal(t, qq.Said{Origin: qq.Origin{Chat: ops, User: "BEN", ReplyTarget: qq.ReplyTarget{ID: said.ID}}, Text: "/pending", Time: heard.Time}, heard)
 	assert.WithinDuration(t, time.Now(), heard.Time, time.Hour)
 
 	added := l.Add(private, "ANA")
-	assert.Equal(t, qq.Added{Origin: qq.Origin{Chat: ana, User: "ANA", Ticket: qq.Ticket{ID: added.ID, Event: true}}}, next(t, l.events))
+	assert.Equal(t, qq.Added{Origin: qq.Origin{Chat: ana, User: "ANA", ReplyTarget: qq.ReplyTarget{ID: added.ID, Event: true}}}, next(t, l.events))
 
 	tap := l.PressData(group, "BEN", "data")
 	press := next(t, l.events).(qq.Press)
-	assert.Equal(t, qq.Origin{Chat: ops, User: "BEN", Ticket: qq.Ticket{ID: tap.ID, Event: true}}, press.Origin)
+	assert.Equal(t, qq.Origin{Chat: ops, User: "BEN", ReplyTarget: qq.ReplyTarget{ID: tap.ID, Event: true}}, press.Origin)
 	assert.Equal(t, "data", press.Data)
 	require.NoError(t, l.client.Acknowledge(t.Context(), press, qq.AckNoPermission))
 	assert.Equal(t, fakeqq.AckNoPermission, tap.WaitAck().Code)

@@ -8,8 +8,8 @@ type Chat struct {
 	Group bool
 }
 
-// Ticket is the right to reply to one message or event. A reply is exempt from the rules on proactive messages.
-type Ticket struct {
+// ReplyTarget is a message or an event that the bot may reply to. A reply is exempt from the rules on proactive messages.
+type ReplyTarget struct {
 	ID string
 	// Event is set if ID is an event's and not a message's.
 	Event bool
@@ -23,8 +23,8 @@ type Message struct {
 	Keyboard [][]Button
 
 	// ReplyTo makes the message a reply. Without it, it is proactive.
-	ReplyTo Ticket
-	// Sequence numbers the replies to one ticket from 1. QQ drops a repeat.
+	ReplyTo ReplyTarget
+	// Sequence numbers the replies to one target from 1. QQ drops a repeat.
 	Sequence int
 }
 

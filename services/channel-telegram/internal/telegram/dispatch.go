@@ -60,7 +60,7 @@ func (d *dispatcher) dispatch(ctx context.Context, update *models.Update) <-chan
 		if !forUs {
 			break
 		}
-		if refusal, refused := unaccountable(message); refused {
+		if refusal, refused := unattributable(message); refused {
 			return d.inTurn(message.From.ID, func() {}, func() { d.account.refuse(ctx, heard, refusal) })
 		}
 		return d.inTurn(message.From.ID, func() { d.inbox.Message(ctx, heard) }, func() {})
@@ -157,9 +157,9 @@ func (a *account) messageOf(message *models.Message) (channel.Message, bool) {
 	return heard, heard.Text != "" && (!heard.Chat.Shared || heard.RepliesTo != "" || strings.HasPrefix(heard.Text, "/"))
 }
 
-// unaccountable is true of a message that its sender's id does not vouch for. All anonymous admins,
+// unattributable is true of a message that its sender's id does not vouch for. All anonymous admins,
 // in every group, share one id, and forwarded words are somebody else's.
-func unaccountable(message *models.Message) (phrase, bool) {
+func unattributable(message *models.Message) (phrase, bool) {
 	if message.SenderChat != nil || message.From.IsBot {
 		return notAPerson, true
 	}
