@@ -2,6 +2,7 @@ package telegram
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"unicode/utf16"
 
@@ -119,12 +120,16 @@ func (w *writer) part(part channel.Part, onCard bool, how look) {
 	}
 }
 
+var directionMarks = regexp.MustCompile(`^[\x{200E}\x{200F}]{2}`)
+
 // reveal spells out, in approvald's notation, the characters that Telegram would delete or replace without saying so.
 func reveal(text string) string {
 	var out strings.Builder
-	for _, r := range text {
+	for i, r := range text {
+		// Telegram keeps a lone direction mark, which right-to-left writing needs, and changes a run of them.
+		inRun := r >= 0x200E && directionMarks.MatchString(text[i:min(i+6, len(text))])
 		switch {
-		case r < ' ' && r != '\n', r >= 0x2028 && r <= 0x202E, r == 0x200E, r == 0x200F, r == 0x030A, r == 0x0333, r == 0x033F:
+		case r < ' ' && r != '\n', r >= 0x2028 && r <= 0x202E, inRun, r == 0x030A, r == 0x0333, r == 0x033F:
 			fmt.Fprintf(&out, `\u{%X}`, r)
 		default:
 			out.WriteRune(r)

@@ -51,6 +51,7 @@ func TestTelegramRewritesNothingThatIsSent(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []string{reveal(text.String())}, ana.Chat.Messages()[0].Marked("pre"))
 	assert.Equal(t, `a\u{30A} å \u{9}`, reveal("a\u030a å \t"))
+	assert.Equal(t, "نه\u200f v2 "+`\u{200F}`+"\u200e", reveal("نه\u200f v2 \u200f\u200e"))
 }
 
 func TestALinkIsAButtonOnlyWhereTelegramAcceptsIt(t *testing.T) {
