@@ -31,9 +31,6 @@ func (p *Place) Command(text string) bool {
 	if !listed || strings.Contains(argv[0], " ") {
 		return false
 	}
-	if argv[0] == "git" && p.inBareRepository() {
-		return false
-	}
 	call, known := r.parse(args)
 	if !known || r.noOperands && len(call.operands) > 0 {
 		return false
@@ -42,6 +39,9 @@ func (p *Place) Command(text string) bool {
 		call.operands = call.operands[1:]
 	}
 	if slices.ContainsFunc(slices.Concat(call.operands, call.values), p.namesSecret) {
+		return false
+	}
+	if subcommand, isGit := strings.CutPrefix(name, "git "); isGit && !p.gitSpares(subcommand, args, call) {
 		return false
 	}
 	return r.spares == nil || r.spares(p, call)

@@ -115,7 +115,7 @@ func TestAComparisonDoesNotPassThroughLinkedDirectories(t *testing.T) {
 
 func TestGitDoesNotPassInARepositoryMadeOfOrdinaryFiles(t *testing.T) {
 	p := project(t)
-	require.NoError(t, os.Mkdir(p.Join(".git"), 0o700))
+	git(t, p, "init")
 	require.True(t, At(p.Join("src")).Command("git status"))
 	require.NoError(t, os.WriteFile(p.Join("src/HEAD"), nil, 0o600))
 	assert.False(t, At(p.Join("src")).Command("git status"))

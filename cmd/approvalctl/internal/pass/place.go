@@ -25,16 +25,21 @@ var (
 	secretFile = regexp.MustCompile(`^\.?(credentials?|secrets?|token|kubeconfig)$`)
 	secretPath = regexp.MustCompile(`^/(proc|sys|dev|(var/)?run/(secrets|credentials)|(private/)?etc/(g?shadow-?|ssh|ssl/private|approvald)|var/lib/(private/)?approvald)(/|$)` +
 		`|/(\.config/(gh|gcloud|rclone)|\.local/state/approvald)(/|$)`)
-	sampleName = regexp.MustCompile(`^\.env\.(example|sample|template|dist)$`)
-	// controlName matches what decides how an agent is gated, or what git runs unasked.
-	controlName = regexp.MustCompile(`^\.(claude|codex|gemini|cursor|git|gitconfig|mcp\.json)$`)
+	sampleName = regexp.MustCompile(`\.(example|sample|template|dist)(\.(json|ya?ml))?$`)
+	// keyFile matches the names that cloud consoles and tools give to keys, state and settings with secrets.
+	keyFile = regexp.MustCompile(`(service[-_]?account|client[-_]?secret|adminsdk).*\.json$` +
+		`|(^|[-_.])(key|creds|credentials?|secrets?)(\.\w+)?\.(json|ya?ml)$|\.(tfvars\.json|kubeconfig|ppk|p8|ovpn|keytab)$`)
+	// copySuffix matches what an editor, a tool or a person adds to the name of a copy.
+	copySuffix = regexp.MustCompile(`(~|[-_.](backup|bak|old|orig|save|swp|tmp|copy|gz|\d+))+$`)
+	// keyContent matches a private key, also inside JSON.
+	keyContent = regexp.MustCompile(`PRIVATE KEY( BLOCK)?-----(\s|\\[nr])+[A-Za-z0-9+/]{16}|"type"\s*:\s*"(service_account|authorized_user)"`)
 	// respelled matches what some agent expands, decodes, trims or drops before it opens a path.
 	respelled = regexp.MustCompile(`^([~@\pZ\pC]|file:)|[\pZ\pC]$|%[[:xdigit:]]{2}|\p{Cc}`)
 )
 
 // Place judges paths as a tool in one directory would read them.
 type Place struct {
-	dir string
+	dir, root string
 	// own holds approvald's files, wherever the settings put them.
 	own []string
 }
@@ -44,6 +49,7 @@ func At(dir string) *Place {
 	p := &Place{}
 	if filepath.IsAbs(dir) {
 		p.dir = p.resolve(dir)
+		p.root = p.dir
 	}
 	state, _ := settings.StateDir()
 	for _, path := range []string{string(state), settings.SystemConfigDir, os.Getenv("APPROVALD_CONFIG"), os.Getenv("APPROVALD_TOKEN_FILE"), os.Getenv("APPROVALD_CLIENT_KEY_FILE")} {
@@ -105,6 +111,15 @@ func (p *Place) inBareRepository() bool {
 	return false
 }
 
+func (p *Place) inRepository() bool {
+	for dir := p.dir; !p.exists(dir + "/.git"); dir = filepath.Dir(dir) {
+		if dir == "/" {
+			return false
+		}
+	}
+	return true
+}
+
 func (p *Place) exists(path string) bool {
 	_, err := os.Stat(p.Join(path))
 	return err == nil
@@ -115,7 +130,7 @@ func isDir(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-// Secret reports whether a path, as written or as its links lead, is approvald's or is named like a credential.
+// Secret reports whether a path, as written or as its links lead, is approvald's or looks like a credential.
 func (p *Place) Secret(path string) bool {
 	return slices.ContainsFunc([]string{filepath.Clean(p.Join(path)), p.resolve(path)}, func(path string) bool {
 		return p.secretEntry(path, isDir(path)) || anyPart(path, isSecretName)
@@ -124,24 +139,31 @@ func (p *Place) Secret(path string) bool {
 
 func (p *Place) secretEntry(path string, isDir bool) bool {
 	name := strings.ToLower(filepath.Base(path))
-	return isSecretName(name) || !isDir && secretFile.MatchString(name) || secretPath.MatchString(strings.ToLower(path)) ||
-		slices.ContainsFunc(p.own, func(own string) bool { return within(strings.ToLower(own), strings.ToLower(path)) })
+	return isSecretName(name) || secretPath.MatchString(strings.ToLower(path)) ||
+		slices.ContainsFunc(p.own, func(own string) bool { return within(strings.ToLower(own), strings.ToLower(path)) }) ||
+		!isDir && (secretFile.MatchString(copySuffix.ReplaceAllString(name, "")) || holdsKey(path))
+}
+
+// holdsKey looks into a small file of data, because a downloaded key can have any name.
+func holdsKey(path string) bool {
+	const largestKeyFile = 16 << 10
+	if !slices.Contains([]string{"", ".json", ".txt", ".asc", ".yaml", ".yml"}, strings.ToLower(filepath.Ext(path))) {
+		return false
+	}
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > largestKeyFile {
+		return false
+	}
+	text, _ := os.ReadFile(path)
+	return keyContent.Match(text)
 }
 
 func isSecretName(name string) bool {
-	return secretName.MatchString(name) && !sampleName.MatchString(name)
+	original := copySuffix.ReplaceAllString(name, "")
+	return (secretName.MatchString(original) || keyFile.MatchString(original)) && !sampleName.MatchString(name)
 }
 
 func anyPart(path string, matches func(string) bool) bool {
 	return slices.ContainsFunc(strings.Split(strings.ToLower(path), "/"), matches)
-}
-
-// Ordinary reports whether a path is a file of the project: inside the directory, and neither a credential
-// nor the settings of git or of an agent.
-func (p *Place) Ordinary(path string) bool {
-	resolved, certain := p.Locate(path)
-	return p.dir != "" && certain && within(p.dir, resolved) && !p.Secret(path) &&
-		!anyPart(strings.TrimPrefix(resolved, p.dir), controlName.MatchString) && !controlName.MatchString(filepath.Base(p.dir))
 }
 
 // Readable reports whether a tool may read a file, or everything below a directory, without meeting a credential.
