@@ -136,10 +136,7 @@ func TestOnlyToolsThatTheUserTrustsSkipTheGate(t *testing.T) {
 
 // rawGate starts the gate before a server that copies what it receives to standard error.
 func (w *world) rawGate() (gate *teststack.Process, stdin io.WriteCloser) {
-	cmd := w.command(nil, "mcp", "--", "sh", "-c", "cat >&2")
-	stdin, err := cmd.StdinPipe()
-	require.NoError(w.t, err)
-	return teststack.Launch(w.t, cmd), stdin
+	return w.gateBefore("cat >&2")
 }
 
 func toolCall(id, params string) string {

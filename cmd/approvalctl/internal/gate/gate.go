@@ -2,6 +2,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -33,27 +34,32 @@ var ErrTooLarge = fmt.Errorf("it is too large to show to a reviewer (the limit i
 
 var errSilent = errors.New("expired: approvald gave no answer in time")
 
-// Ask returns nil once an allow has been spent on the request. It uses only the agent token, and needs a route.
+// Ask returns no error once an allow has been spent on the request, and words the reviewer's note for the model.
+// It uses only the agent token, and needs a route.
 // parent, if set, is the session that started the one that asks.
-func Ask(ctx context.Context, req sdk.Request, parent string) error {
+func Ask(ctx context.Context, req sdk.Request, parent string) (note string, err error) {
 	if plugin := req.Action.GetPlugin(); max(len(plugin.GetDetail()), len(plugin.GetArgumentsJson())) > MaxShown {
-		return ErrTooLarge
+		return "", ErrTooLarge
 	}
 	client, err := sdk.Connect()
 	if err != nil {
-		return err
+		return "", err
 	}
 	defer client.Close()
 	ctx, cancel := context.WithTimeoutCause(ctx, req.Timeout+grace, errSilent)
 	defer cancel()
 	if parent != "" {
 		reportCtx, cancel := context.WithTimeout(ctx, reportTimeout)
-		// The report only decides who may watch. Whatever made it fail will fail the question too, in better words.
+		// Without the report, a person is asked where the parent's grant would have answered.
 		_, _ = client.Sessions().ReportSession(reportCtx, &approvaldv1.ReportSessionRequest{SessionKey: req.Action.GetSessionKey(), Parent: parent})
 		cancel()
 	}
-	_, err = client.Ask(ctx, req)
-	return err
+	req.WithdrawIfAbandoned = true
+	approval, err := client.Ask(ctx, req)
+	if outcome := approval.GetOutcome(); outcome.GetNote() != "" {
+		note = fmt.Sprintf("approvald: this call was allowed by %s, who adds: %s", cmp.Or(outcome.GetResolver().GetName(), "a reviewer"), outcome.GetNote())
+	}
+	return note, err
 }
 
 // Explain words a refusal for the model that made the call, and for the person who reads along.
@@ -80,20 +86,22 @@ func Plugin(title, description string) *approvaldv1.PluginAction {
 func cut(text string, limit int) string {
 	runes := []rune(sanitize.Line(text))
 	if len(runes) <= limit {
-		return string(runes)
+		return text
 	}
 	// The margin is for a mask that the cut itself gives rise to.
 	const margin = 16
 	return string(runes[:limit-margin]) + "…"
 }
 
-// Arguments returns a call's arguments without the spacing, so that a grant does not depend on it.
+// Arguments returns a call's arguments without spacing or needless escapes, so that neither what reviewers see nor
+// a grant depends on how the client spells them. Numbers and the order of names stay as they are.
 func Arguments(raw jsontext.Value) string {
-	compact := raw.Clone()
-	if compact.Compact() != nil || compact.Kind() == 'n' {
+	if len(raw) == 0 || raw.Kind() == 'n' {
 		return "{}"
 	}
-	return string(compact)
+	plain := raw.Clone()
+	_ = plain.Format() // What it cannot read stays as it is.
+	return string(plain)
 }
 
 // ServerID names an MCP server to reviewers and to grants. A digest stands in for a name that is over the limit.

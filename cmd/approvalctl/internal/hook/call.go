@@ -2,8 +2,11 @@ package hook
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"errors"
 	"fmt"
+	"hash"
+	"os"
 	"slices"
 	"strings"
 
@@ -19,22 +22,28 @@ import (
 // call is one use of a tool by an agent.
 type call struct {
 	input
-	agent     string
-	dirFields []string
-	place     *pass.Place
-	fields    map[string]jsontext.Value
+	dialect *dialect
+	agent   string
+	place   *pass.Place
+	fields  map[string]jsontext.Value
 	// mayPass is whether pass rules apply.
 	mayPass bool
+	// seen digests the files that the question rests on.
+	seen hash.Hash
+	// question is nil if the call is not gated.
+	question *sdk.Request
 }
 
 // tool turns a call into the question for a reviewer, or into nil if it is not gated.
 type tool func(*call) (*sdk.Request, error)
 
-func (d *dialect) question(in input, mayPass bool) (*sdk.Request, error) {
+// examine works out what to ask about a call, from its input and the files as they are now.
+func (d *dialect) examine(in input, mayPass bool) (*call, error) {
 	if err := in.normalize(); err != nil {
 		return nil, err
 	}
-	c := &call{input: in, agent: d.title, dirFields: d.dirFields, place: pass.At(in.Cwd), mayPass: mayPass}
+	c := &call{input: in, dialect: d, agent: d.title, place: pass.At(in.Cwd), mayPass: mayPass, seen: sha256.New()}
+	c.place.SetRoot(append([]string{os.Getenv(d.rootSetting)}, in.Roots...)...)
 	if err := json.Unmarshal(in.ToolInput, &c.fields); err != nil {
 		return nil, err
 	}
@@ -43,14 +52,15 @@ func (d *dialect) question(in input, mayPass bool) (*sdk.Request, error) {
 		describe = otherTool
 	}
 	req, err := describe(c)
-	if req == nil {
-		return nil, err
+	if req == nil || err != nil {
+		return c, err
 	}
 	// A grant is for one directory, so a call from an unknown one neither makes nor uses any.
 	req.OnceOnly = req.OnceOnly || c.place.Dir() == ""
 	req.Action.SessionKey, _ = d.sessions(in)
 	req.Trace = &approvaldv1.Trace{RunId: in.TurnID, SessionId: in.SessionID, ToolCallId: in.ToolUseID}
-	return req, nil
+	c.question = req
+	return c, nil
 }
 
 // sessions returns the key of the session that asks and, for a sub-agent, of its parent.
@@ -90,7 +100,7 @@ func shellTool(c *call) (*sdk.Request, error) {
 	if strings.TrimSpace(exec.Command) == "" {
 		return nil, errors.New("the hook's input has no command")
 	}
-	if dir := c.text(c.dirFields...); dir != "" && !c.Remote {
+	if dir := c.text(c.dialect.dirFields...); dir != "" && !c.Remote {
 		located, certain := c.place.Locate(dir)
 		if !certain {
 			return nil, fmt.Errorf("the directory %q can be read in more than one way; give its plain absolute path, or use cd", dir)
@@ -98,11 +108,10 @@ func shellTool(c *call) (*sdk.Request, error) {
 		c.place = pass.At(located)
 	}
 	exec.Cwd = c.place.Dir()
-	// The host is shown and bound, so a grant made inside a sandbox does not hold outside it.
-	switch {
-	case string(c.fields["dangerouslyDisableSandbox"]) == "true":
-		exec.Host, c.mayPass = "outside the sandbox", false
-	case c.Sandbox:
+	exec.Host = c.extraRights()
+	if exec.Host != "" {
+		c.mayPass = false
+	} else if c.Sandbox {
 		exec.Host = "sandbox"
 	}
 	if c.mayPass && c.place.Command(exec.Command) {

@@ -1,6 +1,9 @@
 package hook
 
-import "slices"
+import (
+	"maps"
+	"slices"
+)
 
 type object = map[string]any
 
@@ -11,8 +14,9 @@ type event struct {
 	prompts bool
 	// allow and pass are the answers for an approved call and for one that is not gated. Nil prints nothing.
 	allow, pass object
-	deny        func(reason string) object
-	matcher     string
+	// allowWithNote is nil if an allow cannot carry words for the model.
+	allowWithNote, deny func(text string) object
+	matcher             string
 }
 
 // dialect is one agent's hook contract.
@@ -23,6 +27,10 @@ type dialect struct {
 	tools  map[string]tool
 	// dirFields are the fields that move a shell command. A model can add others, which the agent ignores.
 	dirFields []string
+	// promptRight, if set, names the right that the agent's prompt for a command asks for.
+	promptRight func(*call) string
+	// rootSetting is the variable in which the agent names its project's root.
+	rootSetting string
 	// settings says where the agent keeps its hooks, and in what form.
 	settings settingsForm
 }
@@ -57,12 +65,24 @@ func preToolUse(decision, reason string) object {
 
 func denyPreToolUse(reason string) object { return preToolUse("deny", reason) }
 
+// withContext adds a note to an answer to PreToolUse.
+func withContext(allow object) func(note string) object {
+	return func(note string) object {
+		output := object{"hookEventName": "PreToolUse", "additionalContext": note}
+		decision, _ := allow["hookSpecificOutput"].(object)
+		maps.Copy(output, decision)
+		return object{"hookSpecificOutput": output}
+	}
+}
+
+const permissionRequestEvent = "PermissionRequest"
+
 func permissionRequest(matcher string) event {
 	answer := func(decision object) object {
-		return object{"hookSpecificOutput": object{"hookEventName": "PermissionRequest", "decision": decision}}
+		return object{"hookSpecificOutput": object{"hookEventName": permissionRequestEvent, "decision": decision}}
 	}
 	return event{
-		name: "PermissionRequest", prompts: true, matcher: matcher,
+		name: permissionRequestEvent, prompts: true, matcher: matcher,
 		allow: answer(object{"behavior": "allow"}),
 		deny:  func(reason string) object { return answer(object{"behavior": "deny", "message": reason}) },
 	}
@@ -70,15 +90,20 @@ func permissionRequest(matcher string) event {
 
 const claudeActingTools = "Bash|PowerShell|Monitor|Write|Edit|MultiEdit|NotebookEdit|mcp__.*"
 
+// claudePromptingTools is every tool but the two that need an answer of their own. An unmatched one would wait at the terminal.
+const claudePromptingTools = "^(?!(AskUserQuestion|ExitPlanMode)$)"
+
+var claudeAllow = preToolUse("allow", "Allowed through approvald")
+
 var claude = &dialect{
-	name: "claude", title: "Claude Code",
+	name: "claude", title: "Claude Code", rootSetting: "CLAUDE_PROJECT_DIR",
 	events: []event{
-		{name: "PreToolUse", matcher: "^(" + claudeActingTools + ")$", allow: preToolUse("allow", "Allowed through approvald"), deny: denyPreToolUse},
-		permissionRequest("^(" + claudeActingTools + "|Read|Glob|Grep|WebFetch|WebSearch|Skill)$"),
+		{name: "PreToolUse", matcher: "^(" + claudeActingTools + ")$", allow: claudeAllow, allowWithNote: withContext(claudeAllow), deny: denyPreToolUse},
+		permissionRequest(claudePromptingTools),
 	},
 	tools: map[string]tool{
 		"Bash": shellTool, "Monitor": monitorTool, "PowerShell": powerShellTool,
-		"Write": writeTool, "Edit": editTool,
+		"Write": writeTool, "Edit": claudeEditTool, "MultiEdit": opaqueEditTool, "NotebookEdit": opaqueEditTool,
 		"Read": readTool, "Grep": readTool, "Glob": listTool, "LS": listTool,
 		"TodoWrite": listTool, "AskUserQuestion": dialogTool, "ExitPlanMode": dialogTool,
 	},
@@ -89,14 +114,15 @@ var claude = &dialect{
 	},
 }
 
-const codexTools = "^(Bash|apply_patch|mcp__.*)$"
-
 var codex = &dialect{
 	name: "codex", title: "Codex",
 	// Codex counts an explicit allow of PreToolUse as a failure of the hook.
-	events:    []event{{name: "PreToolUse", matcher: codexTools, deny: denyPreToolUse}, permissionRequest(codexTools)},
+	events: []event{
+		{name: "PreToolUse", matcher: "^(Bash|apply_patch|mcp__.*)$", allowWithNote: withContext(nil), deny: denyPreToolUse},
+		permissionRequest(".*"),
+	},
 	tools:     map[string]tool{"Bash": shellTool, "apply_patch": patchTool},
-	dirFields: []string{"workdir"},
+	dirFields: []string{"workdir"}, promptRight: codexRight,
 	settings: settingsForm{
 		homeSetting: "CODEX_HOME", dir: ".codex", userFile: "hooks.json", projectFile: "hooks.json",
 		grouped: true, extra: handler{OnFailure: "block", StatusMessage: "Waiting for approval"},
@@ -105,7 +131,7 @@ var codex = &dialect{
 }
 
 var gemini = &dialect{
-	name: "gemini", title: "Gemini CLI",
+	name: "gemini", title: "Gemini CLI", rootSetting: "GEMINI_PROJECT_DIR",
 	events: []event{{
 		name: "BeforeTool", matcher: "^(run_shell_command|write_file|replace|mcp_.*)$",
 		// Gemini's allow grants nothing: its own policy is applied afterwards.
@@ -113,7 +139,7 @@ var gemini = &dialect{
 		deny: func(reason string) object { return object{"decision": "deny", "reason": reason} },
 	}},
 	tools: map[string]tool{
-		"run_shell_command": shellTool, "write_file": writeTool, "replace": guessingEditTool,
+		"run_shell_command": shellTool, "write_file": geminiWriteTool, "replace": geminiEditTool,
 		"read_file": readTool, "grep_search": readTool, "search_file_content": readTool,
 		"glob": listTool, "list_directory": listTool, "write_todos": listTool, "ask_user": dialogTool,
 	},
@@ -121,7 +147,8 @@ var gemini = &dialect{
 	settings: settingsForm{
 		homeSetting: "GEMINI_CLI_HOME", homeIsParent: true, dir: ".gemini", userFile: "settings.json", projectFile: "settings.json",
 		grouped: true, comments: true, milliseconds: true, extra: handler{Name: "approvald"},
-		advice: "Gemini CLI still asks at the terminal after an allow, unless you start it with --approval-mode yolo.",
+		ifKilled: `{"decision":"deny","reason":"approvald did not allow this call: its hook was killed"}`,
+		advice:   "Gemini CLI runs hooks only in folders that you trust, and still asks at the terminal after an allow, unless you start it with --approval-mode yolo.",
 	},
 }
 
@@ -144,7 +171,7 @@ func cursorEvent(name, matcher string) event {
 var cursor = &dialect{
 	name: "cursor", title: "Cursor",
 	events:    []event{cursorEvent(cursorShell, ""), cursorEvent(cursorMCP, ""), cursorEvent("preToolUse", "Write|Delete")},
-	tools:     map[string]tool{"Shell": shellTool, "Write": writeTool, "Read": readTool, "Grep": readTool},
+	tools:     map[string]tool{"Shell": shellTool, "Write": writeTool, "Delete": opaqueEditTool, "Read": readTool, "Grep": readTool},
 	dirFields: []string{"working_directory", "cwd"},
 	settings: settingsForm{
 		dir: ".cursor", userFile: "hooks.json", projectFile: "hooks.json", versioned: true, extra: handler{FailClosed: true},

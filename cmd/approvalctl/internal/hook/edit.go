@@ -1,128 +1,164 @@
 package hook
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
-
-	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/approvald/approvald/cmd/approvalctl/internal/gate"
-	"github.com/approvald/approvald/internal/sanitize"
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/sdk"
 )
 
-// maxCompared is the largest file that a write is compared with.
-const maxCompared = 4 << 20
-
-// patchedFile allows for every blank that Codex trims from a line.
-var patchedFile = regexp.MustCompile(`(?m)^[\s\v\x{85}\pZ]*\*\*\* (?:(?:Add|Update|Delete) File|Move to):(.*)$`)
-
 // writeTool shows a new content against what the file holds now.
-func writeTool(c *call) (*sdk.Request, error) {
+func writeTool(c *call) (*sdk.Request, error) { return c.write(false) }
+
+// geminiWriteTool is for an agent that keeps a file's CRLF.
+func geminiWriteTool(c *call) (*sdk.Request, error) {
+	if err := c.checkGeminiPath(); err != nil {
+		return nil, err
+	}
+	return c.write(true)
+}
+
+func (c *call) write(keepsCRLF bool) (*sdk.Request, error) {
 	path, content := c.text("file_path"), c.text("content")
 	if !c.hasText("content") || path == "" {
-		return otherTool(c)
+		return opaqueEditTool(c)
 	}
 	if len(content) > maxCompared {
 		return nil, gate.ErrTooLarge
 	}
-	name := sanitize.Escape(path)
-	verb, oldName := "Overwrite", name
-	old, err := c.current(path)
+	f := c.read(path)
+	if keepsCRLF && strings.Contains(f.text, "\r\n") {
+		content = toCRLF(content)
+	}
+	verb := "Overwrite"
+	if f.missing {
+		verb = "Create"
+	}
+	diff, err := replacementDiff(c.name(path), f, content)
+	return c.change(verb, []string{path}, diff, "file_path", "content"), err
+}
+
+// replacementDiff shows a file being given a whole new content.
+func replacementDiff(name string, f file, content string) (string, error) {
 	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		verb, oldName = "Create", os.DevNull
-	case err != nil:
-		oldName += " (all of it is replaced; it is not shown)"
+	case f.missing:
+		return fileDiff("", name, "", content)
+	case f.shown():
+		return fileDiff(name, name, f.text, content)
 	}
-	// udiff.Unified would meet an error by exiting, which lets the tool run.
-	diff, err := udiff.ToUnified(oldName, name, old, udiff.Lines(old, content), udiff.DefaultContextLines)
-	if err != nil {
+	return fileDiff(name+" (all of it is replaced; it is not shown)", name, "", content)
+}
+
+// opaqueEditTool shows by its arguments a change whose effect is not worked out. Its files must still stay as they are.
+func opaqueEditTool(c *call) (*sdk.Request, error) {
+	for _, path := range c.paths() {
+		c.read(path)
+	}
+	return otherTool(c)
+}
+
+// replacer does to a file's text what an agent's edit tool would. It finds no place if the result is not certain.
+type replacer func(text, old, replacement string, all bool) (changed string, places int)
+
+func claudeEditTool(c *call) (*sdk.Request, error) { return c.edit(claudeReplace, "replace_all") }
+
+// claudeReplace matches across line endings, and gives new lines the ending that most of the file has.
+func claudeReplace(text, old, replacement string, all bool) (string, int) {
+	if replacement == "" && !strings.HasSuffix(old, "\n") && strings.Contains(toLF(text), old+"\n") {
+		old += "\n" // A deletion takes the end of its line with it.
+	}
+	places := strings.Count(toLF(text), old)
+	if 2*strings.Count(text, "\r\n") > strings.Count(text, "\n") {
+		old, replacement = toCRLF(old), toCRLF(replacement)
+	}
+	if strings.Count(text, old) != places || places > 1 && !all {
+		return text, 0
+	}
+	return strings.ReplaceAll(text, old, replacement), places
+}
+
+// geminiEditTool is for an agent that makes do with a file of a similar name, or with text that resembles the old.
+func geminiEditTool(c *call) (*sdk.Request, error) {
+	if err := c.checkGeminiPath(); err != nil {
 		return nil, err
 	}
-	diff = cmp.Or(diff, fmt.Sprintf("--- %s\n+++ %s\n", oldName, name))
-	return c.change(verb, []string{path}, diff, "file_path", "content"), nil
-}
-
-// current returns a file's text, unless that should not or cannot be sent to a reviewer.
-func (c *call) current(path string) (string, error) {
-	errWithheld := errors.New("withheld")
-	file, certain := c.place.Locate(path)
-	if !certain || c.Remote {
-		return "", errWithheld
-	}
-	info, err := os.Stat(file)
-	if err != nil {
-		return "", err
-	}
-	if !info.Mode().IsRegular() || info.Size() > maxCompared || !c.place.Ordinary(path) {
-		return "", errWithheld
-	}
-	text, err := os.ReadFile(file)
-	if err != nil || !utf8.Valid(text) {
-		return "", errWithheld
-	}
-	return string(text), nil
-}
-
-// editTool shows all of the old text and all of the new, because the diff is what an allow is bound to.
-func editTool(c *call) (*sdk.Request, error) {
-	path, old, replacement := c.text("file_path"), c.text("old_string")+"\n", c.text("new_string")+"\n"
-	if !c.hasText("old_string") || !c.hasText("new_string") || path == "" || old == replacement {
-		return otherTool(c)
-	}
-	if max(len(old), len(replacement)) > gate.MaxShown {
-		return nil, gate.ErrTooLarge
-	}
-	diff, err := udiff.ToUnified(sanitize.Escape(path), sanitize.Escape(path), old, udiff.Lines(old, replacement), len(old))
-	if err != nil {
-		return nil, err
-	}
-	return c.change("Edit", []string{path}, diff, "file_path", "old_string", "new_string"), nil
-}
-
-// guessingEditTool is for an agent that makes do with a file of a similar name, or with text that resembles the old.
-func guessingEditTool(c *call) (*sdk.Request, error) {
-	req, err := editTool(c)
-	if err != nil || c.text("old_string") == "" {
-		return req, err
-	}
-	unix := strings.NewReplacer("\r\n", "\n").Replace
-	switch text, err := c.current(c.text("file_path")); {
-	case errors.Is(err, fs.ErrNotExist):
+	// Refusing the edit of a private file would tell the model what it holds.
+	switch f, old := c.read(c.text("file_path")), c.text("old_string"); {
+	case old == "":
+	case f.missing:
 		return nil, errors.New("there is no such file; give its absolute path")
-	case err != nil:
-		plugin := req.Action.GetPlugin()
-		plugin.Detail = "If the old text is not in the file, whatever most resembles it is replaced.\n" + plugin.Detail
-	case !strings.Contains(unix(text), unix(c.text("old_string"))):
+	case f.shown() && !strings.Contains(toLF(f.text), toLF(old)):
 		return nil, errors.New("old_string is not in the file; read the file again, and copy the text exactly, with its indentation")
 	}
-	return req, nil
+	return c.edit(geminiReplace, "allow_multiple")
 }
 
-// patchTool shows Codex's patch, which is a diff already.
-func patchTool(c *call) (*sdk.Request, error) {
-	var paths []string
-	for _, match := range patchedFile.FindAllStringSubmatch(c.text("command"), -1) {
-		paths = append(paths, strings.TrimSpace(match[1]))
+// geminiReplace keeps the file's last line break or its lack of one, and spreads CRLF to every line.
+func geminiReplace(text, old, replacement string, all bool) (string, int) {
+	places := strings.Count(toLF(text), toLF(old))
+	if places > 1 && !all {
+		return text, 0
 	}
-	if len(paths) == 0 {
-		return nil, errors.New("the patch names no file")
+	changed := strings.TrimSuffix(strings.ReplaceAll(toLF(text), toLF(old), toLF(replacement)), "\n")
+	if strings.HasSuffix(text, "\n") {
+		changed += "\n"
 	}
-	if len(c.fields["command"]) > 2*gate.MaxShown {
+	if strings.Contains(text, "\r\n") {
+		changed = toCRLF(changed)
+	}
+	return changed, places
+}
+
+func (c *call) checkGeminiPath() error {
+	// Connected to an editor, Gemini CLI takes a relative path from the repository of the open file.
+	if os.Getenv("GEMINI_CLI_IDE_SERVER_PORT") != "" && !filepath.IsAbs(c.text("file_path")) {
+		return errors.New("in an editor a relative path can be read in more than one way; give the absolute path")
+	}
+	return nil
+}
+
+// edit shows the effect of replacing text in a file. allField is the switch for replacing it everywhere.
+func (c *call) edit(replace replacer, allField string) (*sdk.Request, error) {
+	path, old, replacement := c.text("file_path"), c.text("old_string"), c.text("new_string")
+	if !c.hasText("old_string") || !c.hasText("new_string") || path == "" || old == replacement {
+		return opaqueEditTool(c)
+	}
+	f, name := c.read(path), c.name(path)
+	if max(len(old), len(replacement)) > gate.MaxShown || old != "" && strings.Count(toLF(f.text), toLF(old))*len(replacement) > maxCompared {
 		return nil, gate.ErrTooLarge
 	}
-	return c.change("Patch", paths, c.text("command"), "command"), nil
+	changed, places := "", 0
+	if old != "" {
+		changed, places = replace(f.text, old, replacement, c.fields[allField].Kind() == 't')
+	}
+	var (
+		remark, diff string
+		err          error
+	)
+	switch {
+	case old == "":
+		diff, err = replacementDiff(name, f, replacement)
+	case places == 0:
+		remark = "The hook could not place this edit in the file. The agent may replace text that only resembles the old.\n"
+		diff, err = excerptDiff(name, old, replacement, 0)
+	case f.private:
+		remark = "The rest of the file is not shown.\n"
+		before, _, _ := strings.Cut(toLF(f.text), toLF(old))
+		diff, err = excerptDiff(name, old, replacement, 1+strings.Count(before, "\n"))
+	default:
+		diff, err = fileDiff(name, name, f.text, changed)
+	}
+	if places > 1 {
+		remark = fmt.Sprintf("The text is replaced in %d places.\n", places) + remark
+	}
+	return c.change("Edit", []string{path}, remark+diff, "file_path", "old_string", "new_string"), err
 }
 
 func (c *call) hasText(name string) bool { return c.fields[name].Kind() == '"' }
@@ -131,25 +167,23 @@ func (c *call) hasText(name string) bool { return c.fields[name].Kind() == '"' }
 func (c *call) change(verb string, paths []string, diff string, shown ...string) *sdk.Request {
 	var detail strings.Builder
 	for _, name := range slices.Sorted(maps.Keys(c.fields)) {
-		if value := c.fields[name]; !slices.Contains(shown, name) && value.Kind() != 'f' {
+		if value := c.fields[name]; !slices.Contains(shown, name) && value.Kind() != 'f' && value.Kind() != 'n' {
 			fmt.Fprintf(&detail, "%q: %s\n", name, gate.Arguments(value))
 		}
-	}
-	var names []string
-	for _, path := range paths {
-		names = append(names, strings.TrimPrefix(path, c.place.Dir()+"/"))
 	}
 	ordinary := c.allOrdinary(paths)
 	description := c.agent + " wants to change files of its project."
 	if !ordinary {
-		names, description = paths, c.agent+" wants to change a file outside its project, a credential, or the settings of git or an agent."
+		description = c.agent + " wants to change a file outside its project, a credential, or the settings of git or an agent."
 	}
+	var names []string
 	for _, path := range paths {
+		names = append(names, c.name(path))
 		switch file, certain := c.place.Locate(path); {
 		case !certain:
 			description = c.agent + " wants to change a file, and may take this path for another file than it seems to name."
-		case !ordinary && !c.Remote && file != filepath.Clean(c.place.Join(path)):
-			fmt.Fprintf(&detail, "%s leads to %s\n", sanitize.Escape(path), sanitize.Escape(file))
+		case !ordinary && !c.Remote && file != filepath.Join(c.place.Root(), c.name(path)) && file != path:
+			fmt.Fprintf(&detail, "%s leads to %s\n", label(path), label(file))
 		}
 	}
 	plugin := gate.Plugin(verb+" "+strings.Join(names, ", "), description)
@@ -158,24 +192,7 @@ func (c *call) change(verb string, paths []string, diff string, shown ...string)
 		plugin.Severity = approvaldv1.Severity_SEVERITY_CRITICAL
 	}
 	req := c.pluginRequest(plugin)
-	req.OnceOnly = !ordinary
+	// A grant for edits holds throughout the project, wherever the agent stands.
+	plugin.Cwd, req.OnceOnly = c.place.Root(), !ordinary
 	return req
-}
-
-// oddBreak matches what reviewers are shown as the end of a line, though to a diff it is not.
-var oddBreak = regexp.MustCompile(`\r\n?|[\x{2028}\x{2029}]`)
-
-// markBreaks spells such a character out and repeats its line's sign, so that added text cannot pose as removed.
-func markBreaks(diff string) string {
-	var marked strings.Builder
-	for line := range strings.Lines(diff) {
-		sign, _ := utf8.DecodeRuneInString(line)
-		marked.WriteString(oddBreak.ReplaceAllStringFunc(line, func(found string) string {
-			if found == "\r\n" {
-				return found
-			}
-			return sanitize.Escape(found) + found + string(sign)
-		}))
-	}
-	return marked.String()
 }

@@ -5,6 +5,7 @@
 package hook
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -38,6 +39,8 @@ type Options struct {
 	Timeout cli.Duration
 	// NoPass switches the pass rules off.
 	NoPass bool
+	// autoOnly is for a hook that only makes Claude Code's auto mode prompt.
+	autoOnly bool
 }
 
 // DefaultOptions returns the options of a hook that is given no flags.
@@ -123,39 +126,65 @@ func (d *dialect) answer(ctx context.Context, args []string, stdin io.Reader) (a
 	if err == nil && !known {
 		err = fmt.Errorf("the event %q is not one that `approvalctl hook %s` answers; run `approvalctl hook install`", in.Event, d.name)
 	}
-	var req *sdk.Request
+	if err == nil && o.autoOnly && (d != claude || in.Mode != "auto") {
+		return nil
+	}
+	var c *call
 	if err == nil {
-		req, err = within(ctx, inputPatience-time.Since(started), "look at the files", func() (*sdk.Request, error) { return d.question(in, !e.prompts && !o.NoPass) })
+		c, err = within(ctx, inputPatience-time.Since(started), "look at the files", func() (*call, error) { return d.examine(in, !e.prompts && !o.NoPass) })
 	}
-	if err == nil && req == nil {
-		return e.pass
-	}
-	if err == nil {
-		_, parent := d.sessions(in)
-		req.Timeout = time.Duration(o.Timeout)
-		err = gate.Ask(ctx, *req, parent)
-	}
-	if err == nil {
-		err = d.stillTrue(ctx, in, req)
-	}
-	if err != nil {
+	switch {
+	case err != nil:
 		return e.deny(gate.Explain(err))
+	case c.question == nil:
+		return e.pass
+	case o.autoOnly:
+		return c.overrideAutoMode()
+	}
+	c.question.Timeout, c.question.IgnoresAllowNote = time.Duration(o.Timeout), e.allowWithNote == nil
+	switch note, err := c.ask(ctx, started); {
+	case errors.Is(err, answeredAtPrompt):
+		return nil
+	case err != nil:
+		return e.deny(gate.Explain(err))
+	case note != "" && e.allowWithNote != nil:
+		return e.allowWithNote(note)
 	}
 	return e.allow
 }
 
-// stillTrue looks at the files again, because a diff and a directory were allowed as they stood at the time of asking.
-func (d *dialect) stillTrue(ctx context.Context, in input, allowed *sdk.Request) error {
-	now, err := within(ctx, inputPatience, "look at the files", func() (*sdk.Request, error) { return d.question(in, false) })
-	if err == nil && !proto.Equal(now.Action, allowed.Action) {
-		return errors.New("the files changed while it waited for approval; read them again, and repeat the call")
+// overrideAutoMode makes Claude Code prompt, and so ask the hook again, where its auto mode would decide without
+// anybody. Edits of the project's own files are left to that mode.
+func (c *call) overrideAutoMode() object {
+	plugin := c.question.Action.GetPlugin()
+	if plugin != nil && plugin.GetPluginId() == "" && len(c.paths()) > 0 && !c.question.OnceOnly {
+		return nil
 	}
-	return err
+	return preToolUse("ask", "approvald puts this call to a person")
+}
+
+// ask returns no error only if the call was allowed, and the files are still as they were when it was asked about.
+func (c *call) ask(ctx context.Context, started time.Time) (note string, err error) {
+	ctx, stop := c.whileNeeded(ctx, started)
+	defer stop()
+	_, parent := c.dialect.sessions(c.input)
+	if note, err = gate.Ask(ctx, *c.question, parent); err != nil {
+		return "", err
+	}
+	now, err := within(ctx, inputPatience, "look at the files", func() (*call, error) { return c.dialect.examine(c.input, false) })
+	if err != nil {
+		return "", err
+	}
+	if !proto.Equal(now.question.Action, c.question.Action) || !bytes.Equal(now.seen.Sum(nil), c.seen.Sum(nil)) {
+		return "", errors.New("the files changed while it waited for approval; read them again, and repeat the call")
+	}
+	return note, nil
 }
 
 func parseFlags(args []string) (Options, error) {
 	o, parser := DefaultOptions(), &cobra.Command{}
 	o.addFlags(parser)
+	parser.Flags().BoolVar(&o.autoOnly, "auto-only", false, "")
 	err := parser.ParseFlags(args)
 	if err == nil {
 		err = cli.Args()(parser, parser.Flags().Args())

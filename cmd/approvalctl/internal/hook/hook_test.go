@@ -58,9 +58,11 @@ func (f settingsFile) after(verb string, flags ...string) string {
 
 func TestInstallWritesEachAgentsOwnForm(t *testing.T) {
 	for agent, want := range map[string]string{
-		"claude": `{"hooks":{"PermissionRequest":[{"matcher":"^(` + claudeActingTools + `|Read|Glob|Grep|WebFetch|WebSearch|Skill)$",
+		"claude": `{"hooks":{"PreToolUse":[{"matcher":"^(` + claudeActingTools + `)$",
+			"hooks":[{"type":"command","command":"CMD --auto-only","timeout":660,"onFailure":"block"}]}],
+			"PermissionRequest":[{"matcher":"^(?!(AskUserQuestion|ExitPlanMode)$)",
 			"hooks":[{"type":"command","command":"CMD","timeout":660,"onFailure":"block"}]}]}}`,
-		"codex": `{"hooks":{"PermissionRequest":[{"matcher":"^(Bash|apply_patch|mcp__.*)$",
+		"codex": `{"hooks":{"PermissionRequest":[{"matcher":".*",
 			"hooks":[{"type":"command","command":"CMD","timeout":660,"onFailure":"block","statusMessage":"Waiting for approval"}]}]}}`,
 		"gemini": `{"hooks":{"BeforeTool":[{"matcher":"^(run_shell_command|write_file|replace|mcp_.*)$",
 			"hooks":[{"name":"approvald","type":"command","command":"CMD","timeout":660000}]}]}}`,
@@ -72,7 +74,7 @@ func TestInstallWritesEachAgentsOwnForm(t *testing.T) {
 		require.NoError(t, err)
 		f := newSettings(t, agent, "")
 		installed := f.after("install")
-		assert.JSONEq(t, strings.ReplaceAll(want, "CMD", command), installed)
+		assert.JSONEq(t, strings.ReplaceAll(want, "CMD", strings.ReplaceAll(command, `"`, `\"`)), installed)
 		assert.Equal(t, installed, f.after("install"))
 		assert.NotContains(t, f.after("uninstall"), "hook")
 	}
@@ -99,11 +101,12 @@ func TestInstallReplacesAnEarlierHookAndKeepsItsNeighbours(t *testing.T) {
 	f := newSettings(t, "claude", `{"hooks":{"PreToolUse":[{"hooks":[{"command":"/old/approvalctl hook claude"},{"command":"lint"}]}]}}`)
 	f.after("install")
 	text := f.after("install", "--every-call", "--timeout", "1h", "--no-pass")
-	assert.Equal(t, 1, strings.Count(text, "hook claude"))
-	assert.NotContains(t, text, "PermissionRequest")
+	assert.Equal(t, 2, strings.Count(text, "hook claude"), "an ask rule prompts even after an allow")
+	assert.NotContains(t, text, "--auto-only")
 	for _, part := range []string{`{"command":"lint"}`, "--timeout 1h0m0s --no-pass", `"timeout": 3660`} {
 		assert.Contains(t, text, part)
 	}
+	assert.Equal(t, 1, strings.Count(f.after("install", "--trust-auto"), "hook claude"))
 }
 
 func TestInstallLeavesAloneAFileThatItCannotSafelyChange(t *testing.T) {

@@ -17,14 +17,16 @@ var byteOrderMark = []byte("\ufeff")
 
 // input holds the fields of all four dialects that matter here.
 type input struct {
-	Event     string         `json:"hook_event_name"`
-	SessionID string         `json:"session_id"`
-	AgentID   string         `json:"agent_id"`
-	TurnID    string         `json:"turn_id"`
-	Cwd       string         `json:"cwd"`
-	ToolName  string         `json:"tool_name"`
-	ToolInput jsontext.Value `json:"tool_input"`
-	ToolUseID string         `json:"tool_use_id"`
+	Event      string         `json:"hook_event_name"`
+	SessionID  string         `json:"session_id"`
+	AgentID    string         `json:"agent_id"`
+	TurnID     string         `json:"turn_id"`
+	Cwd        string         `json:"cwd"`
+	ToolName   string         `json:"tool_name"`
+	ToolInput  jsontext.Value `json:"tool_input"`
+	ToolUseID  string         `json:"tool_use_id"`
+	Mode       string         `json:"permission_mode"`
+	Transcript string         `json:"transcript_path"`
 
 	// Codex's.
 	Remote bool `json:"tool_target_is_remote"`

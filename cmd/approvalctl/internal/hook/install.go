@@ -18,6 +18,7 @@ type InstallOptions struct {
 	Options
 	// EveryCall gates calls that the agent would not have asked about.
 	EveryCall bool
+	trustAuto bool
 	project   bool
 	file      string
 }
@@ -28,10 +29,13 @@ func installCommand() *cobra.Command {
 	cmd.Long = `Add the hook to the settings of claude, codex, gemini or cursor, or of all that are found. The rest of the
 file stays as it is, and a second run changes nothing.
 
-Claude Code and Codex then ask through approvald whenever they would have asked you. If you run them
-in a mode that never asks, add --every-call.`
+Claude Code and Codex then ask through approvald whenever they would have asked you. Claude Code's
+auto mode is made to ask about commands and MCP calls. If you run an agent in a mode that never
+asks, add --every-call.`
 	o.addFlags(cmd)
 	cmd.Flags().BoolVar(&o.EveryCall, "every-call", false, "gate every command, edit and MCP call, whatever the agent's own permissions say")
+	cmd.Flags().BoolVar(&o.trustAuto, "trust-auto", false, "let Claude Code's auto mode decide by itself")
+	cmd.MarkFlagsMutuallyExclusive("every-call", "trust-auto")
 	return cmd
 }
 

@@ -20,6 +20,7 @@ type project struct {
 }
 
 func newProject(t *testing.T) project {
+	t.Setenv("CLAUDE_PROJECT_DIR", "")
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	require.NoError(t, err)
 	require.NoError(t, os.Mkdir(filepath.Join(dir, "src"), 0o700))
@@ -31,7 +32,11 @@ func newProject(t *testing.T) project {
 func (p project) try(d *dialect, tool string, fields object) (*sdk.Request, error) {
 	text, err := json.Marshal(fields)
 	require.NoError(p.t, err)
-	return d.question(input{Cwd: p.dir, ToolName: tool, ToolInput: text}, true)
+	c, err := d.examine(input{Cwd: p.dir, ToolName: tool, ToolInput: text}, true)
+	if err != nil {
+		return nil, err
+	}
+	return c.question, nil
 }
 
 func (p project) ask(d *dialect, tool string, fields object) *sdk.Request {
@@ -84,7 +89,7 @@ func TestWrittenTextCannotPassForARemovedLine(t *testing.T) {
 			p.ask(claude, "Edit", object{"file_path": "new.py", "old_string": "a", "new_string": text}),
 			p.ask(codex, "apply_patch", object{"command": "*** Add File: new.py\n+" + text}),
 		} {
-			assert.Contains(t, shownDiff(req), "\n+a = 1"+sanitize.Escape(lineBreak)+"\n+-run()")
+			assert.Contains(t, shownDiff(req), "\n+a = 1"+oddBreakNames[lineBreak]+"\n+-run()")
 		}
 	}
 	assert.NotContains(t, shownDiff(p.ask(claude, "Write", object{"file_path": "a\n-run()", "content": "x"})), "\n-run()")

@@ -37,6 +37,8 @@ type settingsForm struct {
 	comments, milliseconds, versioned bool
 	// extra holds the agent's own fields of a handler.
 	extra handler
+	// ifKilled is the denial that the shell prints for a hook that dies, where the agent would run the tool.
+	ifKilled string
 	// advice is what the user has to know or do after installing.
 	advice string
 }
@@ -78,7 +80,7 @@ func (d *dialect) handlers(o InstallOptions) (map[string]handler, error) {
 		return nil, err
 	}
 	h, timeout := d.settings.extra, time.Duration(o.Timeout)+margin
-	h.Command, h.Timeout = command, int64(timeout/time.Second)
+	h.Timeout = int64(timeout / time.Second)
 	if d.settings.milliseconds {
 		h.Timeout = timeout.Milliseconds()
 	}
@@ -88,7 +90,14 @@ func (d *dialect) handlers(o InstallOptions) (map[string]handler, error) {
 	prompts := !o.EveryCall && slices.ContainsFunc(d.events, func(e event) bool { return e.prompts })
 	handlers := map[string]handler{}
 	for _, e := range d.events {
-		if h.Matcher = e.matcher; e.prompts == prompts {
+		h.Command, h.Matcher = command, e.matcher
+		switch {
+		// Claude Code may still prompt after an allow of PreToolUse, so its prompts are always taken.
+		case e.prompts == prompts, d == claude && e.prompts:
+			handlers[e.name] = h
+		// Its sessions start in auto mode, which seldom prompts.
+		case d == claude && !o.trustAuto:
+			h.Command += " --auto-only"
 			handlers[e.name] = h
 		}
 	}
@@ -130,6 +139,9 @@ func (d *dialect) commandLine(o Options) (string, error) {
 	}
 	if o.NoPass {
 		argv = append(argv, "--no-pass")
+	}
+	if d.settings.ifKilled != "" {
+		return shell.Join(argv) + " || " + shell.Join([]string{"echo", d.settings.ifKilled}), nil
 	}
 	return shell.Join(argv), nil
 }

@@ -5,11 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"os/exec"
 	"os/signal"
-	"slices"
-	"strings"
 	"syscall"
 	"time"
 
@@ -20,8 +16,8 @@ import (
 	"github.com/approvald/approvald/sdk"
 )
 
-// stopPatience is how long a server has to exit after its input ends, and again after SIGTERM.
-const stopPatience = 5 * time.Second
+// drainPatience is how long the client has to read the last words of a server that has ended.
+const drainPatience = 5 * time.Second
 
 type options struct {
 	name          string
@@ -68,54 +64,41 @@ func (o *options) run(cmd *cobra.Command, argv []string) error {
 	// SIGPIPE is how a client that has gone shows itself to a writer.
 	ctx, terminate := signal.NotifyContext(cmd.Context(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
 	defer terminate()
-	server := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	server.Cancel, server.WaitDelay = func() error { return server.Process.Signal(syscall.SIGTERM) }, stopPatience
-	server.Stderr = cmd.ErrOrStderr()
-	server.Env = slices.DeleteFunc(os.Environ(), func(pair string) bool { return strings.HasPrefix(pair, "APPROVALD_") })
-	toServer, err := server.StdinPipe()
+	server, err := startServer(ctx, argv, cmd.ErrOrStderr())
 	if err != nil {
 		return err
-	}
-	// Unlike StdoutPipe's, this pipe outlives Wait, so that the server's last words are not lost.
-	fromServer, serverOut, err := os.Pipe()
-	if err != nil {
-		return err
-	}
-	server.Stdout = serverOut
-	err = server.Start()
-	serverOut.Close()
-	if err != nil {
-		return fmt.Errorf("start the MCP server: %w", err)
 	}
 	p := &proxy{
-		options: *o, cwd: cwd, session: "mcp:" + sdk.NewID(), replies: newReplies(), held: map[string]context.CancelFunc{},
-		client: outlet{w: cmd.OutOrStdout()}, server: outlet{w: toServer},
+		options: *o, cwd: cwd, session: "mcp:" + sdk.NewID(), replies: newReplies(), held: map[string]context.CancelCauseFunc{},
+		client: outlet{w: cmd.OutOrStdout()}, server: outlet{w: server.in}, last: firstTurn(),
 	}
-	context.AfterFunc(ctx, p.withdrawAll)
+	context.AfterFunc(ctx, func() { p.withdrawAll(clientGone) })
 	go func() {
 		relay(cmd.InOrStdin(), p.fromClient, func() { p.client.line(encode(failure(message{}, codeInvalidRequest, errLongLine))) })
-		p.withdrawAll()
-		time.AfterFunc(stopPatience, terminate)
+		p.withdrawAll(clientGone)
+		time.AfterFunc(inputEndPatience, terminate)
 		p.waiting.Wait()
-		toServer.Close()
+		server.in.Close()
 	}()
+	warnings, flush := cli.Stderr(cmd).Queued()
+	defer flush()
 	drained := make(chan struct{})
 	go func() {
 		defer close(drained)
-		relay(fromServer, p.fromServer, func() { cli.Stderr(cmd).Linef("approvalctl: dropped a reply of the server: %v", errLongLine) })
+		relay(server.out, p.fromServer, func() { warnings.Linef("approvalctl: dropped a reply of the server: %v", errLongLine) })
 	}()
-	_ = server.Wait() // The exit status says it all.
-	p.withdrawAll()
+	state := server.wait()
+	p.withdrawAll(serverGone)
 	select {
 	case <-drained:
-	case <-time.After(stopPatience):
+	case <-time.After(drainPatience):
 	}
 	p.waiting.Wait()
-	switch code := server.ProcessState.ExitCode(); {
+	switch code := state.ExitCode(); {
 	case code > 0:
 		return cli.Exit(code, nil)
 	case code < 0 && ctx.Err() == nil:
-		return fmt.Errorf("the MCP server ended: %s", server.ProcessState)
+		return fmt.Errorf("the MCP server ended: %s", state)
 	}
 	return nil
 }

@@ -19,6 +19,8 @@ const maxLine = 64 << 20
 const (
 	codeParseError     = -32700
 	codeInvalidRequest = -32600
+	// codeNotAllowed is the gate's own, outside the range that JSON-RPC reserves.
+	codeNotAllowed = 403
 )
 
 var errLongLine = fmt.Errorf("a message is over the limit of %d MiB", maxLine>>20)
@@ -40,11 +42,15 @@ type callParams struct {
 	Name           string         `json:"name"`
 	Arguments      jsontext.Value `json:"arguments"`
 	InputResponses jsontext.Value `json:"inputResponses"`
+	Task           jsontext.Value `json:"task"`
 	Meta           struct {
 		ProgressToken jsontext.Value `json:"progressToken"`
 		Revision      jsontext.Value `json:"io.modelcontextprotocol/protocolVersion"`
 	} `json:"_meta"`
 }
+
+// wantsTask reports whether the client expects a task in reply, and not the tool's result.
+func (p callParams) wantsTask() bool { return p.Task.Kind() == '{' }
 
 // inspect reads a message from the client, and refuses one that a server might read differently:
 // some match names without regard to case, and they disagree about which of two wins.
@@ -157,16 +163,22 @@ func encode(value any) []byte {
 }
 
 func failure(m message, code int, err error) object {
-	reply := object{"jsonrpc": "2.0", "id": nil, "error": object{"code": code, "message": "approvald refused the message: " + err.Error()}}
+	reply := object{"jsonrpc": "2.0", "error": object{"code": code, "message": "approvald refused the message: " + err.Error()}}
 	if m.hasID() && m.Method != "" {
 		reply["id"] = m.ID
 	}
 	return reply
 }
 
+func textContent(text string) object { return object{"type": "text", "text": text} }
+
 // toolError is a denial in the form that reaches the model.
 func toolError(id jsontext.Value, params callParams, text string) object {
-	result := object{"isError": true, "content": []object{{"type": "text", "text": text}}}
+	if params.wantsTask() {
+		// A client would reject any result but a task, and lose the text.
+		return object{"jsonrpc": "2.0", "id": id, "error": object{"code": codeNotAllowed, "message": text}}
+	}
+	result := object{"isError": true, "content": []object{textContent(text)}}
 	if params.Meta.Revision != nil {
 		result["resultType"] = "complete"
 	}

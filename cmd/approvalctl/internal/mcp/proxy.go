@@ -24,6 +24,10 @@ import (
 const (
 	maxHeld          = 256
 	progressInterval = 5 * time.Second
+
+	clientGone    = sdk.Withdrawal("The MCP client has gone.")
+	serverGone    = sdk.Withdrawal("The MCP server has ended.")
+	callCancelled = sdk.Withdrawal("The MCP client cancelled the call.")
 )
 
 // proxy relays messages between a client and a server, and holds each tool call until it is allowed.
@@ -35,8 +39,11 @@ type proxy struct {
 
 	mu sync.Mutex
 	// held withdraws the calls that wait, by id. It is nil once the proxy stops.
-	held    map[string]context.CancelFunc
+	held    map[string]context.CancelCauseFunc
 	waiting sync.WaitGroup
+
+	// last is the turn of the latest call. Only the reader of the client touches it.
+	last *turn
 }
 
 // relay hands each line to handle, until r ends.
@@ -125,7 +132,7 @@ func (p *proxy) withdraws(m message) bool {
 	defer p.mu.Unlock()
 	cancel, held := p.held[key(params.ID)]
 	if held {
-		cancel()
+		cancel(callCancelled)
 	}
 	return held
 }
@@ -135,7 +142,8 @@ func (p *proxy) call(m message, line []byte) error {
 	if json.Unmarshal(m.Params, &params) != nil || params.Name == "" {
 		return errors.New("tools/call needs the name of a tool")
 	}
-	if slices.Contains(p.pass, params.Name) || p.trustReadOnly && p.replies.isReadOnly(params.Name) {
+	passes := slices.Contains(p.pass, params.Name) || p.trustReadOnly && p.replies.isReadOnly(params.Name)
+	if passes && p.last.isOver() {
 		p.server.line(line)
 		return nil
 	}
@@ -149,34 +157,47 @@ func (p *proxy) call(m message, line []byte) error {
 	case len(p.held) >= maxHeld:
 		return fmt.Errorf("%d calls are already waiting, which is the limit", maxHeld)
 	}
-	ctx, cancel := context.WithCancel(context.Background())
-	p.held[key(m.ID)] = cancel
+	ctx, cancel := context.WithCancelCause(context.Background())
+	turn := p.last.next()
+	p.held[key(m.ID)], p.last = cancel, turn
 	p.waiting.Go(func() {
-		defer cancel()
-		p.hold(ctx, m, params, line)
+		defer cancel(nil)
+		defer turn.leave()
+		if passes || p.allowed(ctx, m, params, turn) {
+			<-turn.ahead
+			p.server.lineIf(line, func() bool { return p.release(ctx, m) })
+		}
 	})
 	return nil
 }
 
-// hold asks about a call, and then forwards the very line that it asked about, or answers with the refusal.
-func (p *proxy) hold(ctx context.Context, m message, params callParams, line []byte) {
+// allowed asks about a call, and answers the client if it is refused.
+func (p *proxy) allowed(ctx context.Context, m message, params callParams, turn *turn) bool {
 	progress := &progress{client: &p.client, token: params.Meta.ProgressToken}
 	req := p.question(params)
-	req.OnPending = func(approval *approvaldv1.Approval) { progress.start(ctx, cli.Link(approval)) }
-	err := gate.Ask(ctx, req, "")
-	sent := progress.stop()
-	stillWanted := func() bool {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		delete(p.held, key(m.ID))
-		return ctx.Err() == nil
+	req.OnPending = func(approval *approvaldv1.Approval) {
+		turn.leave()
+		progress.start(ctx, cli.Link(approval))
 	}
+	note, err := gate.Ask(ctx, req, "")
+	sent := progress.stop()
 	if err != nil {
-		p.client.lineIf(encode(toolError(m.ID, params, gate.Explain(err))), stillWanted)
-		return
+		p.client.lineIf(encode(toolError(m.ID, params, gate.Explain(err))), func() bool { return p.release(ctx, m) })
+		return false
 	}
 	p.replies.shift(m.ID, params.Meta.ProgressToken, sent)
-	p.server.lineIf(line, stillWanted)
+	if !req.IgnoresAllowNote {
+		p.replies.addNote(m.ID, params, note)
+	}
+	return true
+}
+
+// release ends the holding of a call, and reports whether the client still wants it.
+func (p *proxy) release(ctx context.Context, m message) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	delete(p.held, key(m.ID))
+	return ctx.Err() == nil
 }
 
 func (p *proxy) question(params callParams) sdk.Request {
@@ -190,16 +211,16 @@ func (p *proxy) question(params callParams) sdk.Request {
 	}
 	return sdk.Request{
 		Action:  &approvaldv1.Action{Kind: &approvaldv1.Action_Plugin{Plugin: plugin}, SessionKey: p.session},
-		Timeout: time.Duration(p.timeout), OnceOnly: repeated,
+		Timeout: time.Duration(p.timeout), OnceOnly: repeated, IgnoresAllowNote: params.wantsTask(),
 	}
 }
 
 // withdrawAll cancels the held calls and takes no more.
-func (p *proxy) withdrawAll() {
+func (p *proxy) withdrawAll(why sdk.Withdrawal) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, cancel := range p.held {
-		cancel()
+		cancel(why)
 	}
 	p.held = nil
 }

@@ -18,10 +18,16 @@ type replies struct {
 	// tokens holds the progress token of a forwarded call by its id, and offsets what to add to that token's values.
 	tokens  map[string]string
 	offsets map[string]float64
+	// notes holds the note for a forwarded call by its id, and undelivered one for the next call of a tool.
+	notes       map[string]allowNote
+	undelivered map[string]string
 }
 
 func newReplies() *replies {
-	return &replies{listings: map[string]bool{}, readOnly: map[string]bool{}, tokens: map[string]string{}, offsets: map[string]float64{}}
+	return &replies{
+		listings: map[string]bool{}, readOnly: map[string]bool{}, tokens: map[string]string{}, offsets: map[string]float64{},
+		notes: map[string]allowNote{}, undelivered: map[string]string{},
+	}
 }
 
 func (r *replies) expect(request message) {
@@ -49,6 +55,7 @@ func (r *replies) forget(id jsontext.Value) (listing bool) {
 	delete(r.offsets, r.tokens[key(id)])
 	delete(r.tokens, key(id))
 	delete(r.listings, key(id))
+	delete(r.notes, key(id))
 	return listing
 }
 
@@ -61,8 +68,11 @@ func (r *replies) isReadOnly(tool string) bool {
 // adjust notes a line from the server, and returns it as the client should get it.
 func (r *replies) adjust(line []byte) []byte {
 	switch m := identify(line); {
-	case m.Method == "" && m.hasID() && r.forget(m.ID):
-		r.noteTools(line)
+	case m.Method == "" && m.hasID():
+		line = r.withNote(m.ID, line)
+		if r.forget(m.ID) {
+			r.noteTools(line)
+		}
 	case m.Method == "notifications/tools/list_changed":
 		r.mu.Lock()
 		defer r.mu.Unlock()
