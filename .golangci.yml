@@ -2,7 +2,7 @@ version: "2"
 
 run:
   allow-serial-runners: true
-  build-tags: [openclaw, packaging]
+  build-tags: [agents, openclaw, packaging]
 
 linters:
   default: standard
