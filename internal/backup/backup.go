@@ -21,6 +21,14 @@ const (
 // Members lists them in their order.
 var Members = []string{Key, Ledger}
 
+// Forecast is what approvald would do after a restore, as it tells approvalctl.
+type Forecast struct {
+	// Pruned is how many approvals are past their retention.
+	Pruned int
+	// Held is true if credentials and grants would wait to be confirmed.
+	Held bool
+}
+
 // Write archives a key and a snapshot of its ledger.
 func Write(w io.Writer, key string, ledger *os.File, taken time.Time) error {
 	info, err := ledger.Stat()

@@ -81,6 +81,7 @@ func TestABackupTakenUnderWritesRestoresOnAnotherMachine(t *testing.T) {
 	assert.Empty(t, names(t, string(fresh.State)))
 	fresh.MustCtl("restore", file)
 	fresh.Start()
+	fresh.MustCtl("restore", "--confirm", "--yes")
 	assert.Equal(t, "any time", fresh.Get(granted.GetId()).GetOutcome().GetNote())
 	assert.Equal(t, approvaldv1.Status_STATUS_CANCELLED, fresh.Get(large.GetId()).GetStatus())
 	again, err := ask(t.Context(), fresh.Dial(builder), "make", "test")

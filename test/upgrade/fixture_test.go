@@ -33,6 +33,25 @@ func unpack(t *testing.T, archive, into string, members ...string) {
 	require.NoError(t, err, "%s", output)
 }
 
+func readFacts(t *testing.T, dir string) []byte {
+	file, err := os.Open(filepath.Join(dir, "facts.json.gz"))
+	require.NoError(t, err)
+	defer file.Close()
+	compressed, err := gzip.NewReader(file)
+	require.NoError(t, err)
+	text, err := io.ReadAll(compressed)
+	require.NoError(t, err)
+	return text
+}
+
+func (s *site) editLedger(statement string, args ...any) {
+	db, err := sql.Open("sqlite3", s.State.Ledger())
+	require.NoError(s.t, err)
+	defer db.Close()
+	_, err = db.Exec(statement, args...)
+	require.NoError(s.t, err)
+}
+
 var timestamp = regexp.MustCompile(`"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d`)
 
 // later moves the timestamps in JSON text by whole seconds.
@@ -48,13 +67,7 @@ func later(text string, by time.Duration) string {
 // It edits the ledger while that still has the release's format, so it does not depend on today's tables.
 func (s *site) bringToPresent(dir, pushHost string) {
 	t := s.t
-	file, err := os.Open(filepath.Join(dir, "facts.json.gz"))
-	require.NoError(t, err)
-	defer file.Close()
-	compressed, err := gzip.NewReader(file)
-	require.NoError(t, err)
-	text, err := io.ReadAll(compressed)
-	require.NoError(t, err)
+	text := readFacts(t, dir)
 	var original facts
 	require.NoError(t, json.Unmarshal(text, &original))
 	age := (time.Since(original.Written) - time.Second).Truncate(time.Second)

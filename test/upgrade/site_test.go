@@ -1,4 +1,5 @@
-// Package upgrade_test runs today's programs on what earlier releases stored. See testdata/README.md.
+// Package upgrade_test runs today's programs on ledgers from the past: those of earlier releases, and backups.
+// See testdata/README.md.
 package upgrade_test
 
 import (

@@ -55,6 +55,7 @@ func TestAReleasesBackupIsWholeAndWorks(t *testing.T) {
 		unpack(s.t, filepath.Join(dir, "state.tgz"), string(s.State), "./config.yaml", "./tokens")
 		s.MustCtl("restore", filepath.Join(dir, "backup.tgz"))
 		pushes := s.start(dir)
+		s.MustCtl("restore", "--confirm", "--yes")
 		s.check(pushes)
 	})
 }

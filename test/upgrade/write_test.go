@@ -78,7 +78,7 @@ func (s *site) save(dir string) {
 	// A crash, so that an approval stays pending and the journal is left behind.
 	s.Kill()
 	s.Written = time.Now().UTC()
-	output, err := exec.Command("tar", "-czf", filepath.Join(dir, "state.tgz"), "--owner=0", "--group=0", "--exclude=*.sock", "-C", string(s.State), ".").CombinedOutput()
+	output, err := exec.Command("tar", "-czf", filepath.Join(dir, "state.tgz"), "--owner=0", "--group=0", "--exclude=*.sock", "--exclude=reserve", "-C", string(s.State), ".").CombinedOutput()
 	require.NoError(s.t, err, "%s", output)
 	file, err := os.Create(filepath.Join(dir, "facts.json.gz"))
 	require.NoError(s.t, err)
@@ -214,14 +214,19 @@ func (s *site) writeDevices() {
 	s.MustCtl("devices", "approve", s.Others["pairing approved"], "--reviewer", "dee")
 
 	for _, name := range []string{"spent", "open"} {
-		setup := admin.Must("device.pair.setupCode", params{"bootstrapProfile": "node", "publicUrl": "https://example.com", "includeQr": false})
-		text, err := base64.RawURLEncoding.DecodeString(setup.Str("setupCode"))
-		require.NoError(s.t, err)
-		var content gw.Value
-		require.NoError(s.t, json.Unmarshal(text, &content))
-		s.Secrets["setup "+name], s.Others["setup "+name] = content.Str("bootstrapToken"), setup.Str("setupId")
+		s.Secrets["setup "+name], s.Others["setup "+name] = s.setupCode()
 	}
 	s.pair("kiosk", withAuth(node("kiosk").Options(), fields{"bootstrapToken": s.Secrets["setup spent"]}))
+}
+
+func (s *site) setupCode() (secret, id string) {
+	admin := s.edge.Connect(gw.Options{Scopes: gw.Scopes("admin")})
+	setup := admin.Must("device.pair.setupCode", params{"bootstrapProfile": "node", "publicUrl": "https://example.com", "includeQr": false})
+	text, err := base64.RawURLEncoding.DecodeString(setup.Str("setupCode"))
+	require.NoError(s.t, err)
+	var content gw.Value
+	require.NoError(s.t, json.Unmarshal(text, &content))
+	return content.Str("bootstrapToken"), setup.Str("setupId")
 }
 
 func (s *site) writeNodes() {

@@ -156,8 +156,10 @@ type GetStatusResponse struct {
 	Inboxes int32 `protobuf:"varint,8,opt,name=inboxes,proto3" json:"inboxes,omitempty"`
 	// How many browsers take push messages.
 	PushSubscriptions int32 `protobuf:"varint,9,opt,name=push_subscriptions,json=pushSubscriptions,proto3" json:"push_subscriptions,omitempty"`
-	unknownFields     protoimpl.UnknownFields
-	sizeCache         protoimpl.SizeCache
+	// Whether a restored ledger waits for ConfirmRestore.
+	RestoreUnconfirmed bool `protobuf:"varint,20,opt,name=restore_unconfirmed,json=restoreUnconfirmed,proto3" json:"restore_unconfirmed,omitempty"`
+	unknownFields      protoimpl.UnknownFields
+	sizeCache          protoimpl.SizeCache
 }
 
 func (x *GetStatusResponse) Reset() {
@@ -253,6 +255,13 @@ func (x *GetStatusResponse) GetPushSubscriptions() int32 {
 	return 0
 }
 
+func (x *GetStatusResponse) GetRestoreUnconfirmed() bool {
+	if x != nil {
+		return x.RestoreUnconfirmed
+	}
+	return false
+}
+
 // A route of the configuration file.
 type RouteStatus struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -324,6 +333,239 @@ func (x *RouteStatus) GetAnswerableChannels() []string {
 	return nil
 }
 
+type ConfirmRestoreRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Change nothing.
+	ListOnly      bool `protobuf:"varint,1,opt,name=list_only,json=listOnly,proto3" json:"list_only,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ConfirmRestoreRequest) Reset() {
+	*x = ConfirmRestoreRequest{}
+	mi := &file_approvald_v1_maintenance_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ConfirmRestoreRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ConfirmRestoreRequest) ProtoMessage() {}
+
+func (x *ConfirmRestoreRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_approvald_v1_maintenance_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ConfirmRestoreRequest.ProtoReflect.Descriptor instead.
+func (*ConfirmRestoreRequest) Descriptor() ([]byte, []int) {
+	return file_approvald_v1_maintenance_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *ConfirmRestoreRequest) GetListOnly() bool {
+	if x != nil {
+		return x.ListOnly
+	}
+	return false
+}
+
+type ConfirmRestoreResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Whether the ledger was waiting.
+	Held          bool              `protobuf:"varint,1,opt,name=held,proto3" json:"held,omitempty"`
+	Access        []*RestoredAccess `protobuf:"bytes,2,rep,name=access,proto3" json:"access,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ConfirmRestoreResponse) Reset() {
+	*x = ConfirmRestoreResponse{}
+	mi := &file_approvald_v1_maintenance_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ConfirmRestoreResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ConfirmRestoreResponse) ProtoMessage() {}
+
+func (x *ConfirmRestoreResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_approvald_v1_maintenance_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ConfirmRestoreResponse.ProtoReflect.Descriptor instead.
+func (*ConfirmRestoreResponse) Descriptor() ([]byte, []int) {
+	return file_approvald_v1_maintenance_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *ConfirmRestoreResponse) GetHeld() bool {
+	if x != nil {
+		return x.Held
+	}
+	return false
+}
+
+func (x *ConfirmRestoreResponse) GetAccess() []*RestoredAccess {
+	if x != nil {
+		return x.Access
+	}
+	return nil
+}
+
+// A credential or a grant from a backup.
+type RestoredAccess struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// "token", "device", "reviewer", "invite", "setup code" or "grant".
+	Type string `protobuf:"bytes,1,opt,name=type,proto3" json:"type,omitempty"`
+	// What the command that revokes it takes.
+	Name          string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	Detail        string `protobuf:"bytes,3,opt,name=detail,proto3" json:"detail,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RestoredAccess) Reset() {
+	*x = RestoredAccess{}
+	mi := &file_approvald_v1_maintenance_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RestoredAccess) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RestoredAccess) ProtoMessage() {}
+
+func (x *RestoredAccess) ProtoReflect() protoreflect.Message {
+	mi := &file_approvald_v1_maintenance_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RestoredAccess.ProtoReflect.Descriptor instead.
+func (*RestoredAccess) Descriptor() ([]byte, []int) {
+	return file_approvald_v1_maintenance_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *RestoredAccess) GetType() string {
+	if x != nil {
+		return x.Type
+	}
+	return ""
+}
+
+func (x *RestoredAccess) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *RestoredAccess) GetDetail() string {
+	if x != nil {
+		return x.Detail
+	}
+	return ""
+}
+
+type CheckReadyRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CheckReadyRequest) Reset() {
+	*x = CheckReadyRequest{}
+	mi := &file_approvald_v1_maintenance_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CheckReadyRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CheckReadyRequest) ProtoMessage() {}
+
+func (x *CheckReadyRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_approvald_v1_maintenance_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CheckReadyRequest.ProtoReflect.Descriptor instead.
+func (*CheckReadyRequest) Descriptor() ([]byte, []int) {
+	return file_approvald_v1_maintenance_proto_rawDescGZIP(), []int{8}
+}
+
+type CheckReadyResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CheckReadyResponse) Reset() {
+	*x = CheckReadyResponse{}
+	mi := &file_approvald_v1_maintenance_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CheckReadyResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CheckReadyResponse) ProtoMessage() {}
+
+func (x *CheckReadyResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_approvald_v1_maintenance_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CheckReadyResponse.ProtoReflect.Descriptor instead.
+func (*CheckReadyResponse) Descriptor() ([]byte, []int) {
+	return file_approvald_v1_maintenance_proto_rawDescGZIP(), []int{9}
+}
+
 var File_approvald_v1_maintenance_proto protoreflect.FileDescriptor
 
 const file_approvald_v1_maintenance_proto_rawDesc = "" +
@@ -332,7 +574,7 @@ const file_approvald_v1_maintenance_proto_rawDesc = "" +
 	"\x13CreateBackupRequest\"*\n" +
 	"\x14CreateBackupResponse\x12\x12\n" +
 	"\x04data\x18\x01 \x01(\fR\x04data\"\x12\n" +
-	"\x10GetStatusRequest\"\xd6\x02\n" +
+	"\x10GetStatusRequest\"\x87\x03\n" +
 	"\x11GetStatusResponse\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\tR\aversion\x12\x1d\n" +
 	"\n" +
@@ -344,15 +586,30 @@ const file_approvald_v1_maintenance_proto_rawDesc = "" +
 	"\x0econfig_changed\x18\x06 \x01(\bR\rconfigChanged\x121\n" +
 	"\x06routes\x18\a \x03(\v2\x19.approvald.v1.RouteStatusR\x06routes\x12\x18\n" +
 	"\ainboxes\x18\b \x01(\x05R\ainboxes\x12-\n" +
-	"\x12push_subscriptions\x18\t \x01(\x05R\x11pushSubscriptions\"\x95\x01\n" +
+	"\x12push_subscriptions\x18\t \x01(\x05R\x11pushSubscriptions\x12/\n" +
+	"\x13restore_unconfirmed\x18\x14 \x01(\bR\x12restoreUnconfirmed\"\x95\x01\n" +
 	"\vRouteStatus\x12\x1b\n" +
 	"\tcatch_all\x18\x01 \x01(\bR\bcatchAll\x12\x1c\n" +
 	"\treviewers\x18\x02 \x03(\tR\treviewers\x12\x1a\n" +
 	"\bchannels\x18\x03 \x03(\tR\bchannels\x12/\n" +
-	"\x13answerable_channels\x18\x04 \x03(\tR\x12answerableChannels2\xbb\x01\n" +
+	"\x13answerable_channels\x18\x04 \x03(\tR\x12answerableChannels\"4\n" +
+	"\x15ConfirmRestoreRequest\x12\x1b\n" +
+	"\tlist_only\x18\x01 \x01(\bR\blistOnly\"b\n" +
+	"\x16ConfirmRestoreResponse\x12\x12\n" +
+	"\x04held\x18\x01 \x01(\bR\x04held\x124\n" +
+	"\x06access\x18\x02 \x03(\v2\x1c.approvald.v1.RestoredAccessR\x06access\"P\n" +
+	"\x0eRestoredAccess\x12\x12\n" +
+	"\x04type\x18\x01 \x01(\tR\x04type\x12\x12\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\x12\x16\n" +
+	"\x06detail\x18\x03 \x01(\tR\x06detail\"\x13\n" +
+	"\x11CheckReadyRequest\"\x14\n" +
+	"\x12CheckReadyResponse2\xe9\x02\n" +
 	"\x12MaintenanceService\x12W\n" +
 	"\fCreateBackup\x12!.approvald.v1.CreateBackupRequest\x1a\".approvald.v1.CreateBackupResponse0\x01\x12L\n" +
-	"\tGetStatus\x12\x1e.approvald.v1.GetStatusRequest\x1a\x1f.approvald.v1.GetStatusResponseB?Z=github.com/approvald/approvald/proto/approvald/v1;approvaldv1b\x06proto3"
+	"\tGetStatus\x12\x1e.approvald.v1.GetStatusRequest\x1a\x1f.approvald.v1.GetStatusResponse\x12[\n" +
+	"\x0eConfirmRestore\x12#.approvald.v1.ConfirmRestoreRequest\x1a$.approvald.v1.ConfirmRestoreResponse\x12O\n" +
+	"\n" +
+	"CheckReady\x12\x1f.approvald.v1.CheckReadyRequest\x1a .approvald.v1.CheckReadyResponseB?Z=github.com/approvald/approvald/proto/approvald/v1;approvaldv1b\x06proto3"
 
 var (
 	file_approvald_v1_maintenance_proto_rawDescOnce sync.Once
@@ -366,25 +623,35 @@ func file_approvald_v1_maintenance_proto_rawDescGZIP() []byte {
 	return file_approvald_v1_maintenance_proto_rawDescData
 }
 
-var file_approvald_v1_maintenance_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
+var file_approvald_v1_maintenance_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_approvald_v1_maintenance_proto_goTypes = []any{
-	(*CreateBackupRequest)(nil),  // 0: approvald.v1.CreateBackupRequest
-	(*CreateBackupResponse)(nil), // 1: approvald.v1.CreateBackupResponse
-	(*GetStatusRequest)(nil),     // 2: approvald.v1.GetStatusRequest
-	(*GetStatusResponse)(nil),    // 3: approvald.v1.GetStatusResponse
-	(*RouteStatus)(nil),          // 4: approvald.v1.RouteStatus
+	(*CreateBackupRequest)(nil),    // 0: approvald.v1.CreateBackupRequest
+	(*CreateBackupResponse)(nil),   // 1: approvald.v1.CreateBackupResponse
+	(*GetStatusRequest)(nil),       // 2: approvald.v1.GetStatusRequest
+	(*GetStatusResponse)(nil),      // 3: approvald.v1.GetStatusResponse
+	(*RouteStatus)(nil),            // 4: approvald.v1.RouteStatus
+	(*ConfirmRestoreRequest)(nil),  // 5: approvald.v1.ConfirmRestoreRequest
+	(*ConfirmRestoreResponse)(nil), // 6: approvald.v1.ConfirmRestoreResponse
+	(*RestoredAccess)(nil),         // 7: approvald.v1.RestoredAccess
+	(*CheckReadyRequest)(nil),      // 8: approvald.v1.CheckReadyRequest
+	(*CheckReadyResponse)(nil),     // 9: approvald.v1.CheckReadyResponse
 }
 var file_approvald_v1_maintenance_proto_depIdxs = []int32{
 	4, // 0: approvald.v1.GetStatusResponse.routes:type_name -> approvald.v1.RouteStatus
-	0, // 1: approvald.v1.MaintenanceService.CreateBackup:input_type -> approvald.v1.CreateBackupRequest
-	2, // 2: approvald.v1.MaintenanceService.GetStatus:input_type -> approvald.v1.GetStatusRequest
-	1, // 3: approvald.v1.MaintenanceService.CreateBackup:output_type -> approvald.v1.CreateBackupResponse
-	3, // 4: approvald.v1.MaintenanceService.GetStatus:output_type -> approvald.v1.GetStatusResponse
-	3, // [3:5] is the sub-list for method output_type
-	1, // [1:3] is the sub-list for method input_type
-	1, // [1:1] is the sub-list for extension type_name
-	1, // [1:1] is the sub-list for extension extendee
-	0, // [0:1] is the sub-list for field type_name
+	7, // 1: approvald.v1.ConfirmRestoreResponse.access:type_name -> approvald.v1.RestoredAccess
+	0, // 2: approvald.v1.MaintenanceService.CreateBackup:input_type -> approvald.v1.CreateBackupRequest
+	2, // 3: approvald.v1.MaintenanceService.GetStatus:input_type -> approvald.v1.GetStatusRequest
+	5, // 4: approvald.v1.MaintenanceService.ConfirmRestore:input_type -> approvald.v1.ConfirmRestoreRequest
+	8, // 5: approvald.v1.MaintenanceService.CheckReady:input_type -> approvald.v1.CheckReadyRequest
+	1, // 6: approvald.v1.MaintenanceService.CreateBackup:output_type -> approvald.v1.CreateBackupResponse
+	3, // 7: approvald.v1.MaintenanceService.GetStatus:output_type -> approvald.v1.GetStatusResponse
+	6, // 8: approvald.v1.MaintenanceService.ConfirmRestore:output_type -> approvald.v1.ConfirmRestoreResponse
+	9, // 9: approvald.v1.MaintenanceService.CheckReady:output_type -> approvald.v1.CheckReadyResponse
+	6, // [6:10] is the sub-list for method output_type
+	2, // [2:6] is the sub-list for method input_type
+	2, // [2:2] is the sub-list for extension type_name
+	2, // [2:2] is the sub-list for extension extendee
+	0, // [0:2] is the sub-list for field type_name
 }
 
 func init() { file_approvald_v1_maintenance_proto_init() }
@@ -398,7 +665,7 @@ func file_approvald_v1_maintenance_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_approvald_v1_maintenance_proto_rawDesc), len(file_approvald_v1_maintenance_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   5,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

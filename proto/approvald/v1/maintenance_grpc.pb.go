@@ -19,21 +19,27 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	MaintenanceService_CreateBackup_FullMethodName = "/approvald.v1.MaintenanceService/CreateBackup"
-	MaintenanceService_GetStatus_FullMethodName    = "/approvald.v1.MaintenanceService/GetStatus"
+	MaintenanceService_CreateBackup_FullMethodName   = "/approvald.v1.MaintenanceService/CreateBackup"
+	MaintenanceService_GetStatus_FullMethodName      = "/approvald.v1.MaintenanceService/GetStatus"
+	MaintenanceService_ConfirmRestore_FullMethodName = "/approvald.v1.MaintenanceService/ConfirmRestore"
+	MaintenanceService_CheckReady_FullMethodName     = "/approvald.v1.MaintenanceService/CheckReady"
 )
 
 // MaintenanceServiceClient is the client API for MaintenanceService service.
 //
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
-// Looks after an installation. Needs operator.admin. Edge does not offer it, so the key never crosses the web.
+// Looks after an installation. All but CheckReady need operator.admin. Edge does not offer it, so the key never crosses the web.
 type MaintenanceServiceClient interface {
 	// Streams a gzipped tar file of "key" and "ledger.db", as it stood at one moment and after a check of every page.
 	// Writers carry on meanwhile. The file is whole only if the stream ends without an error.
 	CreateBackup(ctx context.Context, in *CreateBackupRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[CreateBackupResponse], error)
 	// Tells how approvald is set up, and what is wrong that only it can see.
 	GetStatus(ctx context.Context, in *GetStatusRequest, opts ...grpc.CallOption) (*GetStatusResponse, error)
+	// Lists the credentials and grants of a restored ledger that wait to be confirmed, and puts them in force.
+	ConfirmRestore(ctx context.Context, in *ConfirmRestoreRequest, opts ...grpc.CallOption) (*ConfirmRestoreResponse, error)
+	// For edge. Fails with ERROR_REASON_STORAGE unless the ledger takes changes. The answer may be a second old.
+	CheckReady(ctx context.Context, in *CheckReadyRequest, opts ...grpc.CallOption) (*CheckReadyResponse, error)
 }
 
 type maintenanceServiceClient struct {
@@ -73,17 +79,41 @@ func (c *maintenanceServiceClient) GetStatus(ctx context.Context, in *GetStatusR
 	return out, nil
 }
 
+func (c *maintenanceServiceClient) ConfirmRestore(ctx context.Context, in *ConfirmRestoreRequest, opts ...grpc.CallOption) (*ConfirmRestoreResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ConfirmRestoreResponse)
+	err := c.cc.Invoke(ctx, MaintenanceService_ConfirmRestore_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *maintenanceServiceClient) CheckReady(ctx context.Context, in *CheckReadyRequest, opts ...grpc.CallOption) (*CheckReadyResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(CheckReadyResponse)
+	err := c.cc.Invoke(ctx, MaintenanceService_CheckReady_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // MaintenanceServiceServer is the server API for MaintenanceService service.
 // All implementations must embed UnimplementedMaintenanceServiceServer
 // for forward compatibility.
 //
-// Looks after an installation. Needs operator.admin. Edge does not offer it, so the key never crosses the web.
+// Looks after an installation. All but CheckReady need operator.admin. Edge does not offer it, so the key never crosses the web.
 type MaintenanceServiceServer interface {
 	// Streams a gzipped tar file of "key" and "ledger.db", as it stood at one moment and after a check of every page.
 	// Writers carry on meanwhile. The file is whole only if the stream ends without an error.
 	CreateBackup(*CreateBackupRequest, grpc.ServerStreamingServer[CreateBackupResponse]) error
 	// Tells how approvald is set up, and what is wrong that only it can see.
 	GetStatus(context.Context, *GetStatusRequest) (*GetStatusResponse, error)
+	// Lists the credentials and grants of a restored ledger that wait to be confirmed, and puts them in force.
+	ConfirmRestore(context.Context, *ConfirmRestoreRequest) (*ConfirmRestoreResponse, error)
+	// For edge. Fails with ERROR_REASON_STORAGE unless the ledger takes changes. The answer may be a second old.
+	CheckReady(context.Context, *CheckReadyRequest) (*CheckReadyResponse, error)
 	mustEmbedUnimplementedMaintenanceServiceServer()
 }
 
@@ -99,6 +129,12 @@ func (UnimplementedMaintenanceServiceServer) CreateBackup(*CreateBackupRequest, 
 }
 func (UnimplementedMaintenanceServiceServer) GetStatus(context.Context, *GetStatusRequest) (*GetStatusResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetStatus not implemented")
+}
+func (UnimplementedMaintenanceServiceServer) ConfirmRestore(context.Context, *ConfirmRestoreRequest) (*ConfirmRestoreResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ConfirmRestore not implemented")
+}
+func (UnimplementedMaintenanceServiceServer) CheckReady(context.Context, *CheckReadyRequest) (*CheckReadyResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method CheckReady not implemented")
 }
 func (UnimplementedMaintenanceServiceServer) mustEmbedUnimplementedMaintenanceServiceServer() {}
 func (UnimplementedMaintenanceServiceServer) testEmbeddedByValue()                            {}
@@ -150,6 +186,42 @@ func _MaintenanceService_GetStatus_Handler(srv interface{}, ctx context.Context,
 	return interceptor(ctx, in, info, handler)
 }
 
+func _MaintenanceService_ConfirmRestore_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ConfirmRestoreRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(MaintenanceServiceServer).ConfirmRestore(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: MaintenanceService_ConfirmRestore_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(MaintenanceServiceServer).ConfirmRestore(ctx, req.(*ConfirmRestoreRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _MaintenanceService_CheckReady_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CheckReadyRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(MaintenanceServiceServer).CheckReady(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: MaintenanceService_CheckReady_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(MaintenanceServiceServer).CheckReady(ctx, req.(*CheckReadyRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // MaintenanceService_ServiceDesc is the grpc.ServiceDesc for MaintenanceService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -160,6 +232,14 @@ var MaintenanceService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "GetStatus",
 			Handler:    _MaintenanceService_GetStatus_Handler,
+		},
+		{
+			MethodName: "ConfirmRestore",
+			Handler:    _MaintenanceService_ConfirmRestore_Handler,
+		},
+		{
+			MethodName: "CheckReady",
+			Handler:    _MaintenanceService_CheckReady_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{

@@ -78,7 +78,7 @@ func checkReplaceable(path string) error {
 		return cli.Usagef("%s is not a plain file; name one, or - for standard output", path)
 	}
 	state, _ := settings.ClientStateDir()
-	inUse := []string{state.Key(), state.Ledger(), state.Ledger() + "-wal", state.Config()}
+	inUse := []string{state.Key(), state.Revocations(), state.Ledger(), state.Ledger() + "-wal", state.Config()}
 	tokens, _ := os.ReadDir(state.Path("tokens"))
 	for _, token := range tokens {
 		inUse = append(inUse, state.Path("tokens", token.Name()))

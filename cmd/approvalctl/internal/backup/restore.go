@@ -18,6 +18,7 @@ import (
 	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
 	"github.com/approvald/approvald/internal/backup"
 	"github.com/approvald/approvald/internal/settings"
+	"github.com/approvald/approvald/sdk"
 )
 
 const draftPrefix = ".restoring-"
@@ -27,15 +28,31 @@ var superseded = []string{backup.Ledger, backup.Ledger + "-wal", backup.Ledger +
 
 // Restore returns the restore command.
 func Restore() *cobra.Command {
-	var replace, check bool
+	var replace, check, exporting, confirming, yes bool
 	cmd := &cobra.Command{
 		Use:   "restore FILE",
 		Short: "Put a backup into the state directory of a stopped approvald",
 		Long: `Put the backup in FILE, or on standard input for -, into the state directory of a stopped approvald.
-Nothing changes unless the whole backup is sound, and nothing is deleted.`,
-		Example: "  sudo approvalctl restore --replace /var/backups/approvald.tar.gz",
-		Args:    cli.Args("FILE"),
+Nothing changes unless the whole backup is sound, and nothing is deleted.
+
+What was revoked since the backup stays revoked. Where the state directory cannot tell what that is,
+as on a new machine, the backup's credentials and grants wait for --confirm.`,
+		Example: `  sudo approvalctl restore --replace /var/backups/approvald.tar.gz
+  sudo approvalctl restore --confirm
+  approvalctl restore --export approvald.tar.gz > approvals.json`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if confirming {
+				return cli.Args()(cmd, args)
+			}
+			if yes {
+				return cli.Usagef("--yes goes with --confirm")
+			}
+			return cli.Args("FILE")(cmd, args)
+		},
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if confirming {
+				return cli.WithAdmin(func(cmd *cobra.Command, client *sdk.Client, _ []string) error { return confirm(cmd, client, yes) })(cmd, args)
+			}
 			source := cmd.InOrStdin()
 			if args[0] != "-" {
 				file, err := os.Open(args[0])
@@ -45,8 +62,11 @@ Nothing changes unless the whole backup is sound, and nothing is deleted.`,
 				defer file.Close()
 				source = file
 			}
+			if exporting {
+				return export(cmd, source)
+			}
 			if !check {
-				return restore(cli.Stdout(cmd), source, replace)
+				return restore(cmd, source, replace)
 			}
 			taken, err := backup.Read(source, nil)
 			if err == nil {
@@ -57,10 +77,15 @@ Nothing changes unless the whole backup is sound, and nothing is deleted.`,
 	}
 	cmd.Flags().BoolVar(&replace, "replace", false, "move the ledger that is there aside")
 	cmd.Flags().BoolVar(&check, "check", false, "only check that the backup is whole")
+	cmd.Flags().BoolVar(&exporting, "export", false, "only print the backup's history as JSON, however old it is")
+	cmd.Flags().BoolVar(&confirming, "confirm", false, "once approvald runs, list the restored credentials and grants and put them in force")
+	cmd.Flags().BoolVar(&yes, "yes", false, "with --confirm, do not ask")
+	cmd.MarkFlagsMutuallyExclusive("replace", "check", "export", "confirm")
 	return cmd
 }
 
-func restore(out *cli.Printer, source io.Reader, replace bool) error {
+func restore(cmd *cobra.Command, source io.Reader, replace bool) error {
+	out := cli.Stdout(cmd)
 	state, err := settings.ClientStateDir()
 	if err != nil {
 		return cli.Exit(cli.ExitSettings, err)
@@ -90,6 +115,18 @@ func restore(out *cli.Printer, source io.Reader, replace bool) error {
 	if err != nil {
 		return err
 	}
+	forecast, err := forecastOf(cmd.Context(), state.Path(draftPrefix+backup.Ledger), state.Revocations())
+	if err != nil {
+		return err
+	}
+	// Even an empty record tells approvald that a ledger of an older release has been restored, and not just upgraded.
+	record, err := dir.create(filepath.Base(state.Revocations()), 0)
+	if err != nil {
+		return err
+	}
+	if err := cmp.Or(record.Close(), atomicfile.Sync(string(state))); err != nil {
+		return err
+	}
 	if len(present) > 0 {
 		aside, err := dir.moveAside(present)
 		if err != nil {
@@ -106,7 +143,16 @@ func restore(out *cli.Printer, source io.Reader, replace bool) error {
 		return err
 	}
 	out.Linef("Restored the backup of %s into %s.", taken.Format(time.DateTime), state)
-	out.Linef("Start approvald, then revoke again any token, device, reviewer or grant that was revoked since.")
+	if forecast.Pruned > 0 {
+		out.Linef("Approvals over 30 days old, which approvald deletes ten minutes after it starts: %d.", forecast.Pruned)
+		out.Linef("The backup keeps them, and `approvalctl restore --export FILE` prints them.")
+	}
+	if forecast.Held {
+		out.Linef("Nothing here tells what was revoked since, so its credentials and grants wait for you.")
+		out.Linef("Start approvald, then run `approvalctl restore --confirm`.")
+	} else {
+		out.Linef("What was revoked since stays revoked. Start approvald.")
+	}
 	return nil
 }
 

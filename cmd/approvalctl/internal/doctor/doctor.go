@@ -131,6 +131,9 @@ func (c check) service(status *approvaldv1.GetStatusResponse) {
 		c.report(problem, "Check the free space and permissions of the state directory, and close whatever else has ledger.db open.",
 			"The ledger takes no changes: %s", status.GetLedgerError())
 	}
+	if status.GetRestoreUnconfirmed() {
+		c.report(problem, "Run `approvalctl restore --confirm`.", "The ledger has been restored, and only the admin is served until its credentials and grants are confirmed.")
+	}
 	if status.GetVersion() != version.String() {
 		c.report(warning, "Restart approvald if it has been upgraded, or install the same release of both.",
 			"approvald is %s, but approvalctl is %s.", status.GetVersion(), version.String())

@@ -42,7 +42,7 @@ func (c check) files(configPath string) {
 		}
 	}
 	add(trusted, string(c.state), c.state.Path("tokens"), configPath)
-	add(secret, c.state.Key(), c.state.Ledger(), c.state.Ledger()+"-wal")
+	add(secret, c.state.Key(), c.state.Revocations(), c.state.Ledger(), c.state.Ledger()+"-wal")
 	add(secret, entries(c.state.Path("tokens"))...)
 	for _, pair := range os.Environ() {
 		if name, path, _ := strings.Cut(pair, "="); strings.HasPrefix(name, "APPROVALD_") && strings.HasSuffix(name, "_FILE") && secretSetting.MatchString(name) {

@@ -4,12 +4,10 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -89,7 +87,7 @@ func (c *child) supervise(ctx context.Context) error {
 }
 
 func (c *child) runOnce(ctx context.Context) (ended *os.ProcessState, lastWords string, err error) {
-	path, err := locate(c.argv[0])
+	path, err := cli.Locate(c.argv[0])
 	if err != nil {
 		return nil, "", err
 	}
@@ -132,20 +130,6 @@ func (c *child) relay(output io.Reader) (last string) {
 			arrived = nil
 		}
 	}
-}
-
-// locate prefers the program beside approvalctl, which is of the same release, to one on PATH.
-func locate(name string) (string, error) {
-	if self, err := os.Executable(); err == nil && filepath.Base(name) == name {
-		if path, err := exec.LookPath(filepath.Join(filepath.Dir(self), name)); err == nil {
-			return path, nil
-		}
-	}
-	path, err := exec.LookPath(name)
-	if errors.Is(err, exec.ErrNotFound) {
-		return "", fmt.Errorf("%s is neither beside approvalctl nor on PATH; install it", name)
-	}
-	return path, err
 }
 
 func (c *child) hangUp() {

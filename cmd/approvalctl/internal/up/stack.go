@@ -80,7 +80,8 @@ func (s *stack) start(ctx context.Context) error {
 	s.workers = workers{plan: s.plan, log: s.log, running: map[string]*child{}, secrets: map[string]string{}}
 	s.workers.match(configured.Channels)
 	if err := os.WriteFile(cli.EdgeOriginFile(s.state), []byte(s.edgeOrigin()+"\n"), 0o600); err != nil {
-		return err
+		// On a full disk the admin still needs approvald, to read and to revoke.
+		s.log.Line(cli.Red("Other commands will not know the page's address: " + err.Error()))
 	}
 	s.front = startChild(s.edge(), s.log, false)
 	if err := s.front.awaitAccepting(ctx, "tcp", s.edgeAddress); err != nil {

@@ -54,6 +54,7 @@ func (s *Service) expireOverdue() (deadline, error) {
 func (s *Service) expire(due []*entry) error {
 	for chunk := range slices.Chunk(due, expiriesPerWrite) {
 		if err := s.Ledger.Write(func(tx *ledger.Tx) error {
+			tx.UseReserve() // every read waits for this
 			_, err := s.settleAll(tx, chunk, timedOut)
 			return err
 		}); err != nil {

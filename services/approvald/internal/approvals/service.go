@@ -108,6 +108,7 @@ func (s *Service) Stop() error {
 	})
 	if err == nil {
 		err = s.Ledger.Write(func(tx *ledger.Tx) error {
+			tx.UseReserve()
 			_, err := s.settleAll(tx, s.pending.matching(func(*entry) bool { return true }), restarted)
 			return err
 		})

@@ -26,6 +26,7 @@ import (
 	"github.com/approvald/approvald/services/approvald/internal/keyring"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
 	"github.com/approvald/approvald/services/approvald/internal/reviewers"
+	"github.com/approvald/approvald/services/approvald/internal/revocations"
 	"github.com/approvald/approvald/services/approvald/internal/tokens"
 )
 
@@ -61,6 +62,7 @@ type Daemon struct {
 	ledger      *ledger.Ledger
 	key         *keyring.Key
 	keySecret   string
+	revocations *revocations.Log
 	tokens      *tokens.Store
 	reviewers   *reviewers.Directory
 	grants      *grants.Store
@@ -70,6 +72,7 @@ type Daemon struct {
 	devices     *devices.Service
 	grpc        *grpc.Server
 	health      *health.Server
+	ready       readiness
 
 	// running ends when approvald stops, after pending approvals have been cancelled.
 	running    context.Context
@@ -104,11 +107,14 @@ func Start(options Options) (_ *Daemon, err error) {
 	if err := d.wire(epoch); err != nil {
 		return nil, err
 	}
-	d.followClock()
+	if err := errors.Join(d.followClock(), d.announceRestore()); err != nil {
+		return nil, err
+	}
 	if err := d.approvals.Start(); err != nil {
 		return nil, err
 	}
 	d.closers = append(d.closers, d.stopServing)
+	d.ledger.GuardReserve()
 	if err := d.listen(); err != nil {
 		return nil, err
 	}
@@ -137,7 +143,7 @@ func (d *Daemon) Addresses() []string { return d.addresses }
 func (d *Daemon) stopServing() error {
 	d.health.Shutdown()
 	err := d.approvals.Stop()
-	d.deliveries.Stop(stopGrace)
+	d.deliveries.Stop(deliveries.ShutdownGrace)
 	d.stop()
 	force := time.AfterFunc(stopGrace, d.grpc.Stop)
 	defer force.Stop()

@@ -32,6 +32,7 @@ func (d *Daemon) Reload() error {
 	was := d.config.Load()
 	var revoked []string
 	err = d.ledger.Write(func(tx *ledger.Tx) error {
+		tx.UseReserve() // it may take a right away
 		outline, err := outlineInForce(tx)
 		if err != nil {
 			return err

@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/approvald/approvald/internal/settings"
 	"github.com/approvald/approvald/services/approvald/internal/keyring"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
 	"github.com/approvald/approvald/services/approvald/internal/reviewers"
+	"github.com/approvald/approvald/services/approvald/internal/revocations"
 	"github.com/approvald/approvald/services/approvald/internal/tokens"
 )
 
@@ -24,6 +26,11 @@ func (d *Daemon) openState() (epoch int64, err error) {
 	if epoch, err = d.beginEpoch(); err != nil {
 		return 0, err
 	}
+	if d.revocations, err = revocations.Open(d.running, d.ledger, d.State.Revocations()); err != nil {
+		return 0, withNextStep(err)
+	}
+	// Ahead of the ledger's closer in the list, so that it runs after it.
+	d.closers = slices.Insert(d.closers, 0, d.revocations.Close)
 	if d.tokens, err = tokens.Open(d.running, d.ledger, d.key); err != nil {
 		return 0, err
 	}
@@ -36,6 +43,11 @@ func (d *Daemon) beginEpoch() (epoch int64, err error) {
 	known, err := ledger.One(d.ledger.Reader(d.running), ledger.Column[[]byte], `SELECT key_fingerprint FROM runtime_epochs ORDER BY epoch DESC LIMIT 1`)
 	if err != nil {
 		return 0, err
+	}
+	if known == nil && d.wasInUse() {
+		return 0, SettingsError{fmt.Errorf("%s has been deleted or emptied, and with a new one revoked tokens would work again; "+
+			"restore a backup with `approvalctl restore --replace FILE`, or to start afresh remove %s, %s and every generated token file, as in %s",
+			d.State.Ledger(), d.State.Key(), d.State.Revocations(), d.State.Path("tokens"))}
 	}
 	var secret string
 	if known == nil {
@@ -58,8 +70,21 @@ func (d *Daemon) beginEpoch() (epoch int64, err error) {
 		epoch, err = ledger.One(tx, ledger.Column[int64], `INSERT INTO runtime_epochs (started_at_ms, key_fingerprint) VALUES (?, ?) RETURNING epoch`, tx.Now, fingerprint[:])
 		return err
 	})
-	if failure := ledger.AsFault(err); failure != nil {
-		err = fmt.Errorf("%w. %s", failure, failure.NextStep)
+	return epoch, withNextStep(err)
+}
+
+// wasInUse looks for the files that a start makes only once the ledger holds its first epoch.
+func (d *Daemon) wasInUse() bool {
+	exists := func(path string) bool {
+		_, err := os.Stat(path)
+		return err == nil
 	}
-	return epoch, err
+	return exists(d.State.Revocations()) || exists(d.State.Key()) && exists(d.State.TokenFile("admin"))
+}
+
+func withNextStep(err error) error {
+	if failure := ledger.AsFault(err); failure != nil {
+		return fmt.Errorf("%w. %s", failure, failure.NextStep)
+	}
+	return err
 }

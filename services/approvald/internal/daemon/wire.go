@@ -35,7 +35,7 @@ func (d *Daemon) wire(epoch int64) error {
 	d.reviewers.OnRemove = d.devices.Unpair
 	d.wireRevocations()
 
-	d.grpc, d.health = server.New(d.Log, d.registry, d.connections, d.tokens)
+	d.grpc, d.health = server.New(d.Log, d.registry, d.holdCalls, d.connections, d.tokens)
 	pb.RegisterGatewayServiceServer(d.grpc, server.Gateway{Devices: d.devices, Approvals: d.approvals})
 	pb.RegisterDeviceServiceServer(d.grpc, d.devices)
 	pb.RegisterApprovalServiceServer(d.grpc, server.Approvals{Service: d.approvals})

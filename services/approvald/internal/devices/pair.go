@@ -115,6 +115,7 @@ func (a *attempt) admit() error {
 	if a.means == byDeviceToken {
 		changed = changed || now.Sub(t.lastUsed) >= lastSeenPrecision
 		t.lastUsed = now
+		a.tx.UseReserve() // so that an admin can sign in on a full disk
 	}
 	t.collectable, r.remoteIP, r.description, r.lastSeen = false, a.remoteIP, a.description, now
 	if changed {

@@ -44,7 +44,7 @@ func (l *Ledger) FollowClock() error {
 	if len(l.clock.rewinds) == 0 || l.clockStep() == 0 {
 		return nil
 	}
-	return l.writer.submit(func(tx *Tx) error {
+	return l.submit(func(tx *Tx) error {
 		step := l.clockStep()
 		l.clock.origin.Add(int64(step))
 		tx.OnRollback(func() { l.clock.origin.Add(-int64(step)) })

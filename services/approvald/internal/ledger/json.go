@@ -4,10 +4,23 @@ import (
 	"database/sql/driver"
 	"encoding/json"
 	"fmt"
+	"reflect"
+	"slices"
 
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
+
+	"github.com/approvald/approvald/internal/config"
+	pb "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/services/approvald/internal/access"
 )
+
+// storedTypes are the structs that may be stored. A test makes any change within them raise the ledger's format.
+var storedTypes = []reflect.Type{
+	reflect.TypeFor[pb.Presentation](), reflect.TypeFor[pb.Trace](), reflect.TypeFor[pb.Grant](), reflect.TypeFor[pb.DeviceDescription](),
+	reflect.TypeFor[pb.PairingRequest](), reflect.TypeFor[pb.Surface](), reflect.TypeFor[pb.SurfaceRequest](),
+	reflect.TypeFor[access.Maker](), reflect.TypeFor[config.Outline](),
+}
 
 // JSONColumn is a statement's argument, or a destination for Scan, that is stored as JSON text.
 type JSONColumn struct {
@@ -17,8 +30,22 @@ type JSONColumn struct {
 // JSON wraps a proto message, or a pointer to anything else.
 func JSON(pointer any) JSONColumn { return JSONColumn{pointer} }
 
+func (c JSONColumn) checkListed() error {
+	stored := reflect.TypeOf(c.pointer)
+	for stored.Kind() == reflect.Pointer || stored.Kind() == reflect.Slice || stored.Kind() == reflect.Map {
+		stored = stored.Elem()
+	}
+	if stored.Kind() == reflect.Struct && !slices.Contains(storedTypes, stored) {
+		return fmt.Errorf("%s is not among the ledger's storedTypes", stored)
+	}
+	return nil
+}
+
 // Value implements driver.Valuer.
 func (c JSONColumn) Value() (driver.Value, error) {
+	if err := c.checkListed(); err != nil {
+		return nil, err
+	}
 	if message, ok := c.pointer.(proto.Message); ok {
 		text, err := protojson.Marshal(message)
 		return string(text), err
@@ -29,6 +56,9 @@ func (c JSONColumn) Value() (driver.Value, error) {
 
 // Scan implements sql.Scanner.
 func (c JSONColumn) Scan(source any) error {
+	if err := c.checkListed(); err != nil {
+		return err
+	}
 	text, ok := source.(string)
 	if !ok {
 		return fmt.Errorf("a JSON column holds %T", source)

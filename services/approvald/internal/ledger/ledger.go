@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net/url"
 	"os"
+	"path/filepath"
 	"sync"
 	"syscall"
 	"time"
@@ -39,6 +40,8 @@ type Ledger struct {
 	clock   clockWatch
 	closing sync.Once
 
+	reserve      reserve
+	makingRoom   sync.Mutex
 	snapshotting sync.Mutex
 }
 
@@ -57,6 +60,7 @@ func Open(path string, now func() time.Time) (_ *Ledger, err error) {
 		return nil, err
 	}
 	l.removeSnapshot()
+	l.reserve.path = filepath.Join(filepath.Dir(path), ReserveName)
 	// SQLite would create the file readable by all, and gives its journals the same mode.
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
 	if err != nil {
@@ -71,14 +75,22 @@ func Open(path string, now func() time.Time) (_ *Ledger, err error) {
 	l.readers.SetMaxOpenConns(maxReaders)
 	l.readers.SetMaxIdleConns(maxReaders)
 	// A file that is refused must be left as it was, so look before the writer's settings touch it.
-	version, err := inspect(l.readers)
+	var version int
+	look := func() (err error) {
+		version, err = inspect(l.readers)
+		return err
+	}
+	// Even to read, SQLite has to make the journal's index.
+	if err = look(); isFull(err) {
+		err = l.makeRoom(look)
+	}
 	if err != nil {
 		return nil, err
 	}
 	if l.pool, err = sql.Open("sqlite3", dataSource(path, writerSettings)); err != nil {
 		return nil, err
 	}
-	if l.writer, err = startWriter(l.pool, now); err != nil {
+	if l.writer, err = startWriter(l.pool, now, &l.reserve); err != nil {
 		return nil, err
 	}
 	return l, l.Write(func(tx *Tx) error { return migrate(tx, version) })
@@ -117,7 +129,18 @@ func (l *Ledger) Write(change func(tx *Tx) error) error {
 	if err := l.FollowClock(); err != nil {
 		return err
 	}
-	return l.writer.submit(change)
+	return l.submit(change)
+}
+
+func (l *Ledger) submit(change func(tx *Tx) error) error {
+	essential, err := l.writer.submit(change)
+	if !essential || !isFull(err) {
+		return err
+	}
+	return l.makeRoom(func() error {
+		_, err := l.writer.submit(change)
+		return err
+	})
 }
 
 // Reader returns a view of what has been committed.

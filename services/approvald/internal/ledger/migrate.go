@@ -20,7 +20,7 @@ const (
 	maxCheckedBytes = 128 << 20
 )
 
-// Each file is <version>_<name>.sql. A released one never changes; a later one has a higher version.
+// Each file is <version>_<name>.sql. A released one never changes; a new one takes the next number.
 //
 //go:embed migrations/*.sql
 var migrationFiles embed.FS

@@ -21,9 +21,11 @@ type Tx struct {
 	// Now is the one reading of the clock that the whole change uses.
 	Now Millis
 
-	writer     *writer
-	onCommit   []func()
-	onRollback []func()
+	writer       *writer
+	essential    bool
+	beforeCommit []func() error
+	onCommit     []func()
+	onRollback   []func()
 }
 
 // Exec runs a statement and returns how many rows it changed. The text is prepared once and kept,
@@ -39,6 +41,9 @@ func (tx *Tx) Query(query string, args ...any) (*sql.Rows, error) {
 	return statement.Query(args...)
 }
 
+// BeforeCommit runs step after the last change of the batch. If it fails, so does the commit.
+func (tx *Tx) BeforeCommit(step func() error) { tx.beforeCommit = append(tx.beforeCommit, step) }
+
 // OnCommit runs effect once the change is on disk, before Write returns. Effects run in commit order on the
 // writer's goroutine, so they must neither block nor write.
 func (tx *Tx) OnCommit(effect func()) { tx.onCommit = append(tx.onCommit, effect) }
@@ -51,7 +56,7 @@ func (tx *Tx) rollBack() {
 	for _, undo := range slices.Backward(tx.onRollback) {
 		undo()
 	}
-	tx.onCommit, tx.onRollback = nil, nil
+	tx.beforeCommit, tx.onCommit, tx.onRollback = nil, nil, nil
 }
 
 type write struct {
@@ -65,6 +70,9 @@ type writer struct {
 	conn       *sql.Conn
 	now        func() time.Time
 	statements map[string]*sql.Stmt
+	reserve    *reserve
+	// current is the change that is running.
+	current *Tx
 
 	admission sync.RWMutex
 	stopped   bool
@@ -72,7 +80,7 @@ type writer struct {
 	finished  chan struct{}
 }
 
-func startWriter(pool *sql.DB, now func() time.Time) (*writer, error) {
+func startWriter(pool *sql.DB, now func() time.Time, reserve *reserve) (*writer, error) {
 	conn, err := pool.Conn(context.Background())
 	if err != nil {
 		return nil, err
@@ -81,22 +89,23 @@ func startWriter(pool *sql.DB, now func() time.Time) (*writer, error) {
 	if _, err := conn.ExecContext(context.Background(), `PRAGMA temp_store = MEMORY; PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 33554432`); err != nil {
 		return nil, errors.Join(err, conn.Close())
 	}
-	w := &writer{conn: conn, now: now, statements: map[string]*sql.Stmt{}, queue: make(chan *write, maxBatch), finished: make(chan struct{})}
+	w := &writer{conn: conn, now: now, reserve: reserve, statements: map[string]*sql.Stmt{}, queue: make(chan *write, maxBatch), finished: make(chan struct{})}
 	go w.run()
 	return w, nil
 }
 
-func (w *writer) submit(change func(*Tx) error) error {
+// submit also reports whether the change may use the reserve.
+func (w *writer) submit(change func(*Tx) error) (essential bool, _ error) {
 	job := &write{change: change, done: make(chan struct{})}
 	w.admission.RLock()
 	if w.stopped {
 		w.admission.RUnlock()
-		return fault.ErrShuttingDown
+		return false, fault.ErrShuttingDown
 	}
 	w.queue <- job
 	w.admission.RUnlock()
 	<-job.done
-	return job.err
+	return job.tx.essential, job.err
 }
 
 func (w *writer) stop() (err error) {
@@ -148,6 +157,13 @@ func (w *writer) commit(first *write) ([]*write, error) {
 			batch = append(batch, <-w.queue)
 		}
 	}
+	for _, job := range batch {
+		for _, step := range job.tx.beforeCommit {
+			if err == nil {
+				err = step()
+			}
+		}
+	}
 	if err == nil {
 		_, err = w.exec("COMMIT")
 	}
@@ -159,8 +175,9 @@ func (w *writer) apply(job *write) error {
 	if _, err := w.exec("SAVEPOINT change"); err != nil {
 		return err
 	}
-	job.tx = Tx{Now: At(w.now()), writer: w}
-	if job.err = job.attempt(); job.err != nil {
+	job.tx = Tx{Now: At(w.now()), writer: w, essential: !w.reserve.guarded.Load()}
+	w.current = &job.tx
+	if job.err = w.attemptWithinRoom(job); job.err != nil {
 		job.tx.rollBack()
 		if _, lost := w.exec("ROLLBACK TO change"); lost != nil {
 			return job.err // which made SQLite give up the transaction
@@ -168,6 +185,26 @@ func (w *writer) apply(job *write) error {
 	}
 	_, err := w.exec("RELEASE change")
 	return err
+}
+
+// attemptWithinRoom refuses a change that would take what has been freed from the reserve for others.
+func (w *writer) attemptWithinRoom(job *write) error {
+	if w.reserve.whole.Load() || job.tx.essential {
+		return job.attempt()
+	}
+	const countChanges = `SELECT total_changes()`
+	before, err := One(&job.tx, Column[int64], countChanges)
+	if err != nil {
+		return err
+	}
+	if err := job.attempt(); err != nil || job.tx.essential {
+		return err
+	}
+	after, err := One(&job.tx, Column[int64], countChanges)
+	if err != nil || after == before {
+		return err
+	}
+	return w.reserve.refill()
 }
 
 // attempt keeps a bug in one change from taking the service, and every pending approval, down with it.

@@ -195,6 +195,7 @@ func (d *Directory) Remove(caller *access.Caller, req *pb.RemoveReviewerRequest)
 				"See `approvalctl reviewers list`. A reviewer in the configuration file is removed by editing that file.")
 		}
 		before := d.Roster()
+		response.Removed = nil // on a full disk this runs again
 		for _, identity := range identities {
 			response.Removed = append(response.Removed, identityProto(identity))
 			if err = errors.Join(err, d.Forget(tx, identity)); d.OnRemove != nil {

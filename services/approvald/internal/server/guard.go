@@ -26,9 +26,13 @@ type Authenticator interface {
 	Authenticate(bearer string) *access.Caller
 }
 
+// Hold returns an error for a permitted call that cannot be served just now.
+type Hold func(caller *access.Caller, method string) error
+
 // guard stands before every RPC: it authenticates, applies the permission table, and turns errors into statuses.
 type guard struct {
 	authenticators []Authenticator
+	hold           Hold
 	log            *zap.Logger
 	refusals       *prometheus.CounterVec
 }
@@ -81,7 +85,7 @@ func (g *guard) admit(ctx context.Context, method string) (*access.Caller, error
 	if strings.EqualFold(scheme, "bearer") {
 		for _, authenticator := range g.authenticators {
 			if caller := authenticator.Authenticate(strings.TrimSpace(bearer)); caller != nil {
-				return caller, allowed.check(caller)
+				return caller, cmp.Or(allowed.check(caller), g.hold(caller, method))
 			}
 		}
 	}

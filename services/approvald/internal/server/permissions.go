@@ -124,8 +124,10 @@ var permissions = map[string]rule{
 	pb.NodeHostService_PullActions_FullMethodName:    nodeHosts,
 	pb.NodeHostService_AckActions_FullMethodName:     nodeHosts,
 
-	pb.MaintenanceService_CreateBackup_FullMethodName: admins,
-	pb.MaintenanceService_GetStatus_FullMethodName:    admins,
+	pb.MaintenanceService_CreateBackup_FullMethodName:   admins,
+	pb.MaintenanceService_ConfirmRestore_FullMethodName: admins,
+	pb.MaintenanceService_CheckReady_FullMethodName:     {roles: []access.Role{access.Edge}},
+	pb.MaintenanceService_GetStatus_FullMethodName:      admins,
 
 	pb.AdminService_CreateToken_FullMethodName:    admins,
 	pb.AdminService_ListTokens_FullMethodName:     admins,

@@ -14,6 +14,7 @@ import (
 
 	"go.uber.org/zap"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/status"
 
 	"github.com/approvald/approvald/internal/httpserver"
 	"github.com/approvald/approvald/internal/settings"
@@ -194,7 +195,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// serveReadiness succeeds only if approvald answers and accepts edge's token. A probe that names an Origin
+// serveReadiness succeeds only if approvald accepts edge's token and its ledger takes changes. A probe that names an Origin
 // also learns whether browsers may connect from there, without the failed sign-in that asking a socket would cost.
 func (s *Server) serveReadiness(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Cache-Control", "no-store")
@@ -206,13 +207,15 @@ func (s *Server) serveReadiness(w http.ResponseWriter, r *http.Request) {
 	defer cancel()
 	token, err := edgeToken()
 	if err == nil {
-		_, err = approvaldv1.NewDeviceServiceClient(s.approvald.Conn()).WhoAmI(sdk.WithToken(ctx, token), &approvaldv1.WhoAmIRequest{})
+		_, err = approvaldv1.NewMaintenanceServiceClient(s.approvald.Conn()).CheckReady(sdk.WithToken(ctx, token), &approvaldv1.CheckReadyRequest{})
 	}
 	switch {
 	case err == nil:
 		fmt.Fprintln(w, "ok")
 	case sdk.Reason(err) == approvaldv1.ErrorReason_ERROR_REASON_UNAUTHENTICATED:
 		http.Error(w, "approvald does not accept edge's token", http.StatusServiceUnavailable)
+	case sdk.Reason(err) == approvaldv1.ErrorReason_ERROR_REASON_STORAGE:
+		http.Error(w, status.Convert(err).Message(), http.StatusServiceUnavailable)
 	default:
 		http.Error(w, "approvald is unavailable", http.StatusServiceUnavailable)
 	}

@@ -1,0 +1,64 @@
+package daemon
+
+import (
+	"context"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"go.uber.org/zap"
+
+	"github.com/approvald/approvald/internal/backup"
+	"github.com/approvald/approvald/internal/config"
+	pb "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/services/approvald/internal/access"
+	"github.com/approvald/approvald/services/approvald/internal/approvals"
+	"github.com/approvald/approvald/services/approvald/internal/ledger"
+	"github.com/approvald/approvald/services/approvald/internal/reviewers"
+	"github.com/approvald/approvald/services/approvald/internal/revocations"
+)
+
+// Forecast says what a start on a backup's ledger would do, beside that record of revocations. It changes neither.
+func Forecast(ctx context.Context, ledgerPath, revocationsPath string) (forecast backup.Forecast, err error) {
+	err = ledger.ReadCopy(ctx, ledgerPath, func(q ledger.Querier) (err error) {
+		forecast.Pruned, err = ledger.One(q, ledger.Column[int], `SELECT count(*) FROM operator_approvals WHERE resolved_at_ms > 0 AND resolved_at_ms < ?`,
+			ledger.At(time.Now().Add(pruneInterval-retention)))
+		if err == nil {
+			forecast.Held, err = revocations.WouldHold(q, revocationsPath)
+		}
+		return err
+	})
+	return forecast, err
+}
+
+// ExportHistory passes on every settled approval of a ledger as an admin sees it, last settled first.
+// It migrates the file, which should be a scratch copy.
+func ExportHistory(ctx context.Context, ledgerPath string, each func(*pb.Approval) error) error {
+	l, err := ledger.Open(ledgerPath, time.Now)
+	if err != nil {
+		return err
+	}
+	defer l.Close()
+	names, err := reviewers.Open(ctx, l, nil)
+	if err != nil {
+		return err
+	}
+	service := approvals.New(approvals.Options{
+		Ledger: l, Names: names, Config: func() *config.Config { return &config.Config{} }, Log: zap.NewNop(), Metrics: prometheus.NewRegistry(),
+	})
+	admin := &access.Caller{Role: access.Operator, Scopes: []string{access.ScopeAdmin}, Credential: access.NewCredential()}
+	request := &pb.ListHistoryRequest{PageSize: 1000}
+	for {
+		page, err := service.History(ctx, admin, request)
+		if err != nil {
+			return err
+		}
+		for _, approval := range page.GetApprovals() {
+			if err := each(approval); err != nil {
+				return err
+			}
+		}
+		if request.PageToken = page.GetNextPageToken(); request.PageToken == "" {
+			return nil
+		}
+	}
+}

@@ -1,0 +1,106 @@
+package ledger
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"syscall"
+)
+
+const (
+	// ReserveName is the file, beside the ledger, that holds disk space back.
+	ReserveName = "reserve"
+
+	maxReserveBytes = 32 << 20
+	// The reserve is given up a part at a time, since whatever filled the disk may take what is freed.
+	reserveParts = 8
+)
+
+// reserve is disk space for the changes that must work on a full disk. While any of it is spent, no other change is taken.
+type reserve struct {
+	path string
+	// guarded is false during the start, whose every change may use the reserve.
+	guarded atomic.Bool
+	whole   atomic.Bool
+	mu      sync.Mutex
+}
+
+// UseReserve lets a change through on a full disk. It is for those that end something or that reads depend on.
+// The change may then be run again after a rollback.
+func (tx *Tx) UseReserve() { tx.essential = true }
+
+// GuardReserve ends the start: from now on the reserve is only for changes that call UseReserve.
+func (l *Ledger) GuardReserve() {
+	l.reserve.guarded.Store(true)
+	_ = l.reserve.refill() // the next change tries again, and reports it
+}
+
+// sizes returns how many bytes the reserve holds and should hold.
+func (r *reserve) sizes() (held, wanted int64, err error) {
+	var disk syscall.Statfs_t
+	if err := syscall.Statfs(filepath.Dir(r.path), &disk); err != nil {
+		return 0, 0, err
+	}
+	if info, err := os.Stat(r.path); err == nil {
+		held = info.Size()
+	}
+	return held, int64(min(maxReserveBytes, disk.Blocks*uint64(disk.Bsize)/8)), nil
+}
+
+func (r *reserve) refill() error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	held, wanted, err := r.sizes()
+	if err != nil || held >= wanted {
+		r.whole.Store(err == nil)
+		return err
+	}
+	file, err := os.OpenFile(r.path, os.O_CREATE|os.O_WRONLY, 0o600)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	// One part more than is kept, so that a part which was freed for a waiting change is not taken back.
+	if err := allocate(file, held, wanted+wanted/reserveParts-held); err != nil {
+		return errors.Join(err, file.Truncate(held))
+	}
+	r.whole.Store(true)
+	return file.Truncate(wanted)
+}
+
+// release frees one part, and reports whether there was any.
+func (r *reserve) release() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.whole.Store(false)
+	held, wanted, err := r.sizes()
+	return err == nil && held > 0 && wanted > 0 && os.Truncate(r.path, max(0, held-wanted/reserveParts)) == nil
+}
+
+// makeRoom repeats an attempt that has failed on a full disk, with more room each time.
+func (l *Ledger) makeRoom(attempt func() error) error {
+	l.makingRoom.Lock()
+	defer l.makingRoom.Unlock()
+	for {
+		if l.pool != nil {
+			// After a checkpoint SQLite reuses the journal's space. If there is no room for one, the attempt says so.
+			_, _ = l.pool.Exec(`PRAGMA wal_checkpoint(PASSIVE)`)
+		}
+		if err := attempt(); !isFull(err) || !l.reserve.release() {
+			return err
+		}
+	}
+}
+
+// writeZeros takes up space on a file system that cannot just set it aside.
+func writeZeros(file *os.File, offset, length int64) error {
+	zeros := make([]byte, 1<<20)
+	for end := offset + length; offset < end; offset += int64(len(zeros)) {
+		if _, err := file.WriteAt(zeros[:min(int64(len(zeros)), end-offset)], offset); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,104 @@
+package revocations
+
+import "fmt"
+
+// kind is one way in which something loses its power. A trigger records it, so that no path through the code can forget to.
+type kind struct {
+	name, table string
+	// event and when are those of the trigger. entry is the arguments of json_object.
+	event, when, entry string
+	// already, if set, selects the rows that are in that state, as NEW.
+	already string
+	// repeat does it again, given the entry as ?1.
+	repeat []string
+	// routine is a by-product of signing in, and so has no claim on the reserve of a full disk.
+	routine bool
+}
+
+const (
+	justRevoked = `OLD.revoked_at_ms = 0 AND NEW.revoked_at_ms > 0`
+	isRevoked   = `revoked_at_ms > 0`
+
+	revokeDeviceToken = `UPDATE device_tokens SET revoked_at_ms = ?1 ->> 'at', collectable = 0
+		WHERE device_id = ?1 ->> 'device' AND role = ?1 ->> 'role' AND salt = ?1 ->> 'salt' AND revoked_at_ms = 0`
+)
+
+// A kind's name and entry are a stored format: later releases read them.
+var kinds = []kind{{
+	name: "token", table: "tokens", event: "UPDATE OF revoked_at_ms", when: justRevoked, already: isRevoked,
+	entry: `'id', NEW.token_id, 'digest', hex(NEW.digest), 'name', NEW.name, 'role', NEW.role, 'agent', NEW.agent_id, 'channel', NEW.channel,
+		'generated', NEW.built_in, 'created', NEW.created_at_ms, 'at', NEW.revoked_at_ms, 'key', (SELECT hex(key_fingerprint) FROM runtime_epochs)`,
+	repeat: []string{
+		`UPDATE tokens SET revoked_at_ms = ?1 ->> 'at' WHERE digest = unhex(?1 ->> 'digest') AND revoked_at_ms = 0`,
+		// A generated token that the ledger has never seen would be taken in again from its file.
+		`INSERT OR IGNORE INTO tokens (token_id, digest, name, role, agent_id, channel, built_in, created_at_ms, revoked_at_ms)
+			SELECT ?1 ->> 'id', unhex(?1 ->> 'digest'), ?1 ->> 'name', ?1 ->> 'role', ?1 ->> 'agent', ?1 ->> 'channel', 1, ?1 ->> 'created', ?1 ->> 'at'
+			FROM runtime_epochs WHERE ?1 ->> 'generated' AND hex(key_fingerprint) = ?1 ->> 'key'`,
+	},
+}, {
+	name: "grant", table: "grants", event: "UPDATE OF revoked_at_ms", when: justRevoked, already: isRevoked,
+	entry:  `'id', NEW.grant_id, 'at', NEW.revoked_at_ms, 'by', NEW.revoked_by`,
+	repeat: []string{`UPDATE grants SET revoked_at_ms = ?1 ->> 'at', revoked_by = ?1 ->> 'by' WHERE grant_id = ?1 ->> 'id' AND revoked_at_ms = 0`},
+}, {
+	name: "device", table: "devices", event: "DELETE",
+	entry:  `'id', OLD.device_id`,
+	repeat: []string{`DELETE FROM devices WHERE device_id = ?1 ->> 'id'`},
+}, {
+	name: "device_role", table: "device_tokens", event: "DELETE",
+	entry:  `'device', OLD.device_id, 'role', OLD.role`,
+	repeat: []string{`DELETE FROM device_tokens WHERE device_id = ?1 ->> 'device' AND role = ?1 ->> 'role'`},
+}, {
+	name: "device_token", table: "device_tokens", event: "UPDATE OF revoked_at_ms", when: justRevoked, already: isRevoked,
+	entry:  `'device', NEW.device_id, 'role', NEW.role, 'salt', NEW.salt, 'at', NEW.revoked_at_ms`,
+	repeat: []string{revokeDeviceToken},
+}, {
+	name: "device_token_replaced", table: "device_tokens", event: "UPDATE OF salt", when: `OLD.salt <> NEW.salt`, routine: true,
+	entry:  `'device', OLD.device_id, 'role', OLD.role, 'salt', OLD.salt, 'at', max(NEW.rotated_at_ms, 1)`,
+	repeat: []string{revokeDeviceToken},
+}, {
+	name: "enrolment", table: "enrolments", event: "DELETE",
+	entry:  `'channel', OLD.channel, 'id', OLD.id`,
+	repeat: []string{`DELETE FROM enrolments WHERE channel = ?1 ->> 'channel' AND id = ?1 ->> 'id'`},
+}, {
+	name: "invite", table: "invites", event: "DELETE", when: `OLD.redeemed_id = ''`,
+	entry:  `'id', OLD.invite_id`,
+	repeat: []string{`DELETE FROM invites WHERE invite_id = ?1 ->> 'id'`},
+}, {
+	name: "invite_used", table: "invites", event: "UPDATE OF redeemed_id", routine: true,
+	entry:  `'id', OLD.invite_id`,
+	repeat: []string{`DELETE FROM invites WHERE invite_id = ?1 ->> 'id' AND redeemed_id = ''`},
+}, {
+	name: "setup_code_used", table: "setup_codes", event: "UPDATE OF device_id, spent_at_ms", routine: true,
+	entry:  `'id', OLD.setup_id`,
+	repeat: []string{`DELETE FROM setup_codes WHERE setup_id = ?1 ->> 'id' AND spent_at_ms = 0`},
+}, {
+	name: "push_subscription", table: "push_subscriptions", event: "DELETE",
+	entry:  `'device', OLD.device_id`,
+	repeat: []string{`DELETE FROM push_subscriptions WHERE device_id = ?1 ->> 'device'`},
+}}
+
+// recordFunction is the SQL function that appends an entry, and returns the file's new length.
+const recordFunction = "record_revocation"
+
+func (k kind) call() string {
+	return fmt.Sprintf(`%s(json_object('kind', '%s', %s))`, recordFunction, k.name, k.entry)
+}
+
+// trigger is temporary, because only approvald's own connection has the function.
+func (k kind) trigger() string {
+	when := ""
+	if k.when != "" {
+		when = "WHEN " + k.when
+	}
+	return fmt.Sprintf(`CREATE TEMP TRIGGER IF NOT EXISTS record_%s AFTER %s ON main.%s %s BEGIN UPDATE revocation_log SET applied_bytes = %s; END`,
+		k.name, k.event, k.table, when, k.call())
+}
+
+func kindNamed(name string) (kind, bool) {
+	for _, k := range kinds {
+		if k.name == name {
+			return k, true
+		}
+	}
+	return kind{}, false
+}
