@@ -98,9 +98,9 @@ func readLocalToken(addr settings.Address, name string) (string, error) {
 	token, err := state.Token(name)
 	if errors.Is(err, fs.ErrPermission) && state == settings.SystemState {
 		if name == "agent" {
-			return "", fmt.Errorf("this user has no agent token; give it one with `sudo approvalctl token create NAME --user %d`", os.Geteuid())
+			return "", settings.ErrNoAgentToken
 		}
-		return "", fmt.Errorf("only root may read the %s token of this machine's approvald; use sudo, or set APPROVALD_TOKEN_FILE", name)
+		return "", settings.ErrNotAdministrator
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", fmt.Errorf("%w: there is no %s, and APPROVALD_TOKEN_FILE is not set", errNeverStarted, state.TokenFileInUse(name))

@@ -42,7 +42,7 @@ func TestAnExactGrantCoversItsArgumentsVariablesAndDirectoryUntilRevoked(t *test
 
 	w.MustCtl("grants", "revoke", w.onlyGrant().GetId())
 	assert.False(t, w.granted("-e", "TARGET=staging", "echo", "deploy"))
-	assert.Contains(t, w.MustCtl("grants", "list", "--all"), "  revoked\n")
+	assert.Contains(t, w.MustCtl("grants", "list", "--all"), "  revoked by admin\n")
 }
 
 func TestRetargetingALinkDoesNotCarryAGrantAlong(t *testing.T) {

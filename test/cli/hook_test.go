@@ -191,7 +191,7 @@ func TestEveryFailureOfAHookIsADenial(t *testing.T) {
 	}
 	w.Start()
 	for _, form := range ungatedEvents {
-		w.replay(form, "push").denies("approvalctl setup")
+		w.replay(form, "push").denies("a chat set up")
 		w.replay(form, "push", "--bogus").denies("unknown flag")
 		w.replay(form, "push", "--timeout", "soon").denies("want a duration")
 		w.replay(form, "push", "--timeout", "30d").denies("25 days")

@@ -45,7 +45,7 @@ func TestEveryRefusalHasItsExitStatusAndLeavesTheCommandUnrun(t *testing.T) {
 	ends(t, run, 75, "cancelled")
 
 	ends(t, w.gate("--timeout", "200ms"), 75, "expired")
-	ends(t, w.gate("--require-route", "--id", "alone"), 75, "no reviewer could be reached", "approvalctl watch")
+	ends(t, w.gate("--require-route", "--id", "alone"), 75, "no reviewer could be reached", "a chat set up")
 	assert.Equal(t, approvaldv1.Reason_REASON_NO_ROUTE, w.Get("alone").GetOutcome().GetReason())
 	ends(t, w.ctl([]string{"APPROVALD_TOKEN=wrong"}, append([]string{"run"}, marked...)...), 69, "token")
 

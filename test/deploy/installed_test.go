@@ -101,7 +101,7 @@ func TestAReloadFailsForWhatTheRunningServiceWouldRefuse(t *testing.T) {
 func TestAnAgentsUserCanAskButNotAnswer(t *testing.T) {
 	m := install(t)
 	m.start("approvald")
-	assert.Contains(t, finish(m.ctl("bot", "run", "--", "/usr/bin/approvald")), "sudo approvalctl token create NAME --user 1500")
+	assert.Contains(t, finish(m.ctl("bot", "run", "--", "/usr/bin/approvald")), "this user has no agent token")
 	assert.Contains(t, finish(m.ctl("root", "token", "create", "boss", "--user", "bot", "--role", "admin")), "only for an agent token")
 	assert.Contains(t, finish(m.ctl("root", "token", "create", "builder", "--user", "nobdy")), "no local user")
 	succeed(t, m.ctl("root", "token", "create", "builder", "--user", "bot"))
@@ -111,7 +111,7 @@ func TestAnAgentsUserCanAskButNotAnswer(t *testing.T) {
 
 	run := m.ctl("bot", "run", "--id", "job-1", "--", "/usr/bin/approvald", "--version")
 	run.AwaitLog("job-1")
-	assert.Contains(t, finish(m.ctl("bot", "allow", "job-1")), "use sudo")
+	assert.Contains(t, finish(m.ctl("bot", "allow", "job-1")), "only the person who runs")
 	ownToken := []string{"APPROVALD_TOKEN_FILE=" + settings.UserTokenFile(1500)}
 	assert.Contains(t, finish(m.run("bot", ownToken, "/usr/bin/approvalctl", "allow", "job-1")), "may not call")
 	assert.Contains(t, finish(m.run("approval-edge", ownToken, "/usr/bin/approvalctl", "pending")), "permission denied")

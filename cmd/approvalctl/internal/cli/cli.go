@@ -64,6 +64,9 @@ func Execute(root *cobra.Command) int {
 	} else if code == ExitUsage {
 		out.Linef("See `%s --help`.", cmd.CommandPath())
 	}
+	if advice := adviceForPerson(err); advice != "" && out.IsTerminal() {
+		out.Paragraph(Plain(""), advice)
+	}
 	return code
 }
 

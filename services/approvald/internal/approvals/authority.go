@@ -8,8 +8,8 @@ import (
 	"github.com/approvald/approvald/services/approvald/internal/sessions"
 )
 
-const noRouteAdvice = "Nobody could be asked. Open the approval page or run `approvalctl watch`, " +
-	"or add a chat route with `approvalctl setup`; then ask again."
+// noRouteAdvice names no command, because its reader may be the agent that asked.
+const noRouteAdvice = "Nobody could be asked. A reviewer must have the approval page open, or a chat set up; then ask again."
 
 var (
 	requesterRevoked = verdict{status: statusCancelled, reason: pb.Reason_REASON_RUN_ABORTED, note: "The requester's credential was revoked."}

@@ -150,7 +150,7 @@ func TestARequestThatReachesNobodyIsDeniedAndSaysHowToAddARoute(t *testing.T) {
 		require.NoError(t, err)
 		if response.Approval.Status == statusDenied {
 			requireOutcome(t, "denied no-route", f.get(response.Approval.Id))
-			assert.Contains(t, response.NextStep, "approvalctl watch")
+			assert.Contains(t, response.NextStep, "a chat set up")
 		}
 		return words.Of(response.Route) + " " + words.Of(response.Approval.Status)
 	}

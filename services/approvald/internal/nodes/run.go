@@ -134,7 +134,11 @@ func (s *Service) spend(ctx context.Context, caller *access.Caller, inv *invocat
 	if preview := plan["commandPreview"].GetStringValue(); preview != "" && preview == wrappedScript(run.Command) {
 		run.RawCommand = preview
 	}
-	if run.Plan, err = json.Marshal(approved.Plan.AsMap()); err != nil {
+	whole := approved.Plan.AsMap()
+	if err := s.unsealPlan(inv.nodeID, whole); err != nil {
+		return err
+	}
+	if run.Plan, err = json.Marshal(whole); err != nil {
 		return err
 	}
 	// The event names a session too, and the reviewer has seen only the plan's.
@@ -165,6 +169,9 @@ func (s *Service) PrepareRun(ctx context.Context, req *pb.PrepareRunRequest) (*p
 	}
 	if err := s.call(ctx, invocation{nodeID: req.NodeId, command: commandPrepare}, params, &answer); err != nil {
 		return nil, err
+	}
+	if caller.Role == access.Agent && len(answer.Plan) > 0 && s.sealPlan(strings.TrimSpace(req.NodeId), answer.Plan) != nil {
+		return nil, unreadable.failure()
 	}
 	plan, err := structpb.NewStruct(answer.Plan)
 	if err != nil || len(answer.Plan) == 0 {
