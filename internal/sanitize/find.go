@@ -19,15 +19,23 @@ const (
 	inUnparsed                      // shell text that the parser refused
 )
 
+// reading says how a text is to be read.
+type reading struct {
+	context  context
+	format   format
+	file     string // its name in lower case, if it has one
+	commands bool   // also look for the commands of known programs in its lines
+}
+
 // findSecrets returns the secrets in s, in any order and perhaps overlapping.
-func findSecrets(s string, context context) []region {
-	secrets := scan(s, context)
+func findSecrets(s string, how reading) []region {
+	secrets := scanFiles(s, how)
 	if !HasHidden(s) {
 		return secrets
 	}
 	// An invisible character must not be able to break up a secret or its name.
 	stripped, origins := stripHidden(s)
-	for _, secret := range scan(stripped, context) {
+	for _, secret := range scanFiles(stripped, how) {
 		secrets = append(secrets, region{int(origins[secret.start]), int(origins[secret.end-1]) + 1})
 	}
 	return secrets
@@ -59,21 +67,32 @@ func visible(s string) string {
 
 // scanner finds secrets in one pass. Each rule starts at a byte that is rare in ordinary text, or at a word's first.
 type scanner struct {
-	s       string
-	context context
-	secrets []region
-	quotes  quoteTracker
-	hostEnd int // where the host of the last URL ended
-	tried   int // where the last search for the end of a value stopped
+	reading
+	s          string
+	secrets    []region
+	quotes     quoteTracker
+	label      label
+	hostEnd    int // where the host of the last URL ended
+	pathEnd    int // and its path
+	cookiesEnd int
+	tried      int // where the last search for the end of a value stopped
 }
 
-func scan(s string, context context) []region {
-	sc := scanner{s: s, context: context}
+func scan(s string, how reading) []region {
+	sc := scanner{s: s, reading: how, quotes: quoteTracker{byLine: how.format == settings || how.format == source}}
 	for i := 0; i < len(s); i++ {
 		var secret region
 		switch c := s[i]; {
+		case c == ':' && strings.HasPrefix(s[i:], "://"):
+			secret = sc.url(i)
 		case c == '=' || c == ':':
 			secret = sc.afterSeparator(i)
+		case c == '@':
+			secret = sc.beforeAt(i)
+		case c == '<':
+			secret = sc.element(i)
+		case c == '}' && sc.format != unknownFormat:
+			sc.label = label{}
 		case !isTokenByte(c) || !startsWord(s, i):
 			continue
 		case c == '-':
@@ -85,14 +104,25 @@ func scan(s string, context context) []region {
 				secret = sc.afterKeyword(i)
 			}
 		}
-		if secret.end > secret.start && context >= inPossibleScript && sc.namesProgram(secret.start) {
-			i = secret.end - 1
-		} else if secret = sc.limit(secret); secret.end > secret.start {
-			sc.secrets = append(sc.secrets, secret)
-			i = secret.end - 1
-		}
+		i = max(i, sc.add(secret)-1)
+	}
+	if sc.context != inUnparsed {
+		sc.literals()
+		sc.lines()
 	}
 	return sc.secrets
+}
+
+// add keeps as much of each secret as cannot be code, and returns up to where the last one is dealt with.
+func (sc *scanner) add(secrets ...region) (end int) {
+	for _, secret := range secrets {
+		if secret.end > secret.start && sc.context >= inPossibleScript && sc.namesProgram(secret.start) {
+			end = secret.end
+		} else if secret = sc.limit(secret); secret.end > secret.start {
+			sc.secrets, end = append(sc.secrets, secret), secret.end
+		}
+	}
+	return end
 }
 
 // wouldRescan keeps time linear where names follow each other inside one long value that was not masked.

@@ -3,118 +3,207 @@ package sanitize
 import (
 	"slices"
 	"strings"
-
-	"github.com/approvald/approvald/internal/shell"
 )
 
-func isDigit(c byte) bool { return c >= '0' && c <= '9' }
-func isLower(c byte) bool { return c >= 'a' && c <= 'z' }
-func isUpper(c byte) bool { return c >= 'A' && c <= 'Z' }
-func isAlnum(c byte) bool { return isDigit(c) || isLower(c) || isUpper(c) }
-func isBlank(c byte) bool { return c == ' ' || c == '\t' }
-func isQuote(c byte) bool { return c == '"' || c == '\'' }
+// secrecy is what the name of a variable, option, header or field says about its value.
+type secrecy uint8
 
-func isTokenByte(c byte) bool { return isAlnum(c) || c == '_' || c == '-' }
+const (
+	unknown secrecy = iota
+	public          // an id, a path or a hash, however random it looks
+	hinted          // a secret if it looks random: "auth", "key", SECRET_FOR_MAIL
+	likely          // a secret unless it looks like a path or the name of an object: STAGING_KEY, --secret
+	certain
+)
 
-func oneOf(c byte, set string) bool { return strings.IndexByte(set, c) >= 0 }
+// maxNameLength bounds the work for each name. Only the end of a longer one is read.
+const maxNameLength = 96
 
-// skip returns the first index from i on whose byte does not match.
-func skip(s string, i int, match func(byte) bool) int {
-	for i < len(s) && match(s[i]) {
-		i++
-	}
-	return i
-}
-
-func has(s string, match func(byte) bool) bool {
-	return skip(s, 0, func(c byte) bool { return !match(c) }) < len(s)
-}
-
-// nameStart returns where the name that ends at end begins.
-func nameStart(s string, end int) int {
-	for end > 0 && (isTokenByte(s[end-1]) || s[end-1] == '.') {
-		end--
-	}
-	return end
-}
-
-// cutWord removes a last word, in any case, and the separator before it.
-func cutWord(name string, words ...string) (rest string, found bool) {
-	for _, word := range words {
-		if cut := len(name) - len(word); cut >= 0 && name[len(name)-1]|0x20 == word[len(word)-1] && strings.EqualFold(name[cut:], word) {
-			return strings.TrimRight(name[:cut], "_-."), true
+// words splits a name at separators, digits and the humps of camel case, and puts it in lower case.
+func words(name string) []string {
+	name = name[max(0, len(name)-maxNameLength):]
+	lower := []byte(name)
+	for i, c := range lower {
+		if isUpper(c) {
+			lower[i] |= 0x20
 		}
 	}
-	return name, false
-}
-
-// endsInWord is cutWord for words that count only when they stand alone: DB_PASS, but not BYPASS.
-func endsInWord(name string, words ...string) bool {
-	return slices.ContainsFunc(words, func(word string) bool {
-		_, found := cutWord(name, word)
-		cut := len(name) - len(word)
-		return found && (cut == 0 || !isAlnum(name[cut-1]) || (isUpper(name[cut]) && isLower(name[cut-1])))
-	})
-}
-
-// isSecretName reports whether a variable, flag, header or field of this name holds a secret.
-func isSecretName(name string) bool {
-	if rest, ok := cutWord(name, "password", "passwd", "passphrase", "secret", "token"); ok {
-		return !endsInWord(rest, "no", "ask", "with", "page", "next", "continuation", "starting")
-	}
-	if rest, ok := cutWord(name, "key"); ok {
-		if _, ok := cutWord(rest, "api", "secret", "access", "private", "auth", "signing", "encryption", "master", "license", "account", "subscription"); ok {
-			return true
+	text, found := string(lower), make([]string, 0, 4)
+	for i := 0; i < len(name); {
+		end := wordEnd(name, i)
+		if isLetter(name[i]) {
+			found = append(found, text[i:end])
 		}
-		// A plain "key" is too common in data, so only the spelling of environment variables counts.
-		return (!has(name, isLower) || strings.HasSuffix(name, "_key")) &&
-			!endsInWord(rest, "public", "pub", "primary", "foreign", "sort", "partition", "cache", "idempotency", "object", "routing", "issue", "project", "session")
+		i = end
 	}
-	if _, ok := cutWord(name, "_pwd", "secret_key_base"); ok {
+	return found
+}
+
+// wordEnd returns the end of the word or number at i, or i+1. APIKey is two words.
+func wordEnd(s string, i int) int {
+	switch capitals := skip(s, i, isUpper); {
+	case isDigit(s[i]):
+		return skip(s, i, isDigit)
+	case capitals-i <= 1:
+		return max(i+1, skip(s, capitals, isLower))
+	case capitals < len(s) && isLower(s[capitals]):
+		return capitals - 1
+	default:
+		return capitals
+	}
+}
+
+func endsWith(word string, endings ...string) bool {
+	return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(word, ending) })
+}
+
+func secrecyOf(name string) secrecy {
+	list := words(name)
+	for len(list) > 1 && isQualifier(list[len(list)-1]) {
+		list = list[:len(list)-1]
+	}
+	if len(list) == 0 {
+		return unknown
+	}
+	last, before := list[len(list)-1], ""
+	if len(list) > 1 {
+		before = list[len(list)-2]
+	}
+	switch {
+	case endsWith(last, "password", "passwd", "passphrase", "token", "secret"):
+		return credentialSecrecy(name, before, last)
+	case strings.HasSuffix(last, "key"), last == "keys" && before == "recv":
+		return keySecrecy(name, list)
+	case last == "id" && before == "secret" && strings.Contains(name, "_"): // Vault's AppRole
+		return hinted
+	case isPublicEnding(last):
+		return public
+	case isShortForPassword(name, before, last):
+		return certain
+	case slices.ContainsFunc(list, isHint):
+		return hinted
+	}
+	return unknown
+}
+
+// isQualifier lists last words that leave a name's meaning to the word before: DB_PASSWORD_PROD, --secret-string.
+func isQualifier(word string) bool {
+	switch word {
+	case "prod", "production", "live", "test", "dev", "staging", "old", "new", "v", "b", "base", "hex", "value", "string", "plain", "plaintext", "confirmation":
 		return true
 	}
-	return endsInWord(name, "pass") && (!has(name, isLower) || strings.Contains(name, "_") || name == "--pass")
+	return false
 }
 
-func isSecretFlag(flag string) bool {
-	return len(flag) > 2 && flag[0] == '-' && isSecretName(flag) && nameStart(flag, len(flag)) == 0
+func credentialSecrecy(name, before, last string) secrecy {
+	switch before {
+	case "no", "ask", "with", "page", "next", "continuation", "starting", "sync", "max", "min", "eos", "bos", "pad", "idempotency":
+		return public
+	case "existing", "pull", "tls", "from", "external":
+		if last == "secret" { // the name of a Kubernetes object
+			return hinted
+		}
+	case "client", "jwt", "app", "api", "session", "cookie", "signing", "shared", "webhook":
+		return certain
+	}
+	if last == "secret" && has(name, isLower) {
+		return likely
+	}
+	return certain
 }
 
-// worthMasking is false for values that tell a reviewer something and hold no secret: paths, switches and placeholders.
-func worthMasking(value string) bool {
-	if !has(value, func(c byte) bool { return isAlnum(c) || (c >= 0x80 && c != shell.Unknown) }) {
+func keySecrecy(name string, list []string) secrecy {
+	kind := strings.TrimSuffix(strings.TrimSuffix(list[len(list)-1], "s"), "key")
+	if kind == "" && len(list) > 1 {
+		kind = list[len(list)-2]
+	}
+	switch {
+	case endsWith(kind, "api", "secret", "access", "private", "auth", "signing", "encryption", "master", "license", "account", "subscription"):
+		return certain
+	case slices.Contains([]string{
+		"public", "pub", "publishable", "site", "host", "primary", "foreign", "sort", "partition", "hash", "range", "row", "cache", "idempotency",
+		"dedup", "object", "issue", "project", "parameter", "tag", "lock", "state", "recv",
+	}, kind):
+		return public
+	case slices.Contains([]string{"session", "redis", "s", "queue", "config", "flag", "feature", "storage", "routing", "translation", "metric", "partitioning"}, kind):
+		return hinted
+	case !has(name, isLower) || strings.HasSuffix(name, "_key"): // a plain "key" is too common in data
+		return likely
+	}
+	return hinted
+}
+
+func isPublicEnding(word string) bool {
+	switch word {
+	case "id", "ids", "uid", "uuid", "guid", "sid", "name", "names", "file", "filename", "path", "dir", "url", "uri", "arn", "ref", "type", "version", "user", "username",
+		"sha", "hash", "commit", "rev", "revision", "digest", "checksum", "integrity", "fingerprint", "thumbprint", "etag", "tag", "image", "branch", "cursor", "nonce",
+		"algorithm", "alg", "method", "address", "host", "bucket", "cert", "certificate", "ca", "prefix", "pattern", "regex", "alphabet", "charset", "chars":
+		return true
+	}
+	return false
+}
+
+// isShortForPassword knows DB_PW and -storepass from PWD, "pass: 3" and BYPASS.
+func isShortForPassword(name, before, last string) bool {
+	switch last {
+	case "pwd", "pw", "psk", "passcode":
+		return name != "PWD"
+	case "pass":
+		if before == "" {
+			return name != "pass" && name != "Pass"
+		}
+		return !slices.Contains([]string{"proxy", "fastcgi", "uwsgi", "grpc", "ask", "no", "first", "second", "render"}, before)
+	}
+	return last == "masterauth" || endsWith(last, "requirepass", "storepass", "keypass", "sshpass", "dbpass", "rootpw", "bindpw", "dbpwd")
+}
+
+// isHint lists words near which a random value is taken for a secret.
+func isHint(word string) bool {
+	switch word {
+	case "pass", "pwd", "pw", "key", "keys", "auth", "auths", "oauth", "authorization", "authenticate", "authentication", "bearer", "login", "signin", "cred", "creds",
+		"salt", "pepper", "signature", "cookie", "cookies", "session", "sessionid", "jwt", "hmac", "pat", "license", "dsn", "otp", "totp", "webhook", "unlock", "unseal":
+		return true
+	}
+	return endsWith(strings.TrimSuffix(word, "s"), "password", "passwd", "passphrase", "secret", "token", "credential", "apikey", "dockerconfigjson")
+}
+
+func mentionsSecret(text string) bool { return slices.ContainsFunc(words(text), isHint) }
+
+func mentionsPassword(text string) bool {
+	return slices.ContainsFunc(words(text), func(word string) bool { return endsWith(word, "password", "passwd", "passphrase", "requirepass") })
+}
+
+// isSecretUnder reports whether a value is a secret, given its name's secrecy.
+func isSecretUnder(level secrecy, value string) bool {
+	switch level {
+	case certain:
+		return worthMasking(value)
+	case likely:
+		return worthMasking(value) && (looksLikePassword(value) || !namesResource(value))
+	case hinted:
+		return looksLikePassword(value)
+	default:
 		return false
 	}
-	for _, word := range [...]string{"true", "false", "null", "nil", "none", "undefined", "string", "str"} {
-		if strings.EqualFold(value, word) {
-			return false
-		}
-	}
-	return !isPath(value)
 }
 
-func isPath(value string) bool {
-	for _, prefix := range [...]string{"./", "../", "~/", "\xff/"} {
-		if strings.HasPrefix(value, prefix) {
-			return true
-		}
-	}
-	// One base64 secret in 64 starts with a slash.
-	isBase64 := len(value) >= 20 && skip(value, 0, isBase64Byte) == len(value) && has(value, isUpper) && strings.Count(value, "/") <= len(value)/8
-	return value[0] == '/' && !isBase64
+// isSecretSetting is isSecretUnder for a variable or a line of a settings file, where a key needs no telling name.
+func isSecretSetting(name, value string) bool {
+	level := secrecyOf(name)
+	return isSecretUnder(level, value) || (level == unknown && name != "" && looksLikeKey(value))
 }
 
-// looksGenerated tells a credential from a word of ordinary text.
-func looksGenerated(value string) bool {
-	return len(value) >= 7 && has(value, isDigit) && (has(value, isLower) || has(value, isUpper))
+func isFlag(word string) bool {
+	return len(word) > 2 && word[0] == '-' && nameStart(word, len(word)) == 0
 }
 
-// inertPrefix returns how much of a value may be masked although the value may be run as shell: its first word,
-// unless that could be the name of a program.
-func inertPrefix(value string) int {
-	end := skip(value, 0, func(c byte) bool { return !oneOf(c, " \t\r\n;&|<>()`$'\"\\{}[,\xff") })
-	if end <= 12 && skip(value, 0, isLower) == end {
-		return 0
+// flagSecrecy is secrecyOf for an option. A plain --key names an object or a file more often than not.
+func flagSecrecy(flag string) secrecy {
+	if !isFlag(flag) {
+		return unknown
 	}
-	return end
+	if slices.ContainsFunc(words(flag), isRemoval) { // --delete-secret-key names what goes
+		return public
+	}
+	return secrecyOf(flag)
 }

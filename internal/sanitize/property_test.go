@@ -32,6 +32,8 @@ func plantedScript(t *rapid.T, depth int) string {
 		return strings.ReplaceAll(pick(
 			"TOKEN=@@ reboot", "export A_KEY=@@", "reboot --password @@", "reboot --api-key=@@", "env DB_PASSWD=@@ reboot", "reboot sk-S3CR3T0123",
 			"reboot -H 'Authorization: Bearer S3CR3T'", "reboot https://bob:S3CR3T@host", `reboot '{"secret":"S3CR3T S3CR3T"}'`, "reboot --token", "TOKEN= reboot",
+			"echo 'S3CR3T S3CR3T' | reboot --password-stdin", "sshpass -p @@ reboot", "echo S3CR3T | sudo -S reboot", "curl -b 'sid=S3CR3T' -u a:@@", "gh secret set A -b @@",
+			"echo reboot | sudo -S at now", "reboot '<password>S3CR3T</password>'", "reboot 'a:S3CR3T@tcp(h)/d'", "sshpass -p S3CR3T ssh h reboot -p reboot",
 			`echo "TOKEN="`, "echo -----BEGIN PRIVATE KEY-----", "echo '-----END PRIVATE KEY-----'",
 		), "@@", value)
 	}
@@ -68,6 +70,8 @@ func TestPlantedCommandsStayWhenTheTextDoesNotParse(t *testing.T) {
 var soup = []string{
 	"TOKEN=", "--token ", "password: ", "sk-abcdef123456", "https://a:", "@h", "Authorization: Bearer ", "-----BEGIN PRIVATE KEY-----", "MIIE", "a1", "sh -c ",
 	"eval ", "sudo ", " ", " ", "\n", "\r", "\t", ";", "|", "&", "'", `"`, "`", `\`, "$(", ")", "(", "${a:-", "}", "$'", "<<E\n", "\nE\n", ">", "#", "\u200b", "é", "\xff", "***",
+	"Cookie: a=", "<token>", "</token>", "name: TOKEN\n", "value: ", "stringData:\n  a: ", "--- a\n+++ a.py\n+", "--- a\n+++ a.yml\n+", "echo ", "|passwd", "curl -u", "mysql -p",
+	"sqlplus ", "/", ":", "=", "@tcp(", "identified by ", "password ", "login(", "Zq8xK2vN7wB4", `\u{9}`, "[", "]", ",", "-", ">.pgpass", "auth",
 }
 
 func TestInvariantsHoldForAnyText(t *testing.T) {
@@ -88,6 +92,9 @@ func checkInvariants(t require.TestingT, text string) {
 		require.True(t, utf8.ValidString(out) && !strings.ContainsFunc(out, mustEscape), "%q", out)
 		require.Equal(t, out, Escape(out))
 	}
+	arguments, err := Arguments(jsonOf(map[string]any{text: text, "command": text, "cookie": text, "args": strings.Split(text, " ")}))
+	require.NoError(t, err)
+	require.False(t, strings.ContainsFunc(strings.ReplaceAll(arguments.Text, "\n", ""), mustEscape), "%q", arguments.Text)
 	end, runes := 0, []rune(shown.Text)
 	for _, span := range shown.Spans {
 		require.True(t, end <= span.Start && span.Start < span.End && span.End <= len(runes), "%+v", shown)

@@ -9,6 +9,7 @@ type quoteTracker struct {
 	outer   byte // the open quote, or 0
 	inner   byte // the quote open inside it, for whoever reads the string next
 	tangled bool // something came before that this simple reading may have got wrong
+	byLine  bool // the text is no shell, so a mistake ends with its line
 }
 
 func (q *quoteTracker) advance(s string, to int) {
@@ -21,6 +22,8 @@ func (q *quoteTracker) advance(s string, to int) {
 			continue
 		}
 		switch {
+		case c == '\n' && q.byLine:
+			q.outer, q.inner, q.tangled = 0, 0, false
 		case c == '\n' && q.outer != 0:
 			q.outer, q.inner, q.tangled = 0, 0, true
 		case c == '`' || (c == '$' && q.at+1 < len(s) && (s[q.at+1] == '\'' || (q.outer == '"' && oneOf(s[q.at+1], "({[")))):

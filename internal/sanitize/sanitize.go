@@ -10,14 +10,19 @@ import (
 const mask = "***"
 
 // Line masks the secrets in s and escapes it to one line.
-func Line(s string) string { return escape(maskText(s), false) }
+func Line(s string) string { return escape(maskText(s, reading{}), false) }
 
-// Prose is Line for text that keeps its lines. Every kind of line break becomes LF.
+// Prose is Line for text that keeps its lines, and that may be a diff. Every kind of line break becomes LF.
+// Text that merely looks like an escape has its backslash escaped.
 func Prose(s string) string {
+	return escape(escapeTyped(maskText(unifyBreaks(s), reading{commands: true})), true)
+}
+
+func unifyBreaks(s string) string {
 	for _, lineBreak := range [...]string{"\r\n", "\r", "\u2028", "\u2029"} {
 		s = strings.ReplaceAll(s, lineBreak, "\n")
 	}
-	return escape(maskText(s), true)
+	return s
 }
 
 // Argv masks and escapes each argument of a command. An argument that is a shell script is read as one.
@@ -40,8 +45,9 @@ func Argv(argv []string) []string {
 	return shown
 }
 
-func maskText(s string) string {
-	secrets := findSecrets(s, inText)
+func maskText(s string, how reading) string { return maskRegions(s, findSecrets(s, how)) }
+
+func maskRegions(s string, secrets []region) string {
 	if len(secrets) == 0 {
 		return s
 	}

@@ -29,23 +29,25 @@ func shapesStarting(c byte) []tokenShape {
 }
 
 var (
-	shapesUpperA = []tokenShape{{"AKIA", 16, ""}, {"ASIA", 16, ""}, {"AIza", 20, ""}, {"AGE-SECRET-KEY-", 20, ""}, {"ATATT", 20, "="}}
+	shapesUpperA = []tokenShape{{"AKIA", 16, ""}, {"ASIA", 16, ""}, {"AIza", 20, ""}, {"AGE-SECRET-KEY-", 20, ""}, {"ATATT", 20, "="}, {"AKCp", 40, ""}}
 	shapesUpper  = []tokenShape{{"GOCSPX-", 20, ""}, {"SG.", 30, "."}, {"PMAK-", 20, ""}, {"NRAK-", 20, ""}, {"LTAI", 12, ""}}
 	shapesG      = []tokenShape{
 		{"ghp_", 10, ""}, {"gho_", 10, ""}, {"ghu_", 10, ""}, {"ghs_", 10, ""}, {"ghr_", 10, ""}, {"github_pat_", 10, ""},
-		{"glpat-", 10, "."}, {"gldt-", 20, ""}, {"glrt-", 20, ""}, {"glptt-", 20, ""}, {"glsa_", 20, ""}, {"gsk_", 20, ""},
+		{"glpat-", 10, "."}, {"gldt-", 20, ""}, {"glrt-", 20, ""}, {"glptt-", 20, ""}, {"glsa_", 20, ""}, {"glc_", 20, "+/="}, {"gsk_", 20, ""},
 	}
 	shapesS = []tokenShape{
 		{"sk-", 8, ""}, {"sk_live_", 10, ""}, {"sk_test_", 10, ""}, {"shpat_", 20, ""}, {"shpss_", 20, ""}, {"sbp_", 20, ""},
-		{"sntrys_", 20, "+/="}, {"sq0atp-", 20, ""}, {"sq0csp-", 20, ""},
+		{"sntrys_", 20, "+/="}, {"sntryu_", 20, ""}, {"squ_", 40, ""}, {"sqp_", 40, ""}, {"sb_secret_", 20, ""},
+		{"sq0atp-", 20, ""}, {"sq0csp-", 20, ""},
 	}
 	shapesAToL = []tokenShape{
 		{"apv_", 20, ""}, {"apd_", 20, ""}, {"apc_", 20, ""}, // approvald's own: tokens, devices and connections
-		{"dop_v1_", 20, ""}, {"doo_v1_", 20, ""}, {"dckr_pat_", 20, ""}, {"dp.pt.", 20, ""}, {"dapi", 32, ""}, {"figd_", 20, ""},
+		{"dop_v1_", 20, ""}, {"doo_v1_", 20, ""}, {"dckr_pat_", 20, ""}, {"dp.pt.", 20, ""}, {"dp.st.", 20, "."}, {"dapi", 32, ""}, {"figd_", 20, ""},
 		{"hf_", 30, ""}, {"hvs.", 20, ""}, {"hvb.", 20, ""}, {"lin_api_", 20, ""},
 	}
 	shapesNToY = []tokenShape{
 		{"npm_", 10, ""}, {"ntn_", 20, ""}, {"nvapi-", 20, ""}, {"pplx-", 20, ""}, {"pypi-", 30, ""}, {"pul-", 40, ""},
+		{"nfp_", 30, ""}, {"ops_", 40, ""}, {"pscale_pw_", 20, ""}, {"pscale_tkn_", 20, ""}, {"xkeysib-", 40, ""},
 		{"r8_", 20, ""}, {"rk_live_", 10, ""}, {"rk_test_", 10, ""}, {"rubygems_", 30, ""}, {"tskey-", 20, ""}, {"tvly-", 20, ""},
 		{"whsec_", 20, "+/="}, {"xai-", 30, ""}, {"xapp-", 10, ""}, {"xoxa-", 10, ""}, {"xoxb-", 10, ""}, {"xoxp-", 10, ""},
 		{"xoxr-", 10, ""}, {"xoxs-", 10, ""}, {"ya29.", 20, "."},
@@ -76,9 +78,10 @@ func tokenLength(s string) int {
 	return 0
 }
 
-// isWords recognises the names that share a token's prefix, such as npm_config_registry and sk-learn-demo.
+// isWords recognises the names that share a token's prefix, such as npm_config_registry and sk-prod-eu-1.
 func isWords(prefix, rest string) bool {
-	return !has(rest, isDigit) && !has(rest, isUpper) && strings.ContainsAny(rest, "_-") && (prefix == "npm_" || prefix == "hf_" || len(rest) < 16)
+	isAWS := prefix == "AKIA" || prefix == "ASIA"
+	return isObjectName(rest) || (isAWS && (!all(rest, isAlnum) || has(rest, isLower)))
 }
 
 func jwtLength(s string) int {

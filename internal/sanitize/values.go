@@ -2,75 +2,189 @@ package sanitize
 
 import "strings"
 
-// afterSeparator finds the value of name=value, name: value and "name": "value", or the password in a URL.
+// field is the name before a separator, and how it is written.
+type field struct {
+	name      string
+	start     int
+	quoted    bool
+	separator byte
+	tight     bool // name=value, with no blank
+}
+
+// fieldBefore reads the name before the separator at i.
+func fieldBefore(s string, i int) field {
+	end := len(strings.TrimRight(s[:i], " \t"))
+	f := field{separator: s[i], tight: end == i && s[i] == '='}
+	if before, isTyped := strings.CutSuffix(s[:end], " string"); isTyped { // Go's var password string = "…"
+		end = len(before)
+	}
+	end = len(strings.TrimSuffix(strings.TrimSuffix(s[:end], "]"), "["))
+	if f.quoted = end > 0 && isQuote(s[end-1]); f.quoted {
+		end = len(strings.TrimRight(s[:end-1], `\`))
+	}
+	if f.start = nameStart(s, end); f.start < end && followsWrittenBreak(s, f.start+1) {
+		f.start++
+	}
+	f.name = s[f.start:end]
+	return f
+}
+
+// afterSeparator finds the value of name=value, name: value and "name": "value".
 func (sc *scanner) afterSeparator(i int) region {
 	s := sc.s
-	if strings.HasPrefix(s[i:], "://") {
-		start := i + len("://")
-		sc.hostEnd = authorityEnd(s, start, "\"'`<>|;&()")
-		return urlPassword(s[:sc.hostEnd], start)
-	}
 	if i < sc.hostEnd { // a mask from https://token=a@host on would hide the host
 		return region{}
 	}
-	end := i
-	for end > 0 && isBlank(s[end-1]) {
-		end--
-	}
-	tight := end == i && s[i] == '='
-	if end > 0 && s[end-1] == ']' {
-		end--
-	}
-	quotedName := end > 0 && isQuote(s[end-1])
-	if quotedName {
-		end = len(strings.TrimRight(s[:end-1], `\`))
-	}
-	start := nameStart(s, end)
-	if start < end && followsWrittenBreak(s, start+1) {
-		start++
-	}
-	name := s[start:end]
-	_, isHeader := cutWord(name, "authorization")
-	inQuery := tight && start > 0 && oneOf(s[start-1], "?&")
-	if !isHeader && !isSecretName(name) && (!inQuery || !isQuerySecret(name)) {
+	f, at := fieldBefore(s, i), i+1
+	if f.name == "" || (at < len(s) && s[at] == s[i] && !f.tight) { // == and ::
 		return region{}
 	}
-	at := i + 1
-	if at < len(s) && oneOf(s[at], "=>") && !tight { // := and =>
-		if s[i] == s[at] {
+	if at < len(s) && (s[i:at+1] == ":=" || (s[at] == '>' && (!f.tight || f.quoted))) {
+		at, f.tight = at+1, false
+	}
+	if f.tight && at < len(s) && isBlank(s[at]) && sc.format == source {
+		f.tight = false
+	}
+	if !f.tight {
+		at = skipType(s, skip(s, at, isBlank))
+	}
+	switch name := strings.ToLower(f.name); {
+	case strings.HasSuffix(name, "authorization"):
+		return sc.authorization(at)
+	case endsWith(name, "cookie", "cookies") && at >= sc.cookiesEnd:
+		var secrets []region
+		secrets, sc.cookiesEnd = cookies(s, skip(s, at, func(c byte) bool { return isQuote(c) || c == '\\' }))
+		if len(secrets) > 0 {
+			sc.add(secrets...)
 			return region{}
 		}
+	}
+	return sc.fieldValue(f, at)
+}
+
+// skipType passes the annotation in `password: str = "…"`.
+func skipType(s string, at int) int {
+	end := skip(s[:min(len(s), at+32)], at, func(c byte) bool { return isLetter(c) || oneOf(c, "&[]?| ") })
+	if end > at && s[end-1] == ' ' && hasAnyPrefix(s[end:], `= "`, `= '`) {
+		return end + len("= ")
+	}
+	return at
+}
+
+func (sc *scanner) fieldValue(f field, at int) region {
+	s, level := sc.s, secrecyOf(f.name)
+	if isValueField(f.name) && at < sc.label.end {
+		level = sc.label.secrecy
+	}
+	if level == public && !isLabelField(f.name) {
+		return region{}
+	}
+	if level >= likely && strings.HasPrefix(s[at:], "${") {
+		return region{} // a default in ${NAME:-value} is found at its own separator
+	}
+	isDefault := f.separator == ':' && strings.HasSuffix(s[:f.start], "${")
+	if isDefault && at < len(s) && oneOf(s[at], "-=") {
 		at++
 	}
-	if !tight {
-		at = skip(s, at, isBlank)
+	inQuery := f.tight && f.start > 0 && oneOf(s[f.start-1], "?&")
+	isSetting := sc.format == settings || (f.tight && !has(f.name, isLower))
+	if level < likely {
+		if level == unknown && !inQuery && !isSetting && !isLabelField(f.name) && !isValueField(f.name) {
+			return region{}
+		}
+		start := sc.peek(at)
+		if isLabelField(f.name) {
+			sc.noteLabel(f.name, start, at)
+		}
+		if !looksLikePassword(start) && (!inQuery || !looksGenerated(start)) {
+			return region{}
+		}
 	}
-	if isHeader {
-		return sc.authorization(at)
+	if rest := sc.restOfSetting(f, at); level >= likely && rest.end > rest.start {
+		return rest
 	}
 	value, quoted := sc.value(at)
-	switch text := s[value.start:value.end]; {
-	case inQuery && !isSecretName(name) && (len(text) < 16 || !looksGenerated(text)):
+	text := s[value.start:value.end]
+	switch {
+	case text == "" || level == public:
 		return region{}
-	case quoted || tight:
-		return value
-	case s[i] == ':' && at == i+1 && !quotedName && !isHeaderName(name): // arn:aws:...:secret:name, fix-token:main
+	case level < likely && inQuery:
+		return regionIf((level == hinted || isQuerySecret(f.name)) && len(text) >= 16 && (looksGenerated(text) || looksRandom(text)), value)
+	case level == unknown:
+		return regionIf(looksLikeKey(text) || (isValueField(f.name) && isUnlabelledSecret(text)), value)
+	case f.separator == ':' && s[at-1] == ':' && !quoted && !f.quoted && !isDefault && !isHeaderName(f.name):
+		return region{} // arn:aws:...:secret:name, fix-token:main
+	case !isSecretUnder(level, text):
 		return region{}
-	case looksGenerated(text) || quotedName && !strings.Contains(text, ".") || isHeaderName(name):
-		return value
-	case startsLine(s, start) && endsLine(s, value.end) && !strings.Contains(text, "."): // a setting, not a sentence or an expression
-		return value
+	case quoted:
+		return regionIf(!isCaption(text), value)
+	case sc.isExpression(f, value):
+		return region{}
+	}
+	fillsLine := startsLine(s, f.start) && endsLine(s, value.end) // not a sentence
+	return regionIf(f.tight || isDefault || isHeaderName(f.name) || looksGenerated(text) || looksRandom(text) ||
+		((f.quoted || fillsLine) && !strings.Contains(text, ".")), value)
+}
+
+// restOfSetting finds a password with symbols in it that fills its line of a settings file: PASSWORD=x9$k(7&Z.
+// A shell may read the file, so nothing after an operator may look like a program.
+func (sc *scanner) restOfSetting(f field, at int) region {
+	if sc.format != settings || !startsLine(sc.s, f.start) {
+		return region{}
+	}
+	end := skip(sc.s, at, func(c byte) bool { return !isSpace(c) })
+	text := sc.s[at:end]
+	operator := strings.IndexAny(text, "&;(){}[]")
+	if operator < 1 || !endsLine(sc.s, end) || !looksGenerated(text) || strings.ContainsAny(text, "`'\"\\/|<>\xff") || strings.Contains(text, "$(") || strings.Contains(text, "${") {
+		return region{}
+	}
+	for part := range strings.FieldsFuncSeq(text[operator:], func(r rune) bool { return r == '&' || r == ';' }) {
+		if isLower(part[0]) && !has(part, isUpper) || part[0] == '$' || (part[0] == '(' && text[operator] != '(') {
+			return region{}
+		}
+	}
+	return regionIf(!strings.Contains(text, "()") && !oneOf(text[len(text)-1], ")]"), region{at, end})
+}
+
+// peek returns the start of the value at i. Unlike value, it leaves a long one open to be searched for secrets inside.
+func (sc *scanner) peek(i int) string {
+	const length = 64
+	whole, tried := sc.s, sc.tried
+	sc.s, sc.tried = whole[:min(len(whole), i+length)], 0
+	value, _ := sc.value(i)
+	sc.s, sc.tried = whole, tried
+	return whole[value.start:value.end]
+}
+
+func regionIf(condition bool, secret region) region {
+	if condition {
+		return secret
 	}
 	return region{}
 }
 
+// isExpression reports whether a value with no quotes is a program's variable, and no literal.
+func (sc *scanner) isExpression(f field, value region) bool {
+	text := sc.s[value.start:value.end]
+	if looksRandom(text) {
+		return false
+	}
+	if sc.format == source {
+		sc.quotes.advance(sc.s, value.start)
+		return sc.quotes.outer == 0
+	}
+	// With no file name to go by: connect(password=admin_password).
+	return sc.format != settings && has(f.name, isLower) && f.name[0] != '-' && !f.quoted && mentionsSecret(text) && !has(text, isDigit) &&
+		(!f.tight && f.separator == '=' || hasAnyPrefix(sc.s[value.end:], ")", ", "))
+}
+
 func isQuerySecret(name string) bool {
-	return endsInWord(name, "key", "sig", "signature", "auth", "code", "pass", "pwd", "jwt")
+	return name == "sig" || name == "code" || name == "pass" || name == "appid"
 }
 
 func isHeaderName(name string) bool {
-	_, known := cutWord(name, "api-key", "apikey", "private-token", "job-token", "subscription-key")
-	return known || strings.HasPrefix(name, "x-") || strings.HasPrefix(name, "X-")
+	name = strings.ToLower(name)
+	return endsWith(name, "api-key", "apikey", "private-token", "job-token", "subscription-key") || strings.HasPrefix(name, "x-")
 }
 
 // startsLine allows for indentation, and for the marks of a list or diff.
@@ -98,101 +212,25 @@ func (sc *scanner) authorization(at int) region {
 			return value
 		}
 	}
-	if value := sc.bare(start); looksGenerated(s[value.start:value.end]) {
+	if value := sc.bare(start); looksGenerated(s[value.start:value.end]) || looksRandom(s[value.start:value.end]) {
 		return value
 	}
 	return region{}
 }
 
-// afterFlag finds the value of --token value.
-func (sc *scanner) afterFlag(i int) region {
-	s := sc.s
-	end := skip(s, i, isTokenByte)
-	at := skip(s, end, isBlank)
-	if !isSecretFlag(s[i:end]) {
-		return region{}
-	}
-	if rest := s[end:]; len(rest) > 1 && isQuote(rest[0]) && rest[1] == ',' { // "--token", "value"
-		if at = skip(s, end+2, func(c byte) bool { return oneOf(c, " \t\r\n") }); at == len(s) || !isQuote(s[at]) {
-			return region{}
-		}
-	}
-	value, quoted := sc.value(at)
-	if text := s[value.start:value.end]; at == end || strings.HasPrefix(text, "-") || (!quoted && isEnglish(text)) {
-		return region{}
-	}
-	return value
-}
-
-// isEnglish lists what follows a flag that a sentence merely mentions.
-func isEnglish(word string) bool {
-	switch strings.TrimRight(word, ".:") {
-	case "flag", "option", "argument", "and", "or", "is", "was", "to", "for", "with", "in", "on", "instead", "when", "if", "from", "here":
-		return true
-	}
-	return false
-}
-
-// afterKeyword finds the value of "Bearer value", and of SQL's PASSWORD 'value' and IDENTIFIED BY 'value'.
-func (sc *scanner) afterKeyword(i int) region {
-	s := sc.s[i:]
-	if strings.HasPrefix(s, "Bearer ") {
-		if value := sc.bare(i + len("Bearer ")); looksGenerated(sc.s[value.start:value.end]) {
-			return value
-		}
-	}
-	for _, keyword := range [...]string{"PASSWORD '", "IDENTIFIED BY '"} {
-		if strings.HasPrefix(s, keyword) {
-			value, _ := sc.value(i + len(keyword) - 1)
-			return value
-		}
-	}
-	return region{}
-}
-
-// authorityEnd returns the end of the user, host and port that start at i, or of what comes before one of stops.
-func authorityEnd(s string, i int, stops string) int {
-	return skip(s, i, func(c byte) bool { return c > ' ' && !oneOf(c, "/?#\\") && !oneOf(c, stops) })
-}
-
-// urlPassword finds the password in the authority s[i:].
-func urlPassword(s string, i int) region {
-	authority := s[i:]
-	at := strings.LastIndexByte(authority, '@')
-	colon := strings.IndexByte(authority, ':')
-	// A user with no password is a token if it looks like one, and not like a host.
-	if at >= 0 && (colon < 0 || colon > at) {
-		if user := authority[:at]; len(user) >= 20 && looksGenerated(user) && !strings.Contains(user, ".") {
-			return region{i, i + at}
-		}
-		return region{}
-	}
-	if at < 0 || !worthMasking(authority[colon+1:at]) || isReference(authority[colon+1:at]) {
-		return region{}
-	}
-	return region{i + colon + 1, i + at}
-}
-
-// isReference reports a value that only names a variable or a template's field.
-func isReference(value string) bool {
-	if name, ok := strings.CutPrefix(value, "$"); ok {
-		return strings.HasPrefix(name, "{") || (name != "" && !isDigit(name[0]) && skip(name, 0, isTokenByte) == len(name))
-	}
-	return strings.HasPrefix(value, "{{") || (strings.HasPrefix(value, "<") && strings.HasSuffix(value, ">"))
-}
-
 // value finds the quoted or bare value at i.
 func (sc *scanner) value(i int) (value region, quoted bool) {
 	s := sc.s
+	if hasAnyPrefix(s[i:], `b"`, `b'`, `r"`, `r'`, `u"`, `u'`, `N'`, `E'`, `@"`) { // kinds of literal
+		i++
+	}
 	opening := skip(s, i, func(c byte) bool { return c == '\\' })
 	if opening == len(s) || !isQuote(s[opening]) {
 		return sc.bare(i), false
 	}
 	value = sc.quoted(i, opening+1)
-	if text := s[value.start:value.end]; !worthMasking(text) || isReference(text) {
-		return region{}, true
-	}
-	return value, true
+	text := s[value.start:value.end]
+	return regionIf(worthMasking(text) && (!sc.format.isCode() || !looksLikeCommand(text)), value), true
 }
 
 // bare finds a value without quotes. It ends where a shell, a query or a list would end it.
@@ -213,6 +251,7 @@ func (sc *scanner) bare(start int) region {
 		end = start + len(first)
 	}
 	isCode := end < len(s) && oneOf(s[end], "([") // token=fetch(), token=env["TOKEN"]
+	isCode = isCode || hasAnyPrefix(s[start:], `f"`, `f'`)
 	if isCode || !worthMasking(s[start:end]) || s[start] == '=' {
 		return region{}
 	}

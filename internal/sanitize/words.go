@@ -1,25 +1,40 @@
 package sanitize
 
 import (
+	"slices"
 	"strings"
 
+	"github.com/approvald/approvald/internal/programs"
 	"github.com/approvald/approvald/internal/shell"
 )
 
 // maskWords marks the bytes of a command that spell secrets, or returns nil if there are none. Only the literal bytes
 // of data can be marked, so quotes, operators, expansions and programs stay in sight.
-func maskWords(words []shell.Word, size int) []bool {
+func maskWords(words []shell.Word, size int) []bool { return maskCommand(words, size, false) }
+
+// maskCommand is maskWords. A line that only seems to be a command gets no more than the table of programs says.
+func maskCommand(words []shell.Word, size int, tableOnly bool) []bool {
 	var masked []bool
+	known := calls{}
 	for _, word := range words {
-		for _, secret := range secretsInWord(word) {
-			if masked == nil {
-				masked = make([]bool, size)
+		secrets := known.listedSecrets(word)
+		if !tableOnly {
+			secrets = append(secrets, known.namedSecrets(word)...)
+		}
+		for i, secret := range secrets {
+			if value := word.Value[secret.start:secret.end]; word.MayRun || hasSubscriptCode(value) {
+				secrets[i].end = secret.start + inertPrefix(value)
 			}
+		}
+		if !tableOnly {
+			secrets = append(secrets, known.secretsInText(word)...)
+		}
+		if len(secrets) > 0 && masked == nil {
+			masked = make([]bool, size)
+		}
+		for _, secret := range secrets {
 			for i := secret.start; i < secret.end; i++ {
-				if word.Value[i] == shell.Unknown {
-					continue
-				}
-				for at, end := word.Source(i); at < end; at++ {
+				for at, end := word.Source(i); at < end && word.Value[i] != shell.Unknown; at++ {
 					masked[at] = true
 				}
 			}
@@ -28,31 +43,41 @@ func maskWords(words []shell.Word, size int) []bool {
 	return masked
 }
 
-func secretsInWord(word shell.Word) []region {
-	if word.Kind == shell.Unparsed {
-		return findSecrets(word.Value, inUnparsed)
-	}
-	context := inText
+// secretsInText reads the word as free text, or as the file that it is written to.
+func (known calls) secretsInText(word shell.Word) []region {
+	how := reading{commands: word.Kind == shell.Document}
 	switch {
+	case word.Kind == shell.Unparsed:
+		return findSecrets(word.Value, reading{context: inUnparsed})
 	case word.MayRun && word.Kind == shell.Document:
-		context = inPossibleScript
+		how.context = inPossibleScript
 	case word.MayRun:
-		context = inPossibleCode
+		how.context = inPossibleCode
 	}
-	secrets := findSecrets(word.Value, context)
+	if file := destination(word); file != "" {
+		how = how.of(file)
+	} else if word.Kind == shell.Document && word.Call != nil { // the code of python -c and the like
+		how.format = source
+	}
+	if flag, value, found := strings.Cut(word.Value, "="); found && word.Call != nil && known.of(word.Call).namesObject(flag, value) {
+		return nil
+	}
+	secrets := findSecrets(word.Value, how)
 	if scheme := skip(word.Value, 0, isSchemeByte); !word.MayRun && strings.HasPrefix(word.Value[scheme:], "://") {
 		start := scheme + len("://") // a word that is a URL is no script, so an operator does not end its password
 		secrets = append(secrets, urlPassword(word.Value[:authorityEnd(word.Value, start, "")], start))
 	}
-	start, ok := wholeValue(word)
-	if !ok || !worthMasking(word.Value[start:]) {
-		return secrets
+	return secrets
+}
+
+// destination returns the file that a word is written to, by a redirection or by tee.
+func destination(word shell.Word) string {
+	for _, reader := range word.Readers {
+		if reader.Program == "tee" && len(reader.Args) > 0 {
+			return reader.Args[len(reader.Args)-1]
+		}
 	}
-	value := word.Value[start:]
-	if word.MayRun || hasSubscriptCode(value) {
-		value = value[:inertPrefix(value)]
-	}
-	return append(secrets, region{start, start + len(value)})
+	return word.File
 }
 
 func isSchemeByte(c byte) bool { return isAlnum(c) || c == '+' }
@@ -63,48 +88,74 @@ func hasSubscriptCode(value string) bool {
 	return strings.Contains(subscript, "$(") || strings.Contains(subscript, "`")
 }
 
-// wholeValue reports whether the word's place in its command makes the rest of it, from start, a secret.
-func wholeValue(word shell.Word) (start int, ok bool) {
-	switch {
-	case word.Kind == shell.Assigned:
-		return 0, isSecretName(visible(word.Name)) || isValueOfFlag(word)
-	case word.Kind != shell.Argument || takesNoSecrets(word.Program):
-		return 0, false
-	case isValueOfFlag(word):
-		return 0, true
+// listedSecrets returns the secrets that the table of programs says are in the word.
+func (known calls) listedSecrets(word shell.Word) []region {
+	secrets := known.inputSecrets(word)
+	if word.Kind != shell.Argument || word.Call == nil {
+		return secrets
 	}
-	if start, ok := programSecret(word); ok {
-		return start, true
+	for _, place := range known.of(word.Call).places[word.Index] {
+		secrets = append(secrets, shifted(secretsOfForm(place.Form, word.Value[place.Start:]), place.Start)...)
 	}
-	name, _, found := strings.Cut(word.Value, "=")
-	if !found {
-		return 0, false
-	}
-	start, flag := len(name)+1, word.After
-	if setsVariable(word.Program, name) { // --env=NAME=value
-		flag = name
-		if name, _, found = strings.Cut(word.Value[start:], "="); !found {
-			return 0, false
-		}
-		start += len(name) + 1
-	}
-	if name = visible(name); nameStart(name, len(name)) != 0 || !isSecretName(name) {
-		return 0, false
-	}
-	// 'TOKEN=a; reboot' may be a script for a program that is unknown here. TOKEN='a; b' is written as one value.
-	return start, name[0] == '-' || setsVariable(word.Program, flag) || quotedFrom(word, start)
+	return secrets
 }
 
-func isValueOfFlag(word shell.Word) bool {
-	if word.After == "--secret" && strings.HasPrefix(word.Value, "id=") { // docker build names a file this way
-		return false
+// namedSecrets returns the secret that the word is, or ends in, by the name of its variable or option.
+func (known calls) namedSecrets(word shell.Word) []region {
+	whole := []region{{0, len(word.Value)}}
+	level := flagSecrecy(visible(word.After))
+	isValueOfFlag := word.Value[0] != '-' && isSecretUnder(level, word.Value)
+	if word.Kind == shell.Assigned && (isValueOfFlag || isSecretSetting(visible(word.Name), word.Value)) {
+		return whole
 	}
-	return strings.HasPrefix(word.After, "-") && !strings.HasPrefix(word.Value, "-") && isSecretFlag(visible(word.After))
+	if word.Kind != shell.Argument {
+		return nil
+	}
+	c := &call{}
+	if word.Call != nil {
+		c = known.of(word.Call)
+	}
+	switch {
+	case c.noSecrets || c.namesObject(word.After, word.Value):
+		return nil
+	case isValueOfFlag && len(c.places[word.Index]) > 0: // the table says which part is secret
+		return nil
+	case isValueOfFlag && level == hinted && strings.Contains(strings.TrimRight(word.Value, "="), "="): // --cookie name=value
+	case isValueOfFlag, word.Call != nil && c.guess(word):
+		return whole
+	}
+	if start := guessAttached(word.Value); start > 0 && isOneWord(word.Value) {
+		return []region{{start, len(word.Value)}}
+	}
+	name, value, found := strings.Cut(word.Value, "=")
+	flag := word.After
+	if found && setsVariable(name) { // --env=NAME=value
+		flag = name
+		name, value, found = strings.Cut(value, "=")
+	}
+	start := len(word.Value) - len(value)
+	if name = visible(name); !found || name == "" || nameStart(name, len(name)) != 0 || c.namesObject(name, value) {
+		return nil
+	}
+	if strings.HasPrefix(flag, "--set") && strings.Contains(value, ",") && strings.Contains(value, "=") { // Helm's a=1,b=2
+		return nil
+	}
+	// 'TOKEN=a; reboot' may be a script for a program that is unknown here. TOKEN='a; b' is written as one value.
+	isWhole := name[0] == '-' || setsVariable(flag) || quotedFrom(word, start)
+	if isWhole && (isSecretUnder(secrecyOf(name), value) || (name == "--value" && isSecretUnder(c.label, value))) {
+		return []region{{start, len(word.Value)}}
+	}
+	return nil
+}
+
+// namesObject reports an option that says which stored secret or key is meant, and does not hold one.
+func (c *call) namesObject(flag, value string) bool {
+	return programs.Listed(c.public, flag) && !looksLikeKey(value) || c.removes && (flag == "--secret" && isObjectName(value) || flag == "--key")
 }
 
 // quotedFrom reports whether a quote opens at start, in an argument of a program that is not known to run it.
 func quotedFrom(word shell.Word, start int) bool {
-	if start == len(word.Value) || word.Program == "make" || word.Program == "tmux" || word.Program == "screen" {
+	if start == len(word.Value) || slices.Contains([]string{"make", "tmux", "screen"}, word.Program) {
 		return false
 	}
 	_, nameEnd := word.Source(start - 1)
@@ -112,49 +163,11 @@ func quotedFrom(word shell.Word, start int) bool {
 	return valueStart > nameEnd
 }
 
-func setsVariable(program, flag string) bool {
+// setsVariable lists the options that take NAME=value, whichever program has them.
+func setsVariable(flag string) bool {
 	switch flag {
 	case "--env", "--setenv", "--build-arg", "--from-literal", "--set", "--set-string", "--var", "-var", "--data-urlencode":
 		return true
-	case "-e":
-		return program == "docker" || program == "podman" || program == "nerdctl" || program == "docker-compose"
 	}
 	return false
-}
-
-// takesNoSecrets lists programs whose operands a made-up "--token" must not be able to hide.
-func takesNoSecrets(program string) bool {
-	switch program {
-	case "rm", "rmdir", "mv", "cp", "ln", "dd", "shred", "truncate", "chmod", "chown", "kill", "tee", "find", "grep", "rg":
-		return true
-	}
-	return false
-}
-
-// programSecret knows the short options that carry a password in common tools.
-func programSecret(word shell.Word) (start int, ok bool) {
-	switch word.Program {
-	case "curl":
-		afterShort := strings.HasPrefix(word.After, "-") && !strings.HasPrefix(word.After, "--") && strings.HasSuffix(word.After, "u")
-		if afterShort || word.After == "--user" || word.After == "--proxy-user" || strings.HasPrefix(word.Value, "-u") {
-			colon := strings.IndexByte(word.Value, ':')
-			return colon + 1, colon >= 0 && !strings.Contains(word.Value, "://")
-		}
-	case "mysql", "mysqldump", "mysqladmin", "mariadb", "mariadb-dump":
-		return len("-p"), strings.HasPrefix(word.Value, "-p")
-	case "sshpass", "mongo", "mongosh", "mongodump", "mongorestore":
-		return 0, word.After == "-p"
-	case "docker", "podman", "az", "oc":
-		return 0, word.First == "login" && word.After == "-p"
-	case "gh":
-		return 0, word.First == "secret" && (word.After == "-b" || word.After == "--body")
-	case "openssl":
-		return len("pass:"), strings.HasPrefix(word.Value, "pass:")
-	case "redis-cli":
-		return 0, word.After == "-a"
-	case "aws", "npm", "pnpm", "yarn": // aws configure set NAME VALUE
-		name := word.After[nameStart(word.After, len(word.After)):]
-		return 0, strings.Contains(name, "_") && isSecretName(name) && !strings.HasPrefix(word.Value, "-")
-	}
-	return 0, false
 }

@@ -43,12 +43,23 @@ type Word struct {
 	Kind    Kind
 	Name    string // the variable that is given this value, if any
 	Program string // the base name of the program that receives an Argument
-	First   string // that program's first argument, which is often a subcommand
 	After   string // the argument before an Argument
 	MayRun  bool   // the command builds code at run time, and this word may end up in it
 
+	Call    *Call   // the call that receives an Argument
+	Index   int     // its position in Call.Args
+	Readers []*Call // the calls that get this word on their standard input
+	Heredoc bool    // a here-document, whose last line is its delimiter
+	File    string  // the file that it is written to, if any
+
 	fetched bool // holds the output of a download
 	pattern bool // has unquoted braces or wildcards
+}
+
+// Call is one run of a program.
+type Call struct {
+	Program string   // its base name, in lower case
+	Args    []string // up to the command that it runs in turn, if it is a wrapper
 }
 
 // Analysis is what the parser found in a command, the scripts nested in it included.

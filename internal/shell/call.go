@@ -40,7 +40,10 @@ func (a *analyzer) run(args []Word) {
 	}
 	name := programName(program.Value)
 	for i := range args {
-		args[i].Program, args[i].First = name, args[0].Value
+		args[i].Program = name
+	}
+	if a.wantData {
+		a.noteCall(name, program, args)
 	}
 	a.flagProgram(name, args)
 

@@ -139,6 +139,9 @@ func (a *analyzer) statement(stmt *syntax.Stmt) {
 	if stmt.Cmd != nil {
 		a.visit(stmt.Cmd)
 	}
+	if i := slices.IndexFunc(outputs, isOutputToFile); i >= 0 {
+		a.noteDestination(unquote(a.src, outputs[i].Word.Parts, escapesAnything).Value, document)
+	}
 	if document != nil {
 		a.keepDocument(*document)
 	}
@@ -170,6 +173,7 @@ func (a *analyzer) document(redirect *syntax.Redirect) *Word {
 	default:
 		body = a.word(redirect.Hdoc, escapesInDocuments)
 	}
+	body.Heredoc = redirect.Op != syntax.WordHdoc
 	return &body
 }
 

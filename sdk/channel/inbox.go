@@ -100,6 +100,9 @@ func (in inbox) resolve(ctx context.Context, senderID string, found *approvaldv1
 		if chattext.NoteIgnored(resp.GetApproval()) {
 			summary += "\n" + chattext.NoteNotPassedOn.In(string(in.worker.Language))
 		}
+		if resp.GetNoteMasked() {
+			summary += "\n" + chattext.NoteMasked.In(string(in.worker.Language))
+		}
 		return in.answer(Recorded, chattext.Recorded, summary)
 	}
 	return in.answer(AlreadySettled, chattext.AlreadySettled, summary)

@@ -740,8 +740,10 @@ func (x *ResolveApprovalRequest) GetSender() *ChatSender {
 type ResolveApprovalResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Whether this call settled the approval. Either way, show approval and not the attempted decision.
-	Applied       bool      `protobuf:"varint,1,opt,name=applied,proto3" json:"applied,omitempty"`
-	Approval      *Approval `protobuf:"bytes,2,opt,name=approval,proto3" json:"approval,omitempty"`
+	Applied  bool      `protobuf:"varint,1,opt,name=applied,proto3" json:"applied,omitempty"`
+	Approval *Approval `protobuf:"bytes,2,opt,name=approval,proto3" json:"approval,omitempty"`
+	// The note was recorded with *** in place of something that looked like a secret. Tell its writer.
+	NoteMasked    bool `protobuf:"varint,3,opt,name=note_masked,json=noteMasked,proto3" json:"note_masked,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -788,6 +790,13 @@ func (x *ResolveApprovalResponse) GetApproval() *Approval {
 		return x.Approval
 	}
 	return nil
+}
+
+func (x *ResolveApprovalResponse) GetNoteMasked() bool {
+	if x != nil {
+		return x.NoteMasked
+	}
+	return false
 }
 
 type ConsumeApprovalRequest struct {
@@ -1712,10 +1721,12 @@ const file_approvald_v1_approval_service_proto_rawDesc = "" +
 	"\bdecision\x18\x03 \x01(\x0e2\x16.approvald.v1.DecisionR\bdecision\x12\x12\n" +
 	"\x04note\x18\x04 \x01(\tR\x04note\x12.\n" +
 	"\x05grant\x18\x05 \x01(\v2\x18.approvald.v1.GrantTermsR\x05grant\x120\n" +
-	"\x06sender\x18\x06 \x01(\v2\x18.approvald.v1.ChatSenderR\x06sender\"g\n" +
+	"\x06sender\x18\x06 \x01(\v2\x18.approvald.v1.ChatSenderR\x06sender\"\x88\x01\n" +
 	"\x17ResolveApprovalResponse\x12\x18\n" +
 	"\aapplied\x18\x01 \x01(\bR\aapplied\x122\n" +
-	"\bapproval\x18\x02 \x01(\v2\x16.approvald.v1.ApprovalR\bapproval\"V\n" +
+	"\bapproval\x18\x02 \x01(\v2\x16.approvald.v1.ApprovalR\bapproval\x12\x1f\n" +
+	"\vnote_masked\x18\x03 \x01(\bR\n" +
+	"noteMasked\"V\n" +
 	"\x16ConsumeApprovalRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12,\n" +
 	"\x06action\x18\x02 \x01(\v2\x14.approvald.v1.ActionR\x06action\"M\n" +

@@ -131,6 +131,11 @@ func aTypedCommandAnswersAndATypoDoesNot(w *world) {
 	assert.Equal(w, pb.Decision_DECISION_DENY, outcome.GetDecision())
 	assert.Equal(w, "use an upsert", outcome.GetNote())
 	w.awaitTold(w.ana, w.ana, opening(chattext.Recorded), opening(chattext.Denied))
+
+	w.ask("solo", "job2")
+	w.Say(w.ana.ID, w.ana, "/approve job2 deny 👩\u200d💻 use DB_PASSWORD=tulips", nil)
+	assert.Equal(w, "👩\u200d💻 use DB_PASSWORD=***", w.awaitSettled("job2").GetOutcome().GetNote())
+	w.awaitTold(w.ana, w.ana, opening(chattext.NoteMasked))
 }
 
 func aReplyDeniesWithANoteAfterARestart(w *world) {

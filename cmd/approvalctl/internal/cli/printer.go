@@ -77,7 +77,7 @@ func (p *Printer) Lines(lines []Line) {
 func (p *Printer) Paragraph(lead Span, text string) {
 	for line := range strings.SplitSeq(strings.TrimRight(text, "\n"), "\n") {
 		if line != "" {
-			p.Line(lead, Plain(strings.ReplaceAll(line, "\t", "    ")))
+			p.Line(lead, Writing(line))
 			lead = Plain("  ")
 		}
 	}

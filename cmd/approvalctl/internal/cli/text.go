@@ -21,6 +21,11 @@ func styled(sgr, text string) Span { return Span{sanitize.Escape(text), sgr} }
 // Plain is text in the terminal's own style.
 func Plain(text string) Span { return styled("", text) }
 
+// Writing is Plain for what a person wrote. It keeps the joiners that emoji and many scripts need.
+func Writing(text string) Span {
+	return Span{text: sanitize.EscapeWriting(strings.ReplaceAll(text, "\t", "    "))}
+}
+
 // Bold is text that matters most.
 func Bold(text string) Span { return styled("1", text) }
 
@@ -75,7 +80,7 @@ func runeWidth(r rune) int {
 	if r < 0x300 {
 		return 1
 	}
-	if unicode.In(r, unicode.Mn, unicode.Me) {
+	if unicode.In(r, unicode.Mn, unicode.Me, unicode.Cf) {
 		return 0
 	}
 	if kind := width.LookupRune(r).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {

@@ -92,7 +92,9 @@ func answer(cmd *cobra.Command, client *sdk.Client, approval *approvaldv1.Approv
 	if outcome.GetDecision() != req.GetDecision() {
 		return nil, fmt.Errorf("your %s was not recorded", words.Of(req.GetDecision()))
 	}
-	if !resp.GetApplied() && req.GetNote() != "" && req.GetNote() != outcome.GetNote() {
+	if resp.GetNoteMasked() {
+		cli.Stderr(cmd).Paragraph(cli.Yellow("Part of your note looked like a secret. The requester gets: "), outcome.GetNote())
+	} else if !resp.GetApplied() && req.GetNote() != "" && req.GetNote() != outcome.GetNote() {
 		cli.Stderr(cmd).Linef("Your note was not recorded.")
 	}
 	return resp, nil

@@ -48,7 +48,7 @@ func show(cmd *cobra.Command, _ *sdk.Client, approval *approvaldv1.Approval) err
 	} else {
 		sheet.Add("Status", view.Outcome(approval))
 		sheet.Text("Settled", cli.Time(outcome.GetResolveTime()))
-		sheet.Text("Note", outcome.GetNote())
+		sheet.Writing("Note", outcome.GetNote())
 		sheet.Text("Grant", outcome.GetGrantId())
 		if outcome.GetConsumeTime() != nil {
 			sheet.Text("Used", cli.Time(outcome.GetConsumeTime()))

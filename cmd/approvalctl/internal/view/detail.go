@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
+	"github.com/approvald/approvald/internal/chattext"
+	"github.com/approvald/approvald/internal/sanitize"
 	"github.com/approvald/approvald/internal/shell"
 	"github.com/approvald/approvald/internal/words"
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
@@ -48,12 +50,26 @@ func (s *Sheet) Add(label string, lines ...cli.Line) {
 }
 
 // Text adds a field of plain text, which may hold line breaks. It skips an empty one.
-func (s *Sheet) Text(label, text string) {
+func (s *Sheet) Text(label, text string) { s.lines(label, text, cli.Plain) }
+
+// Writing is Text for what a person wrote.
+func (s *Sheet) Writing(label, text string) { s.lines(label, text, cli.Writing) }
+
+// readable is Text for a requester's lines, in which typed escapes must not pass for invisible characters.
+func (s *Sheet) readable(label, shown string) {
+	text, hasTyped := sanitize.Readable(shown)
+	s.Text(label, text)
+	if hasTyped {
+		s.Add(chattext.Escapes.In("en"), cli.Line{cli.Dim(chattext.TypedEscapes.In("en"))})
+	}
+}
+
+func (s *Sheet) lines(label, text string, style func(string) cli.Span) {
 	if text == "" {
 		return
 	}
 	for line := range strings.SplitSeq(strings.TrimSuffix(text, "\n"), "\n") {
-		s.Add(label, cli.Line{cli.Plain(line)})
+		s.Add(label, cli.Line{style(line)})
 		label = ""
 	}
 }
@@ -83,7 +99,7 @@ func (s *Sheet) Request(approval *approvaldv1.Approval) {
 		s.plugin(kind.Plugin)
 	case *approvaldv1.Presentation_SystemAgent:
 		s.Add("Proposal", cli.Line{cli.Bold(kind.SystemAgent.GetTitle())})
-		s.Text("About", kind.SystemAgent.GetDescription())
+		s.readable("About", kind.SystemAgent.GetDescription())
 		s.Text("SHA-256", kind.SystemAgent.GetProposalHash())
 	}
 }
@@ -92,7 +108,7 @@ func (s *Sheet) exec(exec *approvaldv1.ExecPresentation) {
 	s.Text("Host", strings.Join(strings.Fields(exec.GetHost()+" "+exec.GetNodeName()+" "+exec.GetNodeId()), " "))
 	s.Text("Directory", exec.GetCwd())
 	s.Text("Variables", strings.Join(exec.GetEnvNames(), " "))
-	s.Text("It claims", exec.GetWarning())
+	s.readable("It claims", exec.GetWarning())
 	if len(exec.GetArgv()) > 0 {
 		s.Add("It runs", cli.Line{cli.Red(shell.Join(exec.GetArgv()))})
 	}
@@ -105,9 +121,9 @@ func (s *Sheet) plugin(plugin *approvaldv1.PluginPresentation) {
 	s.Text("Plugin", plugin.GetPluginId())
 	s.Text("Tool", plugin.GetToolName())
 	s.Text("Directory", plugin.GetCwd())
-	s.Text("About", plugin.GetDescription())
-	s.Text("Detail", plugin.GetDetail())
-	s.Text("Arguments", plugin.GetArguments())
+	s.readable("About", plugin.GetDescription())
+	s.readable("Detail", plugin.GetDetail())
+	s.readable("Arguments", plugin.GetArguments())
 }
 
 var roleStyles = map[approvaldv1.SpanRole]func(string) cli.Span{

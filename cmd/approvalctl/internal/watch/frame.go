@@ -110,7 +110,7 @@ func (m *model) footer(columns int, now time.Time) []cli.Line {
 	case m.note != nil && m.note.void:
 		return append([]cli.Line{m.message}, hints(columns, hint{"esc", "back", true})...)
 	case m.note != nil:
-		typed := cli.Line{cli.Bold("Note: "), cli.Plain(string(m.note.text)), cli.Inverse(" ")}.Wrap(columns)
+		typed := cli.Line{cli.Bold("Note: "), cli.Writing(string(m.note.text)), cli.Inverse(" ")}.Wrap(columns)
 		next := hint{"enter", "deny", m.live && !m.sending}
 		if m.note.ended {
 			next = hint{"d", "deny with this note", steady}

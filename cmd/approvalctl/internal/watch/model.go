@@ -231,6 +231,9 @@ func (m *model) resolved(resp *approvaldv1.ResolveApprovalResponse, err error) {
 	} else {
 		m.sayOutcome(resp.GetApproval(), " was already ")
 	}
+	if resp.GetNoteMasked() {
+		m.message = slices.Insert(m.message, 0, cli.Yellow("Part of your note was masked as a secret. "))
+	}
 }
 
 func (m *model) sayOutcome(approval *approvaldv1.Approval, verb string) {

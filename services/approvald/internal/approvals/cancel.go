@@ -27,7 +27,7 @@ func (s *Service) Cancel(caller *access.Caller, req *pb.CancelApprovalRequest) (
 		return nil, fault.Oversized("note", maxNoteLength, "characters")
 	}
 	v := s.aborted(caller)
-	v.note = sanitize.Prose(req.Note)
+	v.note, _ = sanitize.Note(req.Note)
 	response := &pb.CancelApprovalResponse{}
 	return response, s.Ledger.WriteFor(caller, func(tx *ledger.Tx) error {
 		record, e, err := s.findLatest(tx, req.Id)

@@ -1,9 +1,7 @@
 package approvals
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
@@ -17,9 +15,6 @@ import (
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/access"
 )
-
-// freeIndentBytes is enough to indent any arguments that a person would read through.
-const freeIndentBytes = 64 << 10
 
 var spanRoles = map[sanitize.Role]pb.SpanRole{
 	sanitize.RoleProgram:   pb.SpanRole_SPAN_ROLE_PROGRAM,
@@ -61,9 +56,16 @@ func (a *action) present(caller *access.Caller) (*pb.Presentation, error) {
 	case a.plugin != nil:
 		p := a.plugin
 		title, description := l.headline(p.Title, p.Description)
+		arguments, err := sanitize.Arguments(p.ArgumentsJson)
+		if err != nil {
+			return nil, err
+		}
+		if arguments.HasHidden {
+			shown.Risks = append(shown.Risks, pb.Risk_RISK_HIDDEN_CHARACTERS)
+		}
 		shown.Kind = &pb.Presentation_Plugin{Plugin: &pb.PluginPresentation{
 			Title: title, Description: description, Detail: sanitize.Prose(p.Detail), Severity: cmp.Or(p.Severity, pb.Severity_SEVERITY_WARNING),
-			PluginId: sanitize.Line(p.PluginId), ToolName: sanitize.Line(p.ToolName), Arguments: sanitize.Prose(indentJSON(p.ArgumentsJson)), Cwd: sanitize.Line(p.Cwd),
+			PluginId: sanitize.Line(p.PluginId), ToolName: sanitize.Line(p.ToolName), Arguments: arguments.Text, Cwd: sanitize.Line(p.Cwd),
 		}}
 		texts = []string{p.Title, p.Description, p.Detail, p.ToolName, p.ArgumentsJson, p.Cwd}
 	default:
@@ -114,15 +116,6 @@ func (l *limits) headline(title, description string) (string, string) {
 	l.size("title", utf8.RuneCountInString(title), maxTitleLength, "characters once sanitized")
 	l.size("description", utf8.RuneCountInString(description), maxDescriptionLength, "characters once sanitized")
 	return title, description
-}
-
-// indentJSON lays valid JSON out for reading, unless the indentation would outweigh it, as in a long array of numbers.
-func indentJSON(text string) string {
-	var indented bytes.Buffer
-	if json.Indent(&indented, []byte(text), "", "  ") != nil || indented.Len() > 2*len(text)+freeIndentBytes {
-		return text
-	}
-	return indented.String()
 }
 
 // offered returns the decisions on offer, in the order asked for.

@@ -38,7 +38,8 @@ func (s *Service) resolve(caller *access.Caller, req *pb.ResolveApprovalRequest,
 	if utf8.RuneCountInString(req.Note) > maxNoteLength {
 		return nil, fault.Oversized("note", maxNoteLength, "characters")
 	}
-	v := verdict{status: statusAllowed, decision: req.Decision, reason: pb.Reason_REASON_USER, note: sanitize.Prose(req.Note), resolver: s.resolverFor(caller)}
+	note, masked := sanitize.Note(req.Note)
+	v := verdict{status: statusAllowed, decision: req.Decision, reason: pb.Reason_REASON_USER, note: note, resolver: s.resolverFor(caller)}
 	if req.Decision == deny {
 		v.status = statusDenied
 	}
@@ -74,7 +75,7 @@ func (s *Service) resolve(caller *access.Caller, req *pb.ResolveApprovalRequest,
 		return nil, err
 	}
 	s.metrics.countVerdict(record, req.Decision, applied)
-	return &pb.ResolveApprovalResponse{Applied: applied, Approval: s.Snapshot(record, caller)}, nil
+	return &pb.ResolveApprovalResponse{Applied: applied, Approval: s.Snapshot(record, caller), NoteMasked: masked && record.Outcome.GetNote() == note}, nil
 }
 
 func (s *Service) settleAndGrant(tx *ledger.Tx, caller *access.Caller, e *entry, v verdict, terms *pb.GrantTerms) (_ *Record, applied bool, _ error) {

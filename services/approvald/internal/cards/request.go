@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/approvald/approvald/internal/chattext"
+	"github.com/approvald/approvald/internal/sanitize"
 	"github.com/approvald/approvald/internal/shell"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 )
@@ -22,20 +23,20 @@ func (b builder) request(shown *pb.Presentation) {
 		b.literal(chattext.Environment, strings.Join(exec.GetEnvNames(), ", "))
 		b.literal(chattext.Host, exec.GetHost())
 		b.literal(chattext.Node, strings.TrimSpace(exec.GetNodeName()+" "+exec.GetNodeId()))
-		b.literal(chattext.Claim, exec.GetWarning())
+		b.readable(b.literal, chattext.Claim, exec.GetWarning())
 	}
 	if plugin := shown.GetPlugin(); plugin != nil {
 		b.literal(chattext.Request, plugin.GetTitle())
-		b.literal(chattext.Description, plugin.GetDescription())
+		b.readable(b.literal, chattext.Description, plugin.GetDescription())
 		b.literal(chattext.Plugin, plugin.GetPluginId())
 		b.literal(chattext.Tool, plugin.GetToolName())
-		b.block(chattext.Arguments, plugin.GetArguments())
-		b.block(chattext.Detail, plugin.GetDetail())
+		b.readable(b.block, chattext.Arguments, plugin.GetArguments())
+		b.readable(b.block, chattext.Detail, plugin.GetDetail())
 		b.literal(chattext.Directory, plugin.GetCwd())
 	}
 	if proposal := shown.GetSystemAgent(); proposal != nil {
 		b.literal(chattext.Request, proposal.GetTitle())
-		b.literal(chattext.Description, proposal.GetDescription())
+		b.readable(b.literal, chattext.Description, proposal.GetDescription())
 		b.literal(chattext.Proposal, proposal.GetProposalHash())
 	}
 	if scope := shown.GetScope().AsMap(); len(scope) > 0 {
@@ -48,6 +49,15 @@ func (b builder) request(shown *pb.Presentation) {
 	b.literal(chattext.Requester, shown.GetRequesterName())
 	if shown.GetAgentId() != shown.GetRequesterName() {
 		b.literal(chattext.Agent, shown.GetAgentId())
+	}
+}
+
+// readable adds a text of several lines, in which typed escapes must not pass for invisible characters.
+func (b builder) readable(add func(chattext.Phrase, string), label chattext.Phrase, shown string) {
+	text, hasTyped := sanitize.Readable(shown)
+	add(label, text)
+	if hasTyped {
+		b.prose(chattext.Escapes, chattext.TypedEscapes.In(b.language))
 	}
 }
 

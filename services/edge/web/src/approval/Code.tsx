@@ -52,10 +52,14 @@ export function commandLines({ command = "", spans = [] }: ExecPresentationJson)
 
 const ESCAPE = /(\\u\{[0-9A-F]+\})/;
 
+/** The server writes this for the backslash of text that only looks like an escape. */
+const TYPED_BACKSLASH = "\\u{5C}";
+
 /** Marks the escapes in text that comes without spans. */
 export function marked(text = "", tabs = false): ComponentChildren[] {
   return text.split(ESCAPE).map((piece, i) => {
     if (i % 2 === 0) return piece;
+    if (piece === TYPED_BACKSLASH) return "\\";
     return tabs && piece === "\\u{9}" ? <Tab /> : <Hidden text={piece} />;
   });
 }

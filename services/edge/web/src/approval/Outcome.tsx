@@ -1,7 +1,7 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { ApprovalJson } from "../gen/approvald/v1/approval_pb";
 import { approvalPath } from "../router";
-import type { Entry } from "../state/approvals";
+import { type Entry, NOTE_MASKED } from "../state/approvals";
 import { Badge, exactTime, Link, Mark, RelativeTime } from "../ui/parts";
 import { marked } from "./Code";
 import { describeOutcome, headline, requesterOf, whoAnswered } from "./words";
@@ -43,7 +43,10 @@ export function Outcome({ entry }: { entry: Entry }) {
       {outcome?.note && (
         <figure class="quote">
           <figcaption>{captionOfNote(entry.approval)}</figcaption>
-          <blockquote class="lines">{marked(outcome.note)}</blockquote>
+          <blockquote class="lines" dir="auto">
+            {outcome.note}
+          </blockquote>
+          {entry.noteMasked && <p role="status">{NOTE_MASKED}</p>}
         </figure>
       )}
     </section>
@@ -67,7 +70,7 @@ export function OutcomeRow({ approval }: { approval: ApprovalJson }) {
           <span class="row-detail">
             {marked(`${title} ${whoAnswered(outcome)}`)} · <bdi class="whole">{marked(requesterOf(approval))}</bdi>
           </span>
-          {outcome?.note && <q class="row-detail clip">{marked(outcome.note)}</q>}
+          {outcome?.note && <q class="row-detail clip">{outcome.note}</q>}
         </span>
       </Link>
     </li>

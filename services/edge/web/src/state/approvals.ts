@@ -18,6 +18,8 @@ export interface Entry {
   failure?: string;
   /** Set if this tab saw it pending. After a lost reply there is no telling whose answer won. */
   settled?: "here" | "elsewhere" | "unclear";
+  /** Set if the note that this tab sent was recorded with a mask in it. */
+  noteMasked?: boolean;
 }
 
 const RECENT_COUNT = 5;
@@ -185,6 +187,8 @@ export function followApprovals(): () => void {
   };
 }
 
+export const NOTE_MASKED = "Part of your note looked like a secret, so the requester gets *** in its place.";
+
 export type Verdict = Pick<ResolveApprovalRequestJson, "note" | "grant"> & { decision: DecisionJson };
 
 /** Sends an answer. The entry stays frozen until the ledger has said what became of it. */
@@ -197,7 +201,8 @@ export async function resolve(id: string, verdict: Verdict): Promise<void> {
   try {
     const reply = await call("ApprovalService/ResolveApproval", { id, kind: entry.approval.kind, ...verdict }, socket);
     record(reply.approval);
-    patch(id, { attempt: undefined, settled: reply.applied ? "here" : placeOf(reply.approval) });
+    const settled = reply.applied ? "here" : placeOf(reply.approval);
+    patch(id, { attempt: undefined, settled, noteMasked: reply.noteMasked });
   } catch (error) {
     patch(id, { attempt: { decision, checking: true } });
     announce("No clear reply. Checking what was recorded.");
@@ -212,7 +217,8 @@ export async function resolve(id: string, verdict: Verdict): Promise<void> {
   const { title, tone } = describeOutcome(result.approval);
   const late = result.settled === "elsewhere" || result.approval.outcome?.decision !== decision;
   const prefix = late ? "Too late. " : "";
-  announce(`${prefix}${title}: ${headline(result.approval)}`, id === viewedId ? undefined : tone);
+  const suffix = result.noteMasked ? `. ${NOTE_MASKED}` : "";
+  announce(`${prefix}${title}: ${headline(result.approval)}${suffix}`, id === viewedId ? undefined : tone);
 }
 
 async function readBack(id: string): Promise<void> {
