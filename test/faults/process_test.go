@@ -119,6 +119,9 @@ func TestACallersTimeoutHoldsWhileApprovaldIsFrozen(t *testing.T) {
 	legacy := w.edge.Operator("approvals")
 	w.Approvald.Signal(syscall.SIGSTOP)
 	defer w.Approvald.Signal(syscall.SIGCONT)
+	// The signal takes effect some time after it is sent.
+	_, err := syscall.Wait4(w.Approvald.PID(), nil, syscall.WUNTRACED, nil)
+	require.NoError(t, err)
 
 	// Edge's keepalive would end these calls too, but not for 30 seconds.
 	ctx, cancel := context.WithTimeout(t.Context(), 25*time.Second)
