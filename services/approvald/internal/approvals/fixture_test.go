@@ -61,7 +61,7 @@ func (f *fixture) start(epoch int64, couriers []Courier) {
 	core, logs := observer.New(zap.InfoLevel)
 	f.logs, f.Service = logs, New(Options{
 		Ledger: l, Epoch: epoch, Key: key, Grants: grants.NewStore(l, key, f.people), Names: f.people,
-		Config: f.config.Load, Log: zap.New(core), Transitions: zap.New(core), Metrics: prometheus.NewRegistry(),
+		Config: f.config.Load, Log: zap.New(core), Metrics: prometheus.NewRegistry(),
 	})
 	for _, courier := range couriers {
 		f.AddCourier(courier)

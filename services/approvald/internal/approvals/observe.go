@@ -62,17 +62,17 @@ func (s *Service) observe(ev *event) {
 	fields := []zap.Field{zap.String("id", r.ID), zap.String("kind", kind), zap.String("session", r.Source.SessionKey), zap.String("status", words.Of(r.Status))}
 	switch {
 	case ev.consumed:
-		s.Transitions.Info("approval consumed", fields...)
+		s.Log.Info("approval consumed", fields...)
 	case r.Status == statusPending:
 		s.metrics.requests.WithLabelValues(kind).Inc()
 		s.metrics.audience.Observe(float64(len(r.Audience)))
-		s.Transitions.Info("approval requested", fields...)
+		s.Log.Info("approval requested", fields...)
 	default:
 		latency := ledger.At(r.Outcome.ResolveTime.AsTime()).Sub(r.Created)
 		s.metrics.settlements.WithLabelValues(kind, words.Of(r.Status), words.Of(r.Outcome.Reason)).Inc()
 		if r.Outcome.Reason == pb.Reason_REASON_USER {
 			s.metrics.decisionTime.Observe(latency.Seconds())
 		}
-		s.Transitions.Info("approval settled", append(fields, zap.String("reason", words.Of(r.Outcome.Reason)), zap.Duration("latency", latency))...)
+		s.Log.Info("approval settled", append(fields, zap.String("reason", words.Of(r.Outcome.Reason)), zap.Duration("latency", latency))...)
 	}
 }

@@ -3,7 +3,6 @@
 package approvals
 
 import (
-	"cmp"
 	"fmt"
 	"sync"
 
@@ -40,12 +39,10 @@ type Options struct {
 	// NodeName, if set, returns the sanitized name of a node, or "".
 	NodeName func(id string) string
 	// Config returns the configuration now in force.
-	Config func() *config.Config
-	Site   settings.Site
-	Log    *zap.Logger
-	// Transitions gets a line for each change of a record, and a Sync after those of one commit. Log stands in if it is nil.
-	Transitions *zap.Logger
-	Metrics     prometheus.Registerer
+	Config  func() *config.Config
+	Site    settings.Site
+	Log     *zap.Logger
+	Metrics prometheus.Registerer
 }
 
 // Service owns every approval.
@@ -66,7 +63,6 @@ type Service struct {
 
 // New returns a service that has yet to be started.
 func New(options Options) *Service {
-	options.Transitions = cmp.Or(options.Transitions, options.Log)
 	s := &Service{Options: options, pending: newPendingSet(), remnants: newRemnantSet(), stopped: make(chan struct{})}
 	s.hub = newHub(s.observe)
 	s.metrics = newMetrics(options.Metrics, s.pending.count)

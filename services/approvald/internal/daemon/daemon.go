@@ -44,8 +44,6 @@ type Options struct {
 	// ManualPairing has an operator approve even the programs on this machine that hold the shared token.
 	ManualPairing bool
 	Log           *zap.Logger
-	// Transitions is Log unless set. See approvals.Options.
-	Transitions *zap.Logger
 	// Now is the wall clock.
 	Now func() time.Time
 }

@@ -21,7 +21,7 @@ func (d *Daemon) wire(epoch int64) error {
 	d.grants = grants.NewStore(d.ledger, d.key, d.reviewers)
 	d.approvals = approvals.New(approvals.Options{
 		Ledger: d.ledger, Epoch: epoch, Key: d.key, Grants: d.grants, Names: d.reviewers,
-		Config: d.config.Load, Site: d.Site, Log: d.Log, Transitions: d.Transitions, Metrics: d.registry,
+		Config: d.config.Load, Site: d.Site, Log: d.Log, Metrics: d.registry,
 	})
 	d.reviewers.OnChange = func(identity access.Identity) {
 		d.approvals.Resync(func(device string) bool { return identity == access.Identity{ID: device} })

@@ -8,7 +8,6 @@ import (
 	"maps"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/approvald/approvald/internal/config"
 	"github.com/approvald/approvald/internal/settings"
@@ -146,7 +145,7 @@ func readBuiltIns(state settings.State, channels map[string]config.Channel, read
 			want.token.AgentId = DefaultAgent
 		}
 		var err error
-		if variable := "APPROVALD_" + strings.ToUpper(name) + "_TOKEN"; os.Getenv(variable) != "" {
+		if variable := settings.TokenVariable(name); os.Getenv(variable) != "" {
 			want.secret, err = settings.Secret(variable)
 		} else {
 			want.secret, err = readFile(cmp.Or(os.Getenv(variable+"_FILE"), state.TokenFile(name)))
@@ -158,7 +157,7 @@ func readBuiltIns(state settings.State, channels map[string]config.Channel, read
 	}
 	for _, channel := range slices.Sorted(maps.Keys(channels)) {
 		name := settings.ChannelTokenName(channel)
-		variable := "APPROVALD_" + strings.ToUpper(strings.NewReplacer("-", "_", "/", "_", ".", "_").Replace(name)) + "_TOKEN_FILE"
+		variable := settings.TokenVariable(name) + "_FILE"
 		secret, err := readFile(cmp.Or(channels[channel].TokenFile, os.Getenv(variable), state.TokenFile(name)))
 		if err != nil {
 			return nil, fmt.Errorf("the %s token: %w", name, err)
