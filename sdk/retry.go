@@ -4,6 +4,9 @@ import (
 	"context"
 	"math/rand/v2"
 	"time"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 )
 
 const (
@@ -19,10 +22,17 @@ const (
 
 // retry repeats call until it ends clearly, ctx ends or giveUp has passed. It always calls once.
 func retry[T any](ctx context.Context, giveUp time.Time, call func(context.Context) (T, error)) (T, error) {
+	var explained error
 	for {
 		callCtx, cancel := context.WithTimeout(ctx, min(callTimeout, max(time.Until(giveUp), 0)+lateReply))
 		result, err := call(callCtx)
 		cancel()
+		if errorInfo(err) != nil {
+			explained = err
+		} else if explained != nil && status.Code(err) == codes.DeadlineExceeded {
+			// approvald's own words say more than a try that was cut short.
+			err = explained
+		}
 		if !transient(err) || !time.Now().Before(giveUp) || !pause(ctx, retryPause) {
 			return result, err
 		}

@@ -82,7 +82,7 @@ func (p *progress) outage(error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.id == "" {
-		p.say("", cli.Line{cli.Plain("approvald does not answer. Trying for a few seconds, in case it is restarting.")})
+		p.say("", cli.Line{cli.Plain("approvald is not available. Trying for a few seconds, in case it is restarting.")})
 		return
 	}
 	p.say("Waiting for approvald", cli.Line{cli.Plain("approvald has gone away. Trying again until the deadline.")})
