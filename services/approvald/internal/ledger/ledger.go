@@ -60,7 +60,7 @@ func Open(path string, now func() time.Time) (_ *Ledger, err error) {
 		return nil, err
 	}
 	l.removeSnapshot()
-	l.reserve.path = filepath.Join(filepath.Dir(path), ReserveName)
+	l.reserve.path = filepath.Join(filepath.Dir(path), reserveName)
 	// SQLite would create the file readable by all, and gives its journals the same mode.
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
 	if err != nil {

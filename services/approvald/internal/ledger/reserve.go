@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// ReserveName is the file, beside the ledger, that holds disk space back.
-	ReserveName = "reserve"
+	// reserveName is the file, beside the ledger, that holds disk space back.
+	reserveName = "reserve"
 
 	maxReserveBytes = 32 << 20
 	// The reserve is given up a part at a time, since whatever filled the disk may take what is freed.

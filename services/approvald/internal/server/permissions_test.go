@@ -34,7 +34,7 @@ type oneCaller struct{ *access.Caller }
 func (o oneCaller) Authenticate(string) *access.Caller { return o.Caller }
 
 func admit(caller *access.Caller, method string) error {
-	g := guard{authenticators: []Authenticator{oneCaller{caller}}, hold: func(*access.Caller, string) error { return nil }}
+	g := guard{authenticators: []Authenticator{oneCaller{caller}}, hold: noHold}
 	_, err := g.admit(metadata.NewIncomingContext(context.Background(), metadata.Pairs("authorization", "Bearer x")), method)
 	return err
 }
@@ -86,3 +86,5 @@ func TestEachLesserCallerGetsExactlyTheseRPCs(t *testing.T) {
 		assert.ElementsMatch(t, strings.Fields(c.want), admitted, name)
 	}
 }
+
+func noHold(*access.Caller, string) error { return nil }
