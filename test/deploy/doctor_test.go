@@ -78,7 +78,7 @@ func TestDoctorFindsMissingRoutes(t *testing.T) {
 	const known = "reviewers: {ana: {accounts: {telegram: 42}}}\nchannels: {telegram: {}, qq: {}}\n"
 	for _, c := range []struct{ config, finds string }{
 		{"", "problem: There is no route"},
-		{known + "routes: [{match: {agents: billing}, reviewers: ana, channels: telegram}]", "problem: A request that matches no route reaches nobody"},
+		{known + "routes: [{match: {agents: billing}, reviewers: ana, channels: telegram}]", "warning: A request that matches no route goes to no chat"},
 		{known + "routes: [{reviewers: ana}]", "problem: Route 1 reaches nobody"},
 		{known + "routes: [{reviewers: ana, channels: qq}]", "problem: Nobody can answer route 1 in qq"},
 		{known + "routes: [{reviewers: ana, channels: [telegram, qq]}]", "warning: Nobody can answer route 1 in qq"},

@@ -146,7 +146,7 @@ type GetStatusResponse struct {
 	// Why the ledger takes no changes, if it does not.
 	LedgerError string `protobuf:"bytes,3,opt,name=ledger_error,json=ledgerError,proto3" json:"ledger_error,omitempty"`
 	ConfigPath  string `protobuf:"bytes,4,opt,name=config_path,json=configPath,proto3" json:"config_path,omitempty"`
-	// Why a reload would refuse that file or the certificates, if it would.
+	// Why a reload would refuse that file, the certificates or a token file, if it would.
 	ConfigError string `protobuf:"bytes,5,opt,name=config_error,json=configError,proto3" json:"config_error,omitempty"`
 	// Whether that file is good, but differs from what is in force.
 	ConfigChanged bool `protobuf:"varint,6,opt,name=config_changed,json=configChanged,proto3" json:"config_changed,omitempty"`
@@ -158,8 +158,10 @@ type GetStatusResponse struct {
 	PushSubscriptions int32 `protobuf:"varint,9,opt,name=push_subscriptions,json=pushSubscriptions,proto3" json:"push_subscriptions,omitempty"`
 	// Whether a restored ledger waits for ConfirmRestore.
 	RestoreUnconfirmed bool `protobuf:"varint,20,opt,name=restore_unconfirmed,json=restoreUnconfirmed,proto3" json:"restore_unconfirmed,omitempty"`
-	unknownFields      protoimpl.UnknownFields
-	sizeCache          protoimpl.SizeCache
+	// What is probably a slip in the configuration in force.
+	ConfigWarnings []*ConfigWarning `protobuf:"bytes,21,rep,name=config_warnings,json=configWarnings,proto3" json:"config_warnings,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *GetStatusResponse) Reset() {
@@ -262,6 +264,75 @@ func (x *GetStatusResponse) GetRestoreUnconfirmed() bool {
 	return false
 }
 
+func (x *GetStatusResponse) GetConfigWarnings() []*ConfigWarning {
+	if x != nil {
+		return x.ConfigWarnings
+	}
+	return nil
+}
+
+// A name in the configuration that stands for nothing, or a route that can never match.
+type ConfigWarning struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The route that it is about, counted from 1, or 0.
+	Route         int32  `protobuf:"varint,1,opt,name=route,proto3" json:"route,omitempty"`
+	Message       string `protobuf:"bytes,2,opt,name=message,proto3" json:"message,omitempty"`
+	NextStep      string `protobuf:"bytes,3,opt,name=next_step,json=nextStep,proto3" json:"next_step,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ConfigWarning) Reset() {
+	*x = ConfigWarning{}
+	mi := &file_approvald_v1_maintenance_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ConfigWarning) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ConfigWarning) ProtoMessage() {}
+
+func (x *ConfigWarning) ProtoReflect() protoreflect.Message {
+	mi := &file_approvald_v1_maintenance_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ConfigWarning.ProtoReflect.Descriptor instead.
+func (*ConfigWarning) Descriptor() ([]byte, []int) {
+	return file_approvald_v1_maintenance_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *ConfigWarning) GetRoute() int32 {
+	if x != nil {
+		return x.Route
+	}
+	return 0
+}
+
+func (x *ConfigWarning) GetMessage() string {
+	if x != nil {
+		return x.Message
+	}
+	return ""
+}
+
+func (x *ConfigWarning) GetNextStep() string {
+	if x != nil {
+		return x.NextStep
+	}
+	return ""
+}
+
 // A route of the configuration file.
 type RouteStatus struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -277,7 +348,7 @@ type RouteStatus struct {
 
 func (x *RouteStatus) Reset() {
 	*x = RouteStatus{}
-	mi := &file_approvald_v1_maintenance_proto_msgTypes[4]
+	mi := &file_approvald_v1_maintenance_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -289,7 +360,7 @@ func (x *RouteStatus) String() string {
 func (*RouteStatus) ProtoMessage() {}
 
 func (x *RouteStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_maintenance_proto_msgTypes[4]
+	mi := &file_approvald_v1_maintenance_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -302,7 +373,7 @@ func (x *RouteStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RouteStatus.ProtoReflect.Descriptor instead.
 func (*RouteStatus) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_maintenance_proto_rawDescGZIP(), []int{4}
+	return file_approvald_v1_maintenance_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *RouteStatus) GetCatchAll() bool {
@@ -343,7 +414,7 @@ type ConfirmRestoreRequest struct {
 
 func (x *ConfirmRestoreRequest) Reset() {
 	*x = ConfirmRestoreRequest{}
-	mi := &file_approvald_v1_maintenance_proto_msgTypes[5]
+	mi := &file_approvald_v1_maintenance_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -355,7 +426,7 @@ func (x *ConfirmRestoreRequest) String() string {
 func (*ConfirmRestoreRequest) ProtoMessage() {}
 
 func (x *ConfirmRestoreRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_maintenance_proto_msgTypes[5]
+	mi := &file_approvald_v1_maintenance_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -368,7 +439,7 @@ func (x *ConfirmRestoreRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConfirmRestoreRequest.ProtoReflect.Descriptor instead.
 func (*ConfirmRestoreRequest) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_maintenance_proto_rawDescGZIP(), []int{5}
+	return file_approvald_v1_maintenance_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *ConfirmRestoreRequest) GetListOnly() bool {
@@ -389,7 +460,7 @@ type ConfirmRestoreResponse struct {
 
 func (x *ConfirmRestoreResponse) Reset() {
 	*x = ConfirmRestoreResponse{}
-	mi := &file_approvald_v1_maintenance_proto_msgTypes[6]
+	mi := &file_approvald_v1_maintenance_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -401,7 +472,7 @@ func (x *ConfirmRestoreResponse) String() string {
 func (*ConfirmRestoreResponse) ProtoMessage() {}
 
 func (x *ConfirmRestoreResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_maintenance_proto_msgTypes[6]
+	mi := &file_approvald_v1_maintenance_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -414,7 +485,7 @@ func (x *ConfirmRestoreResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConfirmRestoreResponse.ProtoReflect.Descriptor instead.
 func (*ConfirmRestoreResponse) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_maintenance_proto_rawDescGZIP(), []int{6}
+	return file_approvald_v1_maintenance_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *ConfirmRestoreResponse) GetHeld() bool {
@@ -445,7 +516,7 @@ type RestoredAccess struct {
 
 func (x *RestoredAccess) Reset() {
 	*x = RestoredAccess{}
-	mi := &file_approvald_v1_maintenance_proto_msgTypes[7]
+	mi := &file_approvald_v1_maintenance_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -457,7 +528,7 @@ func (x *RestoredAccess) String() string {
 func (*RestoredAccess) ProtoMessage() {}
 
 func (x *RestoredAccess) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_maintenance_proto_msgTypes[7]
+	mi := &file_approvald_v1_maintenance_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -470,7 +541,7 @@ func (x *RestoredAccess) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoredAccess.ProtoReflect.Descriptor instead.
 func (*RestoredAccess) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_maintenance_proto_rawDescGZIP(), []int{7}
+	return file_approvald_v1_maintenance_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *RestoredAccess) GetType() string {
@@ -502,7 +573,7 @@ type CheckReadyRequest struct {
 
 func (x *CheckReadyRequest) Reset() {
 	*x = CheckReadyRequest{}
-	mi := &file_approvald_v1_maintenance_proto_msgTypes[8]
+	mi := &file_approvald_v1_maintenance_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -514,7 +585,7 @@ func (x *CheckReadyRequest) String() string {
 func (*CheckReadyRequest) ProtoMessage() {}
 
 func (x *CheckReadyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_maintenance_proto_msgTypes[8]
+	mi := &file_approvald_v1_maintenance_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -527,7 +598,7 @@ func (x *CheckReadyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckReadyRequest.ProtoReflect.Descriptor instead.
 func (*CheckReadyRequest) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_maintenance_proto_rawDescGZIP(), []int{8}
+	return file_approvald_v1_maintenance_proto_rawDescGZIP(), []int{9}
 }
 
 type CheckReadyResponse struct {
@@ -538,7 +609,7 @@ type CheckReadyResponse struct {
 
 func (x *CheckReadyResponse) Reset() {
 	*x = CheckReadyResponse{}
-	mi := &file_approvald_v1_maintenance_proto_msgTypes[9]
+	mi := &file_approvald_v1_maintenance_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -550,7 +621,7 @@ func (x *CheckReadyResponse) String() string {
 func (*CheckReadyResponse) ProtoMessage() {}
 
 func (x *CheckReadyResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_maintenance_proto_msgTypes[9]
+	mi := &file_approvald_v1_maintenance_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -563,7 +634,7 @@ func (x *CheckReadyResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckReadyResponse.ProtoReflect.Descriptor instead.
 func (*CheckReadyResponse) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_maintenance_proto_rawDescGZIP(), []int{9}
+	return file_approvald_v1_maintenance_proto_rawDescGZIP(), []int{10}
 }
 
 var File_approvald_v1_maintenance_proto protoreflect.FileDescriptor
@@ -574,7 +645,7 @@ const file_approvald_v1_maintenance_proto_rawDesc = "" +
 	"\x13CreateBackupRequest\"*\n" +
 	"\x14CreateBackupResponse\x12\x12\n" +
 	"\x04data\x18\x01 \x01(\fR\x04data\"\x12\n" +
-	"\x10GetStatusRequest\"\x87\x03\n" +
+	"\x10GetStatusRequest\"\xcd\x03\n" +
 	"\x11GetStatusResponse\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\tR\aversion\x12\x1d\n" +
 	"\n" +
@@ -587,7 +658,12 @@ const file_approvald_v1_maintenance_proto_rawDesc = "" +
 	"\x06routes\x18\a \x03(\v2\x19.approvald.v1.RouteStatusR\x06routes\x12\x18\n" +
 	"\ainboxes\x18\b \x01(\x05R\ainboxes\x12-\n" +
 	"\x12push_subscriptions\x18\t \x01(\x05R\x11pushSubscriptions\x12/\n" +
-	"\x13restore_unconfirmed\x18\x14 \x01(\bR\x12restoreUnconfirmed\"\x95\x01\n" +
+	"\x13restore_unconfirmed\x18\x14 \x01(\bR\x12restoreUnconfirmed\x12D\n" +
+	"\x0fconfig_warnings\x18\x15 \x03(\v2\x1b.approvald.v1.ConfigWarningR\x0econfigWarnings\"\\\n" +
+	"\rConfigWarning\x12\x14\n" +
+	"\x05route\x18\x01 \x01(\x05R\x05route\x12\x18\n" +
+	"\amessage\x18\x02 \x01(\tR\amessage\x12\x1b\n" +
+	"\tnext_step\x18\x03 \x01(\tR\bnextStep\"\x95\x01\n" +
 	"\vRouteStatus\x12\x1b\n" +
 	"\tcatch_all\x18\x01 \x01(\bR\bcatchAll\x12\x1c\n" +
 	"\treviewers\x18\x02 \x03(\tR\treviewers\x12\x1a\n" +
@@ -623,35 +699,37 @@ func file_approvald_v1_maintenance_proto_rawDescGZIP() []byte {
 	return file_approvald_v1_maintenance_proto_rawDescData
 }
 
-var file_approvald_v1_maintenance_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_approvald_v1_maintenance_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_approvald_v1_maintenance_proto_goTypes = []any{
 	(*CreateBackupRequest)(nil),    // 0: approvald.v1.CreateBackupRequest
 	(*CreateBackupResponse)(nil),   // 1: approvald.v1.CreateBackupResponse
 	(*GetStatusRequest)(nil),       // 2: approvald.v1.GetStatusRequest
 	(*GetStatusResponse)(nil),      // 3: approvald.v1.GetStatusResponse
-	(*RouteStatus)(nil),            // 4: approvald.v1.RouteStatus
-	(*ConfirmRestoreRequest)(nil),  // 5: approvald.v1.ConfirmRestoreRequest
-	(*ConfirmRestoreResponse)(nil), // 6: approvald.v1.ConfirmRestoreResponse
-	(*RestoredAccess)(nil),         // 7: approvald.v1.RestoredAccess
-	(*CheckReadyRequest)(nil),      // 8: approvald.v1.CheckReadyRequest
-	(*CheckReadyResponse)(nil),     // 9: approvald.v1.CheckReadyResponse
+	(*ConfigWarning)(nil),          // 4: approvald.v1.ConfigWarning
+	(*RouteStatus)(nil),            // 5: approvald.v1.RouteStatus
+	(*ConfirmRestoreRequest)(nil),  // 6: approvald.v1.ConfirmRestoreRequest
+	(*ConfirmRestoreResponse)(nil), // 7: approvald.v1.ConfirmRestoreResponse
+	(*RestoredAccess)(nil),         // 8: approvald.v1.RestoredAccess
+	(*CheckReadyRequest)(nil),      // 9: approvald.v1.CheckReadyRequest
+	(*CheckReadyResponse)(nil),     // 10: approvald.v1.CheckReadyResponse
 }
 var file_approvald_v1_maintenance_proto_depIdxs = []int32{
-	4, // 0: approvald.v1.GetStatusResponse.routes:type_name -> approvald.v1.RouteStatus
-	7, // 1: approvald.v1.ConfirmRestoreResponse.access:type_name -> approvald.v1.RestoredAccess
-	0, // 2: approvald.v1.MaintenanceService.CreateBackup:input_type -> approvald.v1.CreateBackupRequest
-	2, // 3: approvald.v1.MaintenanceService.GetStatus:input_type -> approvald.v1.GetStatusRequest
-	5, // 4: approvald.v1.MaintenanceService.ConfirmRestore:input_type -> approvald.v1.ConfirmRestoreRequest
-	8, // 5: approvald.v1.MaintenanceService.CheckReady:input_type -> approvald.v1.CheckReadyRequest
-	1, // 6: approvald.v1.MaintenanceService.CreateBackup:output_type -> approvald.v1.CreateBackupResponse
-	3, // 7: approvald.v1.MaintenanceService.GetStatus:output_type -> approvald.v1.GetStatusResponse
-	6, // 8: approvald.v1.MaintenanceService.ConfirmRestore:output_type -> approvald.v1.ConfirmRestoreResponse
-	9, // 9: approvald.v1.MaintenanceService.CheckReady:output_type -> approvald.v1.CheckReadyResponse
-	6, // [6:10] is the sub-list for method output_type
-	2, // [2:6] is the sub-list for method input_type
-	2, // [2:2] is the sub-list for extension type_name
-	2, // [2:2] is the sub-list for extension extendee
-	0, // [0:2] is the sub-list for field type_name
+	5,  // 0: approvald.v1.GetStatusResponse.routes:type_name -> approvald.v1.RouteStatus
+	4,  // 1: approvald.v1.GetStatusResponse.config_warnings:type_name -> approvald.v1.ConfigWarning
+	8,  // 2: approvald.v1.ConfirmRestoreResponse.access:type_name -> approvald.v1.RestoredAccess
+	0,  // 3: approvald.v1.MaintenanceService.CreateBackup:input_type -> approvald.v1.CreateBackupRequest
+	2,  // 4: approvald.v1.MaintenanceService.GetStatus:input_type -> approvald.v1.GetStatusRequest
+	6,  // 5: approvald.v1.MaintenanceService.ConfirmRestore:input_type -> approvald.v1.ConfirmRestoreRequest
+	9,  // 6: approvald.v1.MaintenanceService.CheckReady:input_type -> approvald.v1.CheckReadyRequest
+	1,  // 7: approvald.v1.MaintenanceService.CreateBackup:output_type -> approvald.v1.CreateBackupResponse
+	3,  // 8: approvald.v1.MaintenanceService.GetStatus:output_type -> approvald.v1.GetStatusResponse
+	7,  // 9: approvald.v1.MaintenanceService.ConfirmRestore:output_type -> approvald.v1.ConfirmRestoreResponse
+	10, // 10: approvald.v1.MaintenanceService.CheckReady:output_type -> approvald.v1.CheckReadyResponse
+	7,  // [7:11] is the sub-list for method output_type
+	3,  // [3:7] is the sub-list for method input_type
+	3,  // [3:3] is the sub-list for extension type_name
+	3,  // [3:3] is the sub-list for extension extendee
+	0,  // [0:3] is the sub-list for field type_name
 }
 
 func init() { file_approvald_v1_maintenance_proto_init() }
@@ -665,7 +743,7 @@ func file_approvald_v1_maintenance_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_approvald_v1_maintenance_proto_rawDesc), len(file_approvald_v1_maintenance_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   10,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

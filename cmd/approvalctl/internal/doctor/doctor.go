@@ -118,7 +118,7 @@ func (e *examination) examine(ctx context.Context, edge string) error {
 	check{e, "approvald"}.service(status)
 	check{e, "config"}.config(status)
 	channels := check{e, "workers"}.workers(ctx, client)
-	check{e, "routes"}.routes(ctx, client, status, channels)
+	check{e, "routes"}.routes(status, channels)
 	check{e, "edge"}.edge(ctx, edge, status.GetPublicUrl() != "")
 	check{e, "public-url"}.publicURL(ctx, status.GetPublicUrl())
 	check{e, "nodes"}.nodes(ctx, client)
@@ -152,7 +152,17 @@ func (c check) config(status *approvaldv1.GetStatusResponse) {
 	if status.GetConfigChanged() {
 		c.report(warning, "To apply it, "+reload+".", "%s has changed since approvald read it.", status.GetConfigPath())
 	}
+	c.slips(status, 0)
 	c.otherwise("The configuration is sound and in force.")
+}
+
+// slips reports approvald's warnings about one route or, for 0, about the rest of the file.
+func (c check) slips(status *approvaldv1.GetStatusResponse, route int) {
+	for _, slip := range status.GetConfigWarnings() {
+		if int(slip.GetRoute()) == route {
+			c.report(warning, slip.GetNextStep(), "%s", slip.GetMessage())
+		}
+	}
 }
 
 // localConfig looks for the commonest reason why approvald does not start.

@@ -47,25 +47,16 @@ func (c check) startWorker(channel string) string {
 	return "Start its worker, or read its log to see why it stopped. If the channel is not needed, remove it from the configuration."
 }
 
-func (c check) routes(ctx context.Context, client *sdk.Client, status *approvaldv1.GetStatusResponse, channels []string) {
-	resp, err := client.Admin().ListReviewers(ctx, &approvaldv1.ListReviewersRequest{})
-	if err != nil {
-		c.failed(err)
-		return
-	}
-	enrolled := map[string]bool{}
-	for _, reviewer := range resp.GetReviewers() {
-		enrolled[reviewer.GetName()] = len(reviewer.GetIdentities()) > 0
-	}
+func (c check) routes(status *approvaldv1.GetStatusResponse, channels []string) {
 	var used []string
 	covered := false
 	for i, route := range status.GetRoutes() {
+		c.slips(status, i+1)
 		if covered {
-			c.report(warning, "Move it above the route without a match.", "Route %d is never used, since an earlier one matches everything.", i+1)
 			continue
 		}
 		covered, used = route.GetCatchAll(), append(used, route.GetChannels()...)
-		c.route(i+1, route, enrolled)
+		c.route(i+1, route)
 		if len(route.GetChannels()) == 0 {
 			c.withoutChat(status, fmt.Sprintf("Route %d", i+1), "Give the route a channel")
 		}
@@ -73,7 +64,7 @@ func (c check) routes(ctx context.Context, client *sdk.Client, status *approvald
 	if len(status.GetRoutes()) == 0 {
 		c.withoutChat(status, "There is no route, so every request", c.addChat(status))
 	} else if !covered {
-		c.withoutChat(status, "A request that matches no route", "End the routes with one that has no match")
+		c.report(warning, "End the routes with one that has no match.", "A request that matches no route goes to no chat, and only admins can answer a token's.")
 	}
 	for _, channel := range channels {
 		if !slices.Contains(used, channel) {
@@ -90,12 +81,7 @@ func (c check) addChat(status *approvaldv1.GetStatusResponse) string {
 	return "Add a channel and a route to " + status.GetConfigPath()
 }
 
-func (c check) route(number int, route *approvaldv1.RouteStatus, enrolled map[string]bool) {
-	for _, name := range route.GetReviewers() {
-		if !enrolled[name] {
-			c.report(warning, fmt.Sprintf("Check the spelling, or run `approvalctl invite %s`.", name), "Route %d names %s, who has no browser or chat account.", number, name)
-		}
-	}
+func (c check) route(number int, route *approvaldv1.RouteStatus) {
 	level := warning
 	if len(route.GetAnswerableChannels()) == 0 {
 		level = problem

@@ -66,15 +66,20 @@ func (m maintenance) GetStatus(ctx context.Context, _ *pb.GetStatusRequest) (_ *
 		status.LedgerError = err.Error()
 	}
 	inForce := m.config.Load()
-	if written, err := m.loadConfig(); err != nil {
-		status.ConfigError = err.Error()
-	} else if _, err := m.TLS.load(); err != nil {
+	if written, err := m.rehearseReload(ctx); err != nil {
 		status.ConfigError = err.Error()
 	} else {
 		status.ConfigChanged = !reflect.DeepEqual(written, inForce)
 	}
 	for _, route := range inForce.Routes {
 		status.Routes = append(status.Routes, m.routeStatus(route))
+	}
+	known, err := knownTo(m.ledger.Reader(ctx), inForce)
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range inForce.Warnings(known) {
+		status.ConfigWarnings = append(status.ConfigWarnings, &pb.ConfigWarning{Route: int32(warning.Route), Message: warning.Message, NextStep: warning.NextStep})
 	}
 	status.PushSubscriptions, err = ledger.One(m.ledger.Reader(ctx), ledger.Column[int32], `SELECT count(*) FROM push_subscriptions`)
 	return status, err
