@@ -198,6 +198,10 @@ func (s *section) apply(f file) (changed string, applies bool) {
 				copied++
 			}
 		}
+		// The order of two additions at the end is not certain.
+		if target == &out && appended != nil && copied == len(lines) {
+			return "", false
+		}
 		cursor = max(cursor, copied)
 	}
 	return strings.Join(slices.Concat(out, lines[copied:], appended), ""), true

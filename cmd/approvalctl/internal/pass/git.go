@@ -33,7 +33,7 @@ func (p *Place) gitSpares(subcommand string, args []string, c call) bool {
 	if p.inBareRepository() {
 		return false
 	}
-	top, inRepository := p.git("", "rev-parse", "--show-toplevel")
+	top, inRepository := p.git("rev-parse", "--show-toplevel")
 	if !inRepository {
 		return !p.inRepository()
 	}
@@ -41,35 +41,38 @@ func (p *Place) gitSpares(subcommand string, args []string, c call) bool {
 	if !At(top).gitRunsNothing(subcommand != "rev-parse" && subcommand != "branch" && subcommand != "remote") {
 		return false
 	}
-	switch patch := c.has(gitPatch...); {
-	case subcommand == "remote":
-		urls, ok := p.git("", "remote", "-v")
+	switch subcommand {
+	case "remote":
+		urls, ok := p.git("remote", "-v")
 		return !c.has("-v") || ok && !urlWithSecret.MatchString(urls)
-	case subcommand == "log" && patch, (subcommand == "show" || subcommand == "diff") && (patch || !c.has(gitSummaryOnly...)):
-		return p.gitNamesBlobs(c.operands) && p.gitShowsNoSecret(top, subcommand, args)
-	case subcommand == "show":
-		return p.gitNamesBlobs(c.operands)
+	case "log", "show", "diff":
+		files, named := p.gitFiles(c.operands)
+		if len(files) > 0 || !named {
+			return named && len(files) == len(c.operands)
+		}
+		showsContent := c.has(gitPatch...) || subcommand != "log" && !c.has(gitSummaryOnly...)
+		return !showsContent || p.gitShowsNoSecret(top, subcommand, args)
 	}
 	return true
 }
 
 // gitRunsNothing looks at the repository whose top is the directory and, if asked to, at its submodules.
 func (p *Place) gitRunsNothing(submodules bool) bool {
-	settings, ok := p.git("", "config", "--list", "--show-scope", "-z")
+	settings, ok := p.git("config", "--list", "--show-scope", "-z")
 	for pair := range slices.Chunk(strings.Split(settings, "\x00"), 2) {
 		if setting := strings.Join(pair, "\x00"); gitRuns.MatchString(setting) && !gitSwitch.MatchString(setting) {
 			return false
 		}
 	}
 	// Refreshing the index runs this hook.
-	hook, found := p.git("", "rev-parse", "--git-path", "hooks/post-index-change")
+	hook, found := p.git("rev-parse", "--git-path", "hooks/post-index-change")
 	if !ok || !found || p.exists(strings.TrimSuffix(hook, "\n")) {
 		return false
 	}
 	if !submodules {
 		return true
 	}
-	entries, ok := p.git("", "ls-files", "--stage", "-z")
+	entries, ok := p.git("ls-files", "--stage", "-z")
 	for entry := range strings.SplitSeq(entries, "\x00") {
 		_, path, _ := strings.Cut(entry, "\t")
 		if !strings.HasPrefix(entry, "160000 ") || !p.exists(path+"/.git") {
@@ -82,11 +85,22 @@ func (p *Place) gitRunsNothing(submodules bool) bool {
 	return ok
 }
 
-// gitNamesBlobs reports whether every file among the operands is given by its name. A hash could be any file's.
-func (p *Place) gitNamesBlobs(operands []string) bool {
-	unnamed := slices.DeleteFunc(slices.Clone(operands), func(operand string) bool { return strings.Contains(operand, ":") })
-	types, ok := p.git(strings.ReplaceAll(strings.Join(unnamed, "^{}\n"), "..", "^{}\n")+"^{}\n", "cat-file", "--batch-check=%(objecttype)")
-	return ok && !slices.Contains(strings.Split(types, "\n"), "blob")
+// gitFiles returns the operands that stand for a stored file, and whether each gives its path. A hash could be any file's.
+func (p *Place) gitFiles(operands []string) (files []string, named bool) {
+	for _, operand := range operands {
+		if strings.Contains(operand, ":") {
+			if kind, _ := p.git("cat-file", "-t", "--", operand); kind == "blob\n" {
+				files = append(files, operand)
+			}
+			continue
+		}
+		for revision := range strings.SplitSeq(operand, "..") {
+			if kind, _ := p.git("cat-file", "-t", "--", revision+"^{}"); kind == "blob\n" {
+				return nil, false
+			}
+		}
+	}
+	return files, true
 }
 
 // gitShowsNoSecret runs the command for the names of the files whose content it would show.
@@ -95,17 +109,17 @@ func (p *Place) gitShowsNoSecret(top, subcommand string, args []string) bool {
 	if subcommand != "diff" {
 		list = append(list, "--format=")
 	}
-	names, ok := p.git("", append(list, slices.DeleteFunc(slices.Clone(args), gitDisplay.MatchString)...)...)
+	names, ok := p.git(append(list, slices.DeleteFunc(slices.Clone(args), gitDisplay.MatchString)...)...)
 	return ok && !slices.ContainsFunc(slices.Compact(slices.Sorted(strings.SplitSeq(names, "\x00"))), func(name string) bool {
 		return name != "" && p.Secret(top+"/"+strings.TrimLeft(name, "\n"))
 	})
 }
 
-func (p *Place) git(stdin string, args ...string) (output string, ok bool) {
+func (p *Place) git(args ...string) (output string, ok bool) {
 	ctx, cancel := context.WithTimeout(context.Background(), gitPatience)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, "git", args...)
-	cmd.Dir, cmd.Stdin, cmd.Env = p.dir, strings.NewReader(stdin), append(os.Environ(), "GIT_OPTIONAL_LOCKS=0")
+	cmd.Dir, cmd.Env = p.dir, append(os.Environ(), "GIT_OPTIONAL_LOCKS=0")
 	text, err := cmd.Output()
 	return string(text), err == nil
 }

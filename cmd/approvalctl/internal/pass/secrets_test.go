@@ -60,9 +60,11 @@ func TestACredentialIsKnownByItsKindOfNameOrItsContent(t *testing.T) {
 func TestGitDoesNotPassWhereItWouldShowACredential(t *testing.T) {
 	p := repository(t)
 	commit(t, p, "src/.env", "A=1\n")
-	commit(t, p, "src/main.go", "package main // changed\n")
+	commit(t, p, "src/main.go", "package main // reads a/.env/b\n")
 	blob := git(t, p, "rev-parse", "HEAD:src/.env")
-	for _, command := range []string{"git show HEAD~1", "git log -p", "git log --oneline --unified=1", "git diff HEAD~2", "git show --stat -p HEAD~1", "git show " + blob, "git show -s " + blob} {
+	for _, command := range []string{"git show HEAD~1", "git log -p", "git log --oneline --unified=1", "git diff HEAD~2", "git show --stat -p HEAD~1", "git show " + blob, "git show -s " + blob,
+		"git show HEAD:src/main.go HEAD~1",
+	} {
 		assert.False(t, At(p.Join("src")).Command(command), command)
 	}
 	for _, command := range []string{
