@@ -97,3 +97,16 @@ func TestAStubbornServerBehindALauncherEndsWithTheGate(t *testing.T) {
 		})
 	}
 }
+
+func TestReviewersSeeValuesAndNotTheirSpellingOnTheWire(t *testing.T) {
+	w := startWatched(t)
+	_, stdin := w.rawGate()
+	fmt.Fprintln(stdin, toolCall("1", `{"name":"run","arguments":{"line":"make \u0026\u0026 echo \u62a5"}}`))
+	assert.Contains(t, w.decide(deny, "").GetPresentation().GetPlugin().GetArguments(), `"make && echo 报"`)
+
+	write := func(content string) string {
+		return w.asks(w.useTool("Write", object{"file_path": "a.rs", "content": content}, nil)).GetPresentation().GetPlugin().GetDetail()
+	}
+	assert.NotEqual(t, write("a\tb\n"), write(`a\u{9}b`+"\n"), "typed text must not pass for the character")
+	assert.Contains(t, write("a\r-b\n"), "\n+a<CR>\n+-b")
+}

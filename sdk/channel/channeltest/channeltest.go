@@ -85,6 +85,8 @@ var contract = map[string]func(*world){
 	"AStrangerIsToldTheirIDAndChangesNothing":   aStrangerIsToldTheirIDAndChangesNothing,
 	"AForgedButtonChangesNothing":               aForgedButtonChangesNothing,
 	"ARouteHidesRequestsFromOtherReviewers":     aRouteHidesRequestsFromOtherReviewers,
+	"ANoteThatTheAgentCannotTakeIsSaidToBeLost": aNoteThatTheAgentCannotTakeIsSaidToBeLost,
+	"AWithdrawnCardSaysWhy":                     aWithdrawnCardSaysWhy,
 	"ATypedCommandAnswersAndATypoDoesNot":       aTypedCommandAnswersAndATypoDoesNot,
 	"AReplyDeniesWithANoteAfterARestart":        aReplyDeniesWithANoteAfterARestart,
 	"AnInviteCodeEnrolsItsSender":               anInviteCodeEnrolsItsSender,
