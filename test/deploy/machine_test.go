@@ -37,6 +37,9 @@ func install(t *testing.T) *machine {
 	require.NoError(t, os.Chmod(m.root, 0o755))
 	write(t, m.path("/var/lib/dpkg/status"), "", 0o644)
 	write(t, m.path("/etc/passwd"), "root:x:0:0::/root:\nbot:x:1500:1500::/home/bot:\n", 0o644)
+	// What a program expects of any machine when it starts another, or needs a temporary file.
+	write(t, m.path(os.DevNull), "", 0o666)
+	require.NoError(t, os.Mkdir(m.path("/tmp"), 0o777))
 	m.dpkg("--install", dist(t, "*.deb"))
 	return m
 }
