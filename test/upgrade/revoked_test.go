@@ -173,6 +173,7 @@ func TestWithNothingToLearnFromARestoreWaitsToBeConfirmed(t *testing.T) {
 	backup, agent := s.backUp(), s.Token("agent")
 	s.Stack = teststack.New(t, teststack.Options{Config: "channels: {telegram: {}}\n", Env: []string{"APPROVALD_AGENT_TOKEN=" + agent}})
 	s.Secrets["agent"] = agent
+	s.MustCtl("token", "revoke", "runtime")
 	s.Stop()
 	assert.Contains(t, s.MustCtl("restore", "--replace", backup), "restore --confirm")
 	s.Start()
@@ -186,7 +187,7 @@ func TestWithNothingToLearnFromARestoreWaitsToBeConfirmed(t *testing.T) {
 
 	listing := s.Ctl("restore", "--confirm")
 	assert.Equal(t, 1, listing.Wait())
-	for _, row := range []string{`token +atoken`, `token +agent `, `device .*adevice.token.revoke`, `reviewer +aana`, `invite .*aben`, `setup code`, `grant .*make a`} {
+	for _, row := range []string{`token +atoken`, `token +agent `, `token +runtime`, `device .*adevice.token.revoke`, `reviewer +aana`, `invite .*aben`, `setup code`, `grant .*make a`} {
 		assert.Regexp(t, row, listing.Stdout())
 	}
 	assert.NotRegexp(t, `token +admin`, listing.Stdout(), "made on this machine")

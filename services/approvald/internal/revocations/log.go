@@ -23,6 +23,8 @@ type Log struct {
 	ledger *ledger.Ledger
 	file   file
 	held   atomic.Bool
+	// generated names the generated tokens that had ever been revoked here, by the start.
+	generated []string
 }
 
 // place is the ledger's row: which file it follows, and how far.
@@ -76,7 +78,7 @@ func (g *Log) catchUp(tx *ledger.Tx, fileIsNew bool) error {
 	if err != nil {
 		return err
 	}
-	if err := g.file.read(func(entry) error { return nil }); err != nil {
+	if err := g.file.read(g.noteGenerated); err != nil {
 		return err
 	}
 	vouched := g.file.vouchesFor(at)

@@ -66,7 +66,7 @@ func TestEachLesserCallerGetsExactlyTheseRPCs(t *testing.T) {
 		caller *access.Caller
 		want   string
 	}{
-		"edge":     {&access.Caller{Role: access.Edge}, "Connect WhoAmI"},
+		"edge":     {&access.Caller{Role: access.Edge}, "CheckReady Connect WhoAmI"},
 		"agent":    {&access.Caller{Role: access.Agent}, anyone + asking + "ReportSession GetNode PrepareRun RunApproved"},
 		"channel":  {&access.Caller{Role: access.Channel}, anyone + "GetApproval ListApprovals ResolveApproval AttachWorker RenewLease ReportTask GetCard AdoptCard ResendCards RedeemChatInvite"},
 		"node":     {&access.Caller{Role: access.Node, Scopes: []string{access.ScopeAdmin}}, anyone + "ReportResult ReportProgress ReportEvent PublishTools DrainWork PullActions AckActions"},
