@@ -17,6 +17,7 @@ var databases = []Program{
 	{Names: "sqlplus sql sqlldr expdp impdp rman", Secrets: secrets(operandsFrom(1).as(SlashLogin))},
 	{Names: "redis-cli valkey-cli keydb-cli redis-benchmark", Values: "-h -p -n -u", Secrets: secrets(option("-a"))},
 	{Names: "redis-cli valkey-cli keydb-cli", Command: "auth|AUTH", Secrets: secrets(operand(-1))},
+	{Names: "redis-cli valkey-cli keydb-cli", Command: "acl|ACL setuser|SETUSER", Secrets: secrets(operandsFrom(2).as(RedisRule))},
 	{Names: "influx", Secrets: secrets(option("-t -p").as(Random))},
 	{Names: "etcdctl", Secrets: secrets(option("--user").as(Login))},
 	{Names: "neo4j-admin", Secrets: secrets(operand(-1).with("set-initial-password"))},

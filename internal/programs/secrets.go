@@ -31,6 +31,7 @@ const (
 	SambaLogin      // user%secret
 	SlashLogin      // user/secret@database
 	PassSource      // pass:secret, beside file:path and env:NAME
+	RedisRule       // >secret
 	Cookies         // a=secret; b=c
 	Setting         // NAME=value, a secret if the name says so
 )

@@ -2,7 +2,7 @@ package programs
 
 // system has accounts, files and archives.
 var system = []Program{
-	{Names: "rm rmdir mv cp ln dd shred truncate chmod chown kill tee find grep rg", NoSecrets: true},
+	{Names: "rm rmdir mv cp ln dd shred truncate chmod chown kill tee find grep rg cd ls cat touch", NoSecrets: true},
 	{Names: "at batch crontab ed ex", RunsInput: true},
 	{Names: "sudo", Secrets: secrets(input().as(Word).with("-S --stdin"))},
 	{Names: "passwd smbpasswd vncpasswd saslpasswd2", Secrets: secrets(input())},

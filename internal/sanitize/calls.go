@@ -71,7 +71,7 @@ func (c *call) guess(word shell.Word) bool {
 	level := secrecyOf(name)
 	switch {
 	case strings.HasPrefix(name, "--") && isValueField(name[2:]):
-		return isSecretUnder(c.label, value) || (c.label == unknown && !c.removes && isUnlabelledSecret(value))
+		return isSecretUnder(c.label, value) || (c.label == unknown && !c.removes && (isUnlabelledSecret(value) || (c.hasHint && looksRandom(value))))
 	case c.removes || level == public || value[0] == '-' || len(c.places[word.Index]) > 0:
 		return false
 	case level >= likely && c.setsAt < word.Index-1 && name != "secret" && !strings.ContainsAny(name, "= ") && name[0] != '-': // config set NAME VALUE
@@ -90,8 +90,16 @@ func (c *call) guess(word shell.Word) bool {
 	if c.hasHint || isPasswordOption {
 		return !strings.ContainsAny(value, "/.=") || (c.hasHint && looksLikeKey(value))
 	}
-	// With no hint at all, only the value of a short option that has the length of a password.
-	return len(name) == 2 && name[0] == '-' && len(value) <= 24 && all(value, isTokenByte) && readability(value) < 0.4
+	return !word.MayRun && len(value) <= maxPasswordLength && isBarePassword(value) && !strings.HasPrefix(name, "--")
+}
+
+// maxPasswordLength is where a random word with nothing to explain it becomes more likely an id.
+const maxPasswordLength = 24
+
+// isBarePassword reports a word that is too random for a name, and has no prefix as ids have.
+func isBarePassword(value string) bool {
+	return len(value) >= 12 && all(value, isTokenByte) && has(value, isDigit) && isJumble(value) && readability(value) < 0.5 &&
+		!isPrefixedID(value) && !isEncodedText(value)
 }
 
 // guessAttached returns where a password starts in -pVALUE or in Windows' /p:VALUE, or 0.

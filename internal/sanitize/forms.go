@@ -40,6 +40,8 @@ func secretsOfForm(form programs.Form, value string) []region {
 		return from(start, start > 1 && start <= len(value))
 	case programs.PassSource:
 		return from(len("pass:"), strings.HasPrefix(value, "pass:"))
+	case programs.RedisRule:
+		return from(1, strings.HasPrefix(value, ">"))
 	case programs.Cookies:
 		secrets, _ := cookies(value, 0)
 		return secrets

@@ -12,11 +12,12 @@ import (
 func (known calls) inputSecrets(word shell.Word) []region {
 	isOptionOrFormat := word.Kind == shell.Argument && word.Index == 0 && word.Call != nil && len(word.Call.Args) > 1 &&
 		(word.Value[0] == '-' || word.Program == "printf")
-	if isOptionOrFormat || slices.ContainsFunc(word.Readers, func(run *shell.Call) bool { return known.of(run).runsInput }) {
+	readers := readersOf(word)
+	if isOptionOrFormat || slices.ContainsFunc(readers, func(run *shell.Call) bool { return known.of(run).runsInput }) {
 		return nil
 	}
 	var secrets []region
-	for _, run := range word.Readers {
+	for _, run := range readers {
 		reader := known.of(run)
 		places := reader.places[programs.Input]
 		switch {
@@ -25,6 +26,8 @@ func (known calls) inputSecrets(word shell.Word) []region {
 			places = []programs.Place{{Form: programs.Whole}}
 		case len(places) == 0 && reader.hasHint:
 			places = []programs.Place{{Form: programs.Random}}
+		case len(places) == 0 && !word.MayRun && len(word.Value) <= maxPasswordLength && isBarePassword(word.Value):
+			places = []programs.Place{{Form: programs.Whole}}
 		}
 		for _, place := range places {
 			for _, line := range inputLines(word) {
@@ -37,6 +40,18 @@ func (known calls) inputSecrets(word shell.Word) []region {
 		}
 	}
 	return secrets
+}
+
+// readersOf returns the calls that read a word, also through "cat |".
+func readersOf(word shell.Word) []*shell.Call {
+	const most = 8
+	readers := slices.Clip(word.Readers)
+	if len(readers) == 1 && readers[0].Program == "cat" && len(readers[0].Args) == 0 {
+		for next := readers[0].Next; next != nil && len(readers) < most; next = next.Next {
+			readers = append(readers, next)
+		}
+	}
+	return readers
 }
 
 // asksForSecretInput recognises options such as --password-stdin.

@@ -98,10 +98,12 @@ func looksLikeKey(value string) bool {
 	return !isEncodedText(value)
 }
 
-// isEncodedText recognises base64 of text with blanks, which may be a script.
+// isEncodedText recognises base64 of what may be a command, in UTF-8 or in PowerShell's UTF-16.
 func isEncodedText(value string) bool {
 	decoded, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(value, "="))
-	return err == nil && has(string(decoded), isBlank) && all(string(decoded), func(c byte) bool { return isSpace(c) || (c > ' ' && c <= '~') })
+	text := strings.ReplaceAll(string(decoded), "\x00", "")
+	return err == nil && (strings.ContainsAny(text, " \t/;(") || len(text) < len(decoded) || all(strings.TrimSpace(text), isLower)) &&
+		all(text, func(c byte) bool { return isSpace(c) || (c > ' ' && c <= '~') })
 }
 
 // isObjectName recognises words and short numbers joined by separators, such as prod-eu-west-1.

@@ -70,6 +70,8 @@ func secrecyOf(name string) secrecy {
 		before = list[len(list)-2]
 	}
 	switch {
+	case len(list) > 1 && isSwitchVerb(list[0]) && isHint(last):
+		return hinted
 	case endsWith(last, "password", "passwd", "passphrase", "token", "secret"):
 		return credentialSecrecy(name, before, last)
 	case strings.HasSuffix(last, "key"), last == "keys" && before == "recv":
@@ -84,6 +86,15 @@ func secrecyOf(name string) secrecy {
 		return hinted
 	}
 	return unknown
+}
+
+// isSwitchVerb lists first words that make a name a setting about a secret: verify_token, ALLOW_EMPTY_PASSWORD.
+func isSwitchVerb(word string) bool {
+	switch word {
+	case "allow", "permit", "verify", "validate", "check", "use", "skip", "enable", "disable", "is", "has", "show", "hide", "force":
+		return true
+	}
+	return false
 }
 
 // isQualifier lists last words that leave a name's meaning to the word before: DB_PASSWORD_PROD, --secret-string.
@@ -143,11 +154,11 @@ func isPublicEnding(word string) bool {
 	return false
 }
 
-// isShortForPassword knows DB_PW and -storepass from PWD, "pass: 3" and BYPASS.
+// isShortForPassword knows DB_PW and -storepass from "pass: 3" and BYPASS.
 func isShortForPassword(name, before, last string) bool {
 	switch last {
 	case "pwd", "pw", "psk", "passcode":
-		return name != "PWD"
+		return true
 	case "pass":
 		if before == "" {
 			return name != "pass" && name != "Pass"

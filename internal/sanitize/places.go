@@ -85,6 +85,8 @@ func secretsInArgument(value string, at place) []region {
 	switch {
 	case isCommandField(name):
 		return runsOf(maskWords(shell.Analyze(value).Data, len(value)))
+	case endsWith(name, "token") && len(value) <= 5 && all(value, isUpper): // a currency, such as USDC
+		return nil
 	case endsWith(name, "authorization", "cookie", "cookies"):
 		header := "Authorization: "
 		if !strings.HasSuffix(name, "authorization") {

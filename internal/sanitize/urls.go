@@ -37,7 +37,7 @@ func (sc *scanner) urlPath(before string, start int) {
 	host := sc.s[start:sc.hostEnd]
 	named := strings.ToLower(before[strings.LastIndexAny(before, "\n;&|")+1:])
 	isSecret := strings.Contains(host, "hook") || endsWith(host, "hc-ping.com", "infura.io", "alchemy.com", "quiknode.pro") ||
-		strings.Contains(named, "hook_url") || strings.Contains(named, "hook=")
+		strings.Contains(named, "hook_url") || endsWith(strings.TrimRight(strings.TrimSuffix(named, "https"), `=:"' `), "hook", "hookurl")
 	at := sc.hostEnd
 	for segment := range strings.SplitSeq(sc.s[at:sc.pathEnd], "/") {
 		isLast := at+len(segment)+1 >= sc.pathEnd

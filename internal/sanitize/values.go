@@ -2,6 +2,9 @@ package sanitize
 
 import "strings"
 
+// commitLength is the length of a git commit's hash.
+const commitLength = 40
+
 // field is the name before a separator, and how it is written.
 type field struct {
 	name      string
@@ -13,7 +16,7 @@ type field struct {
 
 // fieldBefore reads the name before the separator at i.
 func fieldBefore(s string, i int) field {
-	end := len(strings.TrimRight(s[:i], " \t"))
+	end := len(strings.TrimRight(strings.TrimSuffix(s[:i], " ?"), " \t")) // Make's NAME ?= value
 	f := field{separator: s[i], tight: end == i && s[i] == '='}
 	if before, isTyped := strings.CutSuffix(s[:end], " string"); isTyped { // Go's var password string = "…"
 		end = len(before)
@@ -100,6 +103,9 @@ func (sc *scanner) fieldValue(f field, at int) region {
 			return region{}
 		}
 	}
+	if level >= likely && f.tight && strings.HasPrefix(s[at:], "{") && looksLikePassword(sc.peek(at+1)) { // ODBC's PWD={…}
+		return sc.bare(at + 1)
+	}
 	if rest := sc.restOfSetting(f, at); level >= likely && rest.end > rest.start {
 		return rest
 	}
@@ -109,15 +115,18 @@ func (sc *scanner) fieldValue(f field, at int) region {
 	case text == "" || level == public:
 		return region{}
 	case level < likely && inQuery:
-		return regionIf((level == hinted || isQuerySecret(f.name)) && len(text) >= 16 && (looksGenerated(text) || looksRandom(text)), value)
+		return regionIf((level == hinted || isQuerySecret(f.name)) && ((len(text) >= 16 && looksGenerated(text)) || looksRandom(text)), value)
+	case level == unknown && sc.context != inText: // it may be an encoded script
+		return region{}
 	case level == unknown:
-		return regionIf(looksLikeKey(text) || (isValueField(f.name) && isUnlabelledSecret(text)), value)
+		isHexKey := strings.Contains(sc.file, ".env") && len(text) >= 32 && len(text) != commitLength && isHex(text)
+		return regionIf(looksLikeKey(text) || isHexKey || (isValueField(f.name) && isUnlabelledSecret(text)), value)
 	case f.separator == ':' && s[at-1] == ':' && !quoted && !f.quoted && !isDefault && !isHeaderName(f.name):
 		return region{} // arn:aws:...:secret:name, fix-token:main
 	case !isSecretUnder(level, text):
 		return region{}
-	case quoted:
-		return regionIf(!isCaption(text), value)
+	case quoted: // one that ends in a blank is a prefix: "Bearer " + token
+		return regionIf(!isCaption(text) && (sc.format != source || !strings.HasSuffix(text, " ")), value)
 	case sc.isExpression(f, value):
 		return region{}
 	}

@@ -72,7 +72,7 @@ func (known calls) secretsInText(word shell.Word) []region {
 
 // destination returns the file that a word is written to, by a redirection or by tee.
 func destination(word shell.Word) string {
-	for _, reader := range word.Readers {
+	for _, reader := range readersOf(word) {
 		if reader.Program == "tee" && len(reader.Args) > 0 {
 			return reader.Args[len(reader.Args)-1]
 		}
@@ -105,7 +105,10 @@ func (known calls) namedSecrets(word shell.Word) []region {
 	whole := []region{{0, len(word.Value)}}
 	level := flagSecrecy(visible(word.After))
 	isValueOfFlag := word.Value[0] != '-' && isSecretUnder(level, word.Value)
-	if word.Kind == shell.Assigned && (isValueOfFlag || isSecretSetting(visible(word.Name), word.Value)) {
+	if name := visible(word.Name); word.Kind == shell.Assigned && (isValueOfFlag || isSecretSetting(name, word.Value)) {
+		if word.MayRun && !isValueOfFlag && secrecyOf(name) == unknown { // it may be an encoded script
+			return nil
+		}
 		return whole
 	}
 	if word.Kind != shell.Argument {

@@ -60,6 +60,7 @@ type Word struct {
 type Call struct {
 	Program string   // its base name, in lower case
 	Args    []string // up to the command that it runs in turn, if it is a wrapper
+	Next    *Call    // the call after it in a pipeline
 }
 
 // Analysis is what the parser found in a command, the scripts nested in it included.
@@ -101,7 +102,8 @@ type analyzer struct {
 	wantData bool
 	data     []Word
 	calls    [][]Word // kept whole until the end, since a later command may run an earlier one's arguments
-	risks    uint8    // a bit for each Risk
+	lastCall *Call
+	risks    uint8 // a bit for each Risk
 
 	src         Text // the script being walked
 	scriptDepth int

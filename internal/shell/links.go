@@ -11,6 +11,10 @@ func (a *analyzer) noteCall(name string, program *Word, args []Word) {
 		wrapper.Args = wrapper.Args[:min(program.Index, len(wrapper.Args))]
 	}
 	call := &Call{Program: name, Args: make([]string, len(args))}
+	if a.stdin.piped && a.lastCall != nil {
+		a.lastCall.Next = call
+	}
+	a.lastCall = call
 	for i := range args {
 		call.Args[i], args[i].Call, args[i].Index = args[i].Value, call, i
 	}
