@@ -27,13 +27,17 @@ func Check(ctx context.Context, state settings.State, path string) (*config.Conf
 		if known, err = knownTo(q, loaded); err != nil {
 			return err
 		}
-		outline, err = outlineInForce(q)
+		// A check before an upgrade meets a ledger that has not been migrated yet.
+		kept, err := ledger.One(q, ledger.Column[bool], `SELECT 1 FROM sqlite_schema WHERE name = 'config_in_force'`)
+		if kept {
+			outline, err = outlineInForce(q)
+		}
 		return err
 	})
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return loaded, []config.Warning{{
 			Message:  "The file was not compared with the ledger: " + err.Error() + ".",
-			NextStep: "Run the check as approvald's user, once this version has started.",
+			NextStep: "Run the check as approvald's user.",
 		}}, nil
 	}
 	return loaded, loaded.Warnings(known), loaded.Follows(path, outline)
