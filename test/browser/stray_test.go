@@ -78,21 +78,21 @@ func TestThePickOutlastsUnfoldingAndAnswering(t *testing.T) {
 
 func TestButtonsAreOnScreenOnlyWithTheirOwnRequest(t *testing.T) {
 	s := newSite(t, siteOptions{})
-	for _, action := range []*pb.Action{script(12), script(12), script(40), script(12), script(12)} {
+	for _, action := range []*pb.Action{shell("uptime"), shell("df"), script(40), script(12), script(12)} {
 		s.ask(action)
 	}
 	b := s.reviewer("ana", "/")
 	b.click("Read 40 lines")
 	b.await(`$(".docked")`)
 
-	// At each scroll position, every Allow that can be tapped has some of its request in sight above it.
+	// At each scroll position, every Allow that can be tapped has some of its command in sight above it.
 	const sweep = `await (async () => {
 		const found = {tappable: 0, orphaned: []};
 		for (let y = 0; y < document.documentElement.scrollHeight; y += 45) {
 			scrollTo(0, y);
 			for (let i = 0; i < 2; i++) await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
 			for (const button of $$(".allow").filter(onTop)) {
-				const card = button.closest("article"), request = card.querySelector(".request").getBoundingClientRect();
+				const card = button.closest("article"), request = card.querySelector("pre").getBoundingClientRect();
 				const end = Math.min(request.bottom, card.querySelector(".actions").getBoundingClientRect().top);
 				found.tappable++;
 				if (end - Math.max(request.top, 0) < 24) found.orphaned.push(scrollY);

@@ -10,11 +10,11 @@ import { useSteady } from "../ui/steady";
 import { Actions } from "./Actions";
 import { marked } from "./Code";
 import { extentOf, Request } from "./Request";
+import { useScrolledPast } from "./scrolledPast";
 import { describeKind, requesterOf } from "./words";
 
 const INBOX_LINES = 14;
 const INBOX_CHARACTERS = 900;
-const LAST_LINE_PX = 32;
 
 /** One approval. Alone on a page it is always shown whole; in the inbox a long one starts folded. */
 export function Card({ entry, alone }: { entry: Entry; alone?: boolean }) {
@@ -34,21 +34,7 @@ export function Card({ entry, alone }: { entry: Entry; alone?: boolean }) {
     };
   }, [alone]);
 
-  // Buttons that are all that is left of a card at the top of the screen would seem to belong to the next one.
-  const [scrolledPast, setScrolledPast] = useState(false);
-  useLayoutEffect(() => {
-    const request = element.current?.querySelector(".request");
-    if (alone || !request) return;
-    const observer = new IntersectionObserver(
-      (changes) => {
-        for (const change of changes) setScrolledPast(!change.isIntersecting);
-      },
-      // It reaches far below the screen, so that a jump from above the request to below it is noticed too.
-      { rootMargin: `-${LAST_LINE_PX}px 0px 1000000px` },
-    );
-    observer.observe(request);
-    return () => observer.disconnect();
-  }, [alone]);
+  const scrolledPast = useScrolledPast(element, !alone);
 
   const open = isOpen(entry);
   const { lines, characters } = extentOf(approval.presentation);
