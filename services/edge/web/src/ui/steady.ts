@@ -9,7 +9,7 @@ const HOLD_MS = 600;
 const guards = new Set<Guard>();
 const observer = new ResizeObserver(checkAll);
 observer.observe(document.body);
-new MutationObserver(checkAll).observe(document.body, { childList: true, subtree: true });
+new MutationObserver(checkAll).observe(document.body, { childList: true, characterData: true, subtree: true });
 
 function checkAll(): void {
   for (const guard of guards) guard.check();
