@@ -2,113 +2,67 @@ package programs
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
-	"sync"
 )
 
-// Each list has patterns for the last components of a path, in lower case. One that starts with "/" describes a whole
-// path, and one that ends in "/" a directory with all that is in it.
-const (
-	credentialFiles = `.env .env.* *.env .envrc.local .dev.vars .netrc _netrc .pgpass .my.cnf .mylogin.cnf .git-credentials .pypirc .vault-token .s3cfg .boto
-		id_rsa* id_dsa* id_ecdsa* id_ed25519* *_rsa *_ed25519 ssh_host_*_key *.key *.p12 *.pfx *.jks *.keystore *.ppk *.kdbx *.keytab *.keychain-db
-		*key.pem privkey*.pem *private*.pem .ssh/ .gnupg/ .password-store/ .aws .aws/credentials .aws/[*]* .aws/sso/ .aws/cli/cache/ .azure/ .config/gcloud/
-		.kube .kube/config kubeconfig *.kubeconfig .docker/config.json containers/auth.json .config/gh/hosts.yml .config/hub glab-cli/config.yml
-		~/.npmrc /home/*/.npmrc /users/*/.npmrc /root/.npmrc .cargo/credentials* .gem/credentials .m2/settings.xml .composer/auth.json .terraformrc
-		credentials.tfrc.json *.tfstate *.tfstate.backup credentials.json .credentials.json *service-account*.json *service_account*.json
-		client_secret*.json .codex/auth.json rclone.conf .config/sops/ .config/doctl/ .oci/ .databrickscfg .local/share/keyrings/ library/keychains/
-		logins.json key4.db cookies.sqlite login?data wallet.dat /etc/shadow /etc/shadow- /etc/gshadow /etc/ssl/private/ /etc/wireguard/
-		/etc/kubernetes/admin.conf /etc/rancher/k3s/k3s.yaml /run/secrets/ /var/run/secrets/ /proc/*/environ`
-
-	// publicFiles lie among credentials, or are named like them, and hold none.
-	publicFiles = `*.pub *.example *.sample *.template *.tmpl *.dist *.defaults *.md example.env sample.env *example.* *public*.pem *pubkey.pem pub*.key
-		known_hosts* authorized_keys* .ssh/config process.env import.meta.env testdata/ fixtures/`
-
-	startupFiles = `.bashrc .bash_profile .bash_login .bash_logout .bash_aliases .profile .zshrc .zshenv .zprofile .zlogin .zlogout .kshrc .cshrc .tcshrc
-		.xinitrc .xprofile .xsession .pam_environment .bashrc.d/ .config/fish/ microsoft.powershell_profile.ps1 .gitconfig .config/git/config .git/hooks/ .git/config
-		authorized_keys authorized_keys2 .ssh/rc .ssh/config .ssh/environment .config/autostart/ .config/systemd/ .config/environment.d/
-		launchagents/ launchdaemons/ /etc/profile /etc/profile.d/ /etc/bash.bashrc /etc/bashrc /etc/zsh/ /etc/zshrc /etc/zshenv /etc/environment
-		/etc/cron*/ /etc/anacrontab /var/spool/cron/ /etc/systemd/ /lib/systemd/ /usr/lib/systemd/ /etc/init.d/ /etc/rc*/ /etc/xdg/autostart/
-		/etc/ld.so.preload /etc/udev/rules.d/ /etc/update-motd.d/ /etc/ssh/sshd_config /etc/ssh/sshd_config.d/ /etc/pam.d/`
-
-	accountFiles = `/etc/sudoers /etc/sudoers.d/ /etc/doas.conf /etc/passwd /etc/shadow /etc/group /etc/polkit-1/`
-
-	diskFiles = `/dev/sd* /dev/hd* /dev/vd* /dev/xvd* /dev/nvme* /dev/mmcblk* /dev/md* /dev/dm-* /dev/loop* /dev/disk*/ /dev/rdisk* /dev/mapper/
-		/dev/mtd* /dev/nbd* /dev/rbd* /dev/vg*/ /dev/zvol/ /etc/fstab /boot/`
-)
-
+// These match lower case, because the usual file systems of macOS and Windows ignore case.
 var (
-	credentials = patternsOf(credentialFiles)
-	public      = patternsOf(publicFiles)
-	startup     = patternsOf(startupFiles)
-	accounts    = patternsOf(accountFiles)
-	disks       = patternsOf(diskFiles)
+	// secretName matches one part of a path.
+	secretName = regexp.MustCompile(`^(` +
+		`\.(ssh|gnupg|aws|azure|kube|docker|password-store|netrc|npmrc|pypirc|pgpass|my\.cnf|git-credentials|vault-token|htpasswd|envrc|claude\.json|\w+_history)` +
+		`|\.env(\..*)?|id_(rsa|dsa|ecdsa|ed25519)(_sk)?|keychains|keyrings` +
+		`|\.?(credentials?|secrets?|auth|oauth_creds|tokens?)\.(json|ya?ml|toml|ini|txt)|.*\.(env|pem|key|p12|pfx|jks|keystore|kdbx|token|secret|tfstate|tfvars)` +
+		`)$`)
+	// secretFile matches a file's name. As a directory's name, these are common in source code.
+	secretFile = regexp.MustCompile(`^\.?(credentials?|secrets?|token|kubeconfig)$`)
+	secretPath = regexp.MustCompile(`^/(proc|sys|dev|(var/)?run/(secrets|credentials)|(private/)?etc/(g?shadow-?|ssh|ssl/private))(/|$)` +
+		`|/\.config/(gh|gcloud|rclone)(/|$)`)
+	gateState  = regexp.MustCompile(`^/((private/)?etc|var/lib(/private)?)/approvald(/|$)|/\.local/state/approvald(/|$)`)
+	sampleName = regexp.MustCompile(`\.(example|sample|template|dist)(\.(json|ya?ml))?$`)
+	// keyFile matches the names that cloud consoles and tools give to keys, state and settings with secrets.
+	keyFile = regexp.MustCompile(`(service[-_]?account|client[-_]?secret|adminsdk).*\.json$` +
+		`|(^|[-_.])(key|creds|credentials?|secrets?)(\.\w+)?\.(json|ya?ml)$|\.(tfvars\.json|kubeconfig|ppk|p8|ovpn|keytab)$`)
+	// copySuffix matches what an editor, a tool or a person adds to the name of a copy.
+	copySuffix = regexp.MustCompile(`(~|[-_.](backup|bak|old|orig|save|swp|tmp|copy|gz|\d+))+$`)
+
+	// controlName matches what decides how an agent is gated, or what git or a shell runs unasked.
+	controlName = regexp.MustCompile(`^\.(claude|codex|gemini|cursor|git|gitconfig|mcp\.json|husky|githooks|profile|bash(rc|_profile|_login)|z(shrc|shenv|profile|login))$`)
+	// worktree matches a checkout that an agent keeps among its settings. Its files are the project's.
+	worktree     = regexp.MustCompile(`/\.(claude|codex|gemini|cursor)/worktrees/[^/]+(/|$)`)
+	hookSettings = regexp.MustCompile(`(^|/)(\.claude/settings(\.local)?\.json|\.gemini/settings\.json|\.(codex|cursor)/hooks\.json)$`)
 )
 
-// IsCredential reports whether a path, judged by its name alone, holds keys, tokens or passwords.
-func IsCredential(file string) bool { return matches(credentials(), file) && !matches(public(), file) }
-
-// IsStartup reports whether writing to a path makes something run later, or lets somebody log in.
-func IsStartup(file string) bool { return matches(startup(), file) }
-
-// IsAccounts reports whether a path says who has an account, or who may act as root.
-func IsAccounts(file string) bool { return matches(accounts(), file) }
-
-// IsDisk reports whether a path is a block device, or says how the machine finds its disks.
-func IsDisk(file string) bool { return matches(disks(), file) }
-
-type pathPattern struct {
-	components []string
-	directory  bool
+// IsCredential reports whether a clean path is that of a credential, or lies in a directory of them, by its name.
+func IsCredential(file string) bool {
+	return IsSecretPlace(file) || slices.ContainsFunc(strings.Split(file, "/"), IsSecretName)
 }
 
-func patternsOf(list string) func() []pathPattern {
-	return sync.OnceValue(func() (patterns []pathPattern) {
-		for entry := range strings.FieldsSeq(list) {
-			trimmed, directory := strings.CutSuffix(entry, "/")
-			patterns = append(patterns, pathPattern{strings.Split(trimmed, "/"), directory})
-		}
-		return patterns
-	})
+// IsSecretPlace reports whether an absolute path lies where the system, a tool or approvald keeps secrets.
+func IsSecretPlace(file string) bool {
+	return secretPath.MatchString(strings.ToLower(file)) || IsGateState(file)
 }
 
-// longestPath is PATH_MAX. No longer text names a file.
-const longestPath = 4096
-
-// matches ignores case, as the usual file systems of macOS and Windows do.
-func matches(patterns []pathPattern, file string) bool {
-	if file == "" || len(file) > longestPath {
-		return false
-	}
-	file = strings.ToLower(path.Clean(file))
-	if rest, ok := strings.CutPrefix(file, "/private/etc/"); ok { // where macOS keeps /etc
-		file = "/etc/" + rest
-	}
-	components := strings.Split(file, "/")
-	for _, pattern := range patterns {
-		size := len(pattern.components)
-		for end := len(components); end >= size && (pattern.directory || end == len(components)); end-- {
-			if slices.EqualFunc(pattern.components, components[end-size:end], fits) {
-				return true
-			}
-		}
-	}
-	return false
+// IsSecretName reports whether a file or directory of this name holds credentials.
+func IsSecretName(name string) bool {
+	name = strings.ToLower(name)
+	original := copySuffix.ReplaceAllString(name, "")
+	return (secretName.MatchString(original) || keyFile.MatchString(original)) && !sampleName.MatchString(name)
 }
 
-// fits reports whether a word matches a pattern with wildcards.
-func fits(pattern, word string) bool {
-	if pattern == word {
-		return true
-	}
-	if pattern == "" || word == "" || !mayFit(pattern[0], word[0]) || !mayFit(pattern[len(pattern)-1], word[len(word)-1]) {
-		return false
-	}
-	matched, _ := path.Match(pattern, word)
-	return matched
+// IsSecretIfFile reports whether a path is a credential's unless it is a directory, as "secrets" and "token" are.
+func IsSecretIfFile(file string) bool {
+	return secretFile.MatchString(copySuffix.ReplaceAllString(strings.ToLower(path.Base(file)), ""))
 }
 
-// mayFit rules out most words by one byte, which is many times quicker than path.Match.
-func mayFit(pattern, c byte) bool {
-	return pattern == c || pattern == '*' || pattern == '?' || pattern == '[' || pattern == ']'
+// IsGateState reports whether an absolute path lies in one of the usual places of approvald's state or configuration.
+func IsGateState(file string) bool { return gateState.MatchString(strings.ToLower(file)) }
+
+// IsProtected reports whether a clean path belongs to the settings of git, an agent or a shell.
+func IsProtected(file string) bool {
+	return slices.ContainsFunc(strings.Split(worktree.ReplaceAllString(strings.ToLower(file), "/"), "/"), controlName.MatchString)
 }
+
+// IsHookSettings reports whether a clean path is a file in which an agent keeps its hooks.
+func IsHookSettings(file string) bool { return hookSettings.MatchString(strings.ToLower(file)) }

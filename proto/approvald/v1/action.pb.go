@@ -88,7 +88,10 @@ type Action struct {
 	// The agent that asks. An agent token replaces this with its own agent id.
 	AgentId string `protobuf:"bytes,4,opt,name=agent_id,json=agentId,proto3" json:"agent_id,omitempty"`
 	// The session that asks. Trimmed and lower-cased; a bare key becomes "agent:<agent id>:<key>".
-	SessionKey    string `protobuf:"bytes,5,opt,name=session_key,json=sessionKey,proto3" json:"session_key,omitempty"`
+	SessionKey string `protobuf:"bytes,5,opt,name=session_key,json=sessionKey,proto3" json:"session_key,omitempty"`
+	// What the requester knows of its own files. Without it no command is a plain read, and the project is the
+	// working directory. Not part of the binding.
+	Workspace     *Workspace `protobuf:"bytes,6,opt,name=workspace,proto3" json:"workspace,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -171,6 +174,13 @@ func (x *Action) GetSessionKey() string {
 	return ""
 }
 
+func (x *Action) GetWorkspace() *Workspace {
+	if x != nil {
+		return x.Workspace
+	}
+	return nil
+}
+
 type isAction_Kind interface {
 	isAction_Kind()
 }
@@ -192,6 +202,178 @@ func (*Action_Exec) isAction_Kind() {}
 func (*Action_Plugin) isAction_Kind() {}
 
 func (*Action_SystemAgent) isAction_Kind() {}
+
+// What only the requester can see. Paths are absolute, with their symbolic links resolved.
+type Workspace struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The project's root.
+	Root string `protobuf:"bytes,1,opt,name=root,proto3" json:"root,omitempty"`
+	// The home directory, which "~" stands for.
+	Home string `protobuf:"bytes,2,opt,name=home,proto3" json:"home,omitempty"`
+	// For a command: what the requester found for each of its parts.
+	Parts []*PartCheck `protobuf:"bytes,3,rep,name=parts,proto3" json:"parts,omitempty"`
+	// For a tool call: the files and directories that it reads.
+	Reads []string `protobuf:"bytes,4,rep,name=reads,proto3" json:"reads,omitempty"`
+	// For a tool call: the files that it creates, changes or removes.
+	Writes []string `protobuf:"bytes,5,rep,name=writes,proto3" json:"writes,omitempty"`
+	// For a tool call: the URL that it fetches.
+	Url string `protobuf:"bytes,6,opt,name=url,proto3" json:"url,omitempty"`
+	// Where the requester's settings put approvald's state, configuration and tokens.
+	GatePaths     []string `protobuf:"bytes,7,rep,name=gate_paths,json=gatePaths,proto3" json:"gate_paths,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Workspace) Reset() {
+	*x = Workspace{}
+	mi := &file_approvald_v1_action_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Workspace) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Workspace) ProtoMessage() {}
+
+func (x *Workspace) ProtoReflect() protoreflect.Message {
+	mi := &file_approvald_v1_action_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Workspace.ProtoReflect.Descriptor instead.
+func (*Workspace) Descriptor() ([]byte, []int) {
+	return file_approvald_v1_action_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Workspace) GetRoot() string {
+	if x != nil {
+		return x.Root
+	}
+	return ""
+}
+
+func (x *Workspace) GetHome() string {
+	if x != nil {
+		return x.Home
+	}
+	return ""
+}
+
+func (x *Workspace) GetParts() []*PartCheck {
+	if x != nil {
+		return x.Parts
+	}
+	return nil
+}
+
+func (x *Workspace) GetReads() []string {
+	if x != nil {
+		return x.Reads
+	}
+	return nil
+}
+
+func (x *Workspace) GetWrites() []string {
+	if x != nil {
+		return x.Writes
+	}
+	return nil
+}
+
+func (x *Workspace) GetUrl() string {
+	if x != nil {
+		return x.Url
+	}
+	return ""
+}
+
+func (x *Workspace) GetGatePaths() []string {
+	if x != nil {
+		return x.GatePaths
+	}
+	return nil
+}
+
+// The requester's word on one simple command of a command line.
+type PartCheck struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Where the part starts and ends in the command, in bytes. A check that fits no part is ignored.
+	Start uint32 `protobuf:"varint,1,opt,name=start,proto3" json:"start,omitempty"`
+	End   uint32 `protobuf:"varint,2,opt,name=end,proto3" json:"end,omitempty"`
+	// It only reads, and meets no credential. It counts only if approvald's own parse agrees.
+	PlainRead bool `protobuf:"varint,3,opt,name=plain_read,json=plainRead,proto3" json:"plain_read,omitempty"`
+	// No prefix may cover it, for example because a path is a symbolic link out of the project.
+	Uncoverable   bool `protobuf:"varint,4,opt,name=uncoverable,proto3" json:"uncoverable,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PartCheck) Reset() {
+	*x = PartCheck{}
+	mi := &file_approvald_v1_action_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PartCheck) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PartCheck) ProtoMessage() {}
+
+func (x *PartCheck) ProtoReflect() protoreflect.Message {
+	mi := &file_approvald_v1_action_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PartCheck.ProtoReflect.Descriptor instead.
+func (*PartCheck) Descriptor() ([]byte, []int) {
+	return file_approvald_v1_action_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *PartCheck) GetStart() uint32 {
+	if x != nil {
+		return x.Start
+	}
+	return 0
+}
+
+func (x *PartCheck) GetEnd() uint32 {
+	if x != nil {
+		return x.End
+	}
+	return 0
+}
+
+func (x *PartCheck) GetPlainRead() bool {
+	if x != nil {
+		return x.PlainRead
+	}
+	return false
+}
+
+func (x *PartCheck) GetUncoverable() bool {
+	if x != nil {
+		return x.Uncoverable
+	}
+	return false
+}
 
 // A command. Give command, argv or both.
 type ExecAction struct {
@@ -220,7 +402,7 @@ type ExecAction struct {
 
 func (x *ExecAction) Reset() {
 	*x = ExecAction{}
-	mi := &file_approvald_v1_action_proto_msgTypes[1]
+	mi := &file_approvald_v1_action_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -232,7 +414,7 @@ func (x *ExecAction) String() string {
 func (*ExecAction) ProtoMessage() {}
 
 func (x *ExecAction) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_action_proto_msgTypes[1]
+	mi := &file_approvald_v1_action_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -245,7 +427,7 @@ func (x *ExecAction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExecAction.ProtoReflect.Descriptor instead.
 func (*ExecAction) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_action_proto_rawDescGZIP(), []int{1}
+	return file_approvald_v1_action_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *ExecAction) GetCommand() string {
@@ -326,7 +508,7 @@ type ExecPolicy struct {
 
 func (x *ExecPolicy) Reset() {
 	*x = ExecPolicy{}
-	mi := &file_approvald_v1_action_proto_msgTypes[2]
+	mi := &file_approvald_v1_action_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -338,7 +520,7 @@ func (x *ExecPolicy) String() string {
 func (*ExecPolicy) ProtoMessage() {}
 
 func (x *ExecPolicy) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_action_proto_msgTypes[2]
+	mi := &file_approvald_v1_action_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -351,7 +533,7 @@ func (x *ExecPolicy) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExecPolicy.ProtoReflect.Descriptor instead.
 func (*ExecPolicy) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_action_proto_rawDescGZIP(), []int{2}
+	return file_approvald_v1_action_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *ExecPolicy) GetSecurity() string {
@@ -398,7 +580,7 @@ type PluginAction struct {
 
 func (x *PluginAction) Reset() {
 	*x = PluginAction{}
-	mi := &file_approvald_v1_action_proto_msgTypes[3]
+	mi := &file_approvald_v1_action_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -410,7 +592,7 @@ func (x *PluginAction) String() string {
 func (*PluginAction) ProtoMessage() {}
 
 func (x *PluginAction) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_action_proto_msgTypes[3]
+	mi := &file_approvald_v1_action_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -423,7 +605,7 @@ func (x *PluginAction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PluginAction.ProtoReflect.Descriptor instead.
 func (*PluginAction) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_action_proto_rawDescGZIP(), []int{3}
+	return file_approvald_v1_action_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *PluginAction) GetTitle() string {
@@ -497,7 +679,7 @@ type SystemAgentAction struct {
 
 func (x *SystemAgentAction) Reset() {
 	*x = SystemAgentAction{}
-	mi := &file_approvald_v1_action_proto_msgTypes[4]
+	mi := &file_approvald_v1_action_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -509,7 +691,7 @@ func (x *SystemAgentAction) String() string {
 func (*SystemAgentAction) ProtoMessage() {}
 
 func (x *SystemAgentAction) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_action_proto_msgTypes[4]
+	mi := &file_approvald_v1_action_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -522,7 +704,7 @@ func (x *SystemAgentAction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SystemAgentAction.ProtoReflect.Descriptor instead.
 func (*SystemAgentAction) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_action_proto_rawDescGZIP(), []int{4}
+	return file_approvald_v1_action_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *SystemAgentAction) GetTitle() string {
@@ -564,7 +746,7 @@ type Trace struct {
 
 func (x *Trace) Reset() {
 	*x = Trace{}
-	mi := &file_approvald_v1_action_proto_msgTypes[5]
+	mi := &file_approvald_v1_action_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -576,7 +758,7 @@ func (x *Trace) String() string {
 func (*Trace) ProtoMessage() {}
 
 func (x *Trace) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_action_proto_msgTypes[5]
+	mi := &file_approvald_v1_action_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -589,7 +771,7 @@ func (x *Trace) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Trace.ProtoReflect.Descriptor instead.
 func (*Trace) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_action_proto_rawDescGZIP(), []int{5}
+	return file_approvald_v1_action_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Trace) GetRunId() string {
@@ -645,15 +827,31 @@ var File_approvald_v1_action_proto protoreflect.FileDescriptor
 
 const file_approvald_v1_action_proto_rawDesc = "" +
 	"\n" +
-	"\x19approvald/v1/action.proto\x12\fapprovald.v1\x1a\x1cgoogle/protobuf/struct.proto\"\xf8\x01\n" +
+	"\x19approvald/v1/action.proto\x12\fapprovald.v1\x1a\x1cgoogle/protobuf/struct.proto\"\xaf\x02\n" +
 	"\x06Action\x12.\n" +
 	"\x04exec\x18\x01 \x01(\v2\x18.approvald.v1.ExecActionH\x00R\x04exec\x124\n" +
 	"\x06plugin\x18\x02 \x01(\v2\x1a.approvald.v1.PluginActionH\x00R\x06plugin\x12D\n" +
 	"\fsystem_agent\x18\x03 \x01(\v2\x1f.approvald.v1.SystemAgentActionH\x00R\vsystemAgent\x12\x19\n" +
 	"\bagent_id\x18\x04 \x01(\tR\aagentId\x12\x1f\n" +
 	"\vsession_key\x18\x05 \x01(\tR\n" +
-	"sessionKeyB\x06\n" +
-	"\x04kind\"\xf3\x02\n" +
+	"sessionKey\x125\n" +
+	"\tworkspace\x18\x06 \x01(\v2\x17.approvald.v1.WorkspaceR\tworkspaceB\x06\n" +
+	"\x04kind\"\xc1\x01\n" +
+	"\tWorkspace\x12\x12\n" +
+	"\x04root\x18\x01 \x01(\tR\x04root\x12\x12\n" +
+	"\x04home\x18\x02 \x01(\tR\x04home\x12-\n" +
+	"\x05parts\x18\x03 \x03(\v2\x17.approvald.v1.PartCheckR\x05parts\x12\x14\n" +
+	"\x05reads\x18\x04 \x03(\tR\x05reads\x12\x16\n" +
+	"\x06writes\x18\x05 \x03(\tR\x06writes\x12\x10\n" +
+	"\x03url\x18\x06 \x01(\tR\x03url\x12\x1d\n" +
+	"\n" +
+	"gate_paths\x18\a \x03(\tR\tgatePaths\"t\n" +
+	"\tPartCheck\x12\x14\n" +
+	"\x05start\x18\x01 \x01(\rR\x05start\x12\x10\n" +
+	"\x03end\x18\x02 \x01(\rR\x03end\x12\x1d\n" +
+	"\n" +
+	"plain_read\x18\x03 \x01(\bR\tplainRead\x12 \n" +
+	"\vuncoverable\x18\x04 \x01(\bR\vuncoverable\"\xf3\x02\n" +
 	"\n" +
 	"ExecAction\x12\x18\n" +
 	"\acommand\x18\x01 \x01(\tR\acommand\x12\x12\n" +
@@ -715,31 +913,35 @@ func file_approvald_v1_action_proto_rawDescGZIP() []byte {
 }
 
 var file_approvald_v1_action_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_approvald_v1_action_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
+var file_approvald_v1_action_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_approvald_v1_action_proto_goTypes = []any{
 	(Severity)(0),             // 0: approvald.v1.Severity
 	(*Action)(nil),            // 1: approvald.v1.Action
-	(*ExecAction)(nil),        // 2: approvald.v1.ExecAction
-	(*ExecPolicy)(nil),        // 3: approvald.v1.ExecPolicy
-	(*PluginAction)(nil),      // 4: approvald.v1.PluginAction
-	(*SystemAgentAction)(nil), // 5: approvald.v1.SystemAgentAction
-	(*Trace)(nil),             // 6: approvald.v1.Trace
-	nil,                       // 7: approvald.v1.ExecAction.EnvEntry
-	(*structpb.Struct)(nil),   // 8: google.protobuf.Struct
+	(*Workspace)(nil),         // 2: approvald.v1.Workspace
+	(*PartCheck)(nil),         // 3: approvald.v1.PartCheck
+	(*ExecAction)(nil),        // 4: approvald.v1.ExecAction
+	(*ExecPolicy)(nil),        // 5: approvald.v1.ExecPolicy
+	(*PluginAction)(nil),      // 6: approvald.v1.PluginAction
+	(*SystemAgentAction)(nil), // 7: approvald.v1.SystemAgentAction
+	(*Trace)(nil),             // 8: approvald.v1.Trace
+	nil,                       // 9: approvald.v1.ExecAction.EnvEntry
+	(*structpb.Struct)(nil),   // 10: google.protobuf.Struct
 }
 var file_approvald_v1_action_proto_depIdxs = []int32{
-	2, // 0: approvald.v1.Action.exec:type_name -> approvald.v1.ExecAction
-	4, // 1: approvald.v1.Action.plugin:type_name -> approvald.v1.PluginAction
-	5, // 2: approvald.v1.Action.system_agent:type_name -> approvald.v1.SystemAgentAction
-	7, // 3: approvald.v1.ExecAction.env:type_name -> approvald.v1.ExecAction.EnvEntry
-	8, // 4: approvald.v1.ExecAction.system_run_plan:type_name -> google.protobuf.Struct
-	3, // 5: approvald.v1.ExecAction.policy:type_name -> approvald.v1.ExecPolicy
-	0, // 6: approvald.v1.PluginAction.severity:type_name -> approvald.v1.Severity
-	7, // [7:7] is the sub-list for method output_type
-	7, // [7:7] is the sub-list for method input_type
-	7, // [7:7] is the sub-list for extension type_name
-	7, // [7:7] is the sub-list for extension extendee
-	0, // [0:7] is the sub-list for field type_name
+	4,  // 0: approvald.v1.Action.exec:type_name -> approvald.v1.ExecAction
+	6,  // 1: approvald.v1.Action.plugin:type_name -> approvald.v1.PluginAction
+	7,  // 2: approvald.v1.Action.system_agent:type_name -> approvald.v1.SystemAgentAction
+	2,  // 3: approvald.v1.Action.workspace:type_name -> approvald.v1.Workspace
+	3,  // 4: approvald.v1.Workspace.parts:type_name -> approvald.v1.PartCheck
+	9,  // 5: approvald.v1.ExecAction.env:type_name -> approvald.v1.ExecAction.EnvEntry
+	10, // 6: approvald.v1.ExecAction.system_run_plan:type_name -> google.protobuf.Struct
+	5,  // 7: approvald.v1.ExecAction.policy:type_name -> approvald.v1.ExecPolicy
+	0,  // 8: approvald.v1.PluginAction.severity:type_name -> approvald.v1.Severity
+	9,  // [9:9] is the sub-list for method output_type
+	9,  // [9:9] is the sub-list for method input_type
+	9,  // [9:9] is the sub-list for extension type_name
+	9,  // [9:9] is the sub-list for extension extendee
+	0,  // [0:9] is the sub-list for field type_name
 }
 
 func init() { file_approvald_v1_action_proto_init() }
@@ -758,7 +960,7 @@ func file_approvald_v1_action_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_approvald_v1_action_proto_rawDesc), len(file_approvald_v1_action_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   7,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

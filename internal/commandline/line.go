@@ -1,0 +1,72 @@
+// Package commandline judges a command line part by part: what each simple command reads and writes, and whether a
+// grant or an allow rule may cover it. It is pure, so approvald and the requester reach the same parts from the same
+// text. Whatever it cannot work out, it leaves to a person.
+package commandline
+
+import (
+	"slices"
+
+	"github.com/approvald/approvald/internal/shell"
+)
+
+// Effect says how much a part does.
+type Effect uint8
+
+const (
+	// Acts is any command that needs a rule, a grant or a person.
+	Acts Effect = iota
+	// Reads is a plain read or a filter, such as "git log" or "tail -5".
+	Reads
+	// Nothing is a command such as "true", "echo" or a "cd" within the project.
+	Nothing
+)
+
+// Obstacle says in plain words why no prefix may cover a part. It never quotes the command, so it is safe to show.
+type Obstacle string
+
+// The obstacles.
+const (
+	Unclear        Obstacle = "what it does cannot be worked out from its text"
+	RunsProgram    Obstacle = "an option or argument runs another program"
+	LoadsCode      Obstacle = "it sets a variable that can load code or redirect a program"
+	LeavesProject  Obstacle = "it runs outside the project"
+	WritesOutside  Obstacle = "it may write outside the project"
+	TouchesGuarded Obstacle = "it touches a credential, or the settings of git or an agent"
+	OtherRemote    Obstacle = "it names another remote"
+	Destructive    Obstacle = "an option makes it delete, overwrite or override more than usual"
+	RequesterSays  Obstacle = "the requester found that its files lead elsewhere than they seem to"
+)
+
+// Part is one simple command of a line. Text that cannot be split is one part, with an Obstacle.
+type Part struct {
+	// Start and End are its place in the text, in bytes.
+	Start, End int
+	// Args are its leading literal arguments, which prefixes are matched against. What changes nothing is left out:
+	// harmless variables, wrappers such as timeout, and git's -C within the project. They may hold secrets.
+	Args []string
+	// Dir is where it runs, after any cd. It is empty if that is not known.
+	Dir    string
+	Effect Effect
+	// Risks are its flags. A prefix covers only those that its reviewer saw. A part with any always Acts.
+	Risks []shell.Risk
+	// Reads and Writes are the absolute paths that it names. Of a program that is not known, every argument may be written.
+	Reads, Writes []string
+	// Obstacle is empty if a prefix may cover it. A part with one always Acts.
+	Obstacle Obstacle
+	// Suggested is the narrowest useful prefix of Args, or nil if there is none that is safe to offer.
+	Suggested []string
+}
+
+// NeedsCover reports whether the part needs a rule, a grant or a person.
+func (p Part) NeedsCover() bool { return p.Effect == Acts }
+
+// CoveredBy reports whether a grant or allow rule for this prefix fits. The caller still checks Dir and Risks.
+func (p Part) CoveredBy(prefix []string) bool {
+	return p.Obstacle == "" && len(prefix) > 0 && len(prefix) <= len(p.Args) && slices.Equal(prefix, p.Args[:len(prefix)])
+}
+
+// Line is a judged command line. It has at least one part.
+type Line struct{ Parts []Part }
+
+// OnlyReads reports whether no part needs cover.
+func (l Line) OnlyReads() bool { return !slices.ContainsFunc(l.Parts, Part.NeedsCover) }
