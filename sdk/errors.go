@@ -3,14 +3,12 @@ package sdk
 import (
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 
 	"google.golang.org/genproto/googleapis/rpc/errdetails"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/approvald/approvald/internal/settings"
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
 )
 
@@ -72,6 +70,10 @@ func Detail(err error, key string) string {
 	return errorInfo(err).GetMetadata()[key]
 }
 
+// TellOperator is the next step when approvald is down. It names no command, because the reader may be an agent,
+// and one that starts an approvald of its own can answer itself.
+const TellOperator = "Tell the person who runs approvald that it needs starting."
+
 // NextStep returns a sentence that tells a person what to do about err, or "".
 func NextStep(err error) string {
 	if refused, ok := errors.AsType[*RefusedError](err); ok {
@@ -84,10 +86,7 @@ func NextStep(err error) string {
 	if strings.Contains(statusOf(err).Message(), "tls: ") {
 		return "Check APPROVALD_CA_FILE and any client certificate. For a listener without TLS, write tcp://HOST:PORT."
 	}
-	if state, _ := settings.ClientStateDir(); state == settings.SystemState && os.Getenv("APPROVALD_ADDR") == "" {
-		return "Start approvald with `sudo systemctl start approvald.target`. If that fails, `journalctl -u approvald` says why."
-	}
-	return "Start approvald with `approvalctl up`, or point APPROVALD_ADDR or APPROVALD_STATE_DIR at the one that runs."
+	return TellOperator
 }
 
 // Message returns the text of err without gRPC's framing.

@@ -187,7 +187,7 @@ func TestEveryRecordedInputIsShownAndAnsweredInItsDialect(t *testing.T) {
 func TestEveryFailureOfAHookIsADenial(t *testing.T) {
 	w := prepare(t, teststack.Options{})
 	for _, form := range ungatedEvents {
-		w.replay(form, "push").denies("approvalctl up")
+		w.replay(form, "push").denies("person who runs approvald")
 	}
 	w.Start()
 	for _, form := range ungatedEvents {

@@ -130,7 +130,7 @@ func TestOnlyToolsThatTheUserTrustsSkipTheGate(t *testing.T) {
 	_, err := s.ListTools(t.Context(), nil)
 	require.NoError(t, err)
 	assert.Equal(t, `{}`, <-s.call(t.Context(), "list", `{}`))
-	assert.Contains(t, <-s.call(t.Context(), "drop", `{}`), "approvalctl up")
+	assert.Contains(t, <-s.call(t.Context(), "drop", `{}`), "person who runs approvald")
 	assert.Equal(t, `{}`, <-w.connectMCP("", "--pass", "drop").call(t.Context(), "drop", `{}`))
 }
 

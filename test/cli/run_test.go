@@ -50,13 +50,15 @@ func TestEveryRefusalHasItsExitStatusAndLeavesTheCommandUnrun(t *testing.T) {
 	ends(t, w.ctl([]string{"APPROVALD_TOKEN=wrong"}, append([]string{"run"}, marked...)...), 69, "token")
 
 	w.Stop()
-	ends(t, w.gate(), 69, "cannot reach approvald", "approvalctl up")
+	ends(t, w.gate(), 69, "cannot reach approvald", "person who runs approvald")
 	assert.Zero(t, w.runs())
 }
 
 func TestAServiceThatNeverRanIsUnreachable(t *testing.T) {
 	w := prepare(t, teststack.Options{})
-	ends(t, w.gate(), 69, "approvalctl up")
+	run := w.gate()
+	ends(t, run, 69, "person who runs approvald")
+	assert.NotContains(t, run.Stderr(), "approvalctl up", "an agent that starts its own approvald can answer itself")
 	ends(t, w.Ctl("pending"), 69, "approvalctl up")
 	assert.Zero(t, w.runs())
 }

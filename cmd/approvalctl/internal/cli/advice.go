@@ -24,3 +24,15 @@ func adviceForPerson(err error) string {
 	}
 	return ""
 }
+
+// NextStep is sdk.NextStep for a reader who runs approvald, and so may be told how to start it.
+func NextStep(err error) string {
+	step := sdk.NextStep(err)
+	if step != sdk.TellOperator {
+		return step
+	}
+	if state, _ := settings.ClientStateDir(); state == settings.SystemState && os.Getenv("APPROVALD_ADDR") == "" {
+		return "Start approvald with `sudo systemctl start approvald approval-edge`. If that fails, `journalctl -u approvald` says why."
+	}
+	return "Start approvald with `approvalctl up`, or point APPROVALD_ADDR or APPROVALD_STATE_DIR at the one that runs."
+}

@@ -59,7 +59,12 @@ func Execute(root *cobra.Command) int {
 	}
 	out := Stderr(cmd)
 	out.Paragraph(Red("approvalctl: "), inFlagNames(cmd, err))
-	if step := sdk.NextStep(err); step != "" {
+	step := NextStep(err)
+	// Agents call run, and read what it prints.
+	if cmd.Name() == "run" && !out.IsTerminal() {
+		step = sdk.NextStep(err)
+	}
+	if step != "" {
 		out.Paragraph(Plain(""), step)
 	} else if code == ExitUsage {
 		out.Linef("See `%s --help`.", cmd.CommandPath())

@@ -59,7 +59,7 @@ func (c check) otherwise(format string, args ...any) {
 	}
 }
 
-func (c check) failed(err error) { c.report(problem, sdk.NextStep(err), "%s", sdk.Message(err)) }
+func (c check) failed(err error) { c.report(problem, cli.NextStep(err), "%s", sdk.Message(err)) }
 
 // packaged means that systemd runs approvald. A container has the same state directory, but not the unit's settings.
 func (e *examination) packaged() bool {
