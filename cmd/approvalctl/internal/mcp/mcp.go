@@ -98,7 +98,9 @@ func (o *options) run(cmd *cobra.Command, argv []string) error {
 	case code > 0:
 		return cli.Exit(code, nil)
 	case code < 0 && ctx.Err() == nil:
-		return fmt.Errorf("the MCP server ended: %s", state)
+		// The server may have filled a standard error that nobody reads, where a returned error would block the exit.
+		warnings.Linef("approvalctl: the MCP server ended: %s", state)
+		return cli.Exit(cli.ExitFailure, nil)
 	}
 	return nil
 }
