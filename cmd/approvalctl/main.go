@@ -57,6 +57,7 @@ func main() {
 		backup.Command(),
 		backup.Restore(),
 	)
+	root.AddCommand(run.Watchdog())
 	os.Exit(cli.Execute(root))
 }
 

@@ -29,6 +29,7 @@ func (o *options) runOnNode(cmd *cobra.Command, client *sdk.Client, action *appr
 			}
 		},
 	})
+	o.watchdog.stop()
 	waiting.stop()
 	switch stopped := interrupted(); {
 	case err == nil:

@@ -34,6 +34,8 @@ type options struct {
 	timeout, runTimeout       cli.Duration
 	env                       []string
 	requireRoute, once, quiet bool
+
+	watchdog watchdog
 }
 
 // Command returns the run command.
@@ -83,6 +85,7 @@ With --node the command runs on that machine, with no input, and its output come
 func (o *options) run(cmd *cobra.Command, argv []string) error {
 	// Connect first: --env is for the command, and must not redirect the question.
 	client, connectErr := sdk.Connect()
+	o.watchdog.env = os.Environ()
 	action, err := o.action(argv)
 	if err != nil {
 		return err
@@ -162,6 +165,7 @@ func (o *options) ask(cmd *cobra.Command, client *sdk.Client, action *approvaldv
 	ctx, interrupted := onInterrupt(cmd.Context())
 	waiting := startProgress(cli.Stderr(cmd), time.Duration(o.timeout))
 	approval, err := client.Ask(ctx, o.request(action, waiting))
+	o.watchdog.stop()
 	waiting.stop()
 	if interrupted() {
 		return cli.Exit(cli.ExitNoAnswer, errInterrupted)
@@ -178,8 +182,15 @@ func (o *options) ask(cmd *cobra.Command, client *sdk.Client, action *approvaldv
 func (o *options) request(action *approvaldv1.Action, waiting *progress) sdk.Request {
 	return sdk.Request{
 		Action: action, ID: o.id, Timeout: time.Duration(o.timeout), OnceOnly: o.once,
-		Delivery:  &approvaldv1.DeliveryOptions{RequesterShowsLink: !o.requireRoute},
-		OnPending: waiting.pending, OnOutage: waiting.outage,
+		Delivery: &approvaldv1.DeliveryOptions{RequesterShowsLink: !o.requireRoute},
+		OnPending: func(approval *approvaldv1.Approval) {
+			// A request with a chosen id stays, for another run with that id to take up.
+			if o.id == "" {
+				o.watchdog.start(approval.GetId())
+			}
+			waiting.pending(approval)
+		},
+		OnOutage: waiting.outage,
 	}
 }
 
