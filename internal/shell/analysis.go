@@ -103,7 +103,8 @@ type analyzer struct {
 	data     []Word
 	calls    [][]Word // kept whole until the end, since a later command may run an earlier one's arguments
 	lastCall *Call
-	risks    uint8 // a bit for each Risk
+	onRun    func(args []Word) // if set, is told of each program that runs, with its arguments
+	risks    uint8             // a bit for each Risk
 
 	src         Text // the script being walked
 	scriptDepth int

@@ -26,6 +26,9 @@ func (a *analyzer) run(args []Word) {
 	a.nesting++
 	defer func() { a.nesting-- }()
 
+	if a.onRun != nil {
+		a.onRun(args)
+	}
 	program, args := &args[0], args[1:]
 	program.Kind = code
 	a.paint(program.Text, ClassProgram)
