@@ -72,7 +72,7 @@ func Detail(err error, key string) string {
 
 // TellOperator is the next step when approvald is down. It names no command, because the reader may be an agent,
 // and one that starts an approvald of its own can answer itself.
-const TellOperator = "Tell the person who runs approvald that it needs starting."
+const TellOperator = "The person who runs approvald has to start it, or to correct this client's settings."
 
 // NextStep returns a sentence that tells a person what to do about err, or "".
 func NextStep(err error) string {
