@@ -3,6 +3,8 @@ package programs
 // system has accounts, files and archives.
 var system = []Program{
 	{Names: "rm rmdir mv cp ln dd shred truncate chmod chown kill tee find grep rg cd ls cat touch", NoSecrets: true},
+	{Names: "tar scp sftp rsync ssh nc ncat dropdb dropuser", NoSecrets: true},
+	{Names: "git", Command: "push|branch|tag|checkout|reset|clean|rm", Values: "-C -c", NoSecrets: true},
 	{Names: "at batch crontab ed ex", RunsInput: true},
 	{Names: "sudo", Secrets: secrets(input().as(Word).with("-S --stdin"))},
 	{Names: "passwd smbpasswd vncpasswd saslpasswd2", Secrets: secrets(input())},

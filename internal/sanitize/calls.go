@@ -30,7 +30,10 @@ func (known calls) of(run *shell.Call) *call {
 	c := &call{places: map[int][]programs.Place{}, hasHint: mentionsSecret(run.Program), setsAt: len(run.Args)}
 	known[run] = c
 	for _, match := range programs.Match(run.Program, run.Args) {
-		c.public += " " + match.Public
+		if c.public != "" {
+			c.public += " "
+		}
+		c.public += match.Public
 		c.noSecrets, c.runsInput = c.noSecrets || match.NoSecrets, c.runsInput || match.RunsInput
 		for _, place := range match.SecretPlaces(run.Args) {
 			c.places[place.Arg] = append(c.places[place.Arg], place)
@@ -84,6 +87,9 @@ func (c *call) guess(word shell.Word) bool {
 		return looksLikePassword(value) && (mentionsPassword(name) || name == "auth" || name == "login" || !isID(value) || c.setsAt < word.Index || looksLikeKey(value))
 	}
 	if !has(value, isUpper) || !has(value, isLower) || !looksLikePassword(value) || isPrefixedID(value) || isEncodedText(value) {
+		return false
+	}
+	if programs.Listed("approve deny show get describe inspect logs start stop restart checkout", name) { // an id follows
 		return false
 	}
 	isPasswordOption := len(name) == 2 && name[0] == '-' && oneOf(name[1], "pPwk") && word.Program != "mkdir"

@@ -43,6 +43,7 @@ const (
 func Command(s string) Shown {
 	analysis := shell.Analyze(s)
 	masked := maskWords(analysis.Data, len(s))
+	uncover(s, masked)
 	text := make([]byte, 0, len(s))
 	var spans []Span
 	position := 0

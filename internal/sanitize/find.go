@@ -29,6 +29,9 @@ type reading struct {
 
 // findSecrets returns the secrets in s, in any order and perhaps overlapping.
 func findSecrets(s string, how reading) []region {
+	if how.file == "" && isPlainLabel(s) {
+		return nil
+	}
 	secrets := scanFiles(s, how)
 	if !HasHidden(s) {
 		return secrets
@@ -72,7 +75,8 @@ type scanner struct {
 	secrets    []region
 	quotes     quoteTracker
 	label      label
-	hostEnd    int // where the host of the last URL ended
+	hostStart  int // where the host of the last URL began
+	hostEnd    int // and ended
 	pathEnd    int // and its path
 	cookiesEnd int
 	tried      int // where the last search for the end of a value stopped
@@ -102,6 +106,9 @@ func scan(s string, how reading) []region {
 		default:
 			if secret = (region{i, i + tokenLength(s[i:])}); secret.end == i {
 				secret = sc.afterKeyword(i)
+			} else if sc.isHostOrProgram(secret) {
+				i = secret.end - 1
+				continue
 			}
 		}
 		i = max(i, sc.add(secret)-1)
@@ -111,6 +118,12 @@ func scan(s string, how reading) []region {
 		sc.lines()
 	}
 	return sc.secrets
+}
+
+// isHostOrProgram reports a word with a token's shape that stands where a URL has its host, or a script a program.
+func (sc *scanner) isHostOrProgram(token region) bool {
+	return (token.start >= sc.hostStart && token.start < sc.hostEnd) || endsInDomain(sc.s[token.start:token.end]) ||
+		(sc.format == script && startsLine(sc.s, token.start) && !endsLine(sc.s, token.end))
 }
 
 // add keeps as much of each secret as cannot be code, and returns up to where the last one is dealt with.
@@ -139,6 +152,9 @@ func followsWrittenBreak(s string, i int) bool {
 
 // limit cuts a secret down to what cannot be code in this context.
 func (sc *scanner) limit(secret region) region {
+	if secret.end > secret.start {
+		secret.end = secret.start + maskable(sc.s[secret.start:secret.end])
+	}
 	if secret.end <= secret.start || sc.context == inText || sc.context == inUnparsed {
 		return secret
 	}

@@ -20,15 +20,21 @@ const (
 const maxNameLength = 96
 
 // words splits a name at separators, digits and the humps of camel case, and puts it in lower case.
-func words(name string) []string {
+// It is small enough to be inlined, which keeps the list off the heap.
+func words(name string) []string { return appendWords(make([]string, 0, 6), name) }
+
+func appendWords(found []string, name string) []string {
 	name = name[max(0, len(name)-maxNameLength):]
-	lower := []byte(name)
-	for i, c := range lower {
-		if isUpper(c) {
-			lower[i] |= 0x20
+	text := name
+	if has(name, isUpper) {
+		lower := []byte(name)
+		for i, c := range lower {
+			if isUpper(c) {
+				lower[i] |= 0x20
+			}
 		}
+		text = string(lower)
 	}
-	text, found := string(lower), make([]string, 0, 4)
 	for i := 0; i < len(name); {
 		end := wordEnd(name, i)
 		if isLetter(name[i]) {

@@ -46,6 +46,8 @@ func memberPlaces(object node, at place) []place {
 			level = certain
 		case at.secrecy == certain && (at.name == "data" || at.name == "stringData"):
 			level = certain
+		case at.secrecy == unknown && isOrdinaryID("", member.name, member.text):
+			level = public
 		case isValueField(member.name):
 			level = max(label, at.secrecy)
 		case level == unknown && at.secrecy >= hinted, member.name == "pass":
@@ -98,7 +100,9 @@ func secretsInArgument(value string, at place) []region {
 	}
 	isKey := at.secrecy == unknown && ((isValueField(name) && isUnlabelledSecret(value)) || (name != "" && !has(at.name, isLower) && looksLikeKey(value)))
 	if isKey || (isSecretUnder(at.secrecy, value) && !isCaption(value) && !strings.Contains(strings.TrimSpace(value), "\n")) {
-		return []region{{0, len(value)}}
+		if length := maskable(value); length > 0 {
+			return []region{{0, length}}
+		}
 	}
 	if at.masked != nil {
 		return runsOf(at.masked)

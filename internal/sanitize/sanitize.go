@@ -38,6 +38,7 @@ func Argv(argv []string) []string {
 	shown := make([]string, len(argv))
 	for i, arg := range argv {
 		if masked != nil {
+			uncover(arg, masked[:len(arg)])
 			arg, masked = applyMasks(arg, masked[:len(arg)]), masked[len(arg):]
 		}
 		shown[i] = Escape(arg)
@@ -57,6 +58,7 @@ func maskRegions(s string, secrets []region) string {
 			masked[i] = true
 		}
 	}
+	uncover(s, masked)
 	return applyMasks(s, masked)
 }
 

@@ -12,6 +12,7 @@ func (sc *scanner) url(i int) region {
 	if end := unescapedLoginEnd(s, start); end > sc.hostEnd && !endsWith(strings.ToLower(s[max(0, i-5):i]), "http", "https", "ws", "wss") {
 		sc.hostEnd = authorityEnd(s, end, "\"'`<>|;&()")
 	}
+	sc.hostStart = start + strings.LastIndexByte(s[start:sc.hostEnd], '@') + 1
 	if sc.hostEnd > sc.pathEnd {
 		sc.pathEnd = skip(s, sc.hostEnd, func(c byte) bool { return isTokenByte(c) || oneOf(c, "/.@:%~") })
 		sc.urlPath(s[max(0, i-40):i], start)

@@ -14,6 +14,9 @@ func maskWords(words []shell.Word, size int) []bool { return maskCommand(words, 
 
 // maskCommand is maskWords. A line that only seems to be a command gets no more than the table of programs says.
 func maskCommand(words []shell.Word, size int, tableOnly bool) []bool {
+	if isOrdinaryCommand(words) {
+		return nil
+	}
 	var masked []bool
 	known := calls{}
 	for _, word := range words {
@@ -22,9 +25,12 @@ func maskCommand(words []shell.Word, size int, tableOnly bool) []bool {
 			secrets = append(secrets, known.namedSecrets(word)...)
 		}
 		for i, secret := range secrets {
-			if value := word.Value[secret.start:secret.end]; word.MayRun || hasSubscriptCode(value) {
-				secrets[i].end = secret.start + inertPrefix(value)
+			value := word.Value[secret.start:secret.end]
+			length := maskable(value)
+			if word.MayRun || hasSubscriptCode(value) {
+				length = min(length, inertPrefix(value))
 			}
+			secrets[i].end = secret.start + length
 		}
 		if !tableOnly {
 			secrets = append(secrets, known.secretsInText(word)...)
@@ -63,11 +69,30 @@ func (known calls) secretsInText(word shell.Word) []region {
 		return nil
 	}
 	secrets := findSecrets(word.Value, how)
+	if name, value, _ := strings.Cut(word.Value, "="); len(secrets) > 0 && readsAsCode(value) { // --token='rm -r a'
+		secrets = slices.DeleteFunc(secrets, func(secret region) bool { return secret.start == len(name)+1 })
+	}
+	if len(secrets) > 0 && known.isTarget(word) {
+		secrets = slices.DeleteFunc(secrets, func(secret region) bool {
+			value := word.Value[secret.start:secret.end]
+			return !looksLikePassword(value) && tokenLength(value) == 0
+		})
+	}
 	if scheme := skip(word.Value, 0, isSchemeByte); !word.MayRun && strings.HasPrefix(word.Value[scheme:], "://") {
 		start := scheme + len("://") // a word that is a URL is no script, so an operator does not end its password
 		secrets = append(secrets, urlPassword(word.Value[:authorityEnd(word.Value, start, "")], start))
 	}
 	return secrets
+}
+
+// isTarget reports an operand that says what a call acts on, even if it is spelled like a setting: rm token=a.
+func (known calls) isTarget(word shell.Word) bool {
+	if word.Kind != shell.Argument || word.Call == nil || word.Value[0] == '-' || strings.ContainsAny(word.Value, " \n") || strings.Contains(word.Value, "://") {
+		return false
+	}
+	c := known.of(word.Call)
+	name, _, _ := strings.Cut(word.Value, "=")
+	return !has(name, isUpper) && (c.noSecrets || (c.removes && len(c.places) == 0 && !strings.HasPrefix(word.After, "-")))
 }
 
 // destination returns the file that a word is written to, by a redirection or by tee.
@@ -102,6 +127,9 @@ func (known calls) listedSecrets(word shell.Word) []region {
 
 // namedSecrets returns the secret that the word is, or ends in, by the name of its variable or option.
 func (known calls) namedSecrets(word shell.Word) []region {
+	if word.Kind == shell.Argument && isOrdinaryArgument(word) {
+		return nil
+	}
 	whole := []region{{0, len(word.Value)}}
 	level := flagSecrecy(visible(word.After))
 	isValueOfFlag := word.Value[0] != '-' && isSecretUnder(level, word.Value)
@@ -119,7 +147,7 @@ func (known calls) namedSecrets(word shell.Word) []region {
 		c = known.of(word.Call)
 	}
 	switch {
-	case c.noSecrets || c.namesObject(word.After, word.Value):
+	case c.noSecrets || c.namesObject(word.After, word.Value) || followsOptionValue(word):
 		return nil
 	case isValueOfFlag && len(c.places[word.Index]) > 0: // the table says which part is secret
 		return nil
@@ -149,6 +177,12 @@ func (known calls) namedSecrets(word shell.Word) []region {
 		return []region{{start, len(word.Value)}}
 	}
 	return nil
+}
+
+// followsOptionValue reports that what looks like the word's option is the value of another: --name --token image.
+func followsOptionValue(word shell.Word) bool {
+	return word.Call != nil && word.Index > 1 && word.Index < len(word.Call.Args) && strings.HasPrefix(word.After, "--") &&
+		programs.Listed("--name --label --tag --message --header --output --comment --description --user-agent", word.Call.Args[word.Index-2])
 }
 
 // namesObject reports an option that says which stored secret or key is meant, and does not hold one.
