@@ -119,6 +119,8 @@ func guessAttached(arg string) int {
 		}
 	case hasAnyPrefix(arg, "-p", "-P") && !strings.ContainsAny(arg, "=/.") && has(arg[2:], isDigit) && isJumble(arg[2:]):
 		return len("-p")
+	case hasAnyPrefix(arg, "-hp") && looksLikePassword(arg[3:]): // an archiver's, which also encrypts the headers
+		return len("-hp")
 	}
 	return 0
 }

@@ -50,7 +50,8 @@ func memberPlaces(object node, at place) []place {
 			level = public
 		case isValueField(member.name):
 			level = max(label, at.secrecy)
-		case level == unknown && at.secrecy >= hinted, member.name == "pass":
+		case level == unknown && at.secrecy >= hinted, member.name == "pass",
+			level == unknown && at.name == "data" && at.file != "" && isBarePassword(member.text): // written to a path in a store
 			level = hinted
 		}
 		places[i] = place{name: member.name, secrecy: level, file: at.file}

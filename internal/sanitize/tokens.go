@@ -81,7 +81,7 @@ func tokenLength(s string) int {
 // isWords recognises the names that share a token's prefix, such as npm_config_registry and sk-prod-eu-1.
 func isWords(prefix, rest string) bool {
 	isAWS := prefix == "AKIA" || prefix == "ASIA"
-	return isObjectName(rest) || (isAWS && (!all(rest, isAlnum) || has(rest, isLower)))
+	return isObjectName(rest) || (isAWS && (!all(rest, isAlnum) || has(rest, isLower) || (!has(rest, isDigit) && readability(rest) > 0.7)))
 }
 
 func jwtLength(s string) int {
