@@ -50,11 +50,6 @@ func Binary(t testing.TB, name string) string {
 	}
 	root := Root(t)
 	dir, flags := filepath.Join(root, "bin", "test"), []string{"-buildvcs=false"}
-	if inModuleCache(root) {
-		cache, err := os.UserCacheDir()
-		require.NoError(t, err)
-		dir = filepath.Join(cache, "approvald-test", filepath.Base(root))
-	}
 	if detectsRaces() {
 		dir, flags = dir+"-race", append(flags, "-race")
 	}
@@ -90,10 +85,6 @@ func detectsRaces() bool {
 	return slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
 
-// inModuleCache is true when another module runs the channel contract tests. That copy is read-only,
-// and lacks the other modules that go.work names.
-func inModuleCache(root string) bool { return strings.Contains(filepath.Base(root), "@v") }
-
 func build(root, dir, name string, flags []string) error {
 	source := filepath.Join(root, "cmd", name)
 	if matches, _ := filepath.Glob(filepath.Join(root, "services", "*", "cmd", name)); len(matches) > 0 {
@@ -113,9 +104,6 @@ func build(root, dir, name string, flags []string) error {
 	}
 	cmd := exec.Command("go", slices.Concat([]string{"build", "-o", filepath.Join(dir, name)}, flags, []string{source})...)
 	cmd.Dir = root
-	if inModuleCache(root) {
-		cmd.Env = append(cmd.Environ(), "GOWORK=off")
-	}
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("build %s: %w\n%s", name, err, out)
 	}

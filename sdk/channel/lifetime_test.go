@@ -2,51 +2,25 @@ package channel
 
 import (
 	"context"
-	"net"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
-	"github.com/approvald/approvald/internal/teststack"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 )
 
-func TestAWorkerIsReadyBeforeItsPlatformAnswersAndSaysThatItIsDown(t *testing.T) {
-	t.Parallel()
-	for token, problem := range map[string]string{"s3cret-down": "no route to the platform", "s3cret-silent": "the platform has not answered yet"} {
-		t.Run(problem, func(t *testing.T) {
-			t.Parallel()
-			r := &rig{T: t, stack: teststack.New(t, teststack.Options{Config: configuration})}
-			systemd, err := net.ListenPacket("unixgram", r.stack.State.Path("notify"))
-			require.NoError(t, err)
-			defer systemd.Close()
-			env := r.stack.Env("BOT_TOKEN="+token, "APPROVALD_CHANNEL_HEALTH_ADDR="+teststack.FreeAddr(t), "NOTIFY_SOCKET="+r.stack.State.Path("notify"))
-			worker := startProgram(t, env)
-
-			require.NoError(t, systemd.SetReadDeadline(time.Now().Add(teststack.Patience)))
-			message := make([]byte, 100)
-			n, _, err := systemd.ReadFrom(message)
-			require.NoError(t, err)
-			assert.Equal(t, "READY=1", string(message[:n]))
-
-			check := startProgram(t, env, "health")
-			assert.Equal(t, 1, check.Wait())
-			assert.Contains(t, check.Logs(), problem)
-			teststack.Await(t, "the worker to be listed", func() bool { return len(r.status().GetWorkers()) == 1 })
-			assert.Equal(t, problem, r.status().GetWorkers()[0].GetProblem())
-			assert.Zero(t, worker.Stop())
-		})
-	}
-}
-
 // connecting is a channel whose Listen hangs, whether or not it has got through.
 type connecting struct {
-	memory
+	Channel
 	connected atomic.Bool
+}
+
+func (*connecting) Listen(ctx context.Context, _ Inbox) error {
+	<-ctx.Done()
+	return ctx.Err()
 }
 
 func (c *connecting) Connected() bool { return c.connected.Load() }

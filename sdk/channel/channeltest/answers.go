@@ -8,7 +8,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/approvald/approvald/internal/chattext"
-	"github.com/approvald/approvald/internal/teststack"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/sdk/channel"
 )
@@ -47,7 +46,7 @@ func aLatePressIsToldTheWinner(w *world) {
 	w.press(w.ben, bens, bens.deny())
 
 	w.awaitTold(w.ben, w.ben, opening(chattext.AlreadySettled), opening(chattext.AllowedOnce), "ana")
-	assert.Equal(w, pb.Status_STATUS_ALLOWED, w.stack.Get("job1").GetStatus())
+	assert.Equal(w, pb.Status_STATUS_ALLOWED, w.approvald.get("job1").GetStatus())
 }
 
 func theLongestIDWorks(w *world) {
@@ -98,7 +97,7 @@ func aForgedButtonChangesNothing(w *world) {
 
 	for i, data := range forgeries {
 		w.press(w.ana, card, data)
-		teststack.Await(w, "an answer to "+data, func() bool { return w.timesTold(w.ana, w.ana, opening(chattext.InvalidButton)) > i })
+		await(w, "an answer to "+data, func() bool { return w.timesTold(w.ana, w.ana, opening(chattext.InvalidButton)) > i })
 	}
 
 	w.requirePending("job1")
@@ -147,7 +146,7 @@ func aReplyDeniesWithANoteAfterARestart(w *world) {
 	w.ask("solo", "job2")
 	card := w.awaitCard(w.ana, "job1", 1)
 	w.awaitIdle()
-	require.Zero(w, worker.Stop(), "exit status after SIGTERM")
+	require.Zero(w, worker.stop(w.T), "exit status after SIGTERM")
 	w.startWorker()
 
 	w.Say(w.ana.ID, w.ana, "use an upsert", &card.Message)
@@ -185,8 +184,8 @@ func allowIsOfferedOnlyWithTheWholeRequest(w *world) {
 		assert.True(w, holds(card.Text, opening(chattext.Incomplete)), "a cut card says so")
 		w.awaitIdle()
 		w.Say(w.ana.ID, w.ana, "/approve job1 allow-once", nil)
-		teststack.Await(w, "an answer to a typed Allow", func() bool {
-			require.Equal(w, pb.Status_STATUS_PENDING, w.stack.Get("job1").GetStatus(), "the receipt of a cut card must be Partial")
+		await(w, "an answer to a typed Allow", func() bool {
+			require.Equal(w, pb.Status_STATUS_PENDING, w.approvald.get("job1").GetStatus(), "the receipt of a cut card must be Partial")
 			return w.timesTold(w.ana, w.ana, opening(chattext.Unread)) > 0
 		})
 	}
@@ -202,7 +201,7 @@ func anExpiredCardSaysSo(w *world) {
 	// On a busy machine a short deadline can pass before the card is sent, and then there rightly is none.
 	id := "job"
 	for timeout := time.Second; len(w.about(w.ana, "job")) == 0; timeout *= 2 {
-		require.Less(w, timeout, teststack.Patience, "no card arrived")
+		require.Less(w, timeout, patience, "no card arrived")
 		id += "1"
 		w.askFor("solo", id, "true", timeout)
 		w.awaitSettled(id)

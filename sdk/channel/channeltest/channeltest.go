@@ -1,7 +1,8 @@
 // Package channeltest holds the tests that every channel should pass. They run the real worker program against
-// a real approvald, which they build, and a fake of the platform, which the channel brings.
+// a real approvald and a fake of the platform, which the channel brings.
 //
-// Building approvald needs a C compiler. To use a ready binary, set APPROVALD_TEST_BIN to its directory.
+// They run the approvald that [Subject.Approvald] names, or else the one in the directory APPROVALD_TEST_BIN,
+// or else the one on PATH.
 package channeltest
 
 import (
@@ -15,6 +16,8 @@ import (
 type Subject struct {
 	// Name is the worker's [channel.Worker.Platform].
 	Name string
+	// Approvald is the path of the approvald program. The package's comment says where it is looked for otherwise.
+	Approvald string
 	// New starts a fake platform on which every one of People, and SharedChat, can be written to.
 	// Each test has its own, and the tests run in parallel.
 	New func(t *testing.T) Platform
@@ -62,6 +65,10 @@ type Message struct {
 
 // Run runs every test of the contract as a subtest of t.
 func Run(t *testing.T, subject Subject) {
+	program, err := findApprovald(subject.Approvald)
+	if err != nil {
+		t.Fatal(err)
+	}
 	for name := range subject.Skip {
 		if contract[name] == nil {
 			t.Errorf("Skip names %q, which is no test of the contract", name)
@@ -73,7 +80,7 @@ func Run(t *testing.T, subject Subject) {
 				t.Skip(reason)
 			}
 			t.Parallel()
-			test(newWorld(t, subject))
+			test(newWorld(t, subject, program))
 		})
 	}
 }

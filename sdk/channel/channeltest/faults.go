@@ -5,7 +5,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/approvald/approvald/internal/chattext"
-	"github.com/approvald/approvald/internal/teststack"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 )
 
@@ -16,7 +15,7 @@ func anAnswerDuringSendingStillFinalizes(w *world) {
 	approval := w.ask("solo", "job1")
 	w.awaitCard(w.ana, "job1", 1)
 
-	w.stack.Resolve(approval, pb.Decision_DECISION_DENY, "too soon")
+	w.approvald.resolve(approval, pb.Decision_DECISION_DENY, "too soon")
 	release()
 
 	w.awaitOutcome(w.ana, "job1", chattext.Denied, "too soon")
@@ -43,7 +42,7 @@ func aWorkerKilledAfterSendingLosesNothing(w *world) {
 	defer release()
 	w.ask("solo", "job1")
 	unrecorded := w.awaitCard(w.ana, "job1", 1)
-	worker.Kill()
+	worker.kill()
 	release()
 	w.startWorker()
 	w.awaitIdle()
@@ -60,11 +59,11 @@ func aCrashBetweenDecisionAndEditLosesNothing(w *world) {
 	w.ask("solo", "job2")
 	undecided := w.awaitCard(w.ana, "job2", 1)
 	w.awaitIdle()
-	worker.Kill()
-	w.stack.Resolve(decided, pb.Decision_DECISION_ALLOW_ONCE, "")
+	worker.kill()
+	w.approvald.resolve(decided, pb.Decision_DECISION_ALLOW_ONCE, "")
 
-	w.stack.Kill()
-	w.stack.Start()
+	w.approvald.kill()
+	w.approvald.start()
 	w.startWorker()
 
 	w.awaitOutcome(w.ana, "job1", chattext.AllowedOnce)
@@ -77,12 +76,12 @@ func aPressWhileApprovaldIsDownClaimsNoSuccess(w *world) {
 	w.startWorker()
 	w.ask("solo", "job1")
 	card := w.awaitCard(w.ana, "job1", 1)
-	w.stack.Kill()
+	w.approvald.kill()
 
 	w.press(w.ana, card, card.allow())
 
 	w.awaitTold(w.ana, w.ana, opening(chattext.Unreachable))
-	w.stack.Start()
+	w.approvald.start()
 	w.awaitOutcome(w.ana, "job1", chattext.Restarted)
 	assert.Zero(w, w.timesTold(w.ana, w.ana, opening(chattext.AllowedOnce)))
 }
@@ -97,8 +96,8 @@ func aStandbyTakesOver(w *world) {
 	card := w.awaitCard(w.ana, "job1", 1)
 	w.awaitIdle()
 
-	first.Kill()
-	teststack.Await(w, "the standby to take over", func() bool { return len(w.status().GetWorkers()) == 1 })
+	first.kill()
+	await(w, "the standby to take over", func() bool { return len(w.status().GetWorkers()) == 1 })
 	w.press(w.ana, card, card.allow())
 
 	w.awaitOutcome(w.ana, "job1", chattext.AllowedOnce)

@@ -12,7 +12,6 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/approvald/approvald/internal/chattext"
-	"github.com/approvald/approvald/internal/teststack"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/sdk"
 	"github.com/approvald/approvald/sdk/channel"
@@ -38,35 +37,33 @@ type world struct {
 	*testing.T
 	Platform
 	subject            Subject
-	stack              *teststack.Stack
+	approvald          *service
 	admin              *sdk.Client
 	ana, ben, stranger channel.Chat
 	// channel is the one that startWorker serves.
 	channel string
 }
 
-func newWorld(t *testing.T, subject Subject) *world {
+func newWorld(t *testing.T, subject Subject, program string) *world {
 	people := subject.People
 	w := &world{
 		T: t, Platform: subject.New(t), subject: subject, channel: subject.Name,
 		ana: channel.Chat{ID: people[0]}, ben: channel.Chat{ID: people[1]}, stranger: channel.Chat{ID: people[2]},
 	}
-	w.stack = teststack.New(t, teststack.Options{
-		Config: fmt.Sprintf(configuration, subject.Name, people[0], people[1], cmp.Or(subject.SharedChat, "unused")),
-	})
-	w.admin = w.stack.Client("admin")
+	w.approvald = startService(t, program, fmt.Sprintf(configuration, subject.Name, people[0], people[1], cmp.Or(subject.SharedChat, "unused")))
+	w.admin = w.approvald.admin
 	return w
 }
 
 // startWorker returns once one more worker is attached.
-func (w *world) startWorker() *teststack.Process {
+func (w *world) startWorker() *process {
 	w.Helper()
 	before := w.status().GetWorkers()
 	cmd := w.Worker()
-	cmd.Env = append(cmd.Environ(), w.stack.Env("APPROVALD_CHANNEL="+w.channel, "APPROVALD_CHANNEL_LANGUAGE=en")...)
-	worker := teststack.Launch(w.T, cmd)
-	teststack.Await(w, "the worker to attach", func() bool {
-		require.False(w, worker.Exited(), "the worker exited")
+	cmd.Env = append(cmd.Environ(), "APPROVALD_STATE_DIR="+string(w.approvald.state), "APPROVALD_CHANNEL="+w.channel, "APPROVALD_CHANNEL_LANGUAGE=en")
+	worker := launch(w.T, cmd)
+	await(w, "the worker to attach", func() bool {
+		require.False(w, worker.exited(), "the worker exited")
 		return slices.ContainsFunc(w.status().GetWorkers(), func(now *pb.WorkerStatus) bool {
 			return !slices.ContainsFunc(before, func(old *pb.WorkerStatus) bool { return old.GetId() == now.GetId() })
 		})
@@ -87,7 +84,7 @@ func (w *world) status() *pb.ChannelStatus {
 // awaitIdle waits until everything that approvald has to send has been sent and recorded.
 func (w *world) awaitIdle() {
 	w.Helper()
-	teststack.Await(w, "the backlog to empty", func() bool {
+	await(w, "the backlog to empty", func() bool {
 		status := w.status()
 		return status != nil && status.GetBacklog() == 0
 	})
@@ -132,7 +129,7 @@ func (c card) deny() string  { return c.Buttons[len(c.Buttons)-1] }
 func (w *world) awaitCard(chat channel.Chat, id string, n int) card {
 	w.Helper()
 	var live []Message
-	teststack.Await(w, fmt.Sprintf("card %d for %s in chat %s", n, id, chat.ID), func() bool {
+	await(w, fmt.Sprintf("card %d for %s in chat %s", n, id, chat.ID), func() bool {
 		live = w.liveCards(chat, id)
 		return len(live) >= n
 	})
@@ -150,7 +147,7 @@ func (w *world) press(who channel.Chat, on card, data string) {
 // awaitTold waits until a person has read the texts, in one alert or in one message of the chat.
 func (w *world) awaitTold(who, chat channel.Chat, texts ...string) {
 	w.Helper()
-	teststack.Await(w, fmt.Sprintf("%s to be told %q", who.ID, texts), func() bool { return w.timesTold(who, chat, texts...) > 0 })
+	await(w, fmt.Sprintf("%s to be told %q", who.ID, texts), func() bool { return w.timesTold(who, chat, texts...) > 0 })
 }
 
 func (w *world) timesTold(who, chat channel.Chat, texts ...string) int {
@@ -161,7 +158,7 @@ func (w *world) timesTold(who, chat channel.Chat, texts ...string) int {
 // awaitOutcome waits until the chat shows the outcome and, where cards can be edited, no button is left.
 func (w *world) awaitOutcome(chat channel.Chat, id string, outcome chattext.Phrase, details ...string) {
 	w.Helper()
-	teststack.Await(w, fmt.Sprintf("chat %s to show %s as %q", chat.ID, id, opening(outcome)), func() bool {
+	await(w, fmt.Sprintf("chat %s to show %s as %q", chat.ID, id, opening(outcome)), func() bool {
 		return len(w.about(chat, append(details, id, opening(outcome))...)) > 0 && (!w.subject.Edits || len(w.liveCards(chat, id)) == 0)
 	})
 }
@@ -169,8 +166,8 @@ func (w *world) awaitOutcome(chat channel.Chat, id string, outcome chattext.Phra
 func (w *world) awaitSettled(id string) *pb.Approval {
 	w.Helper()
 	var approval *pb.Approval
-	teststack.Await(w, id+" to be settled", func() bool {
-		approval = w.stack.Get(id)
+	await(w, id+" to be settled", func() bool {
+		approval = w.approvald.get(id)
 		return approval.GetStatus() != pb.Status_STATUS_PENDING
 	})
 	return approval
@@ -178,7 +175,7 @@ func (w *world) awaitSettled(id string) *pb.Approval {
 
 func (w *world) requirePending(id string) {
 	w.Helper()
-	require.Equal(w, pb.Status_STATUS_PENDING, w.stack.Get(id).GetStatus())
+	require.Equal(w, pb.Status_STATUS_PENDING, w.approvald.get(id).GetStatus())
 }
 
 // opening returns a phrase up to its first punctuation, which a channel's markup might escape.

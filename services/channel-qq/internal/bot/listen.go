@@ -10,7 +10,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/approvald/approvald/sdk/channel"
-	"github.com/approvald/approvald/services/channel-qq/internal/qq"
+	"github.com/approvald/approvald/services/channel-qq/qq"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/approvald/approvald/sdk/channel"
-	"github.com/approvald/approvald/services/channel-qq/internal/qq"
+	"github.com/approvald/approvald/services/channel-qq/qq"
 )
 
 func TestAPressWithNoResultYetIsAcknowledgedAsFailedWithinQQsThreeSeconds(t *testing.T) {

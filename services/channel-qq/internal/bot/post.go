@@ -9,8 +9,8 @@ import (
 
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/sdk/channel"
-	"github.com/approvald/approvald/services/channel-qq/internal/qq"
 	"github.com/approvald/approvald/services/channel-qq/internal/render"
+	"github.com/approvald/approvald/services/channel-qq/qq"
 )
 
 // Lengths in characters. QQ does not publish its limit, so a message that it finds too long is cut further.

@@ -1,7 +1,9 @@
 package bot
 
 import (
+	"crypto/rand"
 	"fmt"
+	"net/http/httptest"
 	"strings"
 	"testing"
 	"time"
@@ -11,29 +13,28 @@ import (
 	"go.uber.org/zap/zaptest"
 	"golang.org/x/time/rate"
 
-	"github.com/approvald/approvald/internal/fakeqq"
 	"github.com/approvald/approvald/sdk/channel"
-	"github.com/approvald/approvald/services/channel-qq/internal/qq"
+	"github.com/approvald/approvald/services/channel-qq/qq"
 )
 
-var private = fakeqq.Private("ANA")
-
 type poster struct {
-	*fakeqq.Server
+	*stubAPI
 	t   *testing.T
 	bot *bot
 }
 
 func newPoster(t *testing.T) poster {
-	fake := fakeqq.Start(t)
-	config := qq.Config{AppID: fakeqq.AppID, Secret: fakeqq.Secret, APIURL: fake.URL, TokenURL: fake.TokenURL}
+	api := &stubAPI{}
+	server := httptest.NewServer(api)
+	t.Cleanup(server.Close)
+	config := qq.Config{AppID: "1", Secret: "s3cret", APIURL: server.URL, TokenURL: server.URL + qq.TokenPath}
 	b := newBot(config, true, channel.Chinese, zaptest.NewLogger(t))
 	b.proactive.SetLimit(rate.Inf)
-	return poster{fake, t, b}
+	return poster{api, t, b}
 }
 
 func (p poster) hear() qq.ReplyTarget {
-	target := qq.ReplyTarget{ID: p.Say(private, "ANA", "hello").ID}
+	target := qq.ReplyTarget{ID: rand.Text()}
 	p.bot.replies.add(qq.Chat{ID: "ANA"}, target)
 	return target
 }
@@ -47,7 +48,7 @@ func (p poster) post(text string, answers any) error {
 }
 
 func (p poster) repliedTo() (ids []string) {
-	for _, message := range p.Messages(private) {
+	for _, message := range p.messages() {
 		ids = append(ids, message.ReplyTo)
 	}
 	return ids
@@ -61,24 +62,24 @@ func TestRepliesAreUsedUpBeforeProactiveMessages(t *testing.T) {
 		require.NoError(t, p.post(fmt.Sprint(i), nil))
 	}
 	assert.Equal(t, []string{a.ID, b.ID, b.ID, b.ID, b.ID, a.ID, a.ID, a.ID, ""}, p.repliedTo())
-	assert.Empty(t, p.Refusals())
+	assert.Equal(t, 9, p.sendCalls(), "nothing is refused")
 }
 
 func TestAReplyThatComesTooLateIsSentProactively(t *testing.T) {
 	p := newPoster(t)
 	target := p.hear()
-	p.Advance(61 * time.Minute)
+	p.inject(fault{Containing: "msg_id", Code: 40034005})
 	require.NoError(t, p.post("late", target))
 	require.NoError(t, p.post("later", target))
 	assert.Equal(t, []string{"", ""}, p.repliedTo())
-	assert.Len(t, p.Refusals(), 1)
+	assert.Equal(t, 3, p.sendCalls(), "the reply is tried once")
 }
 
 func TestAReplyWhoseAnswerWasLostIsSentOnce(t *testing.T) {
 	for _, arrived := range []bool{true, false} {
 		p := newPoster(t)
 		p.hear()
-		p.Inject(fakeqq.Fault{Endpoint: fakeqq.Send, Times: 1, AfterEffect: arrived, Drop: true})
+		p.inject(fault{Times: 1, AfterEffect: arrived, Drop: true})
 		err := p.post("outcome", nil)
 		require.Error(t, err)
 		assert.False(t, channel.IsPermanent(err))
@@ -86,8 +87,8 @@ func TestAReplyWhoseAnswerWasLostIsSentOnce(t *testing.T) {
 		p.hear()
 		require.NoError(t, p.post("another", nil))
 		require.NoError(t, p.post("outcome", nil))
-		assert.Equal(t, 1, strings.Count(p.Transcript(), "outcome"))
-		assert.Len(t, p.Messages(private), 2)
+		assert.Equal(t, 1, strings.Count(fmt.Sprint(p.messages()), "outcome"))
+		assert.Len(t, p.messages(), 2)
 	}
 }
 
@@ -103,27 +104,22 @@ func TestASequenceNumberThatAnEarlierWorkerUsedLosesNoMessage(t *testing.T) {
 func TestAnUnknownRefusalIsTriedWithoutTheReplyAndWithoutMarkdown(t *testing.T) {
 	p := newPoster(t)
 	target := p.hear()
-	aboutReplies := p.Inject(fakeqq.Fault{Endpoint: fakeqq.Send, Containing: "msg_id", Code: 12345})
+	p.inject(fault{Containing: "msg_id", Code: 12345})
 	require.NoError(t, p.post("first", target))
-	aboutReplies.Clear()
 
-	p.Inject(fakeqq.Fault{Endpoint: fakeqq.Send, Containing: "markdown", Code: 12345})
+	p.inject(fault{Containing: "markdown", Code: 12345})
 	require.NoError(t, p.post("second", target))
 	assert.Equal(t, []string{"", target.ID}, p.repliedTo())
 }
 
 func TestRateLimitsAreWaitedOutWithGrowingPauses(t *testing.T) {
 	p := newPoster(t)
-	for i := range 20 {
-		p.Advance(time.Second)
-		require.NoError(t, p.post(fmt.Sprint(i), nil))
-	}
+	p.inject(fault{Code: 40034100, Times: 3})
 	for _, want := range []time.Duration{time.Second, 2 * time.Second, 4 * time.Second} {
 		pause, limited := channel.RetryDelay(p.post("one too many", nil))
 		require.True(t, limited)
 		assert.Equal(t, want, pause)
 	}
-	p.Advance(time.Minute)
 	assert.NoError(t, p.post("one too many", nil))
 }
 
@@ -134,29 +130,29 @@ func TestOnlyRefusalsThatWouldRecurArePermanent(t *testing.T) {
 		11298: false, 50055: false, 50055001: false, 40054006: false, 40054016: false, 40034100: false, 12345: false,
 	} {
 		p := newPoster(t)
-		p.Inject(fakeqq.Fault{Endpoint: fakeqq.Send, Code: code})
+		p.inject(fault{Code: code})
 		err := p.post("see example.com", nil)
 		require.ErrorContains(t, err, fmt.Sprint(code))
 		assert.Equal(t, permanent, channel.IsPermanent(err), "code %d", code)
-		assert.LessOrEqual(t, p.Calls(fakeqq.Send), 2, "no form is sent twice")
+		assert.LessOrEqual(t, p.sendCalls(), 2, "no form is sent twice")
 	}
 }
 
 func TestAFailureThatIsNotAboutTheMessageNeverCostsItsButtons(t *testing.T) {
 	for name, c := range map[string]struct {
-		fault   fakeqq.Fault
+		fault   fault
 		limited bool
 	}{
-		"1100100":            {fakeqq.Fault{Endpoint: fakeqq.Send, Code: 1100100}, true},
-		"100017":             {fakeqq.Fault{Endpoint: fakeqq.Send, Code: 100017}, true},
-		"40023001":           {fakeqq.Fault{Endpoint: fakeqq.Send, Code: 40023001}, true},
-		"a proxy's refusal":  {fakeqq.Fault{Endpoint: fakeqq.Send, Status: 403}, false},
-		"a failed check":     {fakeqq.Fault{Endpoint: fakeqq.Send, Code: 11242}, false},
-		"the token endpoint": {fakeqq.Fault{Endpoint: fakeqq.Token, Code: 12345}, false},
+		"1100100":            {fault{Code: 1100100}, true},
+		"100017":             {fault{Code: 100017}, true},
+		"40023001":           {fault{Code: 40023001}, true},
+		"a proxy's refusal":  {fault{Status: 403}, false},
+		"a failed check":     {fault{Code: 11242}, false},
+		"the token endpoint": {fault{OnToken: true, Code: 12345}, false},
 	} {
 		p := newPoster(t)
 		c.fault.Times = 1
-		p.Inject(c.fault)
+		p.inject(c.fault)
 		err := p.post("card", nil)
 		_, limited := channel.RetryDelay(err)
 		assert.Equal(t, c.limited, limited, name)
@@ -164,14 +160,14 @@ func TestAFailureThatIsNotAboutTheMessageNeverCostsItsButtons(t *testing.T) {
 			require.False(t, channel.IsPermanent(err), name)
 			require.NoError(t, p.post("card", nil), name)
 		}
-		require.Len(t, p.Messages(private), 1, name)
-		assert.True(t, p.Messages(private)[0].Markdown, name)
+		require.Len(t, p.messages(), 1, name)
+		assert.NotEmpty(t, p.messages()[0].Markdown.Content, name)
 	}
 }
 
 func TestAMessageThatQQAcceptsWithoutAnIDIsNotSentAgain(t *testing.T) {
 	p := newPoster(t)
-	p.Inject(fakeqq.Fault{Endpoint: fakeqq.Send, AfterEffect: true, Status: 202, Code: 304023})
+	p.inject(fault{AfterEffect: true, Status: 202, Code: 304023})
 	require.NoError(t, p.post("card", nil))
-	assert.Len(t, p.Messages(private), 1)
+	assert.Len(t, p.messages(), 1)
 }

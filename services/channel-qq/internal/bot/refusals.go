@@ -6,8 +6,8 @@ import (
 
 	"github.com/cenkalti/backoff/v7"
 
-	"github.com/approvald/approvald/services/channel-qq/internal/qq"
 	"github.com/approvald/approvald/services/channel-qq/internal/render"
+	"github.com/approvald/approvald/services/channel-qq/qq"
 )
 
 const (

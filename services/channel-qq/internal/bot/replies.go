@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/approvald/approvald/services/channel-qq/internal/qq"
+	"github.com/approvald/approvald/services/channel-qq/qq"
 )
 
 const (

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/approvald/approvald/sdk/channel"
-	"github.com/approvald/approvald/services/channel-qq/internal/qq"
+	"github.com/approvald/approvald/services/channel-qq/qq"
 )
 
 // Worker is approval-qq.

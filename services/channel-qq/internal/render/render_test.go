@@ -11,10 +11,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/approvald/approvald/internal/fakeqq"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/sdk/channel"
-	"github.com/approvald/approvald/services/channel-qq/internal/qq"
+	"github.com/approvald/approvald/services/channel-qq/qq"
 )
 
 const link = "https://approvals.example.com/approve/k3x9"
@@ -101,11 +100,11 @@ func textOf(pieces []string) *rapid.Generator[string] {
 }
 
 func TestRequestersTextStaysText(t *testing.T) {
-	read := func(block, line string, form Form) fakeqq.Message {
+	read := func(block, line string, form Form) displayed {
 		message := Message(cardWith(
 			command(block), channel.Part{Text: line, Style: channel.Literal}, channel.Part{Label: "目录", Text: line, Style: channel.Literal},
 		), form)
-		return fakeqq.Render(message.Text, message.Markdown)
+		return display(message)
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		block := textOf(append(slices.Clip(markup), "\n", "\t")).Draw(t, "block")

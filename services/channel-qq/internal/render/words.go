@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/approvald/approvald/sdk/channel"
-	"github.com/approvald/approvald/services/channel-qq/internal/qq"
+	"github.com/approvald/approvald/services/channel-qq/qq"
 )
 
 // words are what the worker adds to approvald's own.

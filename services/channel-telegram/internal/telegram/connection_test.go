@@ -2,17 +2,20 @@ package telegram
 
 import (
 	"context"
+	"net/http"
+	"net/url"
 	"testing"
 
+	"github.com/go-telegram/bot/models"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/approvald/approvald/internal/httptransport/transporttest"
+	"github.com/approvald/approvald/internal/httptransport"
 	"github.com/approvald/approvald/sdk/channel"
 )
 
-func TestASilentlyDeadConnectionIsLeftWithinAMinute(t *testing.T) {
-	transporttest.LeavesADeadConnection(t, newHTTPClient())
+func TestTheClientPingsItsConnection(t *testing.T) {
+	assert.Equal(t, httptransport.New().HTTP2, newHTTPClient().Transport.(*http.Transport).HTTP2)
 }
 
 // stalling is an inbox that is done with a message only when told so.
@@ -28,29 +31,43 @@ func (s stalling) Message(_ context.Context, message channel.Message) {
 }
 
 func TestAnUpdateIsConfirmedOnlyOnceItIsHandled(t *testing.T) {
-	a, telegram := connectToFake(t)
-	ana := telegram.User(42, "Ana")
+	// A poll confirms every update before its offset.
+	offsets, arriving := make(chan string, 10), make(chan models.Update)
+	a, _ := connectToStub(t, results{"getUpdates": func(params url.Values) any {
+		if params.Get("timeout") == "0" {
+			return nil
+		}
+		offsets <- params.Get("offset")
+		select {
+		case update := <-arriving:
+			return []models.Update{update}
+		case <-t.Context().Done():
+			return nil
+		}
+	}})
+	send := func(id int64, text string) {
+		arriving <- models.Update{ID: id, Message: &models.Message{From: &models.User{ID: 42}, Chat: models.Chat{ID: 42}, Text: text}}
+	}
 	inbox := stalling{heard: make(chan string, 2), release: make(chan struct{})}
 	ctx, stop := context.WithCancel(t.Context())
 	ended := make(chan error)
 	go func() { ended <- a.Listen(ctx, inbox) }()
-	telegram.WaitPolling()
+	require.Equal(t, "0", <-offsets)
 	assert.True(t, a.Connected())
 
-	ana.Send("first")
+	send(500, "first")
 	require.Equal(t, "first", <-inbox.heard)
 	for range 20 { // time for a poll, if one were coming
-		info, err := a.api.GetWebhookInfo(t.Context())
+		_, err := a.api.GetMe(t.Context())
 		require.NoError(t, err)
-		require.Equal(t, 1, info.PendingUpdateCount, "a worker that started now would get it")
+		require.Empty(t, offsets, "a worker that started now would get it")
 	}
 	close(inbox.release)
-	telegram.WaitConfirmed()
+	assert.Equal(t, "501", <-offsets)
 
-	telegram.RedrawUpdateIDs()
-	ana.Send("under a lower id")
+	send(7, "under a lower id")
 	assert.Equal(t, "under a lower id", <-inbox.heard)
-	telegram.WaitConfirmed()
+	assert.Equal(t, "8", <-offsets)
 	stop()
 	assert.ErrorIs(t, <-ended, context.Canceled)
 	assert.Empty(t, inbox.heard)

@@ -3,16 +3,14 @@ package telegram
 import (
 	"context"
 	"encoding/json"
+	"net/url"
 	"testing"
 	"time"
 
-	"github.com/go-telegram/bot"
 	"github.com/go-telegram/bot/models"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/approvald/approvald/internal/faketelegram"
-	"github.com/approvald/approvald/internal/teststack"
 	"github.com/approvald/approvald/sdk/channel"
 )
 
@@ -38,8 +36,7 @@ func hear(t *testing.T, a *account, fields string) []channel.Message {
 }
 
 func TestOnlyAPersonsOwnWordsCount(t *testing.T) {
-	a, telegram := connectToFake(t)
-	group := telegram.Group(-5)
+	a, telegram := connectToStub(t, nil)
 	for _, fields := range []string{
 		`"from":{"id":1087968824,"is_bot":true},"sender_chat":{"id":-5}`,
 		`"forward_origin":{"type":"hidden_user","date":1,"sender_user_name":"Eve"}`,
@@ -47,36 +44,41 @@ func TestOnlyAPersonsOwnWordsCount(t *testing.T) {
 	} {
 		assert.Empty(t, hear(t, a, `"text":"/approve x allow-once",`+fields), fields)
 	}
-	require.Len(t, group.Messages(), 3)
-	for _, reply := range group.Messages() {
-		assert.Contains(t, reply.Text, "Nothing was done")
+	require.Len(t, telegram.sent(), 3)
+	for _, reply := range telegram.sent() {
+		assert.Contains(t, reply, "Nothing was done")
 	}
 }
 
 func TestAPileOfForwardedMessagesGetsOneRefusalAndHoldsUpNobody(t *testing.T) {
-	a, telegram := connectToFake(t)
-	eve := telegram.User(666, "Eve")
+	sending, release := make(chan struct{}, maxUpdatesInHand+1), make(chan struct{})
+	a, telegram := connectToStub(t, results{"sendMessage": func(url.Values) any {
+		sending <- struct{}{}
+		select {
+		case <-release:
+		case <-t.Context().Done():
+		}
+		return models.Message{ID: 1}
+	}})
 	var forwarded models.Update
 	require.NoError(t, json.Unmarshal([]byte(`{"message":{"date":1,"from":{"id":666},"chat":{"id":666},"text":"look",
 		"forward_origin":{"type":"hidden_user","date":1,"sender_user_name":"Mallory"}}}`), &forwarded))
 	updates := newDispatcher(a, nil)
-	slow := telegram.Hold(faketelegram.After, "sendMessage", eve.ID)
 	updates.dispatch(t.Context(), &forwarded)
-	slow.Wait()
+	<-sending
 
 	for range maxUpdatesInHand {
 		updates.dispatch(t.Context(), &forwarded)
 	}
 
-	teststack.Await(t, "room for other people's updates", func() bool { return len(updates.inHand) <= 1 })
-	slow.Release()
+	require.Eventually(t, func() bool { return len(updates.inHand) <= 1 }, time.Minute, time.Millisecond, "room for other people's updates")
+	close(release)
 	updates.running.Wait()
-	assert.Equal(t, 1, len(eve.Chat.Messages()))
+	assert.Len(t, telegram.sent(), 1)
 }
 
 func TestWhatAGroupMessageMeans(t *testing.T) {
-	a, _ := connectToFake(t)
-	a.id, a.username = 9, "a_bot"
+	a, _ := connectToStub(t, nil)
 	const toBot = `"reply_to_message":{"message_id":3,"from":{"id":9}}`
 	for _, ignored := range []string{
 		`"text":"chatter"`,
@@ -102,24 +104,15 @@ func TestWhatAGroupMessageMeans(t *testing.T) {
 }
 
 func TestAWebhookThatGetsNothingIsReported(t *testing.T) {
-	for want, spoil := range map[string]func(*account, *faketelegram.Server){
-		"another program has changed": func(a *account, _ *faketelegram.Server) {
-			_, err := a.api.SetWebhook(t.Context(), &bot.SetWebhookParams{URL: "https://other.example.com/"})
-			require.NoError(t, err)
-		},
-		"check that your proxy": func(_ *account, telegram *faketelegram.Server) {
-			telegram.ProxyWebhook(teststack.FreeAddr(t))
-			telegram.User(42, "Ana").Send("/id")
-		},
+	const ours = "https://approve.example.com/"
+	for want, info := range map[string]models.WebhookInfo{
+		"another program has changed": {URL: "https://other.example.com/"},
+		"check that your proxy":       {URL: ours, PendingUpdateCount: 1, LastErrorDate: int(time.Now().Add(time.Hour).Unix())},
 	} {
-		a, telegram := connectToFake(t)
-		a.settings.webhook = &webhookSettings{url: "https://approve.example.com/", listen: "127.0.0.1:0", secret: "secret"}
-		ctx, cancel := context.WithTimeout(t.Context(), teststack.Patience)
-		ended := make(chan error)
-		go func() { ended <- a.serveWebhook(ctx, newDispatcher(a, nil), 10*time.Millisecond) }()
-		telegram.WaitWebhook()
-		spoil(a, telegram)
-		assert.ErrorContains(t, <-ended, want)
+		a, _ := connectToStub(t, results{"getWebhookInfo": func(url.Values) any { return info }})
+		a.settings.webhook = &webhookSettings{url: ours, listen: "127.0.0.1:0", secret: "secret"}
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		assert.ErrorContains(t, a.serveWebhook(ctx, newDispatcher(a, nil), 10*time.Millisecond), want)
 		cancel()
 	}
 }

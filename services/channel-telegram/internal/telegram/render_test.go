@@ -9,19 +9,10 @@ import (
 	"github.com/go-telegram/bot/models"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"go.uber.org/zap"
 
-	"github.com/approvald/approvald/internal/faketelegram"
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/sdk/channel"
 )
-
-func connectToFake(t *testing.T) (*account, *faketelegram.Server) {
-	telegram := faketelegram.New(t)
-	a, err := connect(t.Context(), settings{token: telegram.Token, apiURL: telegram.URL}, zap.NewNop())
-	require.NoError(t, err)
-	return a, telegram
-}
 
 func TestACardIsSetOutInParagraphs(t *testing.T) {
 	card := channel.Card{Title: "Approval needed", Approval: &approvaldv1.Approval{}, Parts: []channel.Part{
@@ -38,8 +29,7 @@ func TestACardIsSetOutInParagraphs(t *testing.T) {
 }
 
 func TestTelegramRewritesNothingThatIsSent(t *testing.T) {
-	a, telegram := connectToFake(t)
-	ana := telegram.User(42, "Ana")
+	a, telegram := connectToStub(t, nil)
 	var text strings.Builder
 	for _, block := range [][2]rune{{0, 0x7F}, {0x300, 0x36F}, {0x2000, 0x206F}, {0x1F600, 0x1F60F}} {
 		for r := block[0]; r <= block[1]; r++ {
@@ -49,7 +39,10 @@ func TestTelegramRewritesNothingThatIsSent(t *testing.T) {
 	card := channel.Card{Parts: []channel.Part{{Text: text.String(), Style: channel.Block}}}
 	_, err := a.Post(t.Context(), channel.Outgoing{Chat: channel.Chat{ID: "42"}, Card: card})
 	require.NoError(t, err)
-	assert.Equal(t, []string{reveal(text.String())}, ana.Chat.Messages()[0].Marked("pre"))
+	assert.Equal(t, []string{reveal(text.String())}, telegram.sent())
+	const rewritten = `[\x00-\x09\x0B-\x1F\x{2028}-\x{202E}\x{30A}\x{333}\x{33F}]|[\x{200E}\x{200F}]{2}`
+	assert.NotRegexp(t, rewritten, telegram.sent()[0])
+	assert.Equal(t, []models.MessageEntity{{Type: "pre", Length: units(telegram.sent()[0])}}, render(card, look{}).entities)
 	assert.Equal(t, `a\u{30A} å \u{9}`, reveal("a\u030a å \t"))
 	assert.Equal(t, "نه\u200f v2 "+`\u{200F}`+"\u200e", reveal("نه\u200f v2 \u200f\u200e"))
 }

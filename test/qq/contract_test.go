@@ -1,4 +1,4 @@
-package main
+package qq_test
 
 import (
 	"os/exec"
@@ -13,6 +13,7 @@ import (
 func TestContract(t *testing.T) {
 	t.Parallel()
 	channeltest.Run(t, channeltest.Subject{
+		Approvald:  teststack.Binary(t, "approvald"),
 		Name:       "qq",
 		New:        func(t *testing.T) channeltest.Platform { return platform{t, fakeqq.Start(t)} },
 		People:     [3]string{ana, ben, "OPENID_C"},

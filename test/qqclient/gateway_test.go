@@ -13,7 +13,7 @@ import (
 	"go.uber.org/zap/zaptest"
 
 	"github.com/approvald/approvald/internal/fakeqq"
-	"github.com/approvald/approvald/services/channel-qq/internal/qq"
+	"github.com/approvald/approvald/services/channel-qq/qq"
 )
 
 var private, group = fakeqq.Private("ANA"), fakeqq.Group("OPS")

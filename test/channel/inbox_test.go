@@ -1,4 +1,4 @@
-package channel
+package channel_test
 
 import (
 	"context"
@@ -12,14 +12,15 @@ import (
 	grpcstatus "google.golang.org/grpc/status"
 
 	pb "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/sdk/channel"
 )
 
 func TestWhatIsNoAnswerSettlesNothing(t *testing.T) {
-	r := newRig(t, English)
+	r := newRig(t, channel.English)
 	id := r.ask().Approval.GetId()
-	group := Chat{ID: "room", Shared: true}
+	group := channel.Chat{ID: "room", Shared: true}
 	for _, c := range []struct {
-		chat        Chat
+		chat        channel.Chat
 		text, reply string
 	}{
 		{ana, "/approve", "To answer, send"},
@@ -42,33 +43,33 @@ func TestWhatIsNoAnswerSettlesNothing(t *testing.T) {
 		{ana, "/start AAAA-AAAA-AA", "not a live invite code"},
 		{group, "/id", "This chat's id: room"},
 	} {
-		assert.Contains(t, r.say(Message{Chat: c.chat, SenderID: "a1", Text: c.text}), c.reply, "%.60s", c.text)
+		assert.Contains(t, r.say(channel.Message{Chat: c.chat, SenderID: "a1", Text: c.text}), c.reply, "%.60s", c.text)
 	}
 	for _, text := range []string{"good morning", "AAAA-AAAA-AA", " "} {
-		assert.Empty(t, r.say(Message{Chat: group, SenderID: "a1", Text: text, RepliesTo: "some-other-message"}), "the bot keeps out of a group's talk")
+		assert.Empty(t, r.say(channel.Message{Chat: group, SenderID: "a1", Text: text, RepliesTo: "some-other-message"}), "the bot keeps out of a group's talk")
 	}
 	assert.Equal(t, pb.Status_STATUS_PENDING, r.stack.Get(id).GetStatus())
 }
 
 func TestATypedAnswerForgivesCaseSpacingAndAShortID(t *testing.T) {
-	r := newRig(t, English)
+	r := newRig(t, channel.English)
 	id := r.ask().Approval.GetId()
-	reply := r.say(Message{Chat: ana, SenderID: "a1", Text: " /Approve\u3000" + strings.ToUpper(id[:6]) + "  Deny  use  an\nupsert "})
+	reply := r.say(channel.Message{Chat: ana, SenderID: "a1", Text: " /Approve\u3000" + strings.ToUpper(id[:6]) + "  Deny  use  an\nupsert "})
 	assert.Contains(t, reply, "Recorded. ⛔ Denied by ana (memory)")
 	assert.Equal(t, "use  an\nupsert", r.stack.Get(id).GetOutcome().GetNote())
 
 	id = r.ask().Approval.GetId()
-	assert.Contains(t, r.say(Message{Chat: ana, SenderID: "a1", Text: "/approve " + id + " allow"}), "Allowed once")
+	assert.Contains(t, r.say(channel.Message{Chat: ana, SenderID: "a1", Text: "/approve " + id + " allow"}), "Allowed once")
 }
 
 func TestAllowAlwaysFromACardMakesTheExactGrant(t *testing.T) {
-	r := newRig(t, English)
+	r := newRig(t, channel.English)
 	card := r.ask()
 	require.Contains(t, card.Text(), "covers exactly this request")
 
-	answer := r.inbox.Press(t.Context(), Press{Chat: ana, SenderID: "a1", Data: card.Buttons[1].Data})
+	answer := r.inbox.Press(t.Context(), channel.Press{Chat: ana, SenderID: "a1", Data: card.Buttons[1].Data})
 
-	assert.Equal(t, Recorded, answer.Result)
+	assert.Equal(t, channel.Recorded, answer.Result)
 	grants, err := r.stack.Client("admin").Grants().ListGrants(t.Context(), &pb.ListGrantsRequest{})
 	require.NoError(t, err)
 	require.Len(t, grants.GetGrants(), 1)
@@ -76,9 +77,9 @@ func TestAllowAlwaysFromACardMakesTheExactGrant(t *testing.T) {
 }
 
 func TestAReplyIsTracedByItsButtonsWhenTheCardWasNeverRecorded(t *testing.T) {
-	r := newRig(t, English)
+	r := newRig(t, channel.English)
 	card := r.ask()
-	reply := Message{Chat: ana, SenderID: "x1", Text: "/tmp/x is safer", RepliesTo: "unrecorded", RepliesToData: card.Buttons[0].Data}
+	reply := channel.Message{Chat: ana, SenderID: "x1", Text: "/tmp/x is safer", RepliesTo: "unrecorded", RepliesToData: card.Buttons[0].Data}
 	assert.Contains(t, r.say(reply), "add your id: x1")
 
 	reply.SenderID = "a1"
@@ -90,34 +91,38 @@ func TestAReplyIsTracedByItsButtonsWhenTheCardWasNeverRecorded(t *testing.T) {
 }
 
 func TestACommandButtonRunsAnyCommandButApprove(t *testing.T) {
-	r := newRig(t, English)
+	r := newRig(t, channel.English)
 	id := r.ask().Approval.GetId()
-	assert.Equal(t, Invalid, r.inbox.Press(t.Context(), Press{Chat: ana, SenderID: "a1", Data: "c1:/approve " + id + " allow-once"}).Result)
-	assert.Equal(t, Handled, r.inbox.Press(t.Context(), Press{Chat: ana, SenderID: "a1", Data: "c1:/id", Event: 7}).Result)
-	assert.Contains(t, r.awaitPost("the reply", func(o Outgoing) bool { return o.Answers == 7 }).Card.Text(), "Your id: a1")
+	assert.Equal(t, channel.Invalid, r.inbox.Press(t.Context(), channel.Press{Chat: ana, SenderID: "a1", Data: "c1:/approve " + id + " allow-once"}).Result)
+	assert.Equal(t, channel.Handled, r.inbox.Press(t.Context(), channel.Press{Chat: ana, SenderID: "a1", Data: "c1:/id", Event: 7}).Result)
+	assert.Contains(t, r.awaitPost("the reply", func(o channel.Outgoing) bool { return o.Answers == 7 }).Card.Text(), "Your id: a1")
 	assert.Equal(t, pb.Status_STATUS_PENDING, r.stack.Get(id).GetStatus())
 }
 
 func TestChineseCoversCardsAndAnswers(t *testing.T) {
-	r := newRig(t, Chinese)
+	r := newRig(t, channel.Chinese)
 	card := r.ask()
-	assert.Equal(t, []string{"允许一次", "始终允许", "拒绝"}, labels(card))
+	var labels []string
+	for _, button := range card.Buttons {
+		labels = append(labels, button.Label)
+	}
+	assert.Equal(t, []string{"允许一次", "始终允许", "拒绝"}, labels)
 	assert.NotContains(t, card.Partial().Text(), "仅适用于")
 	assert.Contains(t, card.Minimal().Text(), "编号: "+card.Approval.GetId())
-	assert.Contains(t, r.inbox.Press(t.Context(), Press{Chat: ana, SenderID: "a1", Data: card.Buttons[2].Data}).Text, "已记录。⛔ 已拒绝，审批人 ana")
+	assert.Contains(t, r.inbox.Press(t.Context(), channel.Press{Chat: ana, SenderID: "a1", Data: card.Buttons[2].Data}).Text, "已记录。⛔ 已拒绝，审批人 ana")
 }
 
 func TestAnUnclearResolveIsReadBackAndNeverGuessed(t *testing.T) {
 	for name, c := range map[string]struct {
 		arrives bool
-		result  Result
+		result  channel.Result
 		text    string
 	}{
-		"the reply is lost":   {true, AlreadySettled, "Allowed once by ana"},
-		"the request is lost": {false, Unconfirmed, "still waiting"},
+		"the reply is lost":   {true, channel.AlreadySettled, "Allowed once by ana"},
+		"the request is lost": {false, channel.Unconfirmed, "still waiting"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t, English, grpc.WithUnaryInterceptor(
+			r := newRig(t, channel.English,
 				func(ctx context.Context, method string, req, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, opts ...grpc.CallOption) error {
 					if method != pb.ApprovalService_ResolveApproval_FullMethodName {
 						return invoke(ctx, method, req, reply, conn, opts...)
@@ -126,10 +131,10 @@ func TestAnUnclearResolveIsReadBackAndNeverGuessed(t *testing.T) {
 						assert.NoError(t, invoke(ctx, method, req, reply, conn, opts...))
 					}
 					return grpcstatus.Error(codes.Unavailable, "connection reset")
-				}))
+				})
 			card := r.ask()
 
-			answer := r.inbox.Press(t.Context(), Press{Chat: ana, SenderID: "a1", Data: card.Buttons[0].Data})
+			answer := r.inbox.Press(t.Context(), channel.Press{Chat: ana, SenderID: "a1", Data: card.Buttons[0].Data})
 
 			assert.Equal(t, c.result, answer.Result)
 			assert.Contains(t, answer.Text, c.text)

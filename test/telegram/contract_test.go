@@ -1,4 +1,4 @@
-package main
+package telegram_test
 
 import (
 	"os/exec"
@@ -17,7 +17,8 @@ func TestTheChannelContract(t *testing.T) {
 	people := [3]string{"42", "43", "666"}
 	const topic = "-1001234567890/7"
 	channeltest.Run(t, channeltest.Subject{
-		Name: "telegram", People: people, SharedChat: topic, Edits: true, Replies: true,
+		Approvald: teststack.Binary(t, "approvald"),
+		Name:      "telegram", People: people, SharedChat: topic, Edits: true, Replies: true,
 		New: func(t *testing.T) channeltest.Platform {
 			telegram := faketelegram.New(t)
 			p := platform{t, telegram, map[string]*faketelegram.User{}, map[string]*faketelegram.Chat{topic: telegram.Group(groupID, 7)}}

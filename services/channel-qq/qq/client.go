@@ -1,5 +1,7 @@
 // Package qq is a client for the parts of the QQ bot platform (API v2) that approvals need:
 // access tokens, sending, acknowledging button presses, and the WebSocket gateway.
+//
+// It is outside internal/ only so that the test module can run it against the fake QQ. Its API is not stable.
 package qq
 
 import (

@@ -1,4 +1,4 @@
-package channel
+package channel_test
 
 import (
 	"context"
@@ -18,12 +18,13 @@ import (
 
 	"github.com/approvald/approvald/internal/teststack"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/sdk/channel"
 )
 
 // deaf is a channel that cannot listen.
 type deaf struct{ memory }
 
-func (*deaf) Listen(context.Context, Inbox) error { return errors.New("no network") }
+func (*deaf) Listen(context.Context, channel.Inbox) error { return errors.New("no network") }
 
 // TestMain lets the test binary stand in for a worker program, whose bot token says how its platform behaves.
 func TestMain(m *testing.M) {
@@ -32,11 +33,12 @@ func TestMain(m *testing.M) {
 		return
 	}
 	opens := 0
-	Main(Worker{Platform: "memory", Open: func(ctx context.Context, env *Env) (Channel, error) {
+	channel.Main(channel.Worker{Platform: "memory", Open: func(ctx context.Context, env *channel.Env) (channel.Channel, error) {
 		token, err := env.Secret("BOT_TOKEN")
-		switch opens++; {
+		opens++
+		switch {
 		case token == "s3cret-wrong":
-			return nil, Misconfigured(fmt.Errorf("GET /bot%s: the bot token is wrong", token))
+			return nil, channel.Misconfigured(fmt.Errorf("GET /bot%s: the bot token is wrong", token))
 		case token == "s3cret-flaky" && opens == 1:
 			return nil, fmt.Errorf("GET /bot%s: timeout", token)
 		case token == "s3cret-down":
@@ -134,4 +136,32 @@ func TestAWorkerThatCannotListenTellsTheAdmin(t *testing.T) {
 		return len(workers) == 1 && workers[0].GetProblem() == "no network"
 	})
 	assert.Zero(t, worker.Stop())
+}
+
+func TestAWorkerIsReadyBeforeItsPlatformAnswersAndSaysThatItIsDown(t *testing.T) {
+	t.Parallel()
+	for token, problem := range map[string]string{"s3cret-down": "no route to the platform", "s3cret-silent": "the platform has not answered yet"} {
+		t.Run(problem, func(t *testing.T) {
+			t.Parallel()
+			r := &rig{T: t, stack: teststack.New(t, teststack.Options{Config: configuration})}
+			systemd, err := net.ListenPacket("unixgram", r.stack.State.Path("notify"))
+			require.NoError(t, err)
+			defer systemd.Close()
+			env := r.stack.Env("BOT_TOKEN="+token, "APPROVALD_CHANNEL_HEALTH_ADDR="+teststack.FreeAddr(t), "NOTIFY_SOCKET="+r.stack.State.Path("notify"))
+			worker := startProgram(t, env)
+
+			require.NoError(t, systemd.SetReadDeadline(time.Now().Add(teststack.Patience)))
+			message := make([]byte, 100)
+			n, _, err := systemd.ReadFrom(message)
+			require.NoError(t, err)
+			assert.Equal(t, "READY=1", string(message[:n]))
+
+			check := startProgram(t, env, "health")
+			assert.Equal(t, 1, check.Wait())
+			assert.Contains(t, check.Logs(), problem)
+			teststack.Await(t, "the worker to be listed", func() bool { return len(r.status().GetWorkers()) == 1 })
+			assert.Equal(t, problem, r.status().GetWorkers()[0].GetProblem())
+			assert.Zero(t, worker.Stop())
+		})
+	}
 }

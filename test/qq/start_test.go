@@ -1,4 +1,4 @@
-package main
+package qq_test
 
 import (
 	"os"

@@ -1,4 +1,4 @@
-package channel
+package channel_test
 
 import (
 	"strings"
@@ -8,14 +8,15 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	pb "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/sdk/channel"
 )
 
-func replyTo(card Card, text string) Message {
-	return Message{Chat: ana, SenderID: "a1", Text: text, RepliesTo: "unrecorded", RepliesToData: card.Buttons[0].Data}
+func replyTo(card channel.Card, text string) channel.Message {
+	return channel.Message{Chat: ana, SenderID: "a1", Text: text, RepliesTo: "unrecorded", RepliesToData: card.Buttons[0].Data}
 }
 
 func TestAReplyThatAgreesGetsAHintAndSettlesNothing(t *testing.T) {
-	r := newRig(t, English)
+	r := newRig(t, channel.English)
 	card := r.ask()
 	for _, text := range []string{"yes", "OK, go ahead", "👍", "好的", "同意", "/allow", "/同意"} {
 		assert.Contains(t, r.say(replyTo(card, text)), "press Allow once", text)
@@ -27,7 +28,7 @@ func TestAReplyThatAgreesGetsAHintAndSettlesNothing(t *testing.T) {
 }
 
 func TestDenyDeniesTheQuotedOrNamedRequest(t *testing.T) {
-	r := newRig(t, English)
+	r := newRig(t, channel.English)
 	other := r.ask()
 	for _, c := range []struct {
 		text, note string
@@ -55,9 +56,9 @@ func TestDenyDeniesTheQuotedOrNamedRequest(t *testing.T) {
 }
 
 func TestABareDenyCountsOnlyWhereOneRequestCanBeMeant(t *testing.T) {
-	r := newRig(t, English)
+	r := newRig(t, channel.English)
 	bare := func(sender string, written time.Time) string {
-		return r.say(Message{Chat: Chat{ID: sender}, SenderID: sender, Text: "/deny", Time: written})
+		return r.say(channel.Message{Chat: channel.Chat{ID: sender}, SenderID: sender, Text: "/deny", Time: written})
 	}
 	assert.Contains(t, bare("a1", time.Now()), "Nothing is waiting")
 	first, second := r.ask().Approval, r.ask().Approval
@@ -65,7 +66,7 @@ func TestABareDenyCountsOnlyWhereOneRequestCanBeMeant(t *testing.T) {
 	r.stack.Resolve(first, deny, "")
 	assert.Contains(t, bare("a1", time.Now().Add(-time.Hour)), "Name the request", "it was written before this request")
 	assert.Contains(t, bare("x1", time.Now()), "not a reviewer")
-	assert.Equal(t, Invalid, r.inbox.Press(t.Context(), Press{Chat: ana, SenderID: "a1", Data: "c1:/deny " + second.GetId()}).Result)
+	assert.Equal(t, channel.Invalid, r.inbox.Press(t.Context(), channel.Press{Chat: ana, SenderID: "a1", Data: "c1:/deny " + second.GetId()}).Result)
 
 	assert.Contains(t, bare("a1", time.Now()), "Recorded. ⛔ Denied")
 	assert.Equal(t, pb.Status_STATUS_DENIED, r.stack.Get(second.GetId()).GetStatus())
