@@ -133,3 +133,10 @@ http:
 
     - selector: approvald.v1.ChannelService.ListChannels
       get: /v1/channels
+
+    - selector: approvald.v1.AuditService.ListJournal
+      get: /v1/journal
+    - selector: approvald.v1.AuditService.ExportJournal
+      get: /v1/journal/export
+    - selector: approvald.v1.AuditService.GetJournalKey
+      get: /v1/journal/key

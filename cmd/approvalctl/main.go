@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/approvald/approvald/cmd/approvalctl/internal/admin"
+	"github.com/approvald/approvald/cmd/approvalctl/internal/audit"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/backup"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/doctor"
@@ -53,6 +54,7 @@ func main() {
 		admin.Nodes(),
 		admin.Reviewers(),
 		admin.Token(),
+		audit.Command(),
 		doctor.Command(),
 		backup.Command(),
 		backup.Restore(),

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"go.yaml.in/yaml/v3"
 
@@ -32,6 +33,9 @@ func (c *checker) all() error {
 	}
 	c.emptyRoutes()
 	c.pushHosts()
+	if time.Duration(c.config.Audit.Keep) < 24*time.Hour {
+		c.report(errors.New("audit.keep must be at least 1d"), "audit", "keep")
+	}
 	c.deniedCommands()
 	c.limitSpellings()
 	limits := c.config.Limits
@@ -131,9 +135,6 @@ func (c *checker) route(index int) {
 	for i, agent := range route.Match.Agents {
 		route.Match.Agents[i] = strings.ToLower(agent)
 		c.report(CheckName(route.Match.Agents[i]), "routes", index, "match", "agents", i)
-	}
-	if route.RemindAfter < 0 {
-		c.report(errors.New("remind_after cannot be negative"), "routes", index, "remind_after")
 	}
 }
 

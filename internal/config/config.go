@@ -17,6 +17,7 @@ type Config struct {
 	Limits   Limits             `yaml:"limits"`
 	Nodes    Nodes              `yaml:"nodes"`
 	Push     Push               `yaml:"push"`
+	Audit    Audit              `yaml:"audit"`
 }
 
 // Reviewer is a named person's devices and chat ids.
@@ -44,7 +45,9 @@ type Route struct {
 	Reviewers List  `yaml:"reviewers"`
 	Channels  List  `yaml:"channels"`
 	// RemindAfter is when the one reminder is sent. Zero sends none.
-	RemindAfter time.Duration `yaml:"remind_after"`
+	RemindAfter Duration `yaml:"remind_after"`
+	// Durable keeps the requests that can be kept across restarts.
+	Durable bool `yaml:"durable"`
 }
 
 // Match selects requests. Each list that is given needs one hit.
@@ -76,9 +79,14 @@ type Push struct {
 	AllowedHosts List `yaml:"allowed_hosts"`
 }
 
+// Audit says how long the journal is kept.
+type Audit struct {
+	Keep Duration `yaml:"keep"`
+}
+
 // Default returns the configuration of a missing or empty file.
 func Default() *Config {
-	return &Config{Limits: Limits{Pending: 50_000, PendingPerRequester: 10_000, RequestsPerSecond: 10_000, StorageMiBPerDay: 100}}
+	return &Config{Audit: Audit{Keep: Duration(30 * 24 * time.Hour)}, Limits: Limits{Pending: 50_000, PendingPerRequester: 10_000, RequestsPerSecond: 10_000, StorageMiBPerDay: 100}}
 }
 
 // RouteFor returns the first route that matches a request, or nil.

@@ -32,7 +32,7 @@ func TestAFileAsPeopleSaveItReadsLikeACleanOne(t *testing.T) {
 	want.Reviewers = map[string]Reviewer{"ana": {Accounts: map[string]List{"telegram": {"4200000000123", "007"}}}}
 	want.Channels = map[string]Channel{"telegram": {Chats: List{"-1001234567890"}}, "qq": {}}
 	want.Routes = []Route{
-		{Match: Match{Agents: List{"billing"}, Risks: List{"force-push", "inline-code"}}, Reviewers: List{"ana"}, Channels: List{"telegram", "qq"}, RemindAfter: 30 * time.Minute},
+		{Match: Match{Agents: List{"billing"}, Risks: List{"force-push", "inline-code"}}, Reviewers: List{"ana"}, Channels: List{"telegram", "qq"}, RemindAfter: Duration(30 * time.Minute)},
 		{Reviewers: List{"ben"}},
 	}
 	wide := "\xff\xfe" + strings.Join(strings.Split(sample, ""), "\x00") + "\x00"

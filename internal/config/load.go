@@ -9,8 +9,11 @@ import (
 	"os"
 	"regexp"
 	"strings"
+	"time"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/approvald/approvald/internal/timespec"
 )
 
 const maxFileBytes = 1 << 20
@@ -70,7 +73,7 @@ func explain(err error) error {
 	for _, rule := range [][2]string{
 		{`field (\S+) not found in type \S+`, `there is no setting "$1" here; check its spelling and indentation`},
 		{`found character that cannot start any token`, "$0, such as a tab or a backtick; indent with spaces, and quote odd values"},
-		{`cannot unmarshal .* into time.Duration`, "expected a duration such as 90s, 30m or 2h"},
+		{`cannot unmarshal .* into bool`, "expected true or false"},
 		{`cannot unmarshal .* into int`, "expected a whole number"},
 		{`cannot unmarshal .* into \[\]\S+`, "expected a list, each entry beginning with a dash"},
 		{`cannot unmarshal .* into string`, "expected a single value"},
@@ -101,5 +104,22 @@ func (l *List) UnmarshalYAML(node *yaml.Node) error {
 		}
 		*l = append(*l, value)
 	}
+	return nil
+}
+
+// Duration is a length of time such as 90s, 30m, 2h or 400d.
+type Duration time.Duration
+
+// UnmarshalYAML reads the same spellings as approvalctl's flags, and 0 for none.
+func (d *Duration) UnmarshalYAML(node *yaml.Node) error {
+	if none, err := time.ParseDuration(node.Value); err == nil && none == 0 {
+		*d = 0
+		return nil
+	}
+	parsed, err := timespec.Duration(node.Value)
+	if err != nil {
+		return fmt.Errorf("line %d: expected a duration such as 90s, 30m, 2h or 7d", node.Line)
+	}
+	*d = Duration(parsed)
 	return nil
 }

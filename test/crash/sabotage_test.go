@@ -28,30 +28,29 @@ var sabotages = map[string]struct {
 	// so only rivals within one commit can show this.
 	"a verdict without its compare-and-set": {
 		edits: []edit{
-			{"approvals/store.go", `WHERE approval_id = ?1 AND status = 'pending' AND`, `WHERE approval_id = ?1 AND`},
-			// The second winner would close the channel again, and a panic is too easy to notice.
-			{"approvals/settle.go", `close(e.settled)`, `select { case <-e.settled: default: close(e.settled) }`},
+			{"store/approvals.go", `WHERE approval_id = ?1 AND status = 'pending' AND (deadline_ms`, `WHERE approval_id = ?1 AND (deadline_ms`},
 		},
 		breaks: []string{"linearizable", "one winner", "nothing lost"},
 	},
 	"a consume without its compare-and-set": {
 		edits: []edit{
-			{"approvals/consume.go", ` AND consumed_at_ms = 0`, ``},
-			{"approvals/consume.go", `case r.Outcome.ConsumeTime != nil &&`, `case false &&`},
-			{"approvals/consume.go", `s.remnants.spent(left)`, ``},
+			{"approval/use.go", `case r.Consumed != 0 &&`, `case false &&`},
+			// The update's condition holds for as long as this is left set.
+			{"approval/use.go", `r.UsableUntil = 0`, ``},
 		},
 		breaks: []string{"linearizable", "one consume", "one dispatch"},
 	},
 	"a deadline that is 50 ms late": {
 		edits: []edit{
-			{"approvals/deadlines.go", `now.wall >= d.wall`, `now.wall-50 >= d.wall`},
-			{"approvals/store.go", `expires_at_ms > ?6`, `expires_at_ms + 50 > ?6`},
-			{"ledger/migrations/0001_approvals.sql", ` AND resolved_at_ms < expires_at_ms`, ``},
+			{"approval/record.go", `now >= r.Deadline`, `now-50 >= r.Deadline`},
+			{"lifecycle/request.go", `r.ID, r.Deadline,`, `r.ID, r.Deadline+50,`},
+			{"store/approvals.go", `deadline_ms > ?4`, `deadline_ms + 50 > ?4`},
+			{"ledger/migrations/0044_approvals.sql", `resolved_at_ms < expires_at_ms`, `TRUE`},
 		},
 		breaks: []string{"no late allow"},
 	},
 	"a subscription that drops some events": {
-		edits:  []edit{{"approvals/hub.go", `if ev.consumed {`, `if ev.consumed || ev.record.Created%100 == 0 {`}},
+		edits:  []edit{{"subscriptions/hub.go", `if ev.serial > sub.joinedAfter &&`, `if ev.serial > sub.joinedAfter && ev.record.Created%100 != 0 &&`}},
 		breaks: []string{"no gap"},
 	},
 }

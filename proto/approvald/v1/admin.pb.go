@@ -42,6 +42,8 @@ const (
 	TokenRole_TOKEN_ROLE_GATEWAY TokenRole = 6
 	// The scope operator.read alone, which shows no approval.
 	TokenRole_TOKEN_ROLE_READER TokenRole = 7
+	// Read the journal and every approval, and change nothing.
+	TokenRole_TOKEN_ROLE_AUDITOR TokenRole = 8
 )
 
 // Enum value maps for TokenRole.
@@ -55,6 +57,7 @@ var (
 		5: "TOKEN_ROLE_RUNTIME",
 		6: "TOKEN_ROLE_GATEWAY",
 		7: "TOKEN_ROLE_READER",
+		8: "TOKEN_ROLE_AUDITOR",
 	}
 	TokenRole_value = map[string]int32{
 		"TOKEN_ROLE_UNSPECIFIED": 0,
@@ -65,6 +68,7 @@ var (
 		"TOKEN_ROLE_RUNTIME":     5,
 		"TOKEN_ROLE_GATEWAY":     6,
 		"TOKEN_ROLE_READER":      7,
+		"TOKEN_ROLE_AUDITOR":     8,
 	}
 )
 
@@ -1228,7 +1232,7 @@ const file_approvald_v1_admin_proto_rawDesc = "" +
 	"\x15RemoveReviewerRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\"J\n" +
 	"\x16RemoveReviewerResponse\x120\n" +
-	"\aremoved\x18\x01 \x03(\v2\x16.approvald.v1.IdentityR\aremoved*\xc7\x01\n" +
+	"\aremoved\x18\x01 \x03(\v2\x16.approvald.v1.IdentityR\aremoved*\xdf\x01\n" +
 	"\tTokenRole\x12\x1a\n" +
 	"\x16TOKEN_ROLE_UNSPECIFIED\x10\x00\x12\x14\n" +
 	"\x10TOKEN_ROLE_ADMIN\x10\x01\x12\x14\n" +
@@ -1237,7 +1241,8 @@ const file_approvald_v1_admin_proto_rawDesc = "" +
 	"\x0fTOKEN_ROLE_EDGE\x10\x04\x12\x16\n" +
 	"\x12TOKEN_ROLE_RUNTIME\x10\x05\x12\x16\n" +
 	"\x12TOKEN_ROLE_GATEWAY\x10\x06\x12\x15\n" +
-	"\x11TOKEN_ROLE_READER\x10\a2\xc0\x05\n" +
+	"\x11TOKEN_ROLE_READER\x10\a\x12\x16\n" +
+	"\x12TOKEN_ROLE_AUDITOR\x10\b2\xc0\x05\n" +
 	"\fAdminService\x12R\n" +
 	"\vCreateToken\x12 .approvald.v1.CreateTokenRequest\x1a!.approvald.v1.CreateTokenResponse\x12O\n" +
 	"\n" +

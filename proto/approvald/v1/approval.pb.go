@@ -499,6 +499,8 @@ type Approval struct {
 	Successor *ApprovalLink `protobuf:"bytes,11,opt,name=successor,proto3" json:"successor,omitempty"`
 	// The approval whose successor this is.
 	PredecessorId string `protobuf:"bytes,12,opt,name=predecessor_id,json=predecessorId,proto3" json:"predecessor_id,omitempty"`
+	// It keeps its id, deadline and unused allow when approvald restarts.
+	Durable       bool `protobuf:"varint,13,opt,name=durable,proto3" json:"durable,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -615,6 +617,13 @@ func (x *Approval) GetPredecessorId() string {
 		return x.PredecessorId
 	}
 	return ""
+}
+
+func (x *Approval) GetDurable() bool {
+	if x != nil {
+		return x.Durable
+	}
+	return false
 }
 
 // Where another approval is. The fields are those of Approval.
@@ -1494,7 +1503,7 @@ var File_approvald_v1_approval_proto protoreflect.FileDescriptor
 
 const file_approvald_v1_approval_proto_rawDesc = "" +
 	"\n" +
-	"\x1bapprovald/v1/approval.proto\x12\fapprovald.v1\x1a\x19approvald/v1/action.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x97\x04\n" +
+	"\x1bapprovald/v1/approval.proto\x12\fapprovald.v1\x1a\x19approvald/v1/action.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb1\x04\n" +
 	"\bApproval\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12&\n" +
 	"\x04kind\x18\x02 \x01(\x0e2\x12.approvald.v1.KindR\x04kind\x12,\n" +
@@ -1510,7 +1519,8 @@ const file_approvald_v1_approval_proto_rawDesc = "" +
 	"\x06source\x18\n" +
 	" \x01(\v2\x14.approvald.v1.SourceR\x06source\x128\n" +
 	"\tsuccessor\x18\v \x01(\v2\x1a.approvald.v1.ApprovalLinkR\tsuccessor\x12%\n" +
-	"\x0epredecessor_id\x18\f \x01(\tR\rpredecessorId\"K\n" +
+	"\x0epredecessor_id\x18\f \x01(\tR\rpredecessorId\x12\x18\n" +
+	"\adurable\x18\r \x01(\bR\adurable\"K\n" +
 	"\fApprovalLink\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x19\n" +
 	"\burl_path\x18\x02 \x01(\tR\aurlPath\x12\x10\n" +

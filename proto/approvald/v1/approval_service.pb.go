@@ -108,7 +108,10 @@ type RequestApprovalRequest struct {
 	WithdrawIfAbandoned bool `protobuf:"varint,11,opt,name=withdraw_if_abandoned,json=withdrawIfAbandoned,proto3" json:"withdraw_if_abandoned,omitempty"`
 	// If this repeats a request that a restart cancelled, or whose allow it left unused, ask again under a new id and
 	// without needing a route. All who repeat it get that one successor, so use the id in the reply from then on.
-	AskAgain      bool `protobuf:"varint,12,opt,name=ask_again,json=askAgain,proto3" json:"ask_again,omitempty"`
+	AskAgain bool `protobuf:"varint,12,opt,name=ask_again,json=askAgain,proto3" json:"ask_again,omitempty"`
+	// Keep the request, and its unused allow, when approvald restarts. Its route can say so too.
+	// Refused for a run on a node, and over the gateway's WebSocket.
+	Durable       bool `protobuf:"varint,13,opt,name=durable,proto3" json:"durable,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -223,6 +226,13 @@ func (x *RequestApprovalRequest) GetWithdrawIfAbandoned() bool {
 func (x *RequestApprovalRequest) GetAskAgain() bool {
 	if x != nil {
 		return x.AskAgain
+	}
+	return false
+}
+
+func (x *RequestApprovalRequest) GetDurable() bool {
+	if x != nil {
+		return x.Durable
 	}
 	return false
 }
@@ -1670,7 +1680,7 @@ var File_approvald_v1_approval_service_proto protoreflect.FileDescriptor
 
 const file_approvald_v1_approval_service_proto_rawDesc = "" +
 	"\n" +
-	"#approvald/v1/approval_service.proto\x12\fapprovald.v1\x1a\x19approvald/v1/action.proto\x1a\x1bapprovald/v1/approval.proto\x1a\x18approvald/v1/grant.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa4\x04\n" +
+	"#approvald/v1/approval_service.proto\x12\fapprovald.v1\x1a\x19approvald/v1/action.proto\x1a\x1bapprovald/v1/approval.proto\x1a\x18approvald/v1/grant.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xbe\x04\n" +
 	"\x16RequestApprovalRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12,\n" +
 	"\x06action\x18\x02 \x01(\v2\x14.approvald.v1.ActionR\x06action\x123\n" +
@@ -1685,7 +1695,8 @@ const file_approvald_v1_approval_service_proto_rawDesc = "" +
 	"\x12ignores_allow_note\x18\n" +
 	" \x01(\bR\x10ignoresAllowNote\x122\n" +
 	"\x15withdraw_if_abandoned\x18\v \x01(\bR\x13withdrawIfAbandoned\x12\x1b\n" +
-	"\task_again\x18\f \x01(\bR\baskAgain\"\x9f\x01\n" +
+	"\task_again\x18\f \x01(\bR\baskAgain\x12\x18\n" +
+	"\adurable\x18\r \x01(\bR\adurable\"\x9f\x01\n" +
 	"\x0fDeliveryOptions\x120\n" +
 	"\x14requester_shows_link\x18\x01 \x01(\bR\x12requesterShowsLink\x12\x1f\n" +
 	"\vwaive_route\x18\x02 \x01(\bR\n" +

@@ -34,6 +34,23 @@ func List[T proto.Message](cmd *cobra.Command, field string, items iter.Seq2[T, 
 	return nil
 }
 
+// ListFirst is List for at most limit items, or all for 0. It says if it has left any out.
+func ListFirst[T proto.Message](cmd *cobra.Command, limit uint, field string, items iter.Seq2[T, error], none string, headers []string, row func(T) []Span) error {
+	var seen uint
+	err := List(cmd, field, func(yield func(T, error) bool) {
+		for item, err := range items {
+			seen++
+			if err == nil && limit > 0 && seen > limit || !yield(item, err) {
+				return
+			}
+		}
+	}, none, headers, row)
+	if err == nil && limit > 0 && seen > limit {
+		Stderr(cmd).Line(Dim("There are older ones; --limit 0 lists all."))
+	}
+	return err
+}
+
 // All makes List's items from a reply that has no pages.
 func All[T any](items []T) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {

@@ -3,7 +3,6 @@ package review
 
 import (
 	"context"
-	"iter"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -64,13 +63,8 @@ The table shows the last 50. With --since or --json every match is printed.`,
 			if !cmd.Flags().Changed("limit") && req.Since == nil && !cli.WantsJSON(cmd) {
 				limit = defaultHistoryLen
 			}
-			more := false
-			err := cli.List(cmd, "approvals", first(limit, client.ListHistory(cmd.Context(), req), &more), "No settled request matches.",
+			return cli.ListFirst(cmd, limit, "approvals", client.ListHistory(cmd.Context(), req), "No settled request matches.",
 				[]string{"SETTLED", "ID", "STATUS", "BY", "REQUEST"}, historyRow)
-			if more {
-				cli.Stderr(cmd).Line(cli.Dim("There are older ones; --limit 0 lists all."))
-			}
-			return err
 		}),
 	}
 	cli.AddTimeFlag(cmd, &req.Since, "since", "settled at or after this: 24h, 1w, yesterday, '2026-01-31 09:00'")
@@ -88,18 +82,5 @@ func historyRow(approval *approvaldv1.Approval) []cli.Span {
 	return []cli.Span{
 		cli.Plain(cli.Time(approval.GetOutcome().GetResolveTime())), cli.Cyan(approval.GetId()),
 		view.Status(approval), cli.Plain(view.By(approval)), cli.Plain(view.Summary(approval)),
-	}
-}
-
-// first yields at most limit approvals, or all for 0, and sets more if it left any out.
-func first(limit uint, all iter.Seq2[*approvaldv1.Approval, error], more *bool) iter.Seq2[*approvaldv1.Approval, error] {
-	return func(yield func(*approvaldv1.Approval, error) bool) {
-		var seen uint
-		for approval, err := range all {
-			seen++
-			if *more = err == nil && limit > 0 && seen > limit; *more || !yield(approval, err) {
-				return
-			}
-		}
 	}
 }

@@ -19,10 +19,12 @@ const (
 	Channel
 	Edge
 	Node
+	// Auditor reads the journal and every approval, and changes nothing.
+	Auditor
 )
 
 func (r Role) String() string {
-	return [...]string{"unknown", "operator", "agent", "channel", "edge", "node"}[r]
+	return [...]string{"unknown", "operator", "agent", "channel", "edge", "node", "auditor"}[r]
 }
 
 // The scopes of operators.
@@ -84,7 +86,10 @@ type Caller struct {
 // Has reports whether the caller is an operator whose scopes imply scope.
 func (c *Caller) Has(scope string) bool { return c.Role == Operator && Implies(c.Scopes, scope) }
 
-// IsAdmin reports whether the caller may see everything.
+// SeesEverything reports whether the caller may read every approval.
+func (c *Caller) SeesEverything() bool { return c.IsAdmin() || c.Role == Auditor && c.Sender.ID == "" }
+
+// IsAdmin reports whether the caller may see and do everything.
 func (c *Caller) IsAdmin() bool { return c.Has(ScopeAdmin) && c.Sender.ID == "" }
 
 // Credential is the standing of whatever a caller authenticated with.

@@ -33,6 +33,9 @@ func (r Requester) Key() string {
 	return "connection:" + r.ConnectionID
 }
 
+// IsConnection reports whether the requester is neither a token nor a device, and so is known only while its connection lasts.
+func (r Requester) IsConnection() bool { return r.TokenID == "" && r.DeviceID == "" }
+
 // Is reports whether the caller is this requester.
 func (r Requester) Is(c *Caller) bool {
 	switch {
@@ -123,6 +126,8 @@ func (c Consent) Admits(caller *Caller, purpose Purpose, names Names) bool {
 		}
 	}
 	switch {
+	case caller.Role == Auditor:
+		return purpose == Read
 	case !caller.Has(ScopeApprovals):
 		return false
 	case caller.Has(ScopeAdmin):

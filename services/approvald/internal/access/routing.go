@@ -2,40 +2,7 @@ package access
 
 import (
 	"slices"
-	"strings"
-
-	"github.com/approvald/approvald/internal/config"
-	"github.com/approvald/approvald/internal/words"
-	pb "github.com/approvald/approvald/proto/approvald/v1"
 )
-
-// Request is what routes look at.
-type Request struct {
-	Requester Requester
-	Kind      pb.Kind
-	Agent     string
-	Risks     []pb.Risk
-}
-
-// Route returns who may review a request under a configuration, and the route that says so, which may be nil.
-// Where routes exist, a token's request that matches none is for admins only, so that losing a route opens nothing.
-func Route(current *config.Config, request Request) (Consent, *config.Route) {
-	consent := Consent{Requester: request.Requester}
-	if len(current.Routes) == 0 {
-		return consent, nil
-	}
-	route := current.RouteFor(words.Of(request.Kind), strings.ToLower(request.Agent), words.List(request.Risks))
-	switch {
-	case route != nil:
-		consent.Reviewers, consent.Channels = make([]string, len(route.Reviewers)), route.Channels
-		for i, name := range route.Reviewers {
-			consent.Reviewers[i] = ReviewerKey(name)
-		}
-	case request.Requester.TokenID != "":
-		consent.Reviewers = []string{}
-	}
-	return consent, route
-}
 
 // Narrow returns the consent that admits only those whom both c and now admit.
 func (c Consent) Narrow(now Consent) Consent {
@@ -51,6 +18,11 @@ func (c Consent) Narrow(now Consent) Consent {
 		narrowed.Reviewers = intersect(c.Reviewers, now.Reviewers)
 	}
 	return narrowed
+}
+
+// Equal reports whether two consents have the same reviewers and channels.
+func (c Consent) Equal(other Consent) bool {
+	return (c.Reviewers == nil) == (other.Reviewers == nil) && slices.Equal(c.Reviewers, other.Reviewers) && slices.Equal(c.Channels, other.Channels)
 }
 
 func intersect(a, b []string) []string {

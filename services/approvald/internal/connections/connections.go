@@ -12,7 +12,7 @@ import (
 	"github.com/approvald/approvald/services/approvald/internal/access"
 	"github.com/approvald/approvald/services/approvald/internal/fault"
 	"github.com/approvald/approvald/services/approvald/internal/keyring"
-	"github.com/approvald/approvald/services/approvald/internal/ledger"
+	"github.com/approvald/approvald/services/approvald/internal/timestamp"
 )
 
 // Conn is one admitted socket. Its exported fields do not change once it is served.
@@ -25,7 +25,7 @@ type Conn struct {
 	RemoteIP string
 	// PairedBy is unspecified without a device.
 	PairedBy pb.PairingMethod
-	OpenedAt ledger.Millis
+	OpenedAt timestamp.Millis
 
 	mailbox *Mailbox[*pb.ConnectResponse]
 }

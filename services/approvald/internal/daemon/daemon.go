@@ -18,15 +18,19 @@ import (
 	"github.com/approvald/approvald/internal/config"
 	"github.com/approvald/approvald/internal/settings"
 	"github.com/approvald/approvald/internal/version"
-	"github.com/approvald/approvald/services/approvald/internal/approvals"
 	"github.com/approvald/approvald/services/approvald/internal/connections"
-	"github.com/approvald/approvald/services/approvald/internal/deliveries"
+	"github.com/approvald/approvald/services/approvald/internal/delivery"
 	"github.com/approvald/approvald/services/approvald/internal/devices"
 	"github.com/approvald/approvald/services/approvald/internal/grants"
+	"github.com/approvald/approvald/services/approvald/internal/journal"
 	"github.com/approvald/approvald/services/approvald/internal/keyring"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
+	"github.com/approvald/approvald/services/approvald/internal/lifecycle"
 	"github.com/approvald/approvald/services/approvald/internal/reviewers"
 	"github.com/approvald/approvald/services/approvald/internal/revocations"
+	"github.com/approvald/approvald/services/approvald/internal/subscriptions"
+	"github.com/approvald/approvald/services/approvald/internal/timers"
+	"github.com/approvald/approvald/services/approvald/internal/timestamp"
 	"github.com/approvald/approvald/services/approvald/internal/tokens"
 )
 
@@ -55,7 +59,7 @@ type Daemon struct {
 	certificates atomic.Pointer[tls.Config]
 	registry     *prometheus.Registry
 	started      time.Time
-	wallAtStart  ledger.Millis
+	wallAtStart  timestamp.Millis
 
 	ledger      *ledger.Ledger
 	key         *keyring.Key
@@ -63,9 +67,11 @@ type Daemon struct {
 	revocations *revocations.Log
 	tokens      *tokens.Store
 	reviewers   *reviewers.Directory
-	grants      *grants.Store
-	approvals   *approvals.Service
-	deliveries  *deliveries.Service
+	journal     *journal.Journal
+	grants      *grants.Service
+	hub         *subscriptions.Hub
+	approvals   *lifecycle.Service
+	deliveries  *delivery.Service
 	connections *connections.Registry
 	devices     *devices.Service
 	grpc        *grpc.Server
@@ -84,9 +90,16 @@ type Daemon struct {
 // SettingsError is a bad configuration, certificate or token file, which starting again will not cure.
 type SettingsError struct{ error }
 
+func asSettingsError(err error) error {
+	if ledger.AsFault(err) != nil {
+		return err
+	}
+	return SettingsError{err}
+}
+
 // Start opens the ledger, begins a new epoch and serves.
 func Start(options Options) (_ *Daemon, err error) {
-	d := &Daemon{Options: options, registry: prometheus.NewRegistry(), started: time.Now(), wallAtStart: ledger.At(options.Now())}
+	d := &Daemon{Options: options, registry: prometheus.NewRegistry(), started: time.Now(), wallAtStart: timestamp.At(options.Now())}
 	d.running, d.stop = context.WithCancel(context.Background())
 	defer func() {
 		if err != nil {
@@ -97,27 +110,26 @@ func Start(options Options) (_ *Daemon, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := d.Reload(); ledger.AsFault(err) != nil {
-		return nil, err
-	} else if err != nil {
-		return nil, SettingsError{err}
+	initial, err := d.loadConfig()
+	if err != nil {
+		return nil, asSettingsError(err)
 	}
+	d.use(initial)
 	if err := d.wire(epoch); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(d.followClock(), d.announceRestore()); err != nil {
+	if err := d.Reload(); err != nil {
+		return nil, asSettingsError(err)
+	}
+	if err := d.announceRestore(); err != nil {
 		return nil, err
 	}
-	if err := d.approvals.Start(); err != nil {
-		return nil, err
-	}
-	d.closers = append(d.closers, d.stopServing)
 	d.ledger.GuardReserve()
 	if err := d.listen(); err != nil {
 		return nil, err
 	}
 	d.background.Go(d.pruneRegularly)
-	d.background.Go(d.watchClock)
+	d.background.Go(func() { timers.KeepClock(d.running, d.ledger, d.Log) })
 	d.Log.Info("approvald is ready", zap.String("version", version.String()), zap.Int64("epoch", epoch), zap.Strings("listen", d.addresses))
 	return d, nil
 }
@@ -141,7 +153,7 @@ func (d *Daemon) Addresses() []string { return d.addresses }
 func (d *Daemon) stopServing() error {
 	d.health.Shutdown()
 	err := d.approvals.Stop()
-	d.deliveries.Stop(deliveries.ShutdownGrace)
+	d.deliveries.Stop(delivery.ShutdownGrace)
 	d.stop()
 	force := time.AfterFunc(stopGrace, d.grpc.Stop)
 	defer force.Stop()

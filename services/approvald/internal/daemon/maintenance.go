@@ -54,7 +54,7 @@ func (s backupSender) Write(data []byte) (int, error) {
 }
 
 func (m maintenance) GetStatus(ctx context.Context, _ *pb.GetStatusRequest) (_ *pb.GetStatusResponse, err error) {
-	status := &pb.GetStatusResponse{Version: version.String(), ConfigPath: m.State.Config(), Inboxes: int32(m.approvals.Inboxes())}
+	status := &pb.GetStatusResponse{Version: version.String(), ConfigPath: m.State.Config(), Inboxes: int32(m.hub.Inboxes())}
 	status.RestoreUnconfirmed = m.revocations.Held()
 	if m.Site.Origin != "" {
 		status.PublicUrl = m.Site.Origin + m.Site.BasePath

@@ -4,24 +4,22 @@ import (
 	"context"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-	"go.uber.org/zap"
-
 	"github.com/approvald/approvald/internal/backup"
-	"github.com/approvald/approvald/internal/config"
+	"github.com/approvald/approvald/internal/settings"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/access"
-	"github.com/approvald/approvald/services/approvald/internal/approvals"
+	"github.com/approvald/approvald/services/approvald/internal/history"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
 	"github.com/approvald/approvald/services/approvald/internal/reviewers"
 	"github.com/approvald/approvald/services/approvald/internal/revocations"
+	"github.com/approvald/approvald/services/approvald/internal/timestamp"
 )
 
 // Forecast says what a start on a backup's ledger would do, beside that record of revocations. It changes neither.
 func Forecast(ctx context.Context, ledgerPath, revocationsPath string) (forecast backup.Forecast, err error) {
 	err = ledger.ReadCopy(ctx, ledgerPath, func(q ledger.Querier) (err error) {
 		forecast.Pruned, err = ledger.One(q, ledger.Column[int], `SELECT count(*) FROM operator_approvals WHERE resolved_at_ms > 0 AND resolved_at_ms < ?`,
-			ledger.At(time.Now().Add(pruneInterval-retention)))
+			timestamp.At(time.Now().Add(pruneInterval-retention)))
 		if err == nil {
 			forecast.Held, err = revocations.WouldHold(q, revocationsPath)
 		}
@@ -42,13 +40,11 @@ func ExportHistory(ctx context.Context, ledgerPath string, each func(*pb.Approva
 	if err != nil {
 		return err
 	}
-	service := approvals.New(approvals.Options{
-		Ledger: l, Names: names, Config: func() *config.Config { return &config.Config{} }, Log: zap.NewNop(), Metrics: prometheus.NewRegistry(),
-	})
+	reader := history.New(l, names, settings.Site{})
 	admin := &access.Caller{Role: access.Operator, Scopes: []string{access.ScopeAdmin}, Credential: access.NewCredential()}
 	request := &pb.ListHistoryRequest{PageSize: 1000}
 	for {
-		page, err := service.History(ctx, admin, request)
+		page, err := reader.List(ctx, admin, request)
 		if err != nil {
 			return err
 		}

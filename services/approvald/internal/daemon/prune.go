@@ -5,10 +5,9 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/approvald/approvald/services/approvald/internal/approvals"
-	"github.com/approvald/approvald/services/approvald/internal/grants"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
-	"github.com/approvald/approvald/services/approvald/internal/sessions"
+	"github.com/approvald/approvald/services/approvald/internal/store"
+	"github.com/approvald/approvald/services/approvald/internal/timestamp"
 )
 
 const (
@@ -20,9 +19,9 @@ const (
 )
 
 // pruner deletes up to limit rows that ended before cutoff, and returns how many.
-type pruner func(tx *ledger.Tx, cutoff ledger.Millis, limit int) (int64, error)
+type pruner func(tx *ledger.Tx, cutoff timestamp.Millis, limit int) (int64, error)
 
-var pruners = []pruner{approvals.Prune, grants.Prune, sessions.Prune}
+var pruners = []pruner{store.PruneApprovals, store.PruneGrants, store.PruneSessions}
 
 func (d *Daemon) pruneRegularly() {
 	ticker := time.NewTicker(pruneInterval)
@@ -41,19 +40,30 @@ func (d *Daemon) pruneRegularly() {
 
 func (d *Daemon) prune() error {
 	// A clock that has jumped ahead since the start must not eat the history.
-	cutoff := min(ledger.At(d.Now()), d.wallAtStart.Add(time.Since(d.started))).Add(-retention)
+	now := min(d.ledger.Now(), d.wallAtStart.Add(time.Since(d.started)))
 	for _, prune := range pruners {
-		for deleted := int64(rowsPerPrune); deleted == rowsPerPrune && d.running.Err() == nil; {
-			began := time.Now()
-			if err := d.ledger.Write(func(tx *ledger.Tx) (err error) {
-				deleted, err = prune(tx, cutoff, rowsPerPrune)
+		if err := d.inSteps(func() (more bool, err error) {
+			err = d.ledger.Write(func(tx *ledger.Tx) error {
+				deleted, err := prune(tx, now.Add(-retention), rowsPerPrune)
+				more = deleted == rowsPerPrune
 				return err
-			}); err != nil {
-				return err
-			}
-			// Leaves the writer free at least half of the time.
-			time.Sleep(time.Since(began))
+			})
+			return more, err
+		}); err != nil {
+			return err
 		}
+	}
+	return d.inSteps(func() (bool, error) { return d.journal.Prune(now.Add(-time.Duration(d.config.Load().Audit.Keep))) })
+}
+
+// inSteps repeats a step while there is more to do, and leaves the writer free at least half of the time.
+func (d *Daemon) inSteps(step func() (more bool, _ error)) error {
+	for d.running.Err() == nil {
+		began := time.Now()
+		if more, err := step(); !more || err != nil {
+			return err
+		}
+		time.Sleep(time.Since(began))
 	}
 	return nil
 }

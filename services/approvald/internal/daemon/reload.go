@@ -10,7 +10,6 @@ import (
 
 	"github.com/approvald/approvald/internal/config"
 	"github.com/approvald/approvald/services/approvald/internal/access"
-	"github.com/approvald/approvald/services/approvald/internal/grants"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
 	"github.com/approvald/approvald/services/approvald/internal/tokens"
 )
@@ -54,27 +53,24 @@ func (d *Daemon) Reload() error {
 		d.Log.Warn("a generated token has been revoked; delete its file and reload to get a new one", zap.String("token", name))
 	}
 	d.certificates.Store(certificates)
-	if was != nil && (!reflect.DeepEqual(was.Routes, next.Routes) || !reflect.DeepEqual(was.Reviewers, next.Reviewers)) {
-		d.approvals.Resync(func(string) bool { return true })
+	if !reflect.DeepEqual(was.Routes, next.Routes) || !reflect.DeepEqual(was.Reviewers, next.Reviewers) {
+		d.hub.Resync(func(string) bool { return true })
 	}
 	return nil
 }
 
 // enforce puts a configuration in force inside a transaction, so that every verdict comes wholly before or after it.
-// was is nil at the start.
 func (d *Daemon) enforce(tx *ledger.Tx, was, next *config.Config) error {
-	use := func(c *config.Config) {
-		d.reviewers.Configure(c.Reviewers)
-		d.config.Store(c)
-	}
 	before := d.reviewers.Roster()
-	use(next)
+	d.use(next)
+	tx.OnRollback(func() { d.use(was) })
 	after := d.reviewers.Roster()
-	if was == nil {
-		return grants.Review(tx, next, after)
-	}
-	tx.OnRollback(func() { use(was) })
-	return errors.Join(grants.Review(tx, next, after), d.approvals.RefuseStranded(tx, was, before, after))
+	return errors.Join(d.grants.Review(tx, next, after), d.approvals.Reconsider(tx, before, after))
+}
+
+func (d *Daemon) use(c *config.Config) {
+	d.reviewers.Configure(c.Reviewers)
+	d.config.Store(c)
 }
 
 // loadConfig judges the file against the one last in force, be that in an earlier run.
@@ -102,10 +98,10 @@ func outlineInForce(q ledger.Querier) (config.Outline, error) {
 func (d *Daemon) wireRevocations() {
 	d.tokens.OnEnd = d.approvals.EndRequester
 	d.devices.OnRevoke = func(tx *ledger.Tx, deviceID string) error {
-		return errors.Join(grants.EndMadeWith(tx, access.DeviceKey(deviceID)), d.approvals.EndRequester(tx, access.Requester{DeviceID: deviceID}))
+		return errors.Join(d.grants.EndMadeWith(tx, access.DeviceKey(deviceID)), d.approvals.EndRequester(tx, access.Requester{DeviceID: deviceID}))
 	}
-	d.reviewers.OnForget = func(tx *ledger.Tx) error { return grants.Review(tx, d.config.Load(), d.reviewers.Roster()) }
+	d.reviewers.OnForget = func(tx *ledger.Tx) error { return d.grants.Review(tx, d.config.Load(), d.reviewers.Roster()) }
 	d.reviewers.OnRemoved = func(tx *ledger.Tx, before access.Roster) error {
-		return d.approvals.RefuseStranded(tx, d.config.Load(), before, d.reviewers.Roster())
+		return d.approvals.Reconsider(tx, before, d.reviewers.Roster())
 	}
 }

@@ -5,12 +5,18 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strconv"
 
 	"github.com/approvald/approvald/internal/settings"
+	"github.com/approvald/approvald/internal/version"
+	"github.com/approvald/approvald/services/approvald/internal/grants"
+	"github.com/approvald/approvald/services/approvald/internal/journal"
 	"github.com/approvald/approvald/services/approvald/internal/keyring"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
 	"github.com/approvald/approvald/services/approvald/internal/reviewers"
 	"github.com/approvald/approvald/services/approvald/internal/revocations"
+	"github.com/approvald/approvald/services/approvald/internal/store"
+	"github.com/approvald/approvald/services/approvald/internal/timers"
 	"github.com/approvald/approvald/services/approvald/internal/tokens"
 )
 
@@ -26,16 +32,33 @@ func (d *Daemon) openState() (epoch int64, err error) {
 	if epoch, err = d.beginEpoch(); err != nil {
 		return 0, err
 	}
+	if err := timers.ResumeClock(d.running, d.ledger, d.Log); err != nil {
+		return 0, withNextStep(err)
+	}
 	if d.revocations, err = revocations.Open(d.running, d.ledger, d.State.Revocations()); err != nil {
 		return 0, withNextStep(err)
 	}
 	// Ahead of the ledger's closer in the list, so that it runs after it.
 	d.closers = slices.Insert(d.closers, 0, d.revocations.Close)
-	if d.tokens, err = tokens.Open(d.running, d.ledger, d.key); err != nil {
+	if d.reviewers, err = reviewers.Open(d.running, d.ledger, d.key); err != nil {
 		return 0, err
 	}
-	d.reviewers, err = reviewers.Open(d.running, d.ledger, d.key)
+	if err := d.openJournal(epoch); err != nil {
+		return 0, withNextStep(err)
+	}
+	d.grants = grants.New(d.ledger, d.journal, d.key, d.reviewers)
+	d.tokens, err = tokens.Open(d.running, d.ledger, d.key, d.grants)
 	return epoch, err
+}
+
+func (d *Daemon) openJournal(epoch int64) (err error) {
+	if d.journal, err = journal.Open(d.running, d.ledger, d.key, d.reviewers, d.State.Path("journal-head")); err != nil {
+		return err
+	}
+	d.closers = slices.Insert(d.closers, 0, d.journal.Close)
+	started := journal.Entry{Type: journal.ServiceStarted, Subject: "approvald", Details: journal.Details{"version": version.String(), "epoch": strconv.FormatInt(epoch, 10)}}
+	// In a ledger that has gone back in time, a durable request may since have been denied, and its allow spent.
+	return d.ledger.Write(func(tx *ledger.Tx) error { return d.journal.Begin(tx, started, store.EndDurability) })
 }
 
 // beginEpoch also loads the key. With the wrong one every token would just look unknown, so that is refused by name.

@@ -7,8 +7,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/approvald/approvald/services/approvald/internal/ledger"
 )
 
 func TestAClockSetBackWhileStoppedGivesNothingMoreTime(t *testing.T) {
@@ -34,21 +32,5 @@ func TestAClockSetBackWhileStoppedGivesNothingMoreTime(t *testing.T) {
 				assert.Equal(t, c.holds, holds())
 			})
 		}
-	}
-}
-
-func TestWithinOneBootEvenAStepShorterThanTheStopIsNoticed(t *testing.T) {
-	last := reading{wall: ledger.At(time.Now()), boot: "one", uptime: time.Hour}
-	for name, c := range map[string]struct {
-		now  reading
-		want time.Duration
-	}{
-		"not set":                  {reading{last.wall.Add(time.Hour), "one", 2 * time.Hour}, 0},
-		"set forward":              {reading{last.wall.Add(5 * time.Hour), "one", 2 * time.Hour}, 0},
-		"set back within the stop": {reading{last.wall.Add(time.Minute), "one", 2 * time.Hour}, 59 * time.Minute},
-		"a reboot":                 {reading{last.wall.Add(time.Minute), "two", 2 * time.Hour}, 0},
-		"set back during a reboot": {reading{last.wall.Add(-time.Minute), "two", time.Second}, time.Minute},
-	} {
-		assert.Equal(t, c.want, c.now.setBackSince(last).Sub(0), name)
 	}
 }

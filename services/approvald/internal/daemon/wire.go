@@ -5,26 +5,47 @@ import (
 
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/access"
-	"github.com/approvald/approvald/services/approvald/internal/approvals"
 	"github.com/approvald/approvald/services/approvald/internal/connections"
-	"github.com/approvald/approvald/services/approvald/internal/deliveries"
+	"github.com/approvald/approvald/services/approvald/internal/delivery"
 	"github.com/approvald/approvald/services/approvald/internal/devices"
-	"github.com/approvald/approvald/services/approvald/internal/grants"
+	"github.com/approvald/approvald/services/approvald/internal/grpcapi"
+	"github.com/approvald/approvald/services/approvald/internal/history"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
+	"github.com/approvald/approvald/services/approvald/internal/lifecycle"
+	"github.com/approvald/approvald/services/approvald/internal/limits"
 	"github.com/approvald/approvald/services/approvald/internal/nodes"
 	"github.com/approvald/approvald/services/approvald/internal/push"
-	"github.com/approvald/approvald/services/approvald/internal/server"
+	"github.com/approvald/approvald/services/approvald/internal/sessions"
+	"github.com/approvald/approvald/services/approvald/internal/subscriptions"
 )
 
 // wire connects the packages to each other and to gRPC. Nothing is served yet.
 func (d *Daemon) wire(epoch int64) error {
-	d.grants = grants.NewStore(d.ledger, d.key, d.reviewers)
-	d.approvals = approvals.New(approvals.Options{
-		Ledger: d.ledger, Epoch: epoch, Key: d.key, Grants: d.grants, Names: d.reviewers,
-		Config: d.config.Load, Site: d.Site, Log: d.Log, Metrics: d.registry,
+	pushes, err := push.Open(d.running, push.Options{Ledger: d.ledger, Key: d.key, Names: d.reviewers, Config: d.config.Load, Site: d.Site, Log: d.Log})
+	if err != nil {
+		return err
+	}
+	d.closers = append(d.closers, pushes.Close)
+	d.deliveries, err = delivery.New(delivery.Options{
+		Ledger: d.ledger, Links: d.Site, Reviewers: d.reviewers, Config: d.config.Load, Log: d.Log, Metrics: d.registry,
 	})
+	if err != nil {
+		return err
+	}
+	limiter := limits.New(d.config.Load)
+	d.hub = subscriptions.New(d.reviewers, d.Site)
+	d.approvals, err = lifecycle.Open(d.running, lifecycle.Options{
+		Ledger: d.ledger, Journal: d.journal, Epoch: epoch, Key: d.key, Grants: d.grants, Limits: limiter, Hub: d.hub,
+		Couriers: []lifecycle.Courier{pushes, d.deliveries}, Names: d.reviewers, NodeName: func(id string) string { return nodes.Name(d.ledger, id) },
+		Config: d.config.Load, Links: d.Site, Log: d.Log, Metrics: d.registry,
+	})
+	if err != nil {
+		d.hub.Close()
+		return err
+	}
+	d.deliveries.Approvals = d.approvals
 	d.reviewers.OnChange = func(identity access.Identity) {
-		d.approvals.Resync(func(device string) bool { return identity == access.Identity{ID: device} })
+		d.hub.Resync(func(device string) bool { return identity == access.Identity{ID: device} })
 	}
 
 	d.connections = connections.New(d.running.Done())
@@ -33,53 +54,27 @@ func (d *Daemon) wire(epoch int64) error {
 		Site: d.Site, SilentPairing: !d.ManualPairing, Log: d.Log,
 	})
 	d.reviewers.OnRemove = d.devices.Unpair
+	d.devices.OnVoid = func(tx *ledger.Tx, deviceID string) error {
+		return errors.Join(pushes.Forget(tx, deviceID), d.grants.EndAll(tx, access.Requester{DeviceID: deviceID}))
+	}
 	d.wireRevocations()
 
-	d.grpc, d.health = server.New(d.Log, d.registry, d.holdCalls, d.connections, d.tokens)
-	pb.RegisterGatewayServiceServer(d.grpc, server.Gateway{Devices: d.devices, Approvals: d.approvals})
+	d.grpc, d.health = grpcapi.New(d.Log, d.registry, d.holdCalls, d.connections, d.tokens)
+	pb.RegisterGatewayServiceServer(d.grpc, grpcapi.Gateway{Devices: d.devices, Approvals: d.approvals})
 	pb.RegisterDeviceServiceServer(d.grpc, d.devices)
-	pb.RegisterApprovalServiceServer(d.grpc, server.Approvals{Service: d.approvals})
-	pb.RegisterGrantServiceServer(d.grpc, server.Grants{Store: d.grants, Approvals: d.approvals})
-	pb.RegisterSessionServiceServer(d.grpc, server.Sessions{Approvals: d.approvals})
+	pb.RegisterApprovalServiceServer(d.grpc, grpcapi.Approvals{Service: d.approvals, History: history.New(d.ledger, d.reviewers, d.Site)})
+	pb.RegisterGrantServiceServer(d.grpc, grpcapi.Grants{Service: d.grants, Approvals: d.approvals})
+	pb.RegisterSessionServiceServer(d.grpc, grpcapi.Sessions{Service: sessions.New(d.ledger, d.journal, limiter)})
 	pb.RegisterMaintenanceServiceServer(d.grpc, maintenance{Daemon: d})
-	pb.RegisterAdminServiceServer(d.grpc, server.Admin{Tokens: d.tokens, Reviewers: d.reviewers})
-	d.wireNodes()
-	if err := d.wirePush(); err != nil {
-		return err
-	}
-	return d.wireChannels()
-}
-
-func (d *Daemon) wireNodes() {
-	service := nodes.New(nodes.Options{
+	pb.RegisterAdminServiceServer(d.grpc, grpcapi.Admin{Tokens: d.tokens, Reviewers: d.reviewers})
+	pb.RegisterAuditServiceServer(d.grpc, grpcapi.Audit{Journal: d.journal})
+	pb.RegisterPushServiceServer(d.grpc, grpcapi.Push{Service: pushes})
+	pb.RegisterChannelServiceServer(d.grpc, d.deliveries)
+	nodeService := nodes.New(nodes.Options{
 		Ledger: d.ledger, Key: d.key, Approvals: d.approvals, Devices: d.devices, Connections: d.connections, Config: d.config.Load, Log: d.Log,
 	})
-	d.approvals.NodeName = service.Name
-	pb.RegisterNodeServiceServer(d.grpc, service)
-	pb.RegisterNodeHostServiceServer(d.grpc, service)
-}
-
-func (d *Daemon) wirePush() error {
-	service, err := push.Open(d.running, push.Options{
-		Ledger: d.ledger, Key: d.key, Approvals: d.approvals, Config: d.config.Load, Site: d.Site, Log: d.Log,
-	})
-	if err != nil {
-		return err
-	}
-	d.closers = append(d.closers, service.Close)
-	d.devices.OnVoid = func(tx *ledger.Tx, deviceID string) error {
-		return errors.Join(service.Forget(tx, deviceID), grants.EndAll(tx, access.Requester{DeviceID: deviceID}))
-	}
-	d.approvals.AddCourier(service)
-	pb.RegisterPushServiceServer(d.grpc, server.Push{Service: service})
+	pb.RegisterNodeServiceServer(d.grpc, nodeService)
+	pb.RegisterNodeHostServiceServer(d.grpc, nodeService)
+	d.closers = append(d.closers, d.stopServing)
 	return nil
-}
-
-func (d *Daemon) wireChannels() (err error) {
-	d.deliveries, err = deliveries.New(deliveries.Options{
-		Ledger: d.ledger, Approvals: d.approvals, Reviewers: d.reviewers, Config: d.config.Load, Log: d.Log, Metrics: d.registry,
-	})
-	d.approvals.AddCourier(d.deliveries)
-	pb.RegisterChannelServiceServer(d.grpc, d.deliveries)
-	return err
 }

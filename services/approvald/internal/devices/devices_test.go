@@ -24,6 +24,7 @@ import (
 	"github.com/approvald/approvald/services/approvald/internal/access"
 	"github.com/approvald/approvald/services/approvald/internal/connections"
 	"github.com/approvald/approvald/services/approvald/internal/fault"
+	"github.com/approvald/approvald/services/approvald/internal/grants"
 	"github.com/approvald/approvald/services/approvald/internal/keyring"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
 	"github.com/approvald/approvald/services/approvald/internal/reviewers"
@@ -47,9 +48,9 @@ func newRig(t *testing.T) *rig {
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, l.Close()) })
 	options := Options{Ledger: l, Key: keyring.New("key"), Connections: connections.New(nil), SilentPairing: true, Log: zap.NewNop()}
-	options.Tokens, err = tokens.Open(t.Context(), l, options.Key)
-	require.NoError(t, err)
 	options.Reviewers, err = reviewers.Open(t.Context(), l, options.Key)
+	require.NoError(t, err)
+	options.Tokens, err = tokens.Open(t.Context(), l, options.Key, grants.New(l, nil, options.Key, options.Reviewers))
 	require.NoError(t, err)
 	admin := &access.Caller{Role: access.Operator, Scopes: []string{access.ScopeAdmin}, Credential: access.NewCredential()}
 	shared, err := options.Tokens.Create(admin, &pb.CreateTokenRequest{Name: "shared", Role: pb.TokenRole_TOKEN_ROLE_GATEWAY})
@@ -62,7 +63,7 @@ func (r *rig) pass(d time.Duration) { r.elapsed.Add(int64(d)) }
 
 // request returns a node's handshake from an address, or from this machine without one, signed in the v2 form.
 func (r *rig) request(device *gatewaytest.Device, ip string, auth *pb.GatewayCredentials) *pb.ConnectRequest {
-	now := r.Ledger.Now().UnixMilli()
+	now := r.Ledger.Now().Time().UnixMilli()
 	signature := device.Sign("v2", device.ID, "node-host", "node", "node", "", strconv.FormatInt(now, 10),
 		auth.GetToken()+auth.GetDeviceToken()+auth.GetBootstrapToken(), "nonce")
 	return &pb.ConnectRequest{

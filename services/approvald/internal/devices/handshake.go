@@ -130,7 +130,7 @@ func (a *attempt) judge() (refused *refusal, err error) {
 	case a.params.GetDevice() == nil:
 		return a.judgeWithoutDevice(), nil
 	}
-	if a.publicKey, refused = verifyProof(a.params, a.facts.GetNonce(), a.Ledger.Now()); refused != nil {
+	if a.publicKey, refused = verifyProof(a.params, a.facts.GetNonce(), a.Ledger.Now().Time()); refused != nil {
 		return refused, nil
 	}
 	a.deviceID = a.params.GetDevice().GetId()
@@ -182,7 +182,7 @@ func (a *attempt) connection(ctx context.Context) *connections.Conn {
 		caller.Surface = "page"
 	}
 	conn := &connections.Conn{
-		Caller: caller, RemoteIP: a.remoteIP, OpenedAt: ledger.At(a.Ledger.Now()),
+		Caller: caller, RemoteIP: a.remoteIP, OpenedAt: a.Ledger.Now(),
 		Declared: &pb.ConnectParams{
 			Client: a.client, Role: a.role, Caps: a.params.GetCaps(), Commands: a.params.GetCommands(),
 			Permissions: a.params.GetPermissions(), PathEnv: a.params.GetPathEnv(),

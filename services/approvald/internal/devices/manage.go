@@ -43,7 +43,7 @@ func checkAuthority(caller *access.Caller, roles, scopes []string) error {
 func (s *Service) ListDevices(ctx context.Context, _ *pb.ListDevicesRequest) (*pb.ListDevicesResponse, error) {
 	caller, reader := access.FromContext(ctx), s.Ledger.Reader(ctx)
 	// Requests are read first, so that one approved meanwhile shows twice rather than not at all.
-	pending, err := ledger.All(reader, scanRequest, `SELECT request FROM pairing_requests WHERE expires_at_ms > ? ORDER BY expires_at_ms DESC`, ledger.At(s.Ledger.Now()))
+	pending, err := ledger.All(reader, scanRequest, `SELECT request FROM pairing_requests WHERE expires_at_ms > ? ORDER BY expires_at_ms DESC`, s.Ledger.Clock())
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +62,7 @@ func (s *Service) ListDevices(ctx context.Context, _ *pb.ListDevicesRequest) (*p
 // onRequest runs a change to a pending request that the caller manages.
 func (s *Service) onRequest(ctx context.Context, id string, change func(*ledger.Tx, *access.Caller, *pb.PairingRequest) error) error {
 	return s.write(ctx, func(tx *ledger.Tx, caller *access.Caller) error {
-		request, err := ledger.One(tx, scanRequest, `SELECT request FROM pairing_requests WHERE request_id = ? AND expires_at_ms > ?`, strings.TrimSpace(id), tx.Now)
+		request, err := ledger.One(tx, scanRequest, `SELECT request FROM pairing_requests WHERE request_id = ? AND expires_at_ms > ?`, strings.TrimSpace(id), tx.Clock)
 		if err != nil {
 			return err
 		}

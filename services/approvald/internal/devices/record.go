@@ -11,6 +11,7 @@ import (
 	"github.com/approvald/approvald/internal/words"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
+	"github.com/approvald/approvald/services/approvald/internal/timestamp"
 )
 
 // record is a paired device as the ledger has it.
@@ -19,7 +20,7 @@ type record struct {
 	description                    *pb.DeviceDescription
 	scopes                         []string
 	method                         pb.PairingMethod
-	created, approved, lastSeen    ledger.Millis
+	created, approved, lastSeen    timestamp.Millis
 	// tokens has one entry for each approved role.
 	tokens map[string]*token
 }
@@ -28,7 +29,7 @@ type token struct {
 	role, salt                          string
 	scopes                              []string
 	collectable                         bool
-	created, rotated, revoked, lastUsed ledger.Millis
+	created, rotated, revoked, lastUsed timestamp.Millis
 }
 
 const selectRecords = `SELECT device_id, public_key, description, label, devices.scopes, remote_ip, pairing_method,
@@ -99,7 +100,7 @@ func (r *record) live(role string) *token {
 }
 
 // issue gives the role a new token, which voids its old one.
-func (r *record) issue(role string, scopes []string, now ledger.Millis) *token {
+func (r *record) issue(role string, scopes []string, now timestamp.Millis) *token {
 	issued := &token{role: role, salt: rand.Text(), created: now}
 	if role == RoleOperator {
 		issued.scopes = tokenScopes(scopes)

@@ -44,7 +44,7 @@ func scanRequest(row ledger.Row) (*pb.PairingRequest, error) {
 }
 
 func requestOfDevice(tx *ledger.Tx, deviceID string) (*pb.PairingRequest, error) {
-	return ledger.One(tx, scanRequest, `SELECT request FROM pairing_requests WHERE device_id = ? AND expires_at_ms > ?`, deviceID, tx.Now)
+	return ledger.One(tx, scanRequest, `SELECT request FROM pairing_requests WHERE device_id = ? AND expires_at_ms > ?`, deviceID, tx.Clock)
 }
 
 // closeRequest ends a request, stored or not, and says how.
@@ -101,14 +101,14 @@ func (a *attempt) askOwner(reason string, waiting *pb.PairingRequest) (*refusal,
 		}
 	}
 	_, err := a.tx.Exec(`INSERT INTO pairing_requests VALUES (?, ?, ?, ?, ?, ?)`,
-		request.GetId(), a.deviceID, request.GetAnonymous(), a.source, ledger.JSON(request), a.tx.Now.Add(requestLifetime))
+		request.GetId(), a.deviceID, request.GetAnonymous(), a.source, ledger.JSON(request), a.tx.Clock.Add(requestLifetime))
 	a.announce(a.tx, a.deviceID, &pb.DeviceEvent{Event: &pb.DeviceEvent_Requested{Requested: request}})
 	a.audit(a.tx, "pairing requested", a.deviceID, zap.String("request", request.GetId()), zap.String("reason", reason), zap.String("source", a.source))
 	return a.pairingRequired(reason, request), err
 }
 
 func (a *attempt) checkRoom(request *pb.PairingRequest) (*refusal, error) {
-	if _, err := a.tx.Exec(`DELETE FROM pairing_requests WHERE expires_at_ms <= ?`, a.tx.Now); err != nil {
+	if _, err := a.tx.Exec(`DELETE FROM pairing_requests WHERE expires_at_ms <= ?`, a.tx.Clock); err != nil {
 		return nil, err
 	}
 	sources, err := ledger.All(a.tx, ledger.Column[string], `SELECT source FROM pairing_requests WHERE anonymous = ? AND device_id != ?`,
@@ -185,13 +185,4 @@ func (s *Service) grant(tx *ledger.Tx, r *record, request *pb.PairingRequest, me
 		return nil, err
 	}
 	return r, r.save(tx)
-}
-
-// Rewind follows a clock that has been set back, so that pairing requests and setup codes keep their length.
-func Rewind(tx *ledger.Tx, by ledger.Millis) error {
-	if _, err := tx.Exec(`UPDATE pairing_requests SET expires_at_ms = expires_at_ms - ?`, by); err != nil {
-		return err
-	}
-	_, err := tx.Exec(`UPDATE setup_codes SET expires_at_ms = expires_at_ms - ?`, by)
-	return err
 }

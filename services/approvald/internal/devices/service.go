@@ -5,6 +5,7 @@ package devices
 import (
 	"context"
 	"sync"
+	"time"
 
 	"go.uber.org/zap"
 	"google.golang.org/grpc"
@@ -61,7 +62,7 @@ type (
 func New(options Options) *Service {
 	return &Service{
 		Options:   options,
-		lockout:   lockout{now: options.Ledger.Now, offenders: map[offender]*strikes{}},
+		lockout:   lockout{now: func() time.Time { return options.Ledger.Now().Time() }, offenders: map[offender]*strikes{}},
 		standings: map[deviceRole]*access.Credential{},
 		tabs:      map[string]map[string]*access.Credential{},
 	}

@@ -21,6 +21,7 @@ import (
 	"github.com/approvald/approvald/services/approvald/internal/fault"
 	"github.com/approvald/approvald/services/approvald/internal/keyring"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
+	"github.com/approvald/approvald/services/approvald/internal/timestamp"
 )
 
 const (
@@ -32,7 +33,7 @@ const (
 type setupCode struct {
 	id, deviceID, deviceName string
 	access                   pb.SetupAccess
-	spent                    ledger.Millis
+	spent                    timestamp.Millis
 	delivered                bool
 }
 
@@ -83,14 +84,14 @@ func (s *Service) CreateSetupCode(ctx context.Context, request *pb.CreateSetupCo
 		response.Access = pb.SetupAccess_SETUP_ACCESS_LIMITED
 	}
 	secret := keyring.NewSecret("")
-	var expires ledger.Millis
+	var expires timestamp.Millis
 	err = s.write(ctx, func(tx *ledger.Tx, _ *access.Caller) error {
-		if _, err := tx.Exec(`DELETE FROM setup_codes WHERE expires_at_ms <= ?`, tx.Now.Add(-outcomeLifetime)); err != nil {
+		if _, err := tx.Exec(`DELETE FROM setup_codes WHERE expires_at_ms <= ?`, tx.Clock.Add(-outcomeLifetime)); err != nil {
 			return err
 		}
 		expires = tx.Now.Add(setupLifetime)
 		_, err := tx.Exec(`INSERT INTO setup_codes (setup_id, digest, access, expires_at_ms) VALUES (?, ?, ?, ?)`,
-			response.GetSetupId(), s.setupDigest(secret), words.Of(response.GetAccess()), expires)
+			response.GetSetupId(), s.setupDigest(secret), words.Of(response.GetAccess()), tx.Clock.Add(setupLifetime))
 		return err
 	})
 	if err != nil {
@@ -123,7 +124,7 @@ func (s *Service) gatewayURL(given string) (gateway string, exposed bool, err er
 // GetSetupStatus implements DeviceService.
 func (s *Service) GetSetupStatus(ctx context.Context, request *pb.GetSetupStatusRequest) (*pb.GetSetupStatusResponse, error) {
 	code, err := ledger.One(s.Ledger.Reader(ctx), scanSetupCode, selectSetupCode+`WHERE setup_id = ? AND spent_at_ms > max(?, 0)`,
-		request.GetSetupId(), ledger.At(s.Ledger.Now()).Add(-outcomeLifetime))
+		request.GetSetupId(), s.Ledger.Clock().Add(-outcomeLifetime))
 	if code == nil {
 		return &pb.GetSetupStatusResponse{}, err
 	}
@@ -133,7 +134,7 @@ func (s *Service) GetSetupStatus(ctx context.Context, request *pb.GetSetupStatus
 // claimSetupCode ties a good code to this device, so that of several racers only one gets further.
 func (a *attempt) claimSetupCode(secret string) (bool, error) {
 	code, err := ledger.One(a.tx, scanSetupCode, selectSetupCode+`WHERE digest = ? AND expires_at_ms > ? AND spent_at_ms = 0 AND device_id IN ('', ?)`,
-		a.setupDigest(secret), a.tx.Now, a.deviceID)
+		a.setupDigest(secret), a.tx.Clock, a.deviceID)
 	if code == nil {
 		return false, err
 	}

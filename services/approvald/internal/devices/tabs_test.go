@@ -32,7 +32,7 @@ func (r *rig) browser() *browser {
 }
 
 func (b *browser) handshake(instance string, caps ...string) *pb.ConnectRequest {
-	now := b.Ledger.Now().UnixMilli()
+	now := b.Ledger.Now().Time().UnixMilli()
 	signature := b.device.Sign("v2", b.device.ID, controlUI, "ui", RoleOperator, "", strconv.FormatInt(now, 10), b.token, "nonce")
 	return &pb.ConnectRequest{
 		Handshake: &pb.Handshake{Nonce: "nonce", Local: true, Origin: "http://localhost", OriginAllowed: true},

@@ -8,9 +8,6 @@ import (
 	"fmt"
 	"maps"
 
-	"google.golang.org/genproto/googleapis/rpc/errdetails"
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/protoadapt"
 
 	pb "github.com/approvald/approvald/proto/approvald/v1"
@@ -43,33 +40,6 @@ const (
 	NodeUnavailable = pb.ErrorReason_ERROR_REASON_NODE_UNAVAILABLE
 	NodeFailed      = pb.ErrorReason_ERROR_REASON_NODE_FAILED
 )
-
-var codeOf = map[pb.ErrorReason]codes.Code{
-	InvalidRequest:  codes.InvalidArgument,
-	InvalidID:       codes.InvalidArgument,
-	TooLarge:        codes.InvalidArgument,
-	LimitReached:    codes.ResourceExhausted,
-	Unauthenticated: codes.Unauthenticated,
-	Forbidden:       codes.PermissionDenied,
-	NotFound:        codes.NotFound,
-	AlreadyExists:   codes.AlreadyExists,
-	AmbiguousID:     codes.InvalidArgument,
-	NotOffered:      codes.InvalidArgument,
-	NotAllowed:      codes.FailedPrecondition,
-	AlreadyConsumed: codes.FailedPrecondition,
-	BindingMismatch: codes.FailedPrecondition,
-	AllowLapsed:     codes.FailedPrecondition,
-	EpochEnded:      codes.FailedPrecondition,
-	Resync:          codes.Aborted,
-	ShuttingDown:    codes.Unavailable,
-	Storage:         codes.Unavailable,
-	Internal:        codes.Internal,
-	NotAReviewer:    codes.PermissionDenied,
-	InvalidInvite:   codes.PermissionDenied,
-	Conflict:        codes.FailedPrecondition,
-	NodeUnavailable: codes.FailedPrecondition,
-	NodeFailed:      codes.Aborted,
-}
 
 // Errors that many packages return.
 var (
@@ -123,24 +93,6 @@ func (e *Error) Error() string {
 }
 
 func (e *Error) Unwrap() error { return e.Cause }
-
-// GRPCStatus makes the error a gRPC status with an ErrorInfo detail.
-func (e *Error) GRPCStatus() *status.Status {
-	info := &errdetails.ErrorInfo{Domain: "approvald", Reason: e.Reason.String(), Metadata: e.With("next_step", e.NextStep).Metadata}
-	details := []protoadapt.MessageV1{info}
-	if e.Detail != nil {
-		details = append(details, e.Detail)
-	}
-	code, known := codeOf[e.Reason]
-	if !known {
-		code = codes.Internal
-	}
-	bare := status.New(code, e.Message)
-	if detailed, err := bare.WithDetails(details...); err == nil {
-		return detailed
-	}
-	return bare
-}
 
 // ReasonOf returns the reason of err, or the unspecified one if err is no Error.
 func ReasonOf(err error) pb.ErrorReason {

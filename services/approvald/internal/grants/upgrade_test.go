@@ -12,6 +12,8 @@ import (
 
 	"github.com/approvald/approvald/internal/config"
 	"github.com/approvald/approvald/services/approvald/internal/access"
+	"github.com/approvald/approvald/services/approvald/internal/journal"
+	"github.com/approvald/approvald/services/approvald/internal/keyring"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
 )
 
@@ -66,14 +68,19 @@ func upgradedLedger(t *testing.T) *ledger.Ledger {
 
 func TestGrantsFromBeforeMakersWereStoredEndWithTheirMakersToo(t *testing.T) {
 	l := upgradedLedger(t)
+	key, nobody := keyring.New("key"), access.NewRoster(nil)
+	entries, err := journal.Open(t.Context(), l, key, nobody, filepath.Join(t.TempDir(), "head"))
+	require.NoError(t, err)
+	defer entries.Close()
+	service := New(l, entries, key, nobody)
 	roster := access.NewRoster(map[access.Identity]string{{ID: "phone"}: "ana", {Channel: "qq", ID: "2"}: "ben"})
 	routeTo := func(names ...string) func(*ledger.Tx) error {
 		return func(tx *ledger.Tx) error {
-			return Review(tx, &config.Config{Routes: []config.Route{{Reviewers: names}}}, roster)
+			return service.Review(tx, &config.Config{Routes: []config.Route{{Reviewers: names}}}, roster)
 		}
 	}
 	revoke := func(credential string) func(*ledger.Tx) error {
-		return func(tx *ledger.Tx) error { return EndMadeWith(tx, credential) }
+		return func(tx *ledger.Tx) error { return service.EndMadeWith(tx, credential) }
 	}
 	for _, step := range []struct {
 		change func(*ledger.Tx) error

@@ -1,61 +1,51 @@
 package ledger
 
 import (
-	"sync/atomic"
+	"sync"
 	"time"
+
+	"github.com/approvald/approvald/services/approvald/internal/timestamp"
 )
 
-// A smaller step of the wall clock is left alone, until further ones add up.
-const clockTolerance = time.Second
+// A smaller step back of the wall clock is left alone, until further ones add up.
+const clockTolerance = 250 * time.Millisecond
 
-// clockWatch notices that the wall clock has been set, by comparing it with the steady one.
-type clockWatch struct {
-	opened time.Time
-	// origin is when the ledger was opened, by the wall clock that the stored times go by.
-	origin  atomic.Int64
-	rewinds []func(tx *Tx, by Millis) error
+// clock is the ledger clock. It notices that the wall clock has been set back by comparing it with the monotonic one.
+type clock struct {
+	now func() time.Time
+
+	mu   sync.Mutex
+	last time.Time
+	// lag is how far the wall clock has fallen behind since setBack last grew.
+	lag     time.Duration
+	setBack time.Duration
 }
 
-// OnClockSetBack has rewind run, ahead of the next change, whenever the wall clock has been set back. It should move the
-// times at which things end or fall due back as far, so that nothing lasts longer or comes back to life.
-// Call it before the ledger is shared.
-func (l *Ledger) OnClockSetBack(rewind func(tx *Tx, by Millis) error) {
-	l.clock.rewinds = append(l.clock.rewinds, rewind)
-}
-
-// clockStep returns how far the wall clock has been set forward, or 0.
-func (l *Ledger) clockStep() Millis {
-	before := time.Since(l.clock.opened)
-	wall := At(l.Now())
-	after := time.Since(l.clock.opened)
-	// Two readings, so that a pause between the clocks is not taken for a step.
-	origin := Millis(l.clock.origin.Load())
-	switch elapsed := wall.Sub(origin); {
-	case elapsed < before-clockTolerance:
-		return wall - origin.Add(before)
-	case elapsed > after+clockTolerance:
-		return wall - origin.Add(after)
+// Reading reads the wall clock and the ledger clock. Inside a change, use the Tx's.
+func (l *Ledger) Reading() timestamp.Reading {
+	c := &l.clock
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	now := c.now()
+	// Sub uses the monotonic readings, and Round(0) drops them.
+	passed, shown := max(now.Sub(c.last), 0), now.Round(0).Sub(c.last.Round(0))
+	c.last, c.lag = now, c.lag+passed-shown
+	if c.lag.Abs() > clockTolerance {
+		c.setBack, c.lag = c.setBack+max(c.lag, 0), 0
 	}
-	return 0
+	wall := timestamp.At(now)
+	return timestamp.Reading{Now: wall, Clock: timestamp.Due(wall).Add(c.setBack)}
 }
 
-// FollowClock catches up with a wall clock that has been set. Write does so by itself.
-func (l *Ledger) FollowClock() error {
-	if len(l.clock.rewinds) == 0 || l.clockStep() == 0 {
-		return nil
-	}
-	return l.submit(func(tx *Tx) error {
-		step := l.clockStep()
-		l.clock.origin.Add(int64(step))
-		tx.OnRollback(func() { l.clock.origin.Add(-int64(step)) })
-		if step >= 0 {
-			return nil
-		}
-		for _, rewind := range l.clock.rewinds {
-			if err := rewind(tx, -step); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+// Now reads the wall clock.
+func (l *Ledger) Now() timestamp.Millis { return l.Reading().Now }
+
+// Clock reads the ledger clock.
+func (l *Ledger) Clock() timestamp.Due { return l.Reading().Clock }
+
+// AddSetBack moves the ledger clock forward, by what the wall clock was set back before this start.
+func (l *Ledger) AddSetBack(by time.Duration) {
+	l.clock.mu.Lock()
+	defer l.clock.mu.Unlock()
+	l.clock.setBack += by
 }

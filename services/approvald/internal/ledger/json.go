@@ -9,18 +9,7 @@ import (
 
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
-
-	"github.com/approvald/approvald/internal/config"
-	pb "github.com/approvald/approvald/proto/approvald/v1"
-	"github.com/approvald/approvald/services/approvald/internal/access"
 )
-
-// storedTypes are the structs that may be stored. A test makes any change within them raise the ledger's format.
-var storedTypes = []reflect.Type{
-	reflect.TypeFor[pb.Presentation](), reflect.TypeFor[pb.Trace](), reflect.TypeFor[pb.Grant](), reflect.TypeFor[pb.DeviceDescription](),
-	reflect.TypeFor[pb.PairingRequest](), reflect.TypeFor[pb.Surface](), reflect.TypeFor[pb.SurfaceRequest](),
-	reflect.TypeFor[access.Maker](), reflect.TypeFor[config.Outline](),
-}
 
 // JSONColumn is a statement's argument, or a destination for Scan, that is stored as JSON text.
 type JSONColumn struct {

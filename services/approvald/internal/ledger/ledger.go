@@ -1,5 +1,5 @@
 // Package ledger owns the SQLite file: the lock, the migrations, one writer that commits waiting writes
-// together, and readers that never block it. The packages that own the tables bring their own SQL.
+// together, and readers that never block it. The store package has the SQL.
 package ledger
 
 import (
@@ -29,15 +29,12 @@ const (
 
 // Ledger is an open ledger.
 type Ledger struct {
-	// Now is approvald's clock.
-	Now func() time.Time
-
 	path    string
 	lock    *os.File
 	readers *sql.DB
 	pool    *sql.DB // holds only the writer's connection
 	writer  *writer
-	clock   clockWatch
+	clock   clock
 	closing sync.Once
 
 	reserve      reserve
@@ -47,10 +44,7 @@ type Ledger struct {
 
 // Open locks the ledger at path, creating it if need be, checks it and migrates it.
 func Open(path string, now func() time.Time) (_ *Ledger, err error) {
-	l := &Ledger{Now: now, path: path}
-	// In this order, a pause between the two readings can only shorten what is stored.
-	l.clock.opened = time.Now()
-	l.clock.origin.Store(int64(At(now())))
+	l := &Ledger{path: path, clock: clock{now: now, last: now()}}
 	defer func() {
 		if err != nil {
 			err = errors.Join(describe(path, err), l.Close())
@@ -90,7 +84,7 @@ func Open(path string, now func() time.Time) (_ *Ledger, err error) {
 	if l.pool, err = sql.Open("sqlite3", dataSource(path, writerSettings)); err != nil {
 		return nil, err
 	}
-	if l.writer, err = startWriter(l.pool, now, &l.reserve); err != nil {
+	if l.writer, err = startWriter(l.pool, l.Reading, &l.reserve); err != nil {
 		return nil, err
 	}
 	return l, l.Write(func(tx *Tx) error { return migrate(tx, version) })
@@ -126,13 +120,6 @@ func describe(path string, err error) error {
 //
 // There is no context: a write that has been accepted is finished, whether or not its caller still waits.
 func (l *Ledger) Write(change func(tx *Tx) error) error {
-	if err := l.FollowClock(); err != nil {
-		return err
-	}
-	return l.submit(change)
-}
-
-func (l *Ledger) submit(change func(tx *Tx) error) error {
 	essential, err := l.writer.submit(change)
 	if !essential || !isFull(err) {
 		return err
@@ -170,6 +157,7 @@ func (l *Ledger) WriteFor(caller *access.Caller, change func(tx *Tx) error) erro
 		if caller.Revoked() {
 			return fault.ErrRevoked
 		}
+		tx.Caller = caller
 		return change(tx)
 	})
 }

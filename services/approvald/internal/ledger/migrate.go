@@ -18,6 +18,10 @@ const (
 	applicationID = 0x41505644
 	// Past this size a check of every page would hold up the start. Damage then shows where it is read.
 	maxCheckedBytes = 128 << 20
+	// fieldsDeclaredSince is the format that has the table stored_fields.
+	fieldsDeclaredSince = 45
+
+	upgradeAdvice = "upgrade approvald, or restore a backup from before the upgrade"
 )
 
 // Each file is <version>_<name>.sql. A released one never changes; a new one takes the next number.
@@ -66,7 +70,12 @@ func inspect(db *sql.DB) (version int, err error) {
 		return 0, err
 	}
 	if latest := all[len(all)-1].version; version > latest {
-		return 0, fmt.Errorf("a newer approvald wrote it (format %d; this one reads up to %d); upgrade approvald, or restore a backup from before the upgrade", version, latest)
+		return 0, fmt.Errorf("a newer approvald wrote it (format %d; this one reads up to %d); %s", version, latest, upgradeAdvice)
+	}
+	if version >= fieldsDeclaredSince {
+		if err := checkFields(reader{ctx: context.Background(), db: db}); err != nil {
+			return 0, err
+		}
 	}
 	if size <= maxCheckedBytes {
 		var verdict string
@@ -94,5 +103,5 @@ func migrate(tx *Tx, from int) error {
 			return fmt.Errorf("migration %d: %w", step.version, err)
 		}
 	}
-	return nil
+	return declareFields(tx)
 }

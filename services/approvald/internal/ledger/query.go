@@ -4,9 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"time"
-
-	"google.golang.org/protobuf/types/known/timestamppb"
 )
 
 // Querier is a Tx or a Reader.
@@ -63,24 +60,4 @@ func One[T any](q Querier, scan func(Row) (T, error), query string, args ...any)
 func Column[T any](row Row) (value T, err error) {
 	err = row.Scan(&value)
 	return value, err
-}
-
-// Millis is a time as the ledger stores it: Unix milliseconds, with zero for never.
-type Millis int64
-
-// At returns the Millis of a time.
-func At(t time.Time) Millis { return Millis(t.UnixMilli()) }
-
-// Add returns the time d later.
-func (m Millis) Add(d time.Duration) Millis { return m + Millis(d.Milliseconds()) }
-
-// Sub returns the time from earlier to m.
-func (m Millis) Sub(earlier Millis) time.Duration { return time.Duration(m-earlier) * time.Millisecond }
-
-// Proto returns the time for the API, or nil for never.
-func (m Millis) Proto() *timestamppb.Timestamp {
-	if m == 0 {
-		return nil
-	}
-	return timestamppb.New(time.UnixMilli(int64(m)))
 }

@@ -8,9 +8,10 @@ import (
 	"runtime/debug"
 	"slices"
 	"sync"
-	"time"
 
+	"github.com/approvald/approvald/services/approvald/internal/access"
 	"github.com/approvald/approvald/services/approvald/internal/fault"
+	"github.com/approvald/approvald/services/approvald/internal/timestamp"
 )
 
 // maxBatch bounds how long the first write of a batch waits for the others.
@@ -18,11 +19,15 @@ const maxBatch = 128
 
 // Tx is one change's view of the writer's transaction.
 type Tx struct {
-	// Now is the one reading of the clock that the whole change uses.
-	Now Millis
+	// Reading is the one reading of the clocks that the whole change uses.
+	timestamp.Reading
+	// Caller is whom the change is made for, or nil for approvald itself.
+	Caller *access.Caller
 
 	writer       *writer
 	essential    bool
+	changed      bool
+	journaled    bool
 	beforeCommit []func() error
 	onCommit     []func()
 	onRollback   []func()
@@ -31,6 +36,17 @@ type Tx struct {
 // Exec runs a statement and returns how many rows it changed. The text is prepared once and kept,
 // so it must be a constant.
 func (tx *Tx) Exec(query string, args ...any) (int64, error) { return tx.writer.exec(query, args...) }
+
+// Change is Exec for a statement that the journal must record. If it changes a row and the transaction
+// appends no entry, the transaction fails.
+func (tx *Tx) Change(query string, args ...any) (int64, error) {
+	rows, err := tx.Exec(query, args...)
+	tx.changed = tx.changed || rows > 0
+	return rows, err
+}
+
+// Journaled is how the journal says that it has an entry for this transaction.
+func (tx *Tx) Journaled() { tx.journaled = true }
 
 // Query runs a query that sees the changes made so far. Its text, too, must be a constant.
 func (tx *Tx) Query(query string, args ...any) (*sql.Rows, error) {
@@ -68,7 +84,7 @@ type write struct {
 
 type writer struct {
 	conn       *sql.Conn
-	now        func() time.Time
+	now        func() timestamp.Reading
 	statements map[string]*sql.Stmt
 	reserve    *reserve
 	// current is the change that is running.
@@ -80,7 +96,7 @@ type writer struct {
 	finished  chan struct{}
 }
 
-func startWriter(pool *sql.DB, now func() time.Time, reserve *reserve) (*writer, error) {
+func startWriter(pool *sql.DB, now func() timestamp.Reading, reserve *reserve) (*writer, error) {
 	conn, err := pool.Conn(context.Background())
 	if err != nil {
 		return nil, err
@@ -175,9 +191,10 @@ func (w *writer) apply(job *write) error {
 	if _, err := w.exec("SAVEPOINT change"); err != nil {
 		return err
 	}
-	job.tx = Tx{Now: At(w.now()), writer: w, essential: !w.reserve.guarded.Load()}
+	job.tx = Tx{Reading: w.now(), writer: w, essential: !w.reserve.guarded.Load()}
 	w.current = &job.tx
-	if job.err = w.attemptWithinRoom(job); job.err != nil {
+	job.err = w.attemptWithinRoom(job)
+	if job.err != nil {
 		job.tx.rollBack()
 		if _, lost := w.exec("ROLLBACK TO change"); lost != nil {
 			return job.err // which made SQLite give up the transaction
@@ -214,16 +231,25 @@ func (job *write) attempt() (err error) {
 			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 		}
 	}()
-	return job.change(&job.tx)
+	if err := job.change(&job.tx); err != nil {
+		return err
+	}
+	if job.tx.changed && !job.tx.journaled {
+		return errors.New("a change was made without an entry in the journal")
+	}
+	return nil
 }
 
-func (w *writer) prepare(query string) (statement *sql.Stmt, err error) {
-	if statement = w.statements[query]; statement == nil {
-		if statement, err = w.conn.PrepareContext(context.Background(), query); err == nil {
-			w.statements[query] = statement
-		}
+func (w *writer) prepare(query string) (*sql.Stmt, error) {
+	if statement := w.statements[query]; statement != nil {
+		return statement, nil
 	}
-	return statement, err
+	statement, err := w.conn.PrepareContext(context.Background(), query)
+	if err != nil {
+		return nil, err
+	}
+	w.statements[query] = statement
+	return statement, nil
 }
 
 func (w *writer) exec(query string, args ...any) (int64, error) {

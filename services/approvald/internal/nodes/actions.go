@@ -11,6 +11,7 @@ import (
 	"github.com/approvald/approvald/services/approvald/internal/fault"
 	"github.com/approvald/approvald/services/approvald/internal/keyring"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
+	"github.com/approvald/approvald/services/approvald/internal/timestamp"
 )
 
 const (
@@ -30,7 +31,7 @@ func (s *Service) queueAction(caller *access.Caller, inv *invocation, o outcome)
 	id, key := keyring.NewID(), s.Key.Digest("node action", inv.idempotencyKey)
 	sealed := s.Key.Seal([]byte(inv.params), "node action", inv.nodeID, id, inv.command)
 	err := s.changeActions(caller, inv.nodeID, func(tx *ledger.Tx) (err error) {
-		if _, err := tx.Exec(`INSERT INTO node_actions VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`, inv.nodeID, key[:], id, inv.command, sealed, tx.Now); err != nil {
+		if _, err := tx.Exec(`INSERT INTO node_actions VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`, inv.nodeID, key[:], id, inv.command, sealed, tx.Clock); err != nil {
 			return err
 		}
 		if id, err = ledger.One(tx, ledger.Column[string], `SELECT action_id FROM node_actions WHERE node_id = ? AND key_digest = ?`, inv.nodeID, key[:]); err != nil {
@@ -55,7 +56,7 @@ func (s *Service) changeActions(caller *access.Caller, nodeID string, change fun
 		if _, err := readApproved(tx, nodeID); err != nil {
 			return err
 		}
-		if _, err := tx.Exec(`DELETE FROM node_actions WHERE created_at_ms <= ?`, tx.Now.Add(-actionLifetime)); err != nil {
+		if _, err := tx.Exec(`DELETE FROM node_actions WHERE created_at_ms <= ?`, tx.Clock.Add(-actionLifetime)); err != nil {
 			return err
 		}
 		return change(tx)
@@ -76,7 +77,7 @@ func (s *Service) PullActions(ctx context.Context, _ *pb.PullActionsRequest) (*p
 		action := &pb.QueuedAction{}
 		var (
 			sealed  []byte
-			created ledger.Millis
+			created timestamp.Millis
 		)
 		if err := row.Scan(&action.Id, &action.Command, &sealed, &created); err != nil {
 			return nil, err

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/go-json-experiment/json"
-	"google.golang.org/protobuf/types/known/timestamppb"
 
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/access"
@@ -24,7 +23,7 @@ func (s *Service) ReportEvent(ctx context.Context, req *pb.ReportEventRequest) (
 		if stats == nil {
 			return &pb.ReportEventResponse{Reason: "invalid_payload"}, nil
 		}
-		stats.UpdateTime = timestamppb.New(s.Ledger.Now())
+		stats.UpdateTime = s.Ledger.Now().Proto()
 		if err := s.withOwnLink(caller, func(l *link) error {
 			l.stats = stats
 			return nil

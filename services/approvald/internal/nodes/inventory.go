@@ -73,8 +73,8 @@ func pick(records []*record, wanted string) (*record, error) {
 }
 
 // Name returns a node's name for reviewers, or "" if it has none or is unknown.
-func (s *Service) Name(nodeID string) string {
-	r, err := readRecord(s.Ledger.Reader(context.Background()), nodeID)
+func Name(l *ledger.Ledger, nodeID string) string {
+	r, err := readRecord(l.Reader(context.Background()), nodeID)
 	if err != nil || r == nil {
 		return ""
 	}

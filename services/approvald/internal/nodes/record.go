@@ -6,6 +6,7 @@ import (
 
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
+	"github.com/approvald/approvald/services/approvald/internal/timestamp"
 )
 
 // record is a node as the ledger has it.
@@ -14,11 +15,11 @@ type record struct {
 	// These belong to its device.
 	description     *pb.DeviceDescription
 	label, remoteIP string
-	created         ledger.Millis
+	created         timestamp.Millis
 
 	name, version        string
 	approved             *pb.Surface
-	approvedAt, lastSeen ledger.Millis
+	approvedAt, lastSeen timestamp.Millis
 	// request is nil unless one waits.
 	request      *pb.SurfaceRequest
 	workRevision int64

@@ -16,8 +16,8 @@ import (
 	"github.com/approvald/approvald/internal/words"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/access"
-	"github.com/approvald/approvald/services/approvald/internal/approvals"
 	"github.com/approvald/approvald/services/approvald/internal/fault"
+	"github.com/approvald/approvald/services/approvald/internal/lifecycle"
 )
 
 const (
@@ -118,7 +118,7 @@ func forwardUnapproved(inv *invocation) error {
 
 // spend uses the allow that options.RunID names, and makes the approved plan the invocation.
 func (s *Service) spend(ctx context.Context, caller *access.Caller, inv *invocation, options runOptions, once bool) error {
-	approved, err := s.Approvals.ClaimRun(ctx, caller, approvals.Claim{ApprovalID: options.RunID, NodeID: inv.nodeID, Env: options.Env, Once: once})
+	approved, err := s.Approvals.ClaimRun(ctx, caller, lifecycle.Claim{ApprovalID: options.RunID, NodeID: inv.nodeID, Env: options.Env, Once: once})
 	if err != nil {
 		return claimRefusal(err, options.RunID)
 	}

@@ -11,18 +11,18 @@ import (
 	"github.com/approvald/approvald/internal/config"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/access"
-	"github.com/approvald/approvald/services/approvald/internal/approvals"
 	"github.com/approvald/approvald/services/approvald/internal/connections"
 	"github.com/approvald/approvald/services/approvald/internal/devices"
 	"github.com/approvald/approvald/services/approvald/internal/keyring"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
+	"github.com/approvald/approvald/services/approvald/internal/lifecycle"
 )
 
 // Options is what a Service works with.
 type Options struct {
 	Ledger      *ledger.Ledger
 	Key         *keyring.Key
-	Approvals   *approvals.Service
+	Approvals   *lifecycle.Service
 	Devices     *devices.Service
 	Connections *connections.Registry
 	// Config returns the configuration now in force.

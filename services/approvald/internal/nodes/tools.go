@@ -93,7 +93,7 @@ func (s *Service) ListTools(context.Context, *pb.ListToolsRequest) (*pb.ListTool
 	tools, names := s.callableTools(), map[string]string{}
 	for _, tool := range tools {
 		if _, known := names[tool.NodeId]; !known {
-			names[tool.NodeId] = s.Name(tool.NodeId)
+			names[tool.NodeId] = Name(s.Ledger, tool.NodeId)
 		}
 		tool.NodeName = names[tool.NodeId]
 	}
@@ -125,7 +125,7 @@ func (s *Service) InvokeTool(ctx context.Context, req *pb.InvokeToolRequest) (*p
 		}
 	}
 	action := &pb.Action{AgentId: req.AgentId, SessionKey: req.SessionKey, Kind: &pb.Action_Plugin{Plugin: &pb.PluginAction{
-		Title: "Call " + tool.Name, Description: fmt.Sprintf("On the node %.100s: %.300s", cmp.Or(s.Name(nodeID), nodeID[:shortID]), tool.Description),
+		Title: "Call " + tool.Name, Description: fmt.Sprintf("On the node %.100s: %.300s", cmp.Or(Name(s.Ledger, nodeID), nodeID[:shortID]), tool.Description),
 		Detail: detail, PluginId: fmt.Sprintf("%.128s", tool.PluginId), ToolName: tool.Name, ArgumentsJson: string(arguments),
 	}}}
 	approval, err := s.ask(ctx, caller, action, req.IdempotencyKey)

@@ -11,6 +11,7 @@ import (
 	"github.com/approvald/approvald/services/approvald/internal/fault"
 	"github.com/approvald/approvald/services/approvald/internal/keyring"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
+	"github.com/approvald/approvald/services/approvald/internal/timestamp"
 )
 
 const (
@@ -22,7 +23,7 @@ const (
 
 func scanWork(row ledger.Row) (*pb.WorkItem, error) {
 	item := &pb.WorkItem{}
-	var created, expires ledger.Millis
+	var created, expires timestamp.Millis
 	err := row.Scan(&item.Id, &item.Type, &item.Priority, &created, &expires)
 	item.CreateTime, item.ExpireTime = created.Proto(), expires.Proto()
 	return item, err
@@ -35,7 +36,7 @@ func (s *Service) changeWork(caller *access.Caller, nodeID string, change func(*
 		if err != nil {
 			return err
 		}
-		expired, err := tx.Exec(`DELETE FROM node_work WHERE node_id = ? AND expires_at_ms <= ?`, r.id, tx.Now)
+		expired, err := tx.Exec(`DELETE FROM node_work WHERE node_id = ? AND expires_at_ms <= ?`, r.id, tx.Clock)
 		if err != nil {
 			return err
 		}
@@ -72,8 +73,8 @@ func (s *Service) EnqueueWork(ctx context.Context, req *pb.EnqueueWorkRequest) (
 			response.Item = items[same]
 			return false, nil
 		}
-		expires := tx.Now.Add(lifetime)
-		response.Item = &pb.WorkItem{Id: keyring.NewID(), Type: req.Type, Priority: priority, CreateTime: tx.Now.Proto(), ExpireTime: expires.Proto()}
+		expires := tx.Clock.Add(lifetime)
+		response.Item = &pb.WorkItem{Id: keyring.NewID(), Type: req.Type, Priority: priority, CreateTime: tx.Now.Proto(), ExpireTime: tx.Wall(expires).Proto()}
 		_, err := tx.Exec(`INSERT INTO node_work VALUES (?, ?, ?, ?, ?, ?)`, r.id, req.Type, response.Item.Id, priority, tx.Now, expires)
 		return true, err
 	})
@@ -102,13 +103,4 @@ func (s *Service) DrainWork(ctx context.Context, req *pb.DrainWorkRequest) (resp
 		return stored > 0, nil
 	})
 	return response, err
-}
-
-// Rewind follows a clock that has been set back, so that what is queued for nodes waits no longer than it should.
-func Rewind(tx *ledger.Tx, by ledger.Millis) error {
-	if _, err := tx.Exec(`UPDATE node_work SET expires_at_ms = expires_at_ms - ?`, by); err != nil {
-		return err
-	}
-	_, err := tx.Exec(`UPDATE node_actions SET created_at_ms = created_at_ms - ?`, by)
-	return err
 }

@@ -14,16 +14,16 @@ import (
 	"github.com/approvald/approvald/internal/config"
 	"github.com/approvald/approvald/internal/settings"
 	"github.com/approvald/approvald/services/approvald/internal/access"
-	"github.com/approvald/approvald/services/approvald/internal/approvals"
+	"github.com/approvald/approvald/services/approvald/internal/approval"
 	"github.com/approvald/approvald/services/approvald/internal/keyring"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
 )
 
 // Options is what a Service needs.
 type Options struct {
-	Ledger    *ledger.Ledger
-	Key       *keyring.Key
-	Approvals *approvals.Service
+	Ledger *ledger.Ledger
+	Key    *keyring.Key
+	Names  access.Names
 	// Config returns the configuration now in force.
 	Config func() *config.Config
 	Site   settings.Site
@@ -47,7 +47,7 @@ type Service struct {
 
 // notice is a pending approval that is to be pushed.
 type notice struct {
-	record *approvals.Record
+	record *approval.Record
 	// pending ends when the approval is settled.
 	pending  context.Context
 	settle   context.CancelFunc
@@ -82,12 +82,12 @@ func (s *Service) Close() error {
 }
 
 // Reaches reports whether a device that may review the record has a subscription.
-func (s *Service) Reaches(record *approvals.Record) bool {
+func (s *Service) Reaches(record *approval.Record) bool {
 	return slices.ContainsFunc(s.all(), func(sub *subscription) bool { return s.mayReceive(sub, record) })
 }
 
 // Opened pushes a record once it is on disk, and again at its route's reminder.
-func (s *Service) Opened(tx *ledger.Tx, record *approvals.Record) error {
+func (s *Service) Opened(tx *ledger.Tx, record *approval.Record) error {
 	tx.OnCommit(func() {
 		// A device that subscribes later still gets the reminder.
 		if len(s.all()) == 0 && record.RemindAfter == 0 {
@@ -107,7 +107,7 @@ func (s *Service) Opened(tx *ledger.Tx, record *approvals.Record) error {
 }
 
 // Settled withdraws what has not been sent for a record.
-func (s *Service) Settled(tx *ledger.Tx, record *approvals.Record) error {
+func (s *Service) Settled(tx *ledger.Tx, record *approval.Record) error {
 	tx.OnCommit(func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
@@ -129,6 +129,6 @@ func (s *Service) all() []*subscription {
 }
 
 // mayReceive goes by the reviewers and the configuration as they are now, not as they were at subscription.
-func (s *Service) mayReceive(sub *subscription, record *approvals.Record) bool {
-	return s.Approvals.Admits(sub.viewer, record, access.Read) && endpointAllowed(sub.endpoint, s.Config().Push)
+func (s *Service) mayReceive(sub *subscription, record *approval.Record) bool {
+	return record.Admits(sub.viewer, access.Read, s.Names) && endpointAllowed(sub.endpoint, s.Config().Push)
 }

@@ -12,7 +12,6 @@ import (
 	"go.uber.org/zap"
 
 	pb "github.com/approvald/approvald/proto/approvald/v1"
-	"github.com/approvald/approvald/services/approvald/internal/ledger"
 )
 
 // A device that is this far behind has been told often enough that something waits.
@@ -117,7 +116,7 @@ func (s *Service) deliver(ctx context.Context, sub *subscription, j job) {
 	pauses := backoff.ExponentialBackOff{InitialInterval: time.Second, Multiplier: 2, RandomizationFactor: 0.2, MaxInterval: time.Minute}
 	for first := true; j.pending.Err() == nil && ctx.Err() == nil && s.mayReceive(sub, j.record); first = false {
 		// The push service is to keep it no longer than it can be answered.
-		lifetime := j.record.Expires.Sub(ledger.At(s.Ledger.Now()))
+		lifetime := j.record.Deadline.Sub(s.Ledger.Clock())
 		if lifetime <= 0 {
 			return
 		}

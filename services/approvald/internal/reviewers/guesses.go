@@ -4,7 +4,7 @@ import (
 	"maps"
 	"time"
 
-	"github.com/approvald/approvald/services/approvald/internal/ledger"
+	"github.com/approvald/approvald/services/approvald/internal/timestamp"
 )
 
 const (
@@ -21,10 +21,10 @@ type guesses struct {
 
 type window struct {
 	wrong int
-	ends  ledger.Millis
+	ends  timestamp.Due
 }
 
-func (g *guesses) lockedFor(source string, now ledger.Millis) time.Duration {
+func (g *guesses) lockedFor(source string, now timestamp.Due) time.Duration {
 	if len(g.windows) >= maxGuessers {
 		maps.DeleteFunc(g.windows, func(_ string, w window) bool { return w.ends <= now })
 	}
@@ -37,7 +37,7 @@ func (g *guesses) lockedFor(source string, now ledger.Millis) time.Duration {
 	return 0
 }
 
-func (g *guesses) count(source string, now ledger.Millis) {
+func (g *guesses) count(source string, now timestamp.Due) {
 	if g.windows == nil {
 		g.windows = map[string]window{}
 	}

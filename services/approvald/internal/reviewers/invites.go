@@ -14,6 +14,7 @@ import (
 	"github.com/approvald/approvald/services/approvald/internal/fault"
 	"github.com/approvald/approvald/services/approvald/internal/keyring"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
+	"github.com/approvald/approvald/services/approvald/internal/timestamp"
 )
 
 const (
@@ -59,12 +60,12 @@ func (d *Directory) CreateInvite(caller *access.Caller, req *pb.CreateInviteRequ
 	digest := d.key.Digest("invite", code)
 	invite := &pb.Invite{Id: keyring.NewID(), Reviewer: name, Admin: req.Admin}
 	err = d.ledger.WriteFor(caller, func(tx *ledger.Tx) error {
-		if _, err := tx.Exec(`DELETE FROM invites WHERE expires_at_ms <= ?`, tx.Now); err != nil {
+		if _, err := tx.Exec(`DELETE FROM invites WHERE expires_at_ms <= ?`, tx.Clock); err != nil {
 			return err
 		}
 		invite.CreateTime, invite.ExpireTime = tx.Now.Proto(), tx.Now.Add(lifetime).Proto()
 		_, err := tx.Exec(`INSERT INTO invites (invite_id, digest, reviewer, admin, created_at_ms, expires_at_ms) VALUES (?, ?, ?, ?, ?, ?)`,
-			invite.Id, digest[:], name, req.Admin, tx.Now, tx.Now.Add(lifetime))
+			invite.Id, digest[:], name, req.Admin, tx.Now, tx.Clock.Add(lifetime))
 		return err
 	})
 	return &pb.CreateInviteResponse{Invite: invite, Code: code[:4] + "-" + code[4:8] + "-" + code[8:]}, err
@@ -75,7 +76,7 @@ const inviteColumns = `invite_id, reviewer, admin, created_at_ms, expires_at_ms,
 func scanInvite(row ledger.Row) (*pb.Invite, error) {
 	var (
 		invite           pb.Invite
-		created, expires ledger.Millis
+		created, expires timestamp.Millis
 		redeemer         access.Identity
 	)
 	err := row.Scan(&invite.Id, &invite.Reviewer, &invite.Admin, &created, &expires, &redeemer.Channel, &redeemer.ID)
@@ -88,7 +89,7 @@ func scanInvite(row ledger.Row) (*pb.Invite, error) {
 // ListInvites returns the invites that have not expired, newest first.
 func (d *Directory) ListInvites(ctx context.Context) (*pb.ListInvitesResponse, error) {
 	invites, err := ledger.All(d.ledger.Reader(ctx), scanInvite,
-		`SELECT `+inviteColumns+` FROM invites WHERE expires_at_ms > ? ORDER BY rowid DESC`, ledger.At(d.ledger.Now()))
+		`SELECT `+inviteColumns+` FROM invites WHERE expires_at_ms > ? ORDER BY rowid DESC`, d.ledger.Clock())
 	return &pb.ListInvitesResponse{Invites: invites}, err
 }
 
@@ -106,31 +107,19 @@ func (d *Directory) RevokeInvite(caller *access.Caller, req *pb.RevokeInviteRequ
 // Redeem spends an invite and enrols identity as its reviewer. Wrong codes count against source,
 // which should be something that a guesser cannot cheaply change. It fails with InvalidInvite or LimitReached.
 func (d *Directory) Redeem(tx *ledger.Tx, code string, identity access.Identity, source string) (*pb.Invite, error) {
-	if wait := d.guesses.lockedFor(source, tx.Now); wait > 0 {
+	if wait := d.guesses.lockedFor(source, tx.Clock); wait > 0 {
 		return nil, fault.New(fault.LimitReached, "too many wrong invite codes", fmt.Sprintf("Try again in %s.", wait.Round(time.Second))).
 			With("limit", "invite_guesses").With("retry_after_ms", strconv.FormatInt(wait.Milliseconds(), 10))
 	}
 	digest := d.key.Digest("invite", normalizeCode(code))
 	invite, err := ledger.One(tx, scanInvite, `UPDATE invites SET redeemed_channel = ?, redeemed_id = ?
-		WHERE digest = ? AND redeemed_id = '' AND expires_at_ms > ? RETURNING `+inviteColumns, identity.Channel, identity.ID, digest[:], tx.Now)
+		WHERE digest = ? AND redeemed_id = '' AND expires_at_ms > ? RETURNING `+inviteColumns, identity.Channel, identity.ID, digest[:], tx.Clock)
 	if err != nil {
 		return nil, err
 	}
 	if invite == nil {
-		d.guesses.count(source, tx.Now)
+		d.guesses.count(source, tx.Clock)
 		return nil, fault.New(fault.InvalidInvite, "that invite code is unknown, expired or already used", "Ask an admin to run `approvalctl invite NAME` again.")
 	}
 	return invite, d.Enrol(tx, identity, invite.Reviewer)
-}
-
-// Rewind follows a clock that has been set back, so that invites and lockouts keep their length.
-func (d *Directory) Rewind(tx *ledger.Tx, by ledger.Millis) error {
-	tx.OnCommit(func() {
-		for source, w := range d.guesses.windows {
-			w.ends -= by
-			d.guesses.windows[source] = w
-		}
-	})
-	_, err := tx.Exec(`UPDATE invites SET expires_at_ms = expires_at_ms - ?`, by)
-	return err
 }

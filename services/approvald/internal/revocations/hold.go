@@ -46,7 +46,7 @@ func (g *Log) Unconfirmed(ctx context.Context) ([]*pb.RestoredAccess, error) {
 	return ledger.All(g.ledger.Reader(ctx), func(row ledger.Row) (*pb.RestoredAccess, error) {
 		item := &pb.RestoredAccess{}
 		return item, row.Scan(&item.Type, &item.Name, &item.Detail)
-	}, selectUnconfirmed, ledger.At(g.ledger.Now()), ledger.JSON(&g.generated))
+	}, selectUnconfirmed, g.ledger.Clock(), ledger.JSON(&g.generated))
 }
 
 // Confirm ends the hold.

@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
+	"github.com/approvald/approvald/services/approvald/internal/timestamp"
 )
 
 // Log is the open file.
@@ -31,7 +32,7 @@ type Log struct {
 type place struct {
 	id        string
 	applied   int64
-	heldSince ledger.Millis
+	heldSince timestamp.Millis
 }
 
 func readPlace(q ledger.Querier) (place, error) {

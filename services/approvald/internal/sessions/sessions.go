@@ -4,122 +4,116 @@ package sessions
 import (
 	"cmp"
 	"slices"
-	"strings"
 
-	"github.com/approvald/approvald/internal/sanitize"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/access"
 	"github.com/approvald/approvald/services/approvald/internal/fault"
+	"github.com/approvald/approvald/services/approvald/internal/journal"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
+	"github.com/approvald/approvald/services/approvald/internal/limits"
+	"github.com/approvald/approvald/services/approvald/internal/store"
 )
 
 const (
 	maxAudience = 64
-	// MaxKeyBytes is the limit on a session key and on an agent id.
-	MaxKeyBytes = 512
+	// rowOverhead is what a report takes in the ledger and the journal beside its text, in bytes.
+	rowOverhead = 512
+	// byOperator stands for every reporter but an agent token: an admin or the approval runtime.
+	byOperator = "operator"
 )
 
-// Qualify returns a session key trimmed, lower-cased and, if it is bare, placed under an agent.
-func Qualify(key, agent string) string {
-	key = strings.ToLower(strings.TrimSpace(key))
-	if key == "" || key == "unknown" || strings.HasPrefix(key, "agent:") {
-		return key
-	}
-	return "agent:" + strings.ToLower(cmp.Or(strings.TrimSpace(agent), "main")) + ":" + key
+// Service takes reports of who owns a session.
+type Service struct {
+	ledger  *ledger.Ledger
+	journal *journal.Journal
+	limits  *limits.Limiter
 }
 
-// Normalize returns the sanitized form in which a caller's key is stored and compared.
-// An agent token cannot name the sessions of another agent.
-func Normalize(caller *access.Caller, key, agent string) (string, error) {
-	if len(key) > MaxKeyBytes {
-		return "", fault.Oversized("session_key", MaxKeyBytes, "bytes")
-	}
-	if len(agent) > MaxKeyBytes {
-		return "", fault.Oversized("agent_id", MaxKeyBytes, "bytes")
-	}
-	key = Qualify(sanitize.Line(strings.TrimSpace(key)), cmp.Or(caller.AgentID, sanitize.Line(strings.TrimSpace(agent))))
-	if caller.AgentID != "" && strings.HasPrefix(key, "agent:") && !strings.HasPrefix(key, "agent:"+caller.AgentID+":") {
-		return "", fault.New(fault.Forbidden, "the session belongs to another agent than this token's, "+caller.AgentID,
-			"Give a bare session key, or use that agent's token.")
-	}
-	return key, nil
-}
-
-type owners struct {
-	controller, requester, parent, spawnedBy string
-	reportedBy                               string
-}
-
-// byOperator stands for every reporter but an agent token: an admin or the approval runtime.
-const byOperator = "operator"
-
-func (o owners) next() []string {
-	if o.controller != "" || o.requester != "" {
-		return []string{o.controller, o.requester}
-	}
-	return []string{cmp.Or(o.parent, o.spawnedBy)}
+// New returns a Service.
+func New(l *ledger.Ledger, j *journal.Journal, limiter *limits.Limiter) *Service {
+	return &Service{ledger: l, journal: j, limits: limiter}
 }
 
 // Report replaces what is known of a session's owners.
-func Report(l *ledger.Ledger, caller *access.Caller, req *pb.ReportSessionRequest) (*pb.ReportSessionResponse, error) {
-	keys := []string{req.SessionKey, req.Controller, req.Requester, req.Parent, req.SpawnedBy}
-	for i := range keys {
-		var err error
-		if keys[i], err = Normalize(caller, keys[i], req.AgentId); err != nil {
+func (s *Service) Report(caller *access.Caller, req *pb.ReportSessionRequest) (*pb.ReportSessionResponse, error) {
+	// A rate of their own, so that a report before each request does not halve the requests.
+	if err := s.limits.Admit("sessions", caller); err != nil {
+		return nil, err
+	}
+	owners := &store.SessionOwners{Key: req.SessionKey, Controller: req.Controller, Requester: req.Requester, Parent: req.Parent, SpawnedBy: req.SpawnedBy, ReportedBy: byOperator}
+	bytes := rowOverhead + len(req.SessionKey)
+	for _, key := range []*string{&owners.Key, &owners.Controller, &owners.Requester, &owners.Parent, &owners.SpawnedBy} {
+		normalized, err := caller.SessionKey(*key, req.AgentId)
+		if err != nil {
 			return nil, err
 		}
+		*key, bytes = normalized, bytes+2*len(normalized)
 	}
-	if keys[0] == "" {
+	if owners.Key == "" {
 		return nil, fault.Invalid("session_key is required")
 	}
-	reporter := byOperator
 	if caller.Role == access.Agent {
-		reporter = caller.Requester().Key()
+		owners.ReportedBy = caller.Requester().Key()
 	}
 	response := &pb.ReportSessionResponse{}
-	return response, l.WriteFor(caller, func(tx *ledger.Tx) error {
-		_, err := tx.Exec(`REPLACE INTO session_owners (session_key, controller, requester, parent, spawned_by, updated_at_ms, reported_by)
-			VALUES (?, ?, ?, ?, ?, ?, ?)`,
-			keys[0], keys[1], keys[2], keys[3], keys[4], tx.Now, reporter)
-		if err == nil {
-			response.Audience, err = Audience(tx, keys[0])
+	return response, s.ledger.WriteFor(caller, func(tx *ledger.Tx) (err error) {
+		if err := s.save(tx, owners, bytes); err != nil {
+			return err
 		}
+		response.Audience, err = Audience(tx, owners.Key)
 		return err
 	})
 }
 
+func (s *Service) save(tx *ledger.Tx, owners *store.SessionOwners, bytes int) error {
+	known, err := store.Session(tx, owners.Key)
+	if err != nil {
+		return err
+	}
+	owners.Updated = tx.Now
+	if known != nil {
+		known.Updated = tx.Now
+		if *known == *owners {
+			return store.TouchSession(tx, owners.Key)
+		}
+	}
+	if err := cmp.Or(s.limits.Charge(tx, bytes), store.SaveSession(tx, owners)); err != nil {
+		return err
+	}
+	return s.journal.Append(tx, journal.Entry{Type: journal.SessionReported, Subject: owners.Key, Details: journal.Details{
+		"controller": owners.Controller, "requester": owners.Requester, "parent": owners.Parent, "spawned_by": owners.SpawnedBy,
+	}})
+}
+
 // Audience returns a normalized key and its ancestors, breadth first.
 func Audience(q ledger.Querier, source string) ([]string, error) {
-	return walk(q, source, func(owners) bool { return true })
+	return walk(q, source, func(string) bool { return true })
 }
 
 // Ancestors returns the sessions above a normalized key whose grants it inherits. Only the word of the requester
 // itself or of an operator counts, so that no other token of the same agent can move a session under a grant.
 func Ancestors(q ledger.Querier, source string, requester access.Requester) ([]string, error) {
-	tree, err := walk(q, source, func(o owners) bool { return o.reportedBy == byOperator || o.reportedBy == requester.Key() })
+	tree, err := walk(q, source, func(reporter string) bool { return reporter == byOperator || reporter == requester.Key() })
 	if len(tree) == 0 {
 		return nil, err
 	}
 	return tree[1:], err
 }
 
-func walk(q ledger.Querier, source string, believed func(owners) bool) ([]string, error) {
+func walk(q ledger.Querier, source string, believed func(reporter string) bool) ([]string, error) {
 	if source == "" {
 		return nil, nil
 	}
 	audience := []string{source}
 	for i := 0; i < len(audience) && len(audience) < maxAudience; i++ {
-		found, err := ledger.One(q, func(row ledger.Row) (o owners, err error) {
-			err = row.Scan(&o.controller, &o.requester, &o.parent, &o.spawnedBy, &o.reportedBy)
-			return o, err
-		}, `SELECT controller, requester, parent, spawned_by, reported_by FROM session_owners WHERE session_key = ?`, audience[i])
+		owners, err := store.Session(q, audience[i])
 		if err != nil {
 			return nil, err
 		}
-		if !believed(found) {
+		if owners == nil || !believed(owners.ReportedBy) {
 			continue
 		}
-		for _, key := range found.next() {
+		for _, key := range above(owners) {
 			if key != "" && len(audience) < maxAudience && !slices.Contains(audience, key) {
 				audience = append(audience, key)
 			}
@@ -128,7 +122,9 @@ func walk(q ledger.Querier, source string, believed func(owners) bool) ([]string
 	return audience, nil
 }
 
-// Prune forgets up to limit sessions that have not been reported since cutoff, and returns how many.
-func Prune(tx *ledger.Tx, cutoff ledger.Millis, limit int) (int64, error) {
-	return tx.Exec(`DELETE FROM session_owners WHERE session_key IN (SELECT session_key FROM session_owners WHERE updated_at_ms < ? LIMIT ?)`, cutoff, limit)
+func above(o *store.SessionOwners) []string {
+	if o.Controller != "" || o.Requester != "" {
+		return []string{o.Controller, o.Requester}
+	}
+	return []string{cmp.Or(o.Parent, o.SpawnedBy)}
 }

@@ -76,7 +76,7 @@ func (s *Store) endRemovedChannels(tx *ledger.Tx, wanted []BuiltIn, hadChannels 
 		switch {
 		case hasChannel(wanted, token.Channel):
 		case token.BuiltIn:
-			err = errors.Join(err, s.drop(tx, token), endGrantsMadeWith(tx, token))
+			err = errors.Join(err, s.drop(tx, token), s.endGrantsMadeWith(tx, token))
 		case slices.Contains(hadChannels, token.Channel):
 			err = errors.Join(err, s.revoke(tx, token))
 		}

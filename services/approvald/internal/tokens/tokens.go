@@ -13,6 +13,7 @@ import (
 	"github.com/approvald/approvald/services/approvald/internal/grants"
 	"github.com/approvald/approvald/services/approvald/internal/keyring"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
+	"github.com/approvald/approvald/services/approvald/internal/timestamp"
 )
 
 // Prefix begins every generated token, so that secret scanners can recognize one.
@@ -25,6 +26,7 @@ type Store struct {
 
 	ledger *ledger.Ledger
 	key    *keyring.Key
+	grants *grants.Service
 
 	mu sync.RWMutex
 	// Looking up a keyed digest takes no time that depends on the secret in a way a guesser could use.
@@ -37,8 +39,8 @@ type holder struct {
 }
 
 // Open loads the live tokens.
-func Open(ctx context.Context, l *ledger.Ledger, key *keyring.Key) (*Store, error) {
-	s := &Store{ledger: l, key: key, live: map[keyring.Digest]holder{}}
+func Open(ctx context.Context, l *ledger.Ledger, key *keyring.Key, standing *grants.Service) (*Store, error) {
+	s := &Store{ledger: l, key: key, grants: standing, live: map[keyring.Digest]holder{}}
 	rows, err := ledger.All(l.Reader(ctx), scanRow, selectTokens+` WHERE revoked_at_ms = 0`)
 	for _, row := range rows {
 		s.admit(row)
@@ -86,6 +88,8 @@ func (s *Store) admit(row row) {
 		caller.Role, caller.Scopes, caller.Runtime = access.Operator, []string{access.ScopeApprovals}, true
 	case pb.TokenRole_TOKEN_ROLE_READER:
 		caller.Role, caller.Scopes = access.Operator, []string{access.ScopeRead}
+	case pb.TokenRole_TOKEN_ROLE_AUDITOR:
+		caller.Role = access.Auditor
 	case pb.TokenRole_TOKEN_ROLE_AGENT:
 		caller.Role = access.Agent
 	case pb.TokenRole_TOKEN_ROLE_CHANNEL:
@@ -112,7 +116,7 @@ func (s *Store) expel(tx *ledger.Tx, token row) error {
 		delete(s.live, token.digest)
 	})
 	requester := access.Requester{TokenID: token.Id}
-	if err := grants.EndAll(tx, requester); err != nil || s.OnEnd == nil {
+	if err := s.grants.EndAll(tx, requester); err != nil || s.OnEnd == nil {
 		return err
 	}
 	return s.OnEnd(tx, requester)
@@ -124,10 +128,10 @@ func (s *Store) revoke(tx *ledger.Tx, token row) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(s.expel(tx, token), endGrantsMadeWith(tx, token))
+	return errors.Join(s.expel(tx, token), s.endGrantsMadeWith(tx, token))
 }
 
-func endGrantsMadeWith(tx *ledger.Tx, token row) error {
+func (s *Store) endGrantsMadeWith(tx *ledger.Tx, token row) error {
 	names := []string{token.Name}
 	switch token.Role {
 	case pb.TokenRole_TOKEN_ROLE_GATEWAY:
@@ -136,7 +140,7 @@ func endGrantsMadeWith(tx *ledger.Tx, token row) error {
 		names = append(names, access.RuntimeTokenName)
 	}
 	for _, name := range slices.Compact(names) {
-		if err := grants.EndMadeWith(tx, access.TokenNameKey(name)); err != nil {
+		if err := s.grants.EndMadeWith(tx, access.TokenNameKey(name)); err != nil {
 			return err
 		}
 	}
@@ -155,7 +159,7 @@ func scanRow(r ledger.Row) (row, error) {
 		token            = row{Token: &pb.Token{}}
 		digest           []byte
 		role             string
-		created, revoked ledger.Millis
+		created, revoked timestamp.Millis
 	)
 	err := r.Scan(&token.Id, &digest, &token.Name, &role, &token.AgentId, &token.Channel, &token.BuiltIn, &created, &revoked)
 	copy(token.digest[:], digest)

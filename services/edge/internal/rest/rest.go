@@ -37,6 +37,7 @@ const (
 var services = []func(context.Context, *runtime.ServeMux, *grpc.ClientConn) error{
 	routes.RegisterAdminServiceHandler,
 	routes.RegisterApprovalServiceHandler,
+	routes.RegisterAuditServiceHandler,
 	routes.RegisterChannelServiceHandler,
 	routes.RegisterDeviceServiceHandler,
 	routes.RegisterGrantServiceHandler,

@@ -1,0 +1,116 @@
+package action
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/approvald/approvald/internal/sanitize"
+	pb "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/services/approvald/internal/access"
+	"github.com/approvald/approvald/services/approvald/internal/approval"
+	"github.com/approvald/approvald/services/approvald/internal/fault"
+	"github.com/approvald/approvald/services/approvald/internal/keyring"
+	"github.com/approvald/approvald/services/approvald/internal/policy"
+)
+
+// Request is a checked request, ready to be routed and stored.
+type Request struct {
+	// Record lacks only what the routes, the ledger and the clock give it.
+	Record  *approval.Record
+	Timeout time.Duration
+	// GrantSubject is set if a grant may answer the request, and allow-always makes one.
+	GrantSubject *policy.GrantSubject
+	// NodeRun is set for a command on a node.
+	NodeRun *NodeRun
+	// DuplicateKey is equal for identical requests of one requester.
+	DuplicateKey keyring.Digest
+}
+
+// Context is what Prepare needs to know beside the request.
+type Context struct {
+	Key   *keyring.Key
+	Names access.Names
+	// NodeName returns the sanitized name of a node, or "".
+	NodeName func(id string) string
+}
+
+// Prepare checks, sanitizes and binds a request. Its record has no id if the request has none.
+func Prepare(in Context, caller *access.Caller, req *pb.RequestApprovalRequest) (*Request, error) {
+	a, err := Read(caller, req.Action)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkRequest(caller, req, a.kind); err != nil {
+		return nil, err
+	}
+	shown, err := a.present(caller)
+	if err != nil {
+		return nil, err
+	}
+	requester := caller.Requester()
+	prepared := &Request{
+		Timeout: cmp.Or(req.Timeout.AsDuration(), defaultTimeout), NodeRun: a.nodeRun(in.Key),
+		DuplicateKey: in.Key.Digest("duplicate", slices.Concat([]string{requester.Key()}, a.place(), a.content())...),
+	}
+	if prepared.NodeRun != nil {
+		shown.GetExec().NodeName = in.NodeName(prepared.NodeRun.NodeID)
+	}
+	shown.RequesterName, shown.IgnoresAllowNote = caller.Person(in.Names), req.IgnoresAllowNote
+	shown.Scope, err = presentScope(req.Scope)
+	// The gateway protocol has a scope dropped where the native API refuses it.
+	if err != nil && caller.ConnectionID == "" {
+		return nil, err
+	}
+	// A grant for a connection without a device would end with that connection.
+	shown.Decisions = offered(req, a.kind, caller.TokenID != "" || caller.DeviceID != "")
+	if req.UseGrants && slices.Contains(shown.Decisions, approval.AllowAlways) {
+		prepared.GrantSubject, shown.GrantOffer = a.grantSubject(in.Key, caller, shown.Risks)
+	}
+	if proto.Size(shown) > MaxPresentationBytes {
+		return nil, fault.Oversized("action", MaxPresentationBytes, "bytes once sanitized")
+	}
+
+	content, err := proto.MarshalOptions{Deterministic: true}.Marshal(&pb.RequestApprovalRequest{
+		Action: req.Action, Decisions: shown.Decisions, UseGrants: req.UseGrants, Trace: req.Trace, Scope: req.Scope, ReviewerDeviceIds: req.ReviewerDeviceIds,
+	})
+	requestDigest := in.Key.Digest("request", requester.Key(), string(content))
+	prepared.Record = &approval.Record{
+		ID: req.Id, Kind: a.kind, Status: approval.Pending, Presentation: shown,
+		Source:        &pb.Source{AgentId: shown.AgentId, SessionKey: a.storedSession, Trace: presentTrace(req.Trace)},
+		Consent:       access.Consent{Requester: requester, Reviewers: listedDevices(caller, req.ReviewerDeviceIds)},
+		RequestDigest: requestDigest[:], Binding: a.Binding(in.Key), RunDigest: RunDigest(in.Key, req.Trace.GetRunId()),
+		Durable: req.Durable, Suppressed: req.Delivery.GetSuppress(), EndsIfAbandoned: req.WithdrawIfAbandoned,
+	}
+	prepared.Record.Routed = prepared.Record.Reviewers == nil
+	return prepared, err
+}
+
+// listedDevices returns the reviewer list that the approval runtime has supplied, or nil.
+func listedDevices(caller *access.Caller, ids []string) (keys []string) {
+	if !caller.Runtime {
+		return nil
+	}
+	for _, id := range ids {
+		keys = append(keys, access.DeviceKey(sanitize.Line(strings.TrimSpace(id))))
+	}
+	return keys
+}
+
+// CanBeDurable reports whether the requester can present the action again after a restart.
+func (r *Request) CanBeDurable() bool {
+	return r.NodeRun == nil && r.Record.Requester.ConnectionID == ""
+}
+
+// Note checks and sanitizes the words of a reviewer or a requester, and reports whether a mask now covers some of them.
+func Note(text string) (note string, masked bool, _ error) {
+	if utf8.RuneCountInString(text) > maxNoteLength {
+		return "", false, fault.Oversized("note", maxNoteLength, "characters")
+	}
+	note, masked = sanitize.Note(text)
+	return note, masked, nil
+}

@@ -1,0 +1,49 @@
+package grpcapi
+
+import (
+	"context"
+
+	pb "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/services/approvald/internal/access"
+	"github.com/approvald/approvald/services/approvald/internal/reviewers"
+	"github.com/approvald/approvald/services/approvald/internal/tokens"
+)
+
+// Admin serves AdminService.
+type Admin struct {
+	pb.UnsafeAdminServiceServer
+	Tokens    *tokens.Store
+	Reviewers *reviewers.Directory
+}
+
+func (a Admin) CreateToken(ctx context.Context, req *pb.CreateTokenRequest) (*pb.CreateTokenResponse, error) {
+	return a.Tokens.Create(access.FromContext(ctx), req)
+}
+
+func (a Admin) ListTokens(ctx context.Context, _ *pb.ListTokensRequest) (*pb.ListTokensResponse, error) {
+	return a.Tokens.List(ctx)
+}
+
+func (a Admin) RevokeToken(ctx context.Context, req *pb.RevokeTokenRequest) (*pb.RevokeTokenResponse, error) {
+	return a.Tokens.Revoke(access.FromContext(ctx), req)
+}
+
+func (a Admin) CreateInvite(ctx context.Context, req *pb.CreateInviteRequest) (*pb.CreateInviteResponse, error) {
+	return a.Reviewers.CreateInvite(access.FromContext(ctx), req)
+}
+
+func (a Admin) ListInvites(ctx context.Context, _ *pb.ListInvitesRequest) (*pb.ListInvitesResponse, error) {
+	return a.Reviewers.ListInvites(ctx)
+}
+
+func (a Admin) RevokeInvite(ctx context.Context, req *pb.RevokeInviteRequest) (*pb.RevokeInviteResponse, error) {
+	return a.Reviewers.RevokeInvite(access.FromContext(ctx), req)
+}
+
+func (a Admin) ListReviewers(context.Context, *pb.ListReviewersRequest) (*pb.ListReviewersResponse, error) {
+	return a.Reviewers.List(), nil
+}
+
+func (a Admin) RemoveReviewer(ctx context.Context, req *pb.RemoveReviewerRequest) (*pb.RemoveReviewerResponse, error) {
+	return a.Reviewers.Remove(access.FromContext(ctx), req)
+}

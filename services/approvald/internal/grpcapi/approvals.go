@@ -1,0 +1,105 @@
+package grpcapi
+
+import (
+	"context"
+	"strings"
+
+	"google.golang.org/grpc/metadata"
+
+	pb "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/services/approvald/internal/access"
+	"github.com/approvald/approvald/services/approvald/internal/grants"
+	"github.com/approvald/approvald/services/approvald/internal/history"
+	"github.com/approvald/approvald/services/approvald/internal/lifecycle"
+	"github.com/approvald/approvald/services/approvald/internal/sessions"
+)
+
+// Approvals serves ApprovalService.
+type Approvals struct {
+	pb.UnsafeApprovalServiceServer
+	Service *lifecycle.Service
+	History *history.Reader
+}
+
+func (a Approvals) RequestApproval(ctx context.Context, req *pb.RequestApprovalRequest) (*pb.RequestApprovalResponse, error) {
+	return a.Service.Request(ctx, access.FromContext(ctx), req)
+}
+
+func (a Approvals) GetApproval(ctx context.Context, req *pb.GetApprovalRequest) (*pb.GetApprovalResponse, error) {
+	return a.Service.Get(ctx, access.FromContext(ctx), req)
+}
+
+func (a Approvals) WaitApproval(ctx context.Context, req *pb.WaitApprovalRequest) (*pb.WaitApprovalResponse, error) {
+	return a.Service.Wait(ctx, access.FromContext(ctx), req)
+}
+
+func (a Approvals) ResolveApproval(ctx context.Context, req *pb.ResolveApprovalRequest) (*pb.ResolveApprovalResponse, error) {
+	return a.Service.Resolve(withSurface(ctx), req)
+}
+
+func (a Approvals) ConsumeApproval(ctx context.Context, req *pb.ConsumeApprovalRequest) (*pb.ConsumeApprovalResponse, error) {
+	return a.Service.Consume(ctx, access.FromContext(ctx), req)
+}
+
+func (a Approvals) CancelApproval(ctx context.Context, req *pb.CancelApprovalRequest) (*pb.CancelApprovalResponse, error) {
+	return a.Service.Cancel(withSurface(ctx), req)
+}
+
+func (a Approvals) CancelRun(ctx context.Context, req *pb.CancelRunRequest) (*pb.CancelRunResponse, error) {
+	return a.Service.CancelRun(withSurface(ctx), req)
+}
+
+func (a Approvals) ListApprovals(ctx context.Context, req *pb.ListApprovalsRequest) (*pb.ListApprovalsResponse, error) {
+	return a.Service.List(access.FromContext(ctx), req)
+}
+
+func (a Approvals) ListHistory(ctx context.Context, req *pb.ListHistoryRequest) (*pb.ListHistoryResponse, error) {
+	if err := a.Service.ExpireOverdue(); err != nil {
+		return nil, err
+	}
+	return a.History.List(ctx, access.FromContext(ctx), req)
+}
+
+func (a Approvals) SubscribeApprovals(req *pb.SubscribeApprovalsRequest, stream pb.ApprovalService_SubscribeApprovalsServer) error {
+	return a.Service.Subscribe(stream.Context(), access.FromContext(stream.Context()), req, stream.Send)
+}
+
+// withSurface tells approvalctl from other holders of a token. The label carries no authority.
+func withSurface(ctx context.Context) *access.Caller {
+	caller := access.FromContext(ctx)
+	if agents := metadata.ValueFromIncomingContext(ctx, "user-agent"); caller.TokenID != "" && len(agents) > 0 && strings.HasPrefix(agents[0], "approvalctl") {
+		labelled := *caller
+		labelled.Surface = "terminal"
+		return &labelled
+	}
+	return caller
+}
+
+// Grants serves GrantService.
+type Grants struct {
+	pb.UnsafeGrantServiceServer
+	Service   *grants.Service
+	Approvals *lifecycle.Service
+}
+
+func (g Grants) PreviewGrant(ctx context.Context, req *pb.PreviewGrantRequest) (*pb.PreviewGrantResponse, error) {
+	return g.Approvals.PreviewGrant(ctx, access.FromContext(ctx), req)
+}
+
+func (g Grants) ListGrants(ctx context.Context, req *pb.ListGrantsRequest) (*pb.ListGrantsResponse, error) {
+	return g.Service.List(ctx, access.FromContext(ctx), req)
+}
+
+func (g Grants) RevokeGrant(ctx context.Context, req *pb.RevokeGrantRequest) (*pb.RevokeGrantResponse, error) {
+	return g.Service.Revoke(access.FromContext(ctx), req)
+}
+
+// Sessions serves SessionService.
+type Sessions struct {
+	pb.UnsafeSessionServiceServer
+	Service *sessions.Service
+}
+
+func (s Sessions) ReportSession(ctx context.Context, req *pb.ReportSessionRequest) (*pb.ReportSessionResponse, error) {
+	return s.Service.Report(access.FromContext(ctx), req)
+}

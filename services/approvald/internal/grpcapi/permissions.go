@@ -1,0 +1,170 @@
+package grpcapi
+
+import (
+	"fmt"
+	"slices"
+
+	healthpb "google.golang.org/grpc/health/grpc_health_v1"
+
+	pb "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/services/approvald/internal/access"
+	"github.com/approvald/approvald/services/approvald/internal/fault"
+)
+
+// rule says who may call an RPC. Which records a caller may then touch is for the access package to say.
+type rule struct {
+	// public needs no token.
+	public bool
+	// connected admits every authenticated caller but edge.
+	connected bool
+	// scope admits the operators who hold it.
+	scope string
+	// orScope admits those who hold it instead.
+	orScope string
+	// runtime admits the approval runtime.
+	runtime bool
+	// roles admits every caller of these roles.
+	roles []access.Role
+}
+
+var (
+	public      = rule{public: true}
+	admins      = rule{scope: access.ScopeAdmin}
+	pairers     = rule{scope: access.ScopePairing}
+	operators   = rule{scope: access.ScopeApprovals}
+	requesters  = rule{scope: access.ScopeApprovals, roles: []access.Role{access.Agent}}
+	writers     = rule{scope: access.ScopeWrite}
+	runners     = rule{scope: access.ScopeWrite, roles: []access.Role{access.Agent}}
+	nodeViewers = rule{scope: access.ScopeRead, orScope: access.ScopePairing}
+	nodeHosts   = rule{roles: []access.Role{access.Node}}
+	workers     = rule{roles: []access.Role{access.Channel}}
+	answerers   = rule{scope: access.ScopeApprovals, roles: []access.Role{access.Channel}}
+	auditors    = rule{scope: access.ScopeAdmin, roles: []access.Role{access.Auditor}}
+)
+
+// permissions has a row for every RPC. One without a row is denied.
+var permissions = map[string]rule{
+	healthpb.Health_Check_FullMethodName:                             public,
+	healthpb.Health_List_FullMethodName:                              public,
+	healthpb.Health_Watch_FullMethodName:                             public,
+	"/grpc.reflection.v1.ServerReflection/ServerReflectionInfo":      public,
+	"/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo": public,
+
+	pb.ApprovalService_RequestApproval_FullMethodName:    requesters,
+	pb.ApprovalService_GetApproval_FullMethodName:        {scope: access.ScopeApprovals, roles: []access.Role{access.Agent, access.Channel, access.Auditor}},
+	pb.ApprovalService_WaitApproval_FullMethodName:       requesters,
+	pb.ApprovalService_ResolveApproval_FullMethodName:    answerers,
+	pb.ApprovalService_ConsumeApproval_FullMethodName:    requesters,
+	pb.ApprovalService_CancelApproval_FullMethodName:     requesters,
+	pb.ApprovalService_CancelRun_FullMethodName:          requesters,
+	pb.ApprovalService_ListApprovals_FullMethodName:      answerers,
+	pb.ApprovalService_ListHistory_FullMethodName:        {scope: access.ScopeApprovals, roles: []access.Role{access.Auditor}},
+	pb.ApprovalService_SubscribeApprovals_FullMethodName: operators,
+
+	pb.SessionService_ReportSession_FullMethodName: {scope: access.ScopeAdmin, runtime: true, roles: []access.Role{access.Agent}},
+
+	pb.GrantService_PreviewGrant_FullMethodName: operators,
+	pb.GrantService_ListGrants_FullMethodName:   operators,
+	pb.GrantService_RevokeGrant_FullMethodName:  operators,
+
+	pb.ChannelService_AttachWorker_FullMethodName:     workers,
+	pb.ChannelService_RenewLease_FullMethodName:       workers,
+	pb.ChannelService_ReportTask_FullMethodName:       workers,
+	pb.ChannelService_GetCard_FullMethodName:          workers,
+	pb.ChannelService_AdoptCard_FullMethodName:        workers,
+	pb.ChannelService_ResendCards_FullMethodName:      workers,
+	pb.ChannelService_RedeemChatInvite_FullMethodName: workers,
+	pb.ChannelService_ListChannels_FullMethodName:     admins,
+
+	pb.GatewayService_Connect_FullMethodName:               {roles: []access.Role{access.Edge}},
+	pb.GatewayService_ConfirmHello_FullMethodName:          {connected: true},
+	pb.GatewayService_RequestLegacyApproval_FullMethodName: operators,
+	pb.GatewayService_FindLegacyApproval_FullMethodName:    operators,
+	pb.GatewayService_ResolveLegacyApproval_FullMethodName: operators,
+
+	pb.PushService_GetPushKey_FullMethodName:             operators,
+	pb.PushService_SetPushSubscription_FullMethodName:    operators,
+	pb.PushService_DeletePushSubscription_FullMethodName: operators,
+	pb.PushService_SendTestPush_FullMethodName:           operators,
+
+	pb.DeviceService_WhoAmI_FullMethodName:            {connected: true, roles: []access.Role{access.Edge}},
+	pb.DeviceService_ListDevices_FullMethodName:       pairers,
+	pb.DeviceService_WatchDevices_FullMethodName:      pairers,
+	pb.DeviceService_ApprovePairing_FullMethodName:    pairers,
+	pb.DeviceService_RejectPairing_FullMethodName:     pairers,
+	pb.DeviceService_RenameDevice_FullMethodName:      pairers,
+	pb.DeviceService_RemoveDevice_FullMethodName:      pairers,
+	pb.DeviceService_RotateDeviceToken_FullMethodName: pairers,
+	pb.DeviceService_RevokeDeviceToken_FullMethodName: pairers,
+	pb.DeviceService_CreateSetupCode_FullMethodName:   admins,
+	pb.DeviceService_GetSetupStatus_FullMethodName:    admins,
+
+	pb.NodeService_ListNodes_FullMethodName:      nodeViewers,
+	pb.NodeService_GetNode_FullMethodName:        {scope: access.ScopeRead, roles: []access.Role{access.Agent}},
+	pb.NodeService_WatchNodes_FullMethodName:     nodeViewers,
+	pb.NodeService_ApproveSurface_FullMethodName: pairers,
+	pb.NodeService_RejectSurface_FullMethodName:  pairers,
+	pb.NodeService_RenameNode_FullMethodName:     pairers,
+	pb.NodeService_RemoveNode_FullMethodName:     pairers,
+	pb.NodeService_PrepareRun_FullMethodName:     runners,
+	pb.NodeService_RunApproved_FullMethodName:    runners,
+	pb.NodeService_InvokeNode_FullMethodName:     writers,
+	pb.NodeService_ListTools_FullMethodName:      {scope: access.ScopeRead},
+	pb.NodeService_InvokeTool_FullMethodName:     writers,
+	pb.NodeService_EnqueueWork_FullMethodName:    writers,
+	pb.NodeService_GetNodePolicy_FullMethodName:  admins,
+	pb.NodeService_SetNodePolicy_FullMethodName:  admins,
+	pb.NodeService_GetHostPolicy_FullMethodName:  admins,
+	pb.NodeService_SetHostPolicy_FullMethodName:  admins,
+
+	pb.NodeHostService_ReportResult_FullMethodName:   nodeHosts,
+	pb.NodeHostService_ReportProgress_FullMethodName: nodeHosts,
+	pb.NodeHostService_ReportEvent_FullMethodName:    nodeHosts,
+	pb.NodeHostService_PublishTools_FullMethodName:   nodeHosts,
+	pb.NodeHostService_DrainWork_FullMethodName:      nodeHosts,
+	pb.NodeHostService_PullActions_FullMethodName:    nodeHosts,
+	pb.NodeHostService_AckActions_FullMethodName:     nodeHosts,
+
+	pb.AuditService_ListJournal_FullMethodName:   auditors,
+	pb.AuditService_ExportJournal_FullMethodName: auditors,
+	pb.AuditService_GetJournalKey_FullMethodName: auditors,
+
+	pb.MaintenanceService_CreateBackup_FullMethodName:   admins,
+	pb.MaintenanceService_ConfirmRestore_FullMethodName: admins,
+	pb.MaintenanceService_CheckReady_FullMethodName:     {roles: []access.Role{access.Edge}},
+	pb.MaintenanceService_GetStatus_FullMethodName:      admins,
+
+	pb.AdminService_CreateToken_FullMethodName:    admins,
+	pb.AdminService_ListTokens_FullMethodName:     admins,
+	pb.AdminService_RevokeToken_FullMethodName:    admins,
+	pb.AdminService_CreateInvite_FullMethodName:   admins,
+	pb.AdminService_ListInvites_FullMethodName:    admins,
+	pb.AdminService_RevokeInvite_FullMethodName:   admins,
+	pb.AdminService_ListReviewers_FullMethodName:  admins,
+	pb.AdminService_RemoveReviewer_FullMethodName: admins,
+}
+
+// check returns nil if the rule admits the caller, and otherwise says what it lacks.
+func (r rule) check(caller *access.Caller) error {
+	switch {
+	case slices.Contains(r.roles, caller.Role), r.scope != "" && caller.Has(r.scope), r.runtime && caller.Runtime,
+		r.orScope != "" && caller.Has(r.orScope), r.connected && caller.Role != access.Edge:
+		return nil
+	case r.scope != "" && caller.Role == access.Operator:
+		return fault.New(fault.Forbidden, "missing scope: "+r.scope, r.remedy()).With("missing_scope", r.scope)
+	}
+	return fault.New(fault.Forbidden, fmt.Sprintf("the role %s may not call this method", caller.Role), r.remedy()).With("role", caller.Role.String())
+}
+
+// remedy names a command that itself needs no approval.
+func (r rule) remedy() string {
+	switch {
+	case slices.Contains(r.roles, access.Agent):
+		return "On approvald's machine, run `approvalctl token create NAME --role agent` and use that token."
+	case r.scope == access.ScopeApprovals:
+		return "On approvald's machine, use the admin token, or run `approvalctl invite NAME` and sign in with the code."
+	case r.scope != "":
+		return "On approvald's machine, use the admin token, or run `approvalctl invite NAME --admin` and sign in with the code."
+	}
+	return "Use the credential that this method is meant for."
+}

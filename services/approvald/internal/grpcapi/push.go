@@ -1,0 +1,31 @@
+package grpcapi
+
+import (
+	"context"
+
+	pb "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/services/approvald/internal/access"
+	"github.com/approvald/approvald/services/approvald/internal/push"
+)
+
+// Push serves PushService.
+type Push struct {
+	pb.UnimplementedPushServiceServer
+	Service *push.Service
+}
+
+func (p Push) GetPushKey(context.Context, *pb.GetPushKeyRequest) (*pb.GetPushKeyResponse, error) {
+	return &pb.GetPushKeyResponse{PublicKey: p.Service.PublicKey()}, nil
+}
+
+func (p Push) SetPushSubscription(ctx context.Context, req *pb.SetPushSubscriptionRequest) (*pb.SetPushSubscriptionResponse, error) {
+	return &pb.SetPushSubscriptionResponse{}, p.Service.Subscribe(access.FromContext(ctx), req)
+}
+
+func (p Push) DeletePushSubscription(ctx context.Context, _ *pb.DeletePushSubscriptionRequest) (*pb.DeletePushSubscriptionResponse, error) {
+	return &pb.DeletePushSubscriptionResponse{}, p.Service.Unsubscribe(access.FromContext(ctx))
+}
+
+func (p Push) SendTestPush(ctx context.Context, _ *pb.SendTestPushRequest) (*pb.SendTestPushResponse, error) {
+	return &pb.SendTestPushResponse{}, p.Service.SendTest(ctx, access.FromContext(ctx))
+}

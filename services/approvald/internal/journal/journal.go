@@ -1,0 +1,195 @@
+// Package journal keeps the ordered record of every change. An entry is written in the transaction of its change,
+// and carries the hash of the entry before it.
+package journal
+
+import (
+	"cmp"
+	"context"
+	"crypto/ed25519"
+	"crypto/hmac"
+	"fmt"
+	"math"
+	"strconv"
+	"sync"
+
+	"github.com/approvald/approvald/internal/audit"
+	"github.com/approvald/approvald/internal/chattext"
+	"github.com/approvald/approvald/services/approvald/internal/access"
+	"github.com/approvald/approvald/services/approvald/internal/keyring"
+	"github.com/approvald/approvald/services/approvald/internal/ledger"
+	"github.com/approvald/approvald/services/approvald/internal/store"
+	"github.com/approvald/approvald/services/approvald/internal/timestamp"
+)
+
+// maxTextLength bounds a summary and each detail, in characters.
+const maxTextLength = 500
+
+// Entry is what the maker of a change says about it. Its text must already be sanitized.
+type Entry struct {
+	Type    Type
+	Subject string
+	// Actor is the transaction's caller unless it is set, and approvald itself if there is none.
+	Actor   access.Actor
+	Summary string
+	// Digest identifies what reviewers were shown.
+	Digest string
+	// Details with an empty value are left out.
+	Details Details
+}
+
+// Details are further facts about a change, by name.
+type Details map[string]string
+
+// Journal appends and reads entries.
+type Journal struct {
+	ledger *ledger.Ledger
+	key    *keyring.Key
+	names  access.Names
+	signer ed25519.PrivateKey
+	mark   mark
+	// marked is what the mark said at the start.
+	marked tail
+	// exporting keeps pruning away from an export.
+	exporting sync.RWMutex
+	// tail belongs to the ledger's writer.
+	tail tail
+}
+
+// tail is what the next entry continues from.
+type tail struct {
+	seq    int64
+	hash   string
+	latest timestamp.Millis
+}
+
+// Open continues the ledger's journal. markPath is a file of its own, beside the ledger.
+func Open(ctx context.Context, l *ledger.Ledger, key *keyring.Key, names access.Names, markPath string) (*Journal, error) {
+	seed := key.Digest("journal-signature")
+	j := &Journal{ledger: l, key: key, names: names, signer: ed25519.NewKeyFromSeed(seed[:])}
+	last, err := lastBefore(l.Reader(ctx), math.MaxInt64)
+	if err != nil {
+		return nil, err
+	}
+	if last != nil {
+		// A damaged entry does not stop the service. It stays in place, where it fails every export that includes it.
+		j.tail.seq = last.Seq
+		if entry, intact := j.read(last); intact {
+			j.tail.hash, j.tail.latest = entry.Hash, last.Latest
+		}
+	}
+	if j.mark, j.marked, err = openMark(markPath); err != nil {
+		return nil, err
+	}
+	return j, nil
+}
+
+// Begin appends the first entry of a run. If the ledger has gone back in time, it says so in an entry before that,
+// and has onRestore run in the same transaction.
+func (j *Journal) Begin(tx *ledger.Tx, started Entry, onRestore func(*ledger.Tx) error) error {
+	restored, err := j.wentBack(tx, j.marked)
+	if err != nil {
+		return err
+	}
+	if restored {
+		entry := Entry{Type: ServiceRestored, Subject: started.Subject, Summary: "the ledger is from a backup or another machine, or has lost its latest changes"}
+		if j.marked.seq > 0 {
+			entry.Details = Details{"replaced_seq": strconv.FormatInt(j.marked.seq, 10), "replaced_hash": j.marked.hash}
+		}
+		if err := cmp.Or(onRestore(tx), j.Append(tx, entry)); err != nil {
+			return err
+		}
+	}
+	return j.Append(tx, started)
+}
+
+// Close closes the mark. The ledger must take no more changes.
+func (j *Journal) Close() error { return j.mark.close() }
+
+// Append records a change in its own transaction. The change must fail if this does.
+func (j *Journal) Append(tx *ledger.Tx, e Entry) error {
+	if e.Actor == (access.Actor{}) && tx.Caller != nil {
+		e.Actor = tx.Caller.Actor(j.names)
+	}
+	entry := audit.Entry{
+		Seq: j.tail.seq + 1, Time: tx.Now.Time().UTC(), Type: string(e.Type), Subject: e.Subject, Actor: audit.Actor(cmp.Or(e.Actor, access.System)),
+		Summary: chattext.Cut(e.Summary, maxTextLength), Digest: e.Digest, Details: make(Details, len(e.Details)), Prev: j.tail.hash,
+	}
+	for name, value := range e.Details {
+		if value != "" {
+			entry.Details[name] = chattext.Cut(value, maxTextLength)
+		}
+	}
+	line, err := entry.Encode()
+	if err != nil {
+		return fmt.Errorf("encode a journal entry: %w", err)
+	}
+	row := &store.JournalRow{Seq: entry.Seq, Latest: max(tx.Now, j.tail.latest), Line: string(line)}
+	row.Seal = j.seal(row.Latest, entry.Hash)
+	if err := store.AppendJournal(tx, row); err != nil {
+		return fmt.Errorf("write the journal: %w", err)
+	}
+	before := j.tail
+	j.tail = tail{seq: row.Seq, hash: entry.Hash, latest: row.Latest}
+	tx.OnRollback(func() { j.tail = before })
+	tx.OnCommit(func() {
+		if j.tail.seq == row.Seq { // the last entry of its commit
+			j.mark.write(j.tail)
+		}
+	})
+	tx.Journaled()
+	return nil
+}
+
+// seal keeps somebody who can write the ledger, but has no key, from getting a rewritten chain signed.
+func (j *Journal) seal(latest timestamp.Millis, hash string) []byte {
+	digest := j.key.Digest("journal-entry", strconv.FormatInt(int64(latest), 10), hash)
+	return digest[:16]
+}
+
+func (j *Journal) sealed(row *store.JournalRow, entry *audit.Entry) bool {
+	return entry.Seq == row.Seq && hmac.Equal(row.Seal, j.seal(row.Latest, entry.Hash))
+}
+
+// read returns as much of a stored entry as can be read, and whether it is as approvald wrote it.
+func (j *Journal) read(row *store.JournalRow) (_ *audit.Entry, intact bool) {
+	entry, err := audit.Decode([]byte(row.Line))
+	if entry == nil {
+		return &audit.Entry{Seq: row.Seq}, false
+	}
+	return entry, err == nil && j.sealed(row, entry)
+}
+
+// PublicKey returns the key that verifies exports, as PEM.
+func (j *Journal) PublicKey() (string, error) {
+	return audit.EncodeKey(j.signer.Public().(ed25519.PublicKey))
+}
+
+func lastBefore(q ledger.Querier, seq int64) (*store.JournalRow, error) {
+	rows, err := store.JournalBefore(q, seq, 1)
+	if len(rows) == 0 {
+		return nil, err
+	}
+	return rows[0], nil
+}
+
+// firstSince returns the sequence number of the first stored entry at or after a time, or else the next one to be written.
+func firstSince(q ledger.Querier, since timestamp.Millis) (int64, error) {
+	last, err := lastBefore(q, math.MaxInt64)
+	if last == nil {
+		return 1, err
+	}
+	low, high := int64(1), last.Seq+1
+	for low < high {
+		middle := low + (high-low)/2
+		row, err := lastBefore(q, middle+1)
+		switch {
+		case err != nil:
+			return 0, err
+		case row != nil && row.Latest >= since:
+			high = middle
+		default:
+			low = middle + 1
+		}
+	}
+	return low, nil
+}

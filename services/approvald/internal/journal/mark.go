@@ -1,0 +1,54 @@
+package journal
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/approvald/approvald/services/approvald/internal/ledger"
+)
+
+// mark is a small file beside the ledger that names the last committed entry. A ledger that lacks that entry has
+// gone back in time: it was restored from a backup, lost its write-ahead log, or had its journal cut short.
+//
+// It is written after each commit and not synced, so it is never ahead of a ledger that has merely crashed.
+type mark struct{ file *os.File }
+
+const markFormat = "%020d %64s\n"
+
+func openMark(path string) (m mark, last tail, _ error) {
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
+	if err != nil {
+		return m, last, err
+	}
+	text, err := io.ReadAll(file)
+	// Anything else counts as no mark, which errs towards a restore.
+	if fields := strings.Fields(string(text)); len(fields) == 2 {
+		last.seq, _ = strconv.ParseInt(fields[0], 10, 64)
+		last.hash = fields[1]
+	}
+	return mark{file}, last, err
+}
+
+func (m mark) write(last tail) {
+	// A mark that stays behind only hides a restore to a later backup. No change should fail for that.
+	_, _ = m.file.WriteAt(fmt.Appendf(nil, markFormat, last.seq, last.hash), 0)
+}
+
+func (m mark) close() error { return errors.Join(m.file.Sync(), m.file.Close()) }
+
+// wentBack reports whether the ledger lacks the marked entry. With no mark, only an empty journal is above doubt.
+func (j *Journal) wentBack(q ledger.Querier, marked tail) (bool, error) {
+	if marked.seq == 0 {
+		return j.tail.seq > 0, nil
+	}
+	row, err := lastBefore(q, marked.seq+1)
+	if row == nil {
+		return true, err
+	}
+	entry, _ := j.read(row)
+	return entry.Hash != marked.hash, nil
+}

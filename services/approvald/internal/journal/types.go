@@ -1,0 +1,71 @@
+package journal
+
+import (
+	"slices"
+	"strings"
+)
+
+// Type says what sort of change an entry records, as "<what>.<how>". docs/audit.md lists them.
+type Type string
+
+// types is every type, in the order below.
+var types []Type
+
+func define(name Type) Type {
+	types = append(types, name)
+	return name
+}
+
+// The types of entries.
+var (
+	ApprovalRequested = define("approval.requested")
+	ApprovalRerouted  = define("approval.rerouted")
+	ApprovalAllowed   = define("approval.allowed")
+	ApprovalDenied    = define("approval.denied")
+	ApprovalExpired   = define("approval.expired")
+	ApprovalCancelled = define("approval.cancelled")
+	ApprovalConsumed  = define("approval.consumed")
+	ApprovalWithdrawn = define("approval.withdrawn")
+	ApprovalReplaced  = define("approval.replaced")
+
+	GrantCreated = define("grant.created")
+	GrantRevoked = define("grant.revoked")
+
+	SessionReported = define("session.reported")
+
+	TokenCreated = define("token.created")
+	TokenRevoked = define("token.revoked")
+
+	InviteCreated  = define("invite.created")
+	InviteRedeemed = define("invite.redeemed")
+	InviteRevoked  = define("invite.revoked")
+
+	ReviewerEnrolled = define("reviewer.enrolled")
+	ReviewerRemoved  = define("reviewer.removed")
+
+	DevicePaired  = define("device.paired")
+	DeviceRenamed = define("device.renamed")
+	DeviceRemoved = define("device.removed")
+
+	NodeApproved = define("node.approved")
+	NodeRemoved  = define("node.removed")
+
+	PushSubscribed   = define("push.subscribed")
+	PushUnsubscribed = define("push.unsubscribed")
+
+	ServiceStarted  = define("service.started")
+	ServiceReloaded = define("service.reloaded")
+	ServiceBackedUp = define("service.backed-up")
+	ServiceRestored = define("service.restored")
+
+	JournalPruned = define("journal.pruned")
+)
+
+// families returns the parts of the types before their dots.
+func families() (names []string) {
+	for _, known := range types {
+		name, _, _ := strings.Cut(string(known), ".")
+		names = append(names, name)
+	}
+	return slices.Compact(names)
+}

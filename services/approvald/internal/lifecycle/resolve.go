@@ -1,0 +1,110 @@
+package lifecycle
+
+import (
+	"context"
+
+	"google.golang.org/protobuf/proto"
+
+	pb "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/services/approvald/internal/access"
+	"github.com/approvald/approvald/services/approvald/internal/action"
+	"github.com/approvald/approvald/services/approvald/internal/approval"
+	"github.com/approvald/approvald/services/approvald/internal/keyring"
+	"github.com/approvald/approvald/services/approvald/internal/ledger"
+	"github.com/approvald/approvald/services/approvald/internal/policy"
+	"github.com/approvald/approvald/services/approvald/internal/store"
+)
+
+// Resolve applies a reviewer's answer. An answer that cannot be understood denies the approval.
+func (s *Service) Resolve(caller *access.Caller, req *pb.ResolveApprovalRequest) (*pb.ResolveApprovalResponse, error) {
+	return s.resolve(caller, req, access.Resolve, func(r *approval.Record) (wellFormed bool, _ error) {
+		return req.Kind == r.Kind && r.Offers(req.Decision) &&
+			(req.Grant == nil || req.Decision == approval.AllowAlways) && !hasUnknownFields(req) && !hasUnknownFields(req.Grant), nil
+	})
+}
+
+// A field from a newer client might have narrowed the allow.
+func hasUnknownFields(m proto.Message) bool { return len(m.ProtoReflect().GetUnknown()) > 0 }
+
+// verdictCheck looks at an answer to a pending record that the caller may review. An error changes nothing.
+type verdictCheck func(*approval.Record) (wellFormed bool, _ error)
+
+func (s *Service) resolve(caller *access.Caller, req *pb.ResolveApprovalRequest, purpose access.Purpose, check verdictCheck) (*pb.ResolveApprovalResponse, error) {
+	caller, err := caller.ActingFor(req.Sender, s.Names)
+	if err != nil {
+		return nil, err
+	}
+	note, masked, err := action.Note(req.Note)
+	if err != nil {
+		return nil, err
+	}
+	answer := approval.Settle{Decision: req.Decision, Reason: pb.Reason_REASON_USER, Note: note, Resolver: approval.ResolverFor(caller, s.Names)}
+
+	var (
+		record  *approval.Record
+		applied bool
+	)
+	err = s.Ledger.WriteFor(caller, func(tx *ledger.Tx) error {
+		id, err := store.IDOfRef(tx, req.Id)
+		if err != nil {
+			return err
+		}
+		if record, err = s.find(tx, id); err != nil {
+			return err
+		}
+		if !record.Admits(caller, purpose, s.Names) {
+			return errNotFound
+		}
+		if record.Status != approval.Pending {
+			return nil
+		}
+		wellFormed, err := check(record)
+		if err != nil {
+			return err
+		}
+		if !wellFormed {
+			answer = approval.Settle{Decision: approval.Deny, Reason: pb.Reason_REASON_MALFORMED_VERDICT, Resolver: answer.Resolver}
+		}
+		record, applied, err = s.settleAndGrant(tx, record, answer, req.Grant)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	s.observer.countVerdict(record, req.Decision, applied)
+	return &pb.ResolveApprovalResponse{Applied: applied, Approval: record.Snapshot(caller, s.Links), NoteMasked: masked && record.Outcome.Note == note}, nil
+}
+
+func (s *Service) settleAndGrant(tx *ledger.Tx, r *approval.Record, answer approval.Settle, terms *pb.GrantTerms) (_ *approval.Record, applied bool, _ error) {
+	subject := s.pending.get(r.ID).grantSubject
+	// Terms for a request that stores no grant are refused, since the reviewer would believe them to hold.
+	if answer.Decision == approval.AllowAlways && (subject != nil || proto.Size(terms) > 0) {
+		if err := policy.CheckTerms(r.Presentation.GrantOffer, terms); err != nil {
+			return nil, false, err
+		}
+		answer.GrantIDs = []string{keyring.NewID()}
+	}
+	settled, events, err := s.apply(tx, r, answer)
+	if err != nil || !settledByCommand(settled, events) {
+		return settled, false, err
+	}
+	if len(answer.GrantIDs) > 0 {
+		err = s.Grants.Add(tx, settled, subject, terms)
+	}
+	return settled, true, err
+}
+
+// PreviewGrant says what allow-always on some terms would cover.
+func (s *Service) PreviewGrant(ctx context.Context, caller *access.Caller, req *pb.PreviewGrantRequest) (*pb.PreviewGrantResponse, error) {
+	record, err := s.current(ctx, req.ApprovalId)
+	if err != nil {
+		return nil, err
+	}
+	if !record.Admits(caller, access.Resolve, s.Names) {
+		return nil, errNotFound
+	}
+	if err := policy.CheckTerms(record.Presentation.GrantOffer, req.Terms); err != nil {
+		return nil, err
+	}
+	return &pb.PreviewGrantResponse{Summary: policy.DescribeGrant(record.Presentation, req.Terms).Summary}, nil
+}

@@ -1,0 +1,222 @@
+package store
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/approvald/approvald/internal/words"
+	pb "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/services/approvald/internal/access"
+	"github.com/approvald/approvald/services/approvald/internal/approval"
+	"github.com/approvald/approvald/services/approvald/internal/ledger"
+	"github.com/approvald/approvald/services/approvald/internal/timestamp"
+)
+
+// Encoded is the long parts of a new approval as the ledger holds them. Encoding is too slow for the writer's goroutine.
+type Encoded struct {
+	Presentation string
+	Spans        []byte
+	// GrantSubject is encrypted, and stored only for a durable request.
+	GrantSubject []byte
+}
+
+// Encode must be called before the presentation is shared.
+func Encode(shown *pb.Presentation) (Encoded, error) {
+	spans := shown.GetExec().GetSpans()
+	if len(spans) > 0 {
+		shown.GetExec().Spans = nil
+		defer func() { shown.GetExec().Spans = spans }()
+	}
+	text, err := protojson.Marshal(shown)
+	return Encoded{Presentation: string(text), Spans: packSpans(spans)}, err
+}
+
+type approvalRow struct {
+	approval.Record
+	Encoded
+	agent, session string
+	trace          *pb.Trace
+	updated        timestamp.Millis
+}
+
+// requestColumns are written once, when the request is stored.
+var requestColumns = columnsOf(func(r *approvalRow) []column {
+	return []column{
+		{"approval_id", &r.ID}, {"resolution_ref", &r.Ref}, {"kind", word(&r.Kind)}, {"status", word(&r.Status)},
+		{"request_digest", blob{&r.RequestDigest}}, {"binding_digest", blob{&r.Binding}}, {"run_digest", blob{&r.RunDigest}},
+		{"source_agent_id", &r.agent}, {"source_session_key", &r.session}, {"audience_json", ledger.JSON(&r.Audience)}, {"trace_json", ledger.JSON(r.trace)},
+		{"requester_device_id", &r.Requester.DeviceID}, {"requester_client_id", &r.Requester.ClientID}, {"requester_token_id", &r.Requester.TokenID},
+		{"reviewers_json", ledger.JSON(&r.Reviewers)}, {"channels_json", ledger.JSON(&r.Channels)}, {"routed", &r.Routed},
+		{"durable", &r.Durable}, {"suppressed", &r.Suppressed}, {"ends_if_abandoned", &r.EndsIfAbandoned}, {"runtime_epoch", &r.Epoch},
+		{"created_at_ms", &r.Created}, {"expires_at_ms", &r.Expires}, {"deadline_ms", &r.Deadline}, {"updated_at_ms", &r.updated},
+		{"predecessor_id", &r.PredecessorID}, {"presentation_digest", &r.PresentationDigest},
+		{"grant_subject", blob{&r.GrantSubject}}, {"spans", blob{&r.Spans}}, {"presentation_json", &r.Encoded.Presentation},
+	}
+})
+
+// outcomeColumns are written when it is settled.
+var outcomeColumns = columnsOf(func(r *approvalRow) []column {
+	o := &r.Outcome
+	return []column{
+		{"decision", word(&o.Decision)}, {"terminal_reason", word(&o.Reason)}, {"note", &o.Note}, {"resolved_at_ms", &o.Resolved},
+		{"resolver_kind", word(&o.Resolver.Kind)}, {"resolver_id", &o.Resolver.ID}, {"resolver_name", &o.Resolver.Name}, {"resolver_surface", &o.Resolver.Surface},
+		{"grant_ids", spaced{&o.GrantIDs}}, {"usable_until_ms", &r.UsableUntil},
+	}
+})
+
+var approvalColumns = columnsOf(func(r *approvalRow) []column {
+	return slices.Concat(requestColumns.of(r), outcomeColumns.of(r), []column{
+		{"withdrawn_at_ms", &r.Withdrawn}, {"consumed_at_ms", &r.Consumed}, {"consumed_by", &r.ConsumedBy}, {"successor_id", &r.SuccessorID},
+	})
+})
+
+var (
+	selectApprovals = approvalColumns.from("operator_approvals")
+	selectApproval  = selectApprovals + `WHERE approval_id = ?1`
+	insertApproval  = requestColumns.insert("operator_approvals") + `ON CONFLICT DO NOTHING`
+	// The compare-and-set that picks the one winner.
+	settleApproval = `UPDATE operator_approvals SET status = ?2, updated_at_ms = ?3, ` + outcomeColumns.set(6) +
+		` WHERE approval_id = ?1 AND status = 'pending' AND (deadline_ms > ?4 OR ?5)`
+)
+
+func scanApproval(source ledger.Row) (*approval.Record, error) {
+	row := &approvalRow{trace: &pb.Trace{}}
+	if err := source.Scan(approvalColumns.values(row)...); err != nil {
+		return nil, err
+	}
+	r := row.Record
+	r.Source, r.Presentation = &pb.Source{AgentId: row.agent, SessionKey: row.session}, &pb.Presentation{}
+	if proto.Size(row.trace) > 0 {
+		r.Source.Trace = row.trace
+	}
+	err := ledger.JSON(r.Presentation).Scan(row.Encoded.Presentation)
+	if exec := r.Presentation.GetExec(); err == nil && exec != nil && len(row.Spans) > 0 {
+		exec.Spans, err = unpackSpans(row.Spans)
+	}
+	return &r, err
+}
+
+// Approval returns the record with exactly this id, or nil.
+func Approval(q ledger.Querier, id string) (*approval.Record, error) {
+	return ledger.One(q, scanApproval, selectApproval, id)
+}
+
+// PendingApprovals returns every pending record, oldest first.
+func PendingApprovals(q ledger.Querier) ([]*approval.Record, error) {
+	return ledger.All(q, scanApproval, selectApprovals+`WHERE status = 'pending' AND resolved_at_ms = 0 ORDER BY created_at_ms, approval_id`)
+}
+
+// GrantSubject returns the Encoded.GrantSubject of a record.
+func GrantSubject(q ledger.Querier, id string) ([]byte, error) {
+	return ledger.One(q, ledger.Column[[]byte], `SELECT grant_subject FROM operator_approvals WHERE approval_id = ?1`, id)
+}
+
+// IDOfRef returns the id that a resolution ref stands for, or else the text itself.
+func IDOfRef(q ledger.Querier, text string) (string, error) {
+	if !approval.CouldBeRef(text) {
+		return text, nil
+	}
+	id, err := ledger.One(q, ledger.Column[string], `SELECT approval_id FROM operator_approvals WHERE resolution_ref = ?1`, text)
+	return cmp.Or(id, text), err
+}
+
+// ListedIDs returns the ids that begin with prefix, in any letter case, of the approvals that waited for a person
+// and were settled since a time.
+func ListedIDs(q ledger.Querier, prefix string, since timestamp.Millis) ([]string, error) {
+	return ledger.All(q, ledger.Column[string], `SELECT approval_id FROM operator_approvals WHERE resolved_at_ms > 0 AND resolved_at_ms >= ?1
+		AND lower(substr(approval_id, 1, length(?2))) = lower(?2) AND terminal_reason NOT IN ('grant', 'rule', 'no-route')`, since, prefix)
+}
+
+const selectUsable = `SELECT approval_id FROM operator_approvals WHERE usable_until_ms > 0 AND usable_until_ms > ?1 `
+
+// UsableOfRun returns the ids of a run's allows that can still be used.
+func UsableOfRun(tx *ledger.Tx, runDigest []byte) ([]string, error) {
+	return ledger.All(tx, ledger.Column[string], selectUsable+`AND run_digest = ?2`, tx.Clock, runDigest)
+}
+
+// UsableOfRequester returns the ids of a token's or a device's allows that can still be used.
+func UsableOfRequester(tx *ledger.Tx, requester access.Requester) ([]string, error) {
+	return ledger.All(tx, ledger.Column[string], selectUsable+`AND requester_token_id = ?2 AND requester_device_id = ?3`,
+		tx.Clock, requester.TokenID, requester.DeviceID)
+}
+
+// InsertApproval stores a pending record, and reports whether its id was free.
+func InsertApproval(tx *ledger.Tx, r *approval.Record, encoded Encoded) (bool, error) {
+	row := &approvalRow{Record: *r, Encoded: encoded, agent: r.Source.AgentId, session: r.Source.SessionKey, trace: r.Source.Trace, updated: tx.Now}
+	return changed(tx.Change(insertApproval, requestColumns.values(row)...))
+}
+
+// UpdateApproval stores an event by compare-and-set, and reports whether the row was still open to it.
+func UpdateApproval(tx *ledger.Tx, r *approval.Record, event approval.Event) (bool, error) {
+	const update = `UPDATE operator_approvals SET updated_at_ms = ?2, `
+	switch event {
+	case approval.Settled:
+		return settle(tx, r)
+	case approval.Narrowed:
+		return changed(tx.Change(update+`reviewers_json = ?3, channels_json = ?4 WHERE approval_id = ?1 AND status = 'pending'`,
+			r.ID, tx.Now, ledger.JSON(&r.Reviewers), ledger.JSON(&r.Channels)))
+	case approval.Used:
+		return changed(tx.Change(update+`consumed_at_ms = ?3, consumed_by = ?4, usable_until_ms = ?5 WHERE approval_id = ?1 AND usable_until_ms > ?6`,
+			r.ID, tx.Now, r.Consumed, r.ConsumedBy, r.UsableUntil, tx.Clock))
+	case approval.Withdrawn:
+		return changed(tx.Change(update+`withdrawn_at_ms = ?2, usable_until_ms = 0 WHERE approval_id = ?1 AND usable_until_ms > 0`, r.ID, tx.Now))
+	case approval.Replaced:
+		return changed(tx.Change(update+`successor_id = ?3, usable_until_ms = 0 WHERE approval_id = ?1 AND successor_id = ''`, r.ID, tx.Now, r.SuccessorID))
+	}
+	return false, fmt.Errorf("the event %d cannot be stored", event)
+}
+
+func settle(tx *ledger.Tx, r *approval.Record) (bool, error) {
+	arguments := append([]any{r.ID, words.Of(r.Status), tx.Now, tx.Clock, r.Status == approval.Expired}, outcomeColumns.values(&approvalRow{Record: *r})...)
+	won, err := changed(tx.Change(settleApproval, arguments...))
+	if !won {
+		return false, err
+	}
+	for _, viewer := range r.Viewers() {
+		_, err := tx.Exec(`INSERT INTO operator_approval_viewers (viewer, resolved_at_ms, approval_id) VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING`,
+			viewer, r.Outcome.Resolved, r.ID)
+		if err != nil {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+// EndDurability leaves every request and allow to end with the run that it was made in.
+func EndDurability(tx *ledger.Tx) error {
+	const update = `UPDATE operator_approvals SET durable = FALSE WHERE durable AND `
+	if _, err := tx.Change(update + `status = 'pending' AND resolved_at_ms = 0`); err != nil {
+		return err
+	}
+	_, err := tx.Change(update + `usable_until_ms > 0`)
+	return err
+}
+
+type prunedRow struct {
+	Position
+	access.Consent
+}
+
+var prunedColumns = columnsOf(func(r *prunedRow) []column {
+	return append(positionColumns.of(&r.Position),
+		column{"requester_device_id", &r.Requester.DeviceID}, column{"requester_token_id", &r.Requester.TokenID}, column{"reviewers_json", ledger.JSON(&r.Reviewers)})
+})
+
+// PruneApprovals deletes up to limit records that were settled before cutoff, and returns how many.
+func PruneApprovals(tx *ledger.Tx, cutoff timestamp.Millis, limit int) (int64, error) {
+	pruned, err := prunedColumns.all(tx, `DELETE FROM operator_approvals WHERE approval_id IN
+		(SELECT approval_id FROM operator_approvals WHERE resolved_at_ms > 0 AND resolved_at_ms < ?1 LIMIT ?2) RETURNING `+prunedColumns.list(), cutoff, limit)
+	for _, row := range pruned {
+		for _, viewer := range row.Viewers() {
+			_, err := tx.Exec(`DELETE FROM operator_approval_viewers WHERE viewer = ?1 AND resolved_at_ms = ?2 AND approval_id = ?3`, viewer, row.Resolved, row.ID)
+			if err != nil {
+				return 0, err
+			}
+		}
+	}
+	return int64(len(pruned)), err
+}

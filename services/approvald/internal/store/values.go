@@ -1,0 +1,44 @@
+package store
+
+import (
+	"database/sql/driver"
+	"slices"
+	"strings"
+
+	"github.com/approvald/approvald/internal/words"
+)
+
+// word stores an enum as its word, and the unspecified value as ”.
+func word[E words.Enum](value *E) wordColumn[E] { return wordColumn[E]{value} }
+
+type wordColumn[E words.Enum] struct{ value *E }
+
+func (c wordColumn[E]) Value() (driver.Value, error) { return words.Of(*c.value), nil }
+
+func (c wordColumn[E]) Scan(source any) error {
+	text, _ := source.(string)
+	*c.value = words.Parse[E](text)
+	return nil
+}
+
+// spaced stores a list of ids or scopes between spaces.
+type spaced struct{ list *[]string }
+
+func (c spaced) Value() (driver.Value, error) { return strings.Join(*c.list, " "), nil }
+
+func (c spaced) Scan(source any) error {
+	text, _ := source.(string)
+	*c.list = slices.Collect(strings.FieldsSeq(text))
+	return nil
+}
+
+// blob stores nil as no bytes, where the driver would store NULL.
+type blob struct{ bytes *[]byte }
+
+func (c blob) Value() (driver.Value, error) { return append([]byte{}, *c.bytes...), nil }
+
+func (c blob) Scan(source any) error {
+	stored, _ := source.([]byte)
+	*c.bytes = append([]byte(nil), stored...)
+	return nil
+}
