@@ -125,11 +125,7 @@ type stubApprovald struct {
 	connections []*stubStream
 }
 
-func (s *stubApprovald) Invoke(ctx context.Context, method string, _, _ any, _ ...grpc.CallOption) error {
-	if method == approvaldv1.ApprovalService_RequestApproval_FullMethodName {
-		s.asked.Store(true)
-		<-ctx.Done()
-	}
+func (s *stubApprovald) Invoke(ctx context.Context, _ string, _, _ any, _ ...grpc.CallOption) error {
 	return ctx.Err()
 }
 
@@ -142,6 +138,8 @@ func (s *stubApprovald) NewStream(ctx context.Context, _ *grpc.StreamDesc, metho
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.connections = append(s.connections, stream)
+	case approvaldv1.GatewayService_RequestLegacyApproval_FullMethodName:
+		s.asked.Store(true)
 	case approvaldv1.ApprovalService_SubscribeApprovals_FullMethodName:
 		stream.messages <- &approvaldv1.SubscribeApprovalsResponse{}
 	}
