@@ -145,11 +145,11 @@ func (q *question) open(ctx context.Context) (*approvaldv1.RequestApprovalRespon
 	if q.again {
 		giveUp = q.deadline
 	}
-	for refusals := 0; ; refusals++ {
+	for pauses := newLimitBackOff(); ; {
 		resp, err := retry(ctx, giveUp, q.send)
 		// A restart sends everyone back at once, which is no fault of this caller.
 		crowded := (q.again || q.inOutage) && Reason(err) == approvaldv1.ErrorReason_ERROR_REASON_LIMIT_REACHED
-		wait := limitPause(refusals)
+		wait := pauses.NextBackOff()
 		if !crowded || time.Until(q.deadline) < wait || !pause(ctx, wait) {
 			return resp, err
 		}

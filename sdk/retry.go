@@ -2,9 +2,9 @@ package sdk
 
 import (
 	"context"
-	"math/rand/v2"
 	"time"
 
+	"github.com/cenkalti/backoff/v7"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 )
@@ -16,8 +16,6 @@ const (
 	lateReply = 2 * time.Second
 	// retryPause is short because gRPC paces the reconnects, and a call fails locally in between.
 	retryPause = 100 * time.Millisecond
-	// longestLimitPause bounds the growing pause after a refusal for a limit.
-	longestLimitPause = 2 * time.Second
 )
 
 // retry repeats call until it ends clearly, ctx ends or giveUp has passed. It always calls once.
@@ -39,9 +37,9 @@ func retry[T any](ctx context.Context, giveUp time.Time, call func(context.Conte
 	}
 }
 
-// limitPause spreads out the many callers that a restart sends back at the same moment.
-func limitPause(refusals int) time.Duration {
-	return retryPause + rand.N(min(retryPause<<min(refusals, 10), longestLimitPause))
+// newLimitBackOff has a wide jitter, to spread out the many callers that a restart sends back at the same moment.
+func newLimitBackOff() backoff.BackOff {
+	return &backoff.ExponentialBackOff{InitialInterval: 2 * retryPause, Multiplier: 2, RandomizationFactor: 0.8, MaxInterval: time.Second}
 }
 
 // pause sleeps, and reports false if ctx ended first.

@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+
+	"github.com/google/renameio/v2"
 )
 
 // Write replaces the content of path all at once. It writes through symbolic links and keeps the file's mode and owner.
@@ -19,16 +21,16 @@ func Write(path string, content []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	draft, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
+	draft, err := renameio.TempFile(filepath.Dir(path), path)
 	if err != nil {
 		return err
 	}
-	defer os.Remove(draft.Name())
+	defer func() { _ = draft.Cleanup() }()
 	_, err = draft.Write(content)
-	if err := errors.Join(err, copyPermissions(path, draft), draft.Sync(), draft.Close()); err != nil {
+	if err := errors.Join(err, copyPermissions(path, draft.File)); err != nil {
 		return err
 	}
-	return os.Rename(draft.Name(), path)
+	return draft.CloseAtomicallyReplace()
 }
 
 // Sync makes a change to a directory's entries survive a power cut.

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"syscall"
 
+	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
 
 	"github.com/approvald/approvald/cmd/approvalctl/internal/atomicfile"
@@ -57,15 +58,15 @@ func save(ctx context.Context, client *sdk.Client, path string) error {
 	if err := checkReplaceable(path); err != nil {
 		return err
 	}
-	draft, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
+	draft, err := renameio.TempFile(filepath.Dir(path), path)
 	if err != nil {
 		return fmt.Errorf("cannot write in %s (%w); choose a directory that exists and that you may write", filepath.Dir(path), errors.Unwrap(err))
 	}
-	defer os.Remove(draft.Name())
-	if err := cmp.Or(download(ctx, client, draft), draft.Sync(), draft.Close()); err != nil {
+	defer func() { _ = draft.Cleanup() }()
+	if err := download(ctx, client, draft); err != nil {
 		return err
 	}
-	if err := os.Rename(draft.Name(), path); err != nil {
+	if err := draft.CloseAtomicallyReplace(); err != nil {
 		return err
 	}
 	return atomicfile.Sync(filepath.Dir(path))

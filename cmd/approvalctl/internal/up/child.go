@@ -14,6 +14,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/cenkalti/backoff/v7"
+
 	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
 	"github.com/approvald/approvald/internal/signals"
 )
@@ -62,21 +64,23 @@ func startChild(p program, log *cli.Printer, proven bool) *child {
 }
 
 func (c *child) supervise(ctx context.Context) error {
-	for delay := firstRestart; ; delay = min(2*delay, lastRestart) {
+	delays := backoff.ExponentialBackOff{InitialInterval: firstRestart, Multiplier: 2, MaxInterval: lastRestart}
+	for {
 		started := time.Now()
-		ended, lastWords, err := c.runOnce(ctx)
+		ended, lastMessage, err := c.runOnce(ctx)
 		switch {
 		case ctx.Err() != nil:
 			return nil //nolint:nilerr // Being stopped is no failure, however the process took it.
 		case err != nil:
 			return fmt.Errorf("cannot start %s: %w", c.name, err)
 		case ended.ExitCode() == cli.ExitSettings:
-			return cli.Exit(cli.ExitSettings, fmt.Errorf("%s cannot run with its settings: %s", c.name, lastWords))
+			return cli.Exit(cli.ExitSettings, fmt.Errorf("%s cannot run with its settings: %s", c.name, lastMessage))
 		case !c.proven.Load():
-			return fmt.Errorf("%s did not start (%s): %s", c.name, ended, lastWords)
+			return fmt.Errorf("%s did not start (%s): %s", c.name, ended, lastMessage)
 		case time.Since(started) > steadyRun:
-			delay = firstRestart
+			delays.Reset()
 		}
+		delay := delays.NextBackOff()
 		c.log.Line(cli.Yellow(fmt.Sprintf("%s ended (%s); starting it again in %s.", c.name, ended, delay)))
 		select {
 		case <-time.After(delay):
@@ -86,7 +90,7 @@ func (c *child) supervise(ctx context.Context) error {
 	}
 }
 
-func (c *child) runOnce(ctx context.Context) (ended *os.ProcessState, lastWords string, err error) {
+func (c *child) runOnce(ctx context.Context) (ended *os.ProcessState, lastMessage string, err error) {
 	path, err := cli.Locate(c.argv[0])
 	if err != nil {
 		return nil, "", err
@@ -109,8 +113,8 @@ func (c *child) runOnce(ctx context.Context) (ended *os.ProcessState, lastWords 
 		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
 		input.Close()
 	}()
-	lastWords = c.relay(output)
-	return cmd.ProcessState, lastWords, nil
+	lastMessage = c.relay(output)
+	return cmd.ProcessState, lastMessage, nil
 }
 
 // relay copies output to the log as text, line by line, and returns the last message.
