@@ -12,6 +12,7 @@ linters:
     - depguard
     - durationcheck
     - errorlint
+    - forbidigo
     - gocritic
     - misspell
     - nilerr
@@ -25,6 +26,10 @@ linters:
       exclude-functions:
         - (*github.com/approvald/approvald/internal/gatewaytest.Client).Fails
         - (*github.com/approvald/approvald/internal/gatewaytest.Client).Refused
+    forbidigo:
+      forbid:
+        - pattern: ^os\.(Getenv|LookupEnv|ExpandEnv)$
+          msg: add the variable to the program's settings struct
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -63,6 +68,13 @@ linters:
             - { pkg: github.com/mattn/go-sqlite3, desc: only approvald opens the ledger }
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # Where settings are read, and tests.
+      - linters: [forbidigo]
+        path: (^|/)(internal/(settings|edgesettings)/|cli/settings\.go|daemon/settings\.go|channel/worker\.go|channeltest/|test/)|_test\.go$
+      # The hooks read the variables of whichever agent calls them.
+      - linters: [forbidigo]
+        path: cmd/approvalctl/internal/(hook|pass)/
 
 formatters:
   enable: [gofmt, goimports]

@@ -60,11 +60,12 @@ type Config struct {
 // or what a variable such as APPROVALD_AGENT_TOKEN puts in its place.
 // With an empty localToken no token is read at all.
 func ConfigFromEnv(localToken string) (Config, error) {
+	shared := settings.ReadShared()
 	config := Config{
-		Addr:           os.Getenv("APPROVALD_ADDR"),
-		CAFile:         os.Getenv("APPROVALD_CA_FILE"),
-		CertFile:       os.Getenv("APPROVALD_CLIENT_CERT_FILE"),
-		KeyFile:        os.Getenv("APPROVALD_CLIENT_KEY_FILE"),
+		Addr:           shared.Addr,
+		CAFile:         shared.CAFile,
+		CertFile:       shared.ClientCertFile,
+		KeyFile:        shared.ClientKeyFile,
 		AllowPlaintext: settings.AllowPlaintext(),
 	}
 	if config.Addr == "" {

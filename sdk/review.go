@@ -81,7 +81,8 @@ func pages[T any](ctx context.Context, first string, fetch func(context.Context,
 					return
 				}
 			}
-			if token = next; token == "" {
+			token = next
+			if token == "" {
 				return
 			}
 		}

@@ -79,7 +79,8 @@ var pushHostForm = regexp.MustCompile(`^((\*\.)?[a-z0-9-]+(\.[a-z0-9-]+)*|\[[0-9
 func (c *checker) pushHosts() {
 	hosts := c.config.Push.AllowedHosts
 	for i := range hosts {
-		if hosts[i] = strings.TrimSuffix(strings.ToLower(hosts[i]), ":443"); !pushHostForm.MatchString(hosts[i]) {
+		hosts[i] = strings.TrimSuffix(strings.ToLower(hosts[i]), ":443")
+		if !pushHostForm.MatchString(hosts[i]) {
 			c.report(fmt.Errorf("%q is not a host; write push.example.com, push.example.com:8443 or \"*.example.com\"", hosts[i]), "push", "allowed_hosts", i)
 		}
 	}

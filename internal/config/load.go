@@ -99,7 +99,8 @@ func (l *List) UnmarshalYAML(node *yaml.Node) error {
 		if err := entry.Decode(&value); err != nil {
 			return err
 		}
-		if value = strings.TrimSpace(value); value == "" {
+		value = strings.TrimSpace(value)
+		if value == "" {
 			return fmt.Errorf("line %d: an entry is empty; fill it in or remove it", entry.Line)
 		}
 		*l = append(*l, value)

@@ -40,7 +40,8 @@ func (s *Server) takeFault(req *request) Fault {
 		if !req.matches(fault.Method, fault.ChatID) || !req.contains(fault.Containing) {
 			continue
 		}
-		if fault.Times--; fault.Times == 0 {
+		fault.Times--
+		if fault.Times == 0 {
 			s.faults = slices.Delete(s.faults, i, i+1)
 		}
 		return *fault

@@ -47,7 +47,8 @@ func parseKeyboard(req *request, chat *Chat) ([][]Button, *apiError) {
 				return nil, failure
 			}
 		}
-		if row = row[:min(len(row), maxRowButtons, room)]; len(row) > 0 {
+		row = row[:min(len(row), maxRowButtons, room)]
+		if len(row) > 0 {
 			kept, room = append(kept, row), room-len(row)
 		}
 	}

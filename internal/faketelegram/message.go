@@ -139,10 +139,12 @@ func (s *Server) send(req *request, m Message) (any, *apiError) {
 	if failure != nil {
 		return nil, failure
 	}
-	if m.Keyboard, failure = parseKeyboard(req, chat); failure != nil {
+	m.Keyboard, failure = parseKeyboard(req, chat)
+	if failure != nil {
 		return nil, failure
 	}
-	if m.Topic = int(req.number("message_thread_id")); m.Topic == 1 || m.Topic != 0 && !slices.Contains(chat.topics, m.Topic) {
+	m.Topic = int(req.number("message_thread_id"))
+	if m.Topic == 1 || m.Topic != 0 && !slices.Contains(chat.topics, m.Topic) {
 		return nil, badRequest("message thread not found")
 	}
 	var reply struct {
@@ -196,10 +198,12 @@ func (s *Server) edit(req *request, apply func(*Message) *apiError) (any, *apiEr
 		return nil, badRequest("message can't be edited")
 	}
 	edited := *current
-	if edited.Keyboard, failure = parseKeyboard(req, chat); failure != nil {
+	edited.Keyboard, failure = parseKeyboard(req, chat)
+	if failure != nil {
 		return nil, failure
 	}
-	if failure = apply(&edited); failure != nil {
+	failure = apply(&edited)
+	if failure != nil {
 		return nil, failure
 	}
 	if edited.Text == current.Text && slices.Equal(edited.Entities, current.Entities) && reflect.DeepEqual(edited.Keyboard, current.Keyboard) {

@@ -171,7 +171,8 @@ func rewrite(text string, entities []Entity) (string, []Entity) {
 	var kept []Entity
 	for _, e := range entities {
 		start, end := moved[e.Offset], min(moved[e.Offset+e.Length], units(text))
-		if e.Offset, e.Length = start, end-start; e.Length > 0 {
+		e.Offset, e.Length = start, end-start
+		if e.Length > 0 {
 			kept = append(kept, e)
 		}
 	}

@@ -9,6 +9,8 @@ import (
 
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
+
+	"github.com/approvald/approvald/internal/settings"
 )
 
 // New returns a logger to standard error, as APPROVALD_LOG_LEVEL (default info) and APPROVALD_LOG_FORMAT (json, the
@@ -24,14 +26,15 @@ func PrintError(program string, err error) {
 
 // NewTo is like New, but writes to out, always in whole lines.
 func NewTo(out io.Writer, service string) (*zap.Logger, error) {
-	level, err := zapcore.ParseLevel(os.Getenv("APPROVALD_LOG_LEVEL"))
+	chosen := settings.ReadShared()
+	level, err := zapcore.ParseLevel(chosen.LogLevel)
 	if err != nil {
 		return nil, fmt.Errorf("APPROVALD_LOG_LEVEL: %w; use debug, info, warn or error", err)
 	}
 	fields := zap.NewProductionEncoderConfig()
 	fields.EncodeTime = zapcore.ISO8601TimeEncoder
 	var encoder zapcore.Encoder
-	switch format := cmp.Or(os.Getenv("APPROVALD_LOG_FORMAT"), "json"); format {
+	switch format := cmp.Or(chosen.LogFormat, "json"); format {
 	case "json":
 		encoder = zapcore.NewJSONEncoder(fields)
 	case "text":

@@ -51,7 +51,8 @@ func readNode(decoder *jsontext.Decoder) (node, error) {
 	n := node{kind: decoder.PeekKind()}
 	if n.kind != '{' && n.kind != '[' {
 		raw, err := decoder.ReadValue()
-		if n.text = string(raw); err == nil && n.kind == '"' {
+		n.text = string(raw)
+		if err == nil && n.kind == '"' {
 			n.text = unquote(n.text)
 		}
 		return n, err

@@ -36,7 +36,8 @@ func escape(s string, keepLines bool) string {
 			break
 		}
 		i += at
-		if at = i + size; !keepLines || s[i] != '\n' {
+		at = i + size
+		if !keepLines || s[i] != '\n' {
 			out = appendEscape(append(out, s[done:i]...), s[i:at])
 			done = at
 		}

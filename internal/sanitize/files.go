@@ -80,7 +80,8 @@ func scanFiles(s string, how reading) []region {
 
 // diffHeader returns the file that the next lines are from, if this line of a unified diff or a patch names one.
 func diffHeader(previous, line string) (file string, ok bool) {
-	if file, ok = strings.CutPrefix(line, "+++ "); ok && strings.HasPrefix(previous, "--- ") {
+	file, ok = strings.CutPrefix(line, "+++ ")
+	if ok && strings.HasPrefix(previous, "--- ") {
 		if strings.HasPrefix(file, "/dev/null") {
 			file = previous[len("--- "):]
 		}

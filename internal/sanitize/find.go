@@ -100,11 +100,13 @@ func scan(s string, how reading) []region {
 		case !isTokenByte(c) || !startsWord(s, i):
 			continue
 		case c == '-':
-			if secret = sc.privateKey(i); secret.end == 0 {
+			secret = sc.privateKey(i)
+			if secret.end == 0 {
 				secret = sc.afterFlag(i)
 			}
 		default:
-			if secret = (region{i, i + tokenLength(s[i:])}); secret.end == i {
+			secret = (region{i, i + tokenLength(s[i:])})
+			if secret.end == i {
 				secret = sc.afterKeyword(i)
 			} else if sc.isHostOrProgram(secret) {
 				i = secret.end - 1
@@ -131,8 +133,8 @@ func (sc *scanner) add(secrets ...region) (end int) {
 	for _, secret := range secrets {
 		if secret.end > secret.start && sc.context >= inPossibleScript && sc.namesProgram(secret.start) {
 			end = secret.end
-		} else if secret = sc.limit(secret); secret.end > secret.start {
-			sc.secrets, end = append(sc.secrets, secret), secret.end
+		} else if limited := sc.limit(secret); limited.end > limited.start {
+			sc.secrets, end = append(sc.secrets, limited), limited.end
 		}
 	}
 	return end

@@ -12,7 +12,8 @@ func (sc *scanner) afterFlag(i int) region {
 	}
 	at := skip(s, end, isBlank)
 	if rest := s[end:]; len(rest) > 1 && isQuote(rest[0]) && rest[1] == ',' { // "--token", "value"
-		if at = skip(s, end+2, isSpace); at == len(s) || !isQuote(s[at]) {
+		at = skip(s, end+2, isSpace)
+		if at == len(s) || !isQuote(s[at]) {
 			return region{}
 		}
 	} else if next := skip(s, skip(s, end, isQuote), isSpace); strings.HasSuffix(strings.TrimRight(s[:i], `"'`), "- ") && strings.HasPrefix(s[next:], "- ") {

@@ -16,7 +16,8 @@ func (sc *scanner) literals() {
 	for i := 0; i < len(s); i++ {
 		switch c := s[i]; {
 		case c == '\n':
-			if lines++; lines > maxLines || !endsWith(strings.TrimRight(s[:i], " \t\r"), "(", ",", "=", "||", "??") {
+			lines++
+			if lines > maxLines || !endsWith(strings.TrimRight(s[:i], " \t\r"), "(", ",", "=", "||", "??") {
 				hint, lines, lastWord = false, 0, ""
 			}
 		case isQuote(c) || (c == '`' && sc.format == source):
@@ -28,7 +29,8 @@ func (sc *scanner) literals() {
 			}
 		case isAlnum(c):
 			end := skip(s, i, isTokenByte)
-			if lastWord = s[i:end]; opensSession(lastWord) {
+			lastWord = s[i:end]
+			if opensSession(lastWord) {
 				hint, lines = true, 0
 			}
 			i = end - 1

@@ -16,7 +16,8 @@ func (q *quoteTracker) advance(s string, to int) {
 	for ; q.at < to; q.at++ {
 		c := s[q.at]
 		if c == '\\' && q.outer != '\'' && q.at+1 < len(s) {
-			if q.at++; q.outer != 0 && s[q.at] == '"' {
+			q.at++
+			if q.outer != 0 && s[q.at] == '"' {
 				q.toggleInner('"')
 			}
 			continue
@@ -79,7 +80,8 @@ func (sc *scanner) quoted(opening, start int) region {
 			end++
 		}
 	}
-	if sc.tried = end; end == len(s) {
+	sc.tried = end
+	if end == len(s) {
 		return sc.firstWord(start, end)
 	}
 	return region{start, end}

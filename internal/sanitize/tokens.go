@@ -94,7 +94,8 @@ func jwtLength(s string) int {
 			end++
 		}
 		start := end
-		if end = skip(s, end, isTokenByte); end-start < 8 {
+		end = skip(s, end, isTokenByte)
+		if end-start < 8 {
 			return 0
 		}
 	}
@@ -143,7 +144,8 @@ func (sc *scanner) privateKey(i int) region {
 		if strings.HasPrefix(s[next:], "-") {
 			next++
 		}
-		if at = pemLineEnd(s, next); at == next {
+		at = pemLineEnd(s, next)
+		if at == next {
 			return key
 		}
 		key.end = at

@@ -22,10 +22,12 @@ func fieldBefore(s string, i int) field {
 		end = len(before)
 	}
 	end = len(strings.TrimSuffix(strings.TrimSuffix(s[:end], "]"), "["))
-	if f.quoted = end > 0 && isQuote(s[end-1]); f.quoted {
+	f.quoted = end > 0 && isQuote(s[end-1])
+	if f.quoted {
 		end = len(strings.TrimRight(s[:end-1], `\`))
 	}
-	if f.start = nameStart(s, end); f.start < end && followsWrittenBreak(s, f.start+1) {
+	f.start = nameStart(s, end)
+	if f.start < end && followsWrittenBreak(s, f.start+1) {
 		f.start++
 	}
 	f.name = s[f.start:end]

@@ -165,7 +165,8 @@ func (known calls) namedSecrets(word shell.Word) []region {
 		name, value, found = strings.Cut(value, "=")
 	}
 	start := len(word.Value) - len(value)
-	if name = visible(name); !found || name == "" || nameStart(name, len(name)) != 0 || c.namesObject(name, value) {
+	name = visible(name)
+	if !found || name == "" || nameStart(name, len(name)) != 0 || c.namesObject(name, value) {
 		return nil
 	}
 	if strings.HasPrefix(flag, "--set") && strings.Contains(value, ",") && strings.Contains(value, "=") { // Helm's a=1,b=2

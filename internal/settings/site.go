@@ -19,10 +19,12 @@ type Site struct {
 // and the base path defaults to the public URL's path.
 func ParseSite(publicURL, basePath string) (Site, error) {
 	var site Site
-	if basePath = strings.Trim(basePath, "/ "); basePath != "" {
+	basePath = strings.Trim(basePath, "/ ")
+	if basePath != "" {
 		site.BasePath = "/" + basePath
 	}
-	if publicURL = strings.TrimSpace(publicURL); publicURL != "" {
+	publicURL = strings.TrimSpace(publicURL)
+	if publicURL != "" {
 		u, err := url.Parse(publicURL)
 		if err != nil || u.Scheme != "https" && u.Scheme != "http" || u.Hostname() == "" || u.User != nil || u.RawQuery != "" || u.Fragment != "" {
 			return Site{}, fmt.Errorf("the public URL must look like https://approve.example.com or https://example.com/approvals, with no user, query or fragment")

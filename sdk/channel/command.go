@@ -71,7 +71,8 @@ func (in inbox) respond(ctx context.Context, message Message) []Part {
 func (in inbox) approve(ctx context.Context, message Message, arguments string) []Part {
 	id, rest := cutWord(arguments)
 	word, note := cutWord(rest)
-	if word = strings.ToLower(word); word == "allow" {
+	word = strings.ToLower(word)
+	if word == "allow" {
 		word = "allow-once"
 	}
 	decision := words.Parse[approvaldv1.Decision](word)

@@ -53,7 +53,7 @@ func Main(worker Worker) {
 		err = Run(stopping, worker)
 	case "health":
 		var role string
-		if role, err = checkHealth(new(Env).Setting(healthAddrSetting, "")); err == nil {
+		if role, err = checkHealth(readRuntimeSettings(worker).healthAddr); err == nil {
 			fmt.Println(role)
 		}
 	case "version", "--version":
@@ -88,18 +88,18 @@ func run(ctx context.Context, worker Worker, env *Env) (err error) {
 	if worker.CallbackBytes != 0 && worker.CallbackBytes < minCallbackBytes {
 		return fmt.Errorf("a button needs room for %d bytes, but the worker's CallbackBytes is %d", minCallbackBytes, worker.CallbackBytes)
 	}
-	language := env.Setting("APPROVALD_CHANNEL_LANGUAGE", string(cmp.Or(worker.Language, English)))
+	chosen := readRuntimeSettings(worker)
 	// Operators write locales too, such as zh-CN and en_US.UTF-8.
-	primary, _, _ := strings.Cut(strings.ReplaceAll(strings.ToLower(language), "_", "-"), "-")
+	primary, _, _ := strings.Cut(strings.ReplaceAll(strings.ToLower(chosen.language), "_", "-"), "-")
 	if !chattext.Supported(primary) {
-		return fmt.Errorf("APPROVALD_CHANNEL_LANGUAGE is %q; use en or zh", language)
+		return fmt.Errorf("APPROVALD_CHANNEL_LANGUAGE is %q; use en or zh", chosen.language)
 	}
 	worker.Language, env.Language = Language(primary), Language(primary)
 	if env.Log, err = logging.NewTo(blankingWriter{os.Stderr, &env.secrets}, worker.Platform); err != nil {
 		return err
 	}
 	defer func() { _ = env.Log.Sync() }()
-	client, err := connect(worker.Platform, env)
+	client, err := connect(chosen.channel, env)
 	if err != nil {
 		return err
 	}
@@ -112,8 +112,8 @@ func run(ctx context.Context, worker Worker, env *Env) (err error) {
 		func() float64 { return float64(logging.DroppedLines()) }))
 	env.Metrics = registry
 	r := newRuntime(worker, env, client)
-	if addr := env.Setting(healthAddrSetting, ""); addr != "" {
-		server, err := serveHealth(addr, &r.state, registry)
+	if chosen.healthAddr != "" {
+		server, err := serveHealth(chosen.healthAddr, &r.state, registry)
 		if err != nil {
 			return err
 		}
@@ -125,8 +125,7 @@ func run(ctx context.Context, worker Worker, env *Env) (err error) {
 	return r.run(ctx)
 }
 
-func connect(platform string, env *Env) (*sdk.Client, error) {
-	name := env.Setting("APPROVALD_CHANNEL", platform)
+func connect(name string, env *Env) (*sdk.Client, error) {
 	if err := config.CheckChannelName(name); err != nil {
 		return nil, fmt.Errorf("APPROVALD_CHANNEL: %w", err)
 	}

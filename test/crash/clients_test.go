@@ -125,7 +125,8 @@ func (c *clients) attempt(made call, send func(context.Context, *call) error) *c
 	defer stop()
 	made.began = now()
 	err := send(ctx, &made)
-	if made.ended = now(); err != nil {
+	made.ended = now()
+	if err != nil {
 		made.won, made.saw, made.problem = false, nil, err.Error()
 		switch reason := sdk.Reason(err); reason {
 		case 0, pb.ErrorReason_ERROR_REASON_SHUTTING_DOWN, pb.ErrorReason_ERROR_REASON_NODE_FAILED, pb.ErrorReason_ERROR_REASON_NODE_UNAVAILABLE:

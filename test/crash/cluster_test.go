@@ -95,7 +95,8 @@ func (c *cluster) crash(victims ...string) {
 	for _, victim := range victims {
 		c.start(victim)
 		c.history.note(func() {
-			if c.history.kills[victim]++; victim == approvald {
+			c.history.kills[victim]++
+			if victim == approvald {
 				c.history.outages = append(c.history.outages, outage{began, now()})
 			}
 		})

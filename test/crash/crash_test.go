@@ -120,7 +120,8 @@ func (c *cluster) readLedger() {
 		for _, approval := range page.GetApprovals() {
 			c.history.final[approval.GetId()] = viewOf(approval)
 		}
-		if request.PageToken = page.GetNextPageToken(); request.GetPageToken() == "" {
+		request.PageToken = page.GetNextPageToken()
+		if request.GetPageToken() == "" {
 			return
 		}
 	}

@@ -82,7 +82,8 @@ func (r *race) open(timeout time.Duration) (opened *view) {
 		})
 	}
 	together(moves...)
-	if opened = replies[0].saw; opened == nil {
+	opened = replies[0].saw
+	if opened == nil {
 		time.Sleep(retryPause)
 	}
 	return opened

@@ -65,7 +65,8 @@ func TestAWebSocketThatNeverReadsIsClosedAndHoldsUpNobody(t *testing.T) {
 		if event.Name != "approvald.stream" {
 			return
 		}
-		if received.Add(1); event.Payload.Get("message.event") != nil {
+		received.Add(1)
+		if event.Payload.Get("message.event") != nil {
 			select {
 			case <-resume:
 			case <-t.Context().Done():

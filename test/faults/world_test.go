@@ -74,7 +74,10 @@ func (w *world) follow(via surface.Surface, resume <-chan struct{}) *follower {
 				f.mu.Lock()
 				defer f.mu.Unlock()
 				f.events = append(f.events, approval.GetId()+" "+words.Of(approval.GetStatus()))
-			} else if close(live); resume != nil {
+				return
+			}
+			close(live)
+			if resume != nil {
 				select {
 				case <-resume:
 				case <-w.t.Context().Done():

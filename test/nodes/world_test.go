@@ -136,7 +136,8 @@ func (a approval) again(edge *teststack.Edge) *gatewaytest.Client {
 
 func with(base, more params) params {
 	for name, value := range more {
-		if base[name] = value; value == nil {
+		base[name] = value
+		if value == nil {
 			delete(base, name)
 		}
 	}

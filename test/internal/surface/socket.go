@@ -100,7 +100,10 @@ func (s *Socket) Follow(ctx context.Context, each func(*pb.SubscribeApprovalsRes
 		message := &pb.SubscribeApprovalsResponse{}
 		if event.Payload.Get("end") == true {
 			ended = errors.New("the stream ended: " + event.Payload.String())
-		} else if ended = protojson.Unmarshal([]byte(event.Payload.At("message").String()), message); ended == nil {
+		} else {
+			ended = protojson.Unmarshal([]byte(event.Payload.At("message").String()), message)
+		}
+		if ended == nil {
 			each(message)
 			return
 		}

@@ -29,7 +29,8 @@ func exportCommand() *cobra.Command {
 		Short: "Print the journal, oldest first, with a signature at its end",
 		Args:  cli.Args(),
 		PreRunE: func(*cobra.Command, []string) error {
-			if name = strings.ToLower(name); formats[name] == nil {
+			name = strings.ToLower(name)
+			if formats[name] == nil {
 				return errors.New("--format must be jsonl or csv")
 			}
 			return nil

@@ -49,7 +49,8 @@ func Execute(root *cobra.Command) int {
 	}
 	code := ExitFailure
 	if exit, ok := errors.AsType[*exitError](err); ok {
-		if code = exit.code; exit.err == nil {
+		code = exit.code
+		if exit.err == nil {
 			return code
 		}
 	} else if !accepted {

@@ -20,7 +20,7 @@ type Linked interface {
 // that `up` runs on this machine. It is empty if there is neither.
 func Link(approval Linked) string {
 	state, err := settings.StateDir()
-	if addr := os.Getenv("APPROVALD_ADDR"); approval.GetUrl() != "" || err != nil || addr != "" && addr != "unix:"+state.Socket() {
+	if addr := Settings().Addr; approval.GetUrl() != "" || err != nil || addr != "" && addr != "unix:"+state.Socket() {
 		return approval.GetUrl()
 	}
 	origin, err := os.ReadFile(EdgeOriginFile(state))

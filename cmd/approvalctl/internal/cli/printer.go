@@ -28,8 +28,8 @@ func Stderr(cmd *cobra.Command) *Printer { return NewPrinter(cmd.ErrOrStderr()) 
 // NewPrinter prints to w.
 func NewPrinter(w io.Writer) *Printer {
 	p := &Printer{w: w}
-	if file, ok := w.(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
-		p.terminal, p.colour = file, os.Getenv("NO_COLOR") == ""
+	if file, ok := w.(*os.File); ok && term.IsTerminal(int(file.Fd())) && !Settings().DumbTerminal {
+		p.terminal, p.colour = file, !Settings().NoColour
 	}
 	return p
 }

@@ -95,7 +95,8 @@ func (l Line) Cut(columns int) Line {
 	used := 0
 	for n, span := range l {
 		for i, r := range span.text {
-			if used += runeWidth(r); used >= columns && kept == nil {
+			used += runeWidth(r)
+			if used >= columns && kept == nil {
 				kept = append(slices.Clone(l[:n]), Span{span.text[:i], span.sgr}, Dim("…"))
 			}
 			if used > columns {

@@ -92,7 +92,8 @@ type enumFlag[E words.Enum] struct {
 }
 
 func (f *enumFlag[E]) Set(text string) error {
-	if text = strings.ToLower(text); !slices.Contains(f.choices, text) {
+	text = strings.ToLower(text)
+	if !slices.Contains(f.choices, text) {
 		return fmt.Errorf("want one of %s", strings.Join(f.choices, ", "))
 	}
 	*f.target = words.Parse[E](text)

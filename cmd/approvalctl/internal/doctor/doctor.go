@@ -79,7 +79,7 @@ It changes nothing. The exit status is 0 without problems, 1 with some, and 69 i
 		Args: cli.Args(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			e := &examination{counts: map[severity]int{}}
-			if addr := os.Getenv("APPROVALD_ADDR"); addr == "" || strings.HasPrefix(addr, "unix:") {
+			if addr := cli.Settings().Addr; addr == "" || strings.HasPrefix(addr, "unix:") {
 				e.state, _ = settings.ClientStateDir()
 			}
 			connectErr := e.examine(cmd.Context(), edge)
@@ -176,7 +176,7 @@ func (c check) localConfig() {
 }
 
 func (e *examination) configPath() string {
-	if e.packaged() && os.Getenv("APPROVALD_CONFIG") == "" {
+	if e.packaged() && cli.Settings().ConfigFile == "" {
 		return settings.SystemConfigDir + "/config.yaml"
 	}
 	return e.state.Config()

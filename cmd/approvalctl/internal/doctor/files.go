@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
 	"github.com/approvald/approvald/internal/config"
 	"github.com/approvald/approvald/internal/settings"
 	"github.com/approvald/approvald/internal/shell"
@@ -44,7 +45,7 @@ func (c check) files(configPath string) {
 	add(trusted, string(c.state), c.state.Path("tokens"), configPath)
 	add(secret, c.state.Key(), c.state.Revocations(), c.state.Ledger(), c.state.Ledger()+"-wal")
 	add(secret, entries(c.state.Path("tokens"))...)
-	for _, pair := range os.Environ() {
+	for _, pair := range cli.Settings().Environment() {
 		if name, path, _ := strings.Cut(pair, "="); strings.HasPrefix(name, "APPROVALD_") && strings.HasSuffix(name, "_FILE") && secretSetting.MatchString(name) {
 			add(secret, path)
 		}

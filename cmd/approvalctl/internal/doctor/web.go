@@ -16,6 +16,7 @@ import (
 	"github.com/coder/websocket"
 
 	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
+	"github.com/approvald/approvald/internal/edgesettings"
 	"github.com/approvald/approvald/internal/settings"
 )
 
@@ -26,7 +27,8 @@ const (
 )
 
 func (c check) edge(ctx context.Context, origin string, hasPublicURL bool) {
-	if origin = cmp.Or(origin, c.edgeOrigin()); origin == "" {
+	origin = cmp.Or(origin, c.edgeOrigin())
+	if origin == "" {
 		if !hasPublicURL {
 			c.report(warning, "Start approval-edge, and give its address with --edge.", "No edge is known here. Without one there is no page, gateway or REST.")
 		}
@@ -51,18 +53,18 @@ func (e *examination) edgeOrigin() string {
 	if origin, err := os.ReadFile(cli.EdgeOriginFile(e.state)); err == nil && e.state != "" {
 		return strings.TrimSpace(string(origin))
 	}
-	setting := os.Getenv
+	setting := cli.Settings().Variable
 	if e.packaged() {
 		setting = readEnvironmentFile(settings.SystemConfigDir + "/edge.env")
 	}
-	host, port, err := net.SplitHostPort(setting("APPROVALD_EDGE_LISTEN"))
+	host, port, err := net.SplitHostPort(setting(edgesettings.ListenVariable))
 	if err != nil {
 		return ""
 	}
 	if host == "" || net.ParseIP(host).IsUnspecified() {
 		host = "127.0.0.1"
 	}
-	if setting("APPROVALD_EDGE_TLS_CERT_FILE") != "" {
+	if setting(edgesettings.CertVariable) != "" {
 		return "https://" + net.JoinHostPort(host, port)
 	}
 	return "http://" + net.JoinHostPort(host, port)

@@ -108,7 +108,8 @@ func (p *proxy) batch(line []byte) {
 	}
 	var failures []object
 	for _, m := range messages {
-		if p.withdraws(m); refusal != nil && (m.hasID() || m.isCall() || m.Method == "") {
+		p.withdraws(m)
+		if refusal != nil && (m.hasID() || m.isCall() || m.Method == "") {
 			failures = append(failures, failure(m, codeInvalidRequest, refusal))
 		}
 	}
@@ -235,7 +236,8 @@ type progress struct {
 }
 
 func (p *progress) start(ctx context.Context, link string) {
-	if p.stop(); p.token.Kind() != '"' && p.token.Kind() != '0' {
+	p.stop()
+	if p.token.Kind() != '"' && p.token.Kind() != '0' {
 		return
 	}
 	text := "Waiting for approval"

@@ -3,6 +3,7 @@ package mcp
 import (
 	"context"
 	"fmt"
+	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
 	"io"
 	"os"
 	"os/exec"
@@ -33,7 +34,7 @@ type server struct {
 
 // startServer runs argv in a process group of its own, which ends with ctx.
 func startServer(ctx context.Context, argv []string, stderr io.Writer) (_ *server, err error) {
-	env := slices.DeleteFunc(os.Environ(), func(pair string) bool { return strings.HasPrefix(pair, "APPROVALD_") })
+	env := slices.DeleteFunc(cli.Settings().Environment(), func(pair string) bool { return strings.HasPrefix(pair, "APPROVALD_") })
 	s := &server{cmd: exec.CommandContext(ctx, argv[0], argv[1:]...)}
 	leader := exec.Command("/bin/sh", "-c", endGroup)
 	leader.Env, leader.SysProcAttr = env, &syscall.SysProcAttr{Setpgid: true}

@@ -24,7 +24,8 @@ func (o *options) runOnNode(cmd *cobra.Command, client *sdk.Client, action *appr
 		Request: o.request(action, waiting), Node: o.node, RunTimeout: time.Duration(o.runTimeout),
 		OnAllowed: func(approval *approvaldv1.Approval) {
 			waiting.stop()
-			if allowed = true; !o.quiet {
+			allowed = true
+			if !o.quiet {
 				waiting.allowed(approval)
 			}
 		},

@@ -135,7 +135,7 @@ func (o *options) action(argv []string) (*approvaldv1.Action, error) {
 	for _, declared := range o.env {
 		name, value, known := strings.Cut(declared, "=")
 		if !known {
-			value, known = os.LookupEnv(name)
+			value, known = os.LookupEnv(name) //nolint:forbidigo // The user names a variable of the command, not a setting.
 		}
 		if !known {
 			return nil, cli.Usagef("--env %s: it is not set; export it, or write %[1]s=VALUE", name)

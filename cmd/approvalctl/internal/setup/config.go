@@ -49,12 +49,14 @@ func (a addition) apply(original []byte) ([]byte, error) {
 	// The library drops the comments of a file that has nothing else.
 	if document.IsZero() || document.Content[0].Tag == "!!null" && document.Content[0].Value == "" {
 		document = yaml.Node{Kind: yaml.DocumentNode, Content: []*yaml.Node{{Kind: yaml.MappingNode}}}
-		if kept = strings.TrimRight(text, "\n") + "\n"; strings.TrimSpace(text) == "" {
+		kept = strings.TrimRight(text, "\n") + "\n"
+		if strings.TrimSpace(text) == "" {
 			kept = newFileHeader
 		}
 	}
 	var e editor
-	if e.add(document.Content[0], a, before); e.err != nil || !e.changed {
+	e.add(document.Content[0], a, before)
+	if e.err != nil || !e.changed {
 		return original, e.err
 	}
 	edited := bytes.NewBufferString(kept)
@@ -90,7 +92,8 @@ func restoreSpacing(original, edited string) string {
 	shapes := func(text string) (bare string, lines []string) {
 		var all, blanks strings.Builder
 		for line := range strings.Lines(text) {
-			if blanks.WriteString(strings.TrimSuffix(line, "\n") + "\n"); strings.TrimSpace(line) != "" {
+			blanks.WriteString(strings.TrimSuffix(line, "\n") + "\n")
+			if strings.TrimSpace(line) != "" {
 				all.WriteString(shape(line))
 				lines = append(lines, blanks.String())
 				blanks.Reset()
@@ -170,7 +173,8 @@ func (e *editor) find(mapping *yaml.Node, name string) int {
 	e.refuseShared(mapping)
 	found := -1
 	for i := 0; i < len(mapping.Content); i += 2 {
-		if e.refuseShared(mapping.Content[i]); mapping.Content[i].Value == name {
+		e.refuseShared(mapping.Content[i])
+		if mapping.Content[i].Value == name {
 			found = i
 			e.refuseShared(mapping.Content[i+1])
 		}

@@ -20,7 +20,7 @@ func (s *setup) chooseChannel(configured *config.Config) error {
 	var likely []string
 	for _, name := range platformNames {
 		setting := platforms[name].secretSetting
-		if _, has := configured.Channels[name]; has || os.Getenv(setting)+os.Getenv(setting+"_FILE") != "" {
+		if _, has := configured.Channels[name]; has || cli.Settings().Variable(setting)+cli.Settings().Variable(setting+"_FILE") != "" {
 			likely = append(likely, name)
 		}
 	}
@@ -33,7 +33,8 @@ func (s *setup) chooseChannel(configured *config.Config) error {
 		s.channel = likely[0]
 	}
 	s.channel = strings.ToLower(s.channel)
-	if s.platform = platforms[s.channel]; s.platform.title == "" && err == nil {
+	s.platform = platforms[s.channel]
+	if s.platform.title == "" && err == nil {
 		return cli.Usagef("give --channel telegram or --channel qq")
 	}
 	return err
@@ -42,12 +43,12 @@ func (s *setup) chooseChannel(configured *config.Config) error {
 // workerSettings takes each setting from the flags, the environment or the file, in that order.
 func (s *setup) workerSettings(stored map[string]string) map[string]string {
 	flags := map[string]string{s.platform.apiSetting: s.apiURL, qqAppID: s.appID}
-	if s.apiURL != "" && os.Getenv(qqTokenURL) == "" {
+	if s.apiURL != "" && cli.Settings().Variable(qqTokenURL) == "" {
 		flags[qqTokenURL] = strings.TrimRight(s.apiURL, "/") + qqTokenPath
 	}
 	env := map[string]string{}
 	for _, name := range s.platform.settings {
-		env[name] = cmp.Or(flags[name], os.Getenv(name), stored[name])
+		env[name] = cmp.Or(flags[name], cli.Settings().Variable(name), stored[name])
 	}
 	return env
 }
@@ -67,7 +68,8 @@ func (s *setup) givenSecret(stored map[string]string) (secret string, inFile boo
 		return secret, false, err
 	}
 	// A stored file that cannot be read is replaced, like a credential that is refused.
-	if secret, _ = settings.ReadSecret(stored[setting+"_FILE"]); secret != "" {
+	secret, _ = settings.ReadSecret(stored[setting+"_FILE"])
+	if secret != "" {
 		return secret, true, nil
 	}
 	return stored[setting], false, nil

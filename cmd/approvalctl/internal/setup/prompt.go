@@ -32,7 +32,8 @@ func (p *prompter) line(question, suggestion string, valid func(string) bool) (s
 		if err != nil {
 			return "", errNoAnswer
 		}
-		if answer = cmp.Or(strings.TrimSpace(answer), suggestion); answer != "" && (valid == nil || valid(answer)) {
+		answer = cmp.Or(strings.TrimSpace(answer), suggestion)
+		if answer != "" && (valid == nil || valid(answer)) {
 			return answer, nil
 		}
 	}

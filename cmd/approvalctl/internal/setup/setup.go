@@ -150,7 +150,8 @@ func (s *setup) configure(ctx context.Context) error {
 	for name, value := range env {
 		s.newWorker = s.newWorker || stored[name] != value
 	}
-	if s.changed = s.newWorker; !bytes.Equal(before, after) {
+	s.changed = s.newWorker
+	if !bytes.Equal(before, after) {
 		if s.changed, err = true, atomicfile.Write(path, after); err != nil {
 			return err
 		}
@@ -223,5 +224,5 @@ func (s *setup) finish() error {
 	if err != nil {
 		return err
 	}
-	return syscall.Exec(program, []string{os.Args[0], "up"}, os.Environ())
+	return syscall.Exec(program, []string{os.Args[0], "up"}, cli.Settings().Environment())
 }

@@ -40,7 +40,7 @@ func Running(state settings.State) bool { return accepts("unix", state.Socket())
 
 // WorkerCommand returns the command that starts a channel's worker as `up` would, for a person to run.
 func WorkerCommand(state settings.State, name string, channel config.Channel) []string {
-	channel.TokenFile = newPlan(state, os.Environ()).channelTokenFile(name, channel)
+	channel.TokenFile = newPlan(state, cli.Settings().Environment()).channelTokenFile(name, channel)
 	worker, _ := newPlan(state, nil).worker(name, channel)
 	return slices.Concat([]string{"env"}, worker.env, worker.argv)
 }
@@ -50,7 +50,7 @@ type Trial struct{ core, worker *child }
 
 // StartTrial returns once approvald serves.
 func StartTrial(ctx context.Context, state settings.State, name string, channel config.Channel) (*Trial, error) {
-	p, silent := newPlan(state, os.Environ()), cli.NewPrinter(io.Discard)
+	p, silent := newPlan(state, cli.Settings().Environment()), cli.NewPrinter(io.Discard)
 	core := startChild(p.approvald(), silent, false)
 	if err := core.awaitAccepting(ctx, "unix", state.Socket()); err != nil {
 		core.stop()

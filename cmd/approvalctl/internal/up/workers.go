@@ -35,7 +35,7 @@ func (w *workers) match(channels map[string]config.Channel) {
 		if wanted, ours := w.plan.worker(name, channels[name]); ours && w.running[name] == nil {
 			w.secrets[name] = digestSecrets(channels[name])
 			w.running[name] = startChild(wanted, w.log, true)
-			go w.mourn(w.running[name])
+			go w.reportFailure(w.running[name])
 		}
 	}
 }
@@ -52,8 +52,10 @@ func digestSecrets(channel config.Channel) string {
 	return string(digest.Sum(nil))
 }
 
-func (w *workers) mourn(worker *child) {
-	if <-worker.done; worker.err != nil {
+// reportFailure waits for a worker to end for good, and says why unless it was told to stop.
+func (w *workers) reportFailure(worker *child) {
+	<-worker.done
+	if worker.err != nil {
 		w.log.Line(cli.Red(worker.err.Error()))
 		w.log.Linef("The rest keeps running. Correct %s and reload with: kill -HUP %d", w.plan.state.Config(), os.Getpid())
 	}

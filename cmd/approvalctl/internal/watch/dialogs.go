@@ -97,7 +97,8 @@ func (m *model) previewed(terms *approvaldv1.GrantTerms, summary string, err err
 	if m.always == nil || m.always.terms != terms {
 		return
 	}
-	if m.always.summary, m.message = summary, nil; err != nil {
+	m.always.summary, m.message = summary, nil
+	if err != nil {
 		m.message = cli.Line{cli.Red(sdk.Message(err))}
 	}
 }

@@ -31,7 +31,8 @@ func (m *model) frame(columns, rows int, now time.Time) []cli.Line {
 	// The list's height is fixed, so that a new request never moves the one being read.
 	top := append([]cli.Line{m.heading()}, m.list(columns, min(rows/5, maxListRows), now)...)
 	bottom := m.footer(columns, now)
-	if m.page = rows - len(top) - len(bottom) - 2; m.page < 1 || columns < minColumns {
+	m.page = rows - len(top) - len(bottom) - 2
+	if m.page < 1 || columns < minColumns {
 		m.shown = placement{}
 		return []cli.Line{cli.Line{cli.Yellow("Make the window larger.")}.Cut(columns)}
 	}

@@ -106,7 +106,8 @@ func TestAKeyDoesNotAnswerWhatHasJustAppearedOrMoved(t *testing.T) {
 				d := newDesk("r1", "r2", "r3")
 				d.typeIn("j")
 				d.rest()
-				if change(d); drawn {
+				change(d)
+				if drawn {
 					d.screen()
 				}
 				d.answer(keys)

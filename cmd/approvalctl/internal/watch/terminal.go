@@ -77,7 +77,8 @@ func (s *session) loop() error {
 			if len(keys) == 0 {
 				s.model.sendHeld(time.Now())
 			}
-			if s.draw(); s.model.partial && len(s.model.pending) == 0 {
+			s.draw()
+			if s.model.partial && len(s.model.pending) == 0 {
 				// Only a new replay brings what the last one had no room for.
 				s.unsubscribe()
 				s.model.partial, s.model.live = false, false

@@ -44,7 +44,7 @@ func Fit(card channel.Card, form Form) channel.Card {
 	})
 }
 
-// rawLength spares Fit the rendering of what is plainly too long.
+// rawLength lets Fit skip rendering what is plainly too long.
 func rawLength(card channel.Card) (length int) {
 	for _, part := range card.Parts {
 		length += utf8.RuneCountInString(part.Text)

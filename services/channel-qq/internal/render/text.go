@@ -97,7 +97,8 @@ func cutRow(line string) (row, rest, gutter string) {
 			lastSpace = i
 		}
 		begun = begun || r != ' '
-		if used += columnsOf(r); used <= columns {
+		used += columnsOf(r)
+		if used <= columns {
 			continue
 		}
 		if lastSpace > 0 {

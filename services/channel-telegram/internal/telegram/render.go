@@ -150,7 +150,8 @@ func cutToUnits(text string, limit int) string {
 		return text
 	}
 	for offset, r := range text {
-		if limit -= utf16.RuneLen(r); limit < 1 {
+		limit -= utf16.RuneLen(r)
+		if limit < 1 {
 			return text[:offset] + "…"
 		}
 	}

@@ -9,11 +9,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/approvald/approvald/services/edge/internal/server"
+	"github.com/approvald/approvald/internal/edgesettings"
 )
 
 // checkHealth asks the running edge for /readyz, for containers that have neither a shell nor curl.
-func checkHealth(chosen server.Settings) error {
+func checkHealth(chosen edgesettings.Settings) error {
 	host, port, err := net.SplitHostPort(chosen.Listen)
 	if err != nil {
 		return fmt.Errorf("--listen: %w", err)

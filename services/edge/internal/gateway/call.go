@@ -111,7 +111,8 @@ func (c *call) run(step deferred) {
 
 	c.mu.Lock()
 	c.openCallBytes -= c.size
-	if c.openCalls--; c.openCalls == 0 && c.idle != nil {
+	c.openCalls--
+	if c.openCalls == 0 && c.idle != nil {
 		close(c.idle)
 	}
 	c.mu.Unlock()

@@ -74,7 +74,8 @@ func listPending(kind approvaldv1.Kind) handler {
 				return nil, err
 			}
 			entries = append(entries, convertAll(page.GetApprovals(), entryOf)...)
-			if request.PageToken = page.GetNextPageToken(); request.PageToken == "" {
+			request.PageToken = page.GetNextPageToken()
+			if request.PageToken == "" {
 				return entries, nil
 			}
 		}

@@ -168,7 +168,8 @@ func (p *execParams) action() (*approvaldv1.ExecAction, error) {
 
 // oneOf returns text in lower case if it is one of choices, and otherwise nothing.
 func oneOf(text string, choices ...string) string {
-	if text = strings.ToLower(strings.TrimSpace(text)); slices.Contains(choices, text) {
+	text = strings.ToLower(strings.TrimSpace(text))
+	if slices.Contains(choices, text) {
 		return text
 	}
 	return ""

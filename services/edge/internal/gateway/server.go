@@ -154,7 +154,8 @@ func (srv *Server) removeStranger(facts peer.Facts) {
 	srv.mu.Lock()
 	defer srv.mu.Unlock()
 	srv.strangerCount--
-	if srv.strangers[facts.IP]--; srv.strangers[facts.IP] == 0 {
+	srv.strangers[facts.IP]--
+	if srv.strangers[facts.IP] == 0 {
 		delete(srv.strangers, facts.IP)
 	}
 }

@@ -95,7 +95,8 @@ func accept(srv *Server, w http.ResponseWriter, r *http.Request, facts peer.Fact
 // serve reads the socket until it is closed.
 func (s *socket) serve() {
 	defer s.release()
-	if s.handshake(); s.hello != nil {
+	s.handshake()
+	if s.hello != nil {
 		s.removeStranger(s.facts)
 	} else {
 		defer s.removeStranger(s.facts)
@@ -189,7 +190,8 @@ func (s *socket) close(code websocket.StatusCode, reason string, grace time.Dura
 	}
 	s.closing = true
 	idle := make(chan struct{})
-	if s.idle = idle; s.openCalls == 0 {
+	s.idle = idle
+	if s.openCalls == 0 {
 		close(idle)
 	}
 	go func() {

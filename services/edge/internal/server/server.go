@@ -16,6 +16,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/status"
 
+	"github.com/approvald/approvald/internal/edgesettings"
 	"github.com/approvald/approvald/internal/httpserver"
 	"github.com/approvald/approvald/internal/settings"
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
@@ -33,37 +34,14 @@ const (
 	drainTime = 500 * time.Millisecond
 	stopTime  = 3 * time.Second
 
-	// Fixed windows spare the ping with which gRPC would size them after every burst of messages.
+	// Fixed windows avoid the ping with which gRPC would size them after every burst of messages.
 	streamWindowBytes = 256 << 10
 	connWindowBytes   = 16 << 20
 )
 
-// Settings is what an operator can choose.
-type Settings struct {
-	Listen            string
-	CertFile, KeyFile string
-	PublicURL         string
-	BasePath          string
-	TrustedProxies    []string
-	AllowedOrigins    []string
-	Page              bool
-}
-
-// Certificate reads the certificate and its key. It returns nil if neither is set.
-func (s Settings) Certificate() (*tls.Certificate, error) {
-	if s.CertFile == "" && s.KeyFile == "" {
-		return nil, nil
-	}
-	pair, err := tls.LoadX509KeyPair(s.CertFile, s.KeyFile)
-	if err != nil {
-		return nil, fmt.Errorf("load the TLS certificate: %w; --tls-cert and --tls-key must both name PEM files", err)
-	}
-	return &pair, nil
-}
-
 // Server is an edge whose settings have been checked.
 type Server struct {
-	settings    Settings
+	settings    edgesettings.Settings
 	log         *zap.Logger
 	approvald   *sdk.Client
 	peers       peer.Policy
@@ -76,7 +54,7 @@ type Server struct {
 }
 
 // New fails only for bad settings. approvald need not be running yet.
-func New(chosen Settings, log *zap.Logger) (*Server, error) {
+func New(chosen edgesettings.Settings, log *zap.Logger) (*Server, error) {
 	if _, err := net.ResolveTCPAddr("tcp", chosen.Listen); err != nil || chosen.Listen == "" {
 		return nil, fmt.Errorf("cannot listen on %q; write HOST:PORT, such as 127.0.0.1:18789", chosen.Listen)
 	}
@@ -84,11 +62,11 @@ func New(chosen Settings, log *zap.Logger) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	origins := chosen.AllowedOrigins
+	origins := edgesettings.Split(chosen.AllowedOrigins)
 	if site.Origin != "" {
 		origins = append([]string{site.Origin}, origins...)
 	}
-	peers, err := peer.NewPolicy(chosen.TrustedProxies, origins)
+	peers, err := peer.NewPolicy(edgesettings.Split(chosen.TrustedProxies), origins)
 	if err != nil {
 		return nil, err
 	}

@@ -75,7 +75,8 @@ func (t *Text) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 		return err
 	}
 	if token.Kind() == '"' {
-		if *t = Text(token.String()); *t != "" {
+		*t = Text(token.String())
+		if *t != "" {
 			return nil
 		}
 	}

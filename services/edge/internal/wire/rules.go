@@ -57,7 +57,8 @@ func rulesOf(t reflect.Type) []rule {
 
 // checkRules applies the rules of every struct within v.
 func checkRules(v reflect.Value) error {
-	switch v = reflect.Indirect(v); v.Kind() {
+	v = reflect.Indirect(v)
+	switch v.Kind() {
 	case reflect.Struct:
 		for _, r := range rulesOf(v.Type()) {
 			field := v.Field(r.index)
@@ -92,7 +93,8 @@ func (r rule) check(v reflect.Value) error {
 		}
 		return nil
 	}
-	switch v = reflect.Indirect(v); v.Kind() {
+	v = reflect.Indirect(v)
+	switch v.Kind() {
 	case reflect.String:
 		if r.max > 0 && int64(utf8.RuneCountInString(v.String())) > r.max {
 			return expectation(fmt.Sprintf("at most %d characters", r.max))
