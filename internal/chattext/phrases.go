@@ -64,18 +64,10 @@ var (
 	ID          = Phrase{"ID", "编号"}
 )
 
-// Risks, each as the end of the sentence "It ...".
+// What a card adds to the words for its risk flags.
 var (
-	RiskDownload   = Phrase{"runs code that it downloads", "会运行下载的代码"}
-	RiskDelete     = Phrase{"deletes recursively", "会递归删除"}
-	RiskPrivilege  = Phrase{"changes user or privileges", "会切换用户或变更权限"}
-	RiskInlineCode = Phrase{"hands code to an interpreter", "会把代码交给解释器执行"}
-	RiskForcePush  = Phrase{"force-pushes", "会强制推送"}
-	RiskUnparsed   = Phrase{"could not be read as shell, so other risks may be missed", "无法按 shell 语法解析，可能漏报其他风险"}
-	RiskHidden     = Phrase{"holds hidden characters", "含有隐藏字符"}
-	RiskMismatch   = Phrase{"what runs differs from the text", "实际执行的内容与文本不符"}
-	RiskCritical   = Phrase{"marked critical by the requester", "请求方将其标为严重"}
-	RiskSeparator  = Phrase{"; ", "；"}
+	RiskCritical  = Phrase{"marked critical by the requester", "请求方将其标为严重"}
+	RiskSeparator = Phrase{"; ", "；"}
 )
 
 // Buttons, and what a card says about them.

@@ -6,7 +6,7 @@ package commandline
 import (
 	"slices"
 
-	"github.com/approvald/approvald/internal/shell"
+	pb "github.com/approvald/approvald/proto/approvald/v1"
 )
 
 // Effect says how much a part does.
@@ -48,7 +48,7 @@ type Part struct {
 	Dir    string
 	Effect Effect
 	// Risks are its flags. A prefix covers only those that its reviewer saw. A part with any always Acts.
-	Risks []shell.Risk
+	Risks []pb.Risk
 	// Reads and Writes are the absolute paths that it names. Of a program that is not known, every argument may be written.
 	Reads, Writes []string
 	// Obstacle is empty if a prefix may cover it. A part with one always Acts.

@@ -41,7 +41,7 @@ func IsCredential(file string) bool {
 
 // IsSecretPlace reports whether an absolute path lies where the system, a tool or approvald keeps secrets.
 func IsSecretPlace(file string) bool {
-	return secretPath.MatchString(strings.ToLower(file)) || IsGateState(file)
+	return secretPath.MatchString(strings.ToLower(file)) || IsGateState(file) || matches(toolCredentials(), file)
 }
 
 // IsSecretName reports whether a file or directory of this name holds credentials.

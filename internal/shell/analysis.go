@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	pb "github.com/approvald/approvald/proto/approvald/v1"
 )
 
 // Class says what a byte of shell text is, for highlighting. Zero is plain text.
@@ -40,20 +42,22 @@ const (
 // Word is a piece of a command that is neither syntax, a program's name nor a script.
 type Word struct {
 	Text
-	Kind    Kind
 	Name    string // the variable that is given this value, if any
 	Program string // the base name of the program that receives an Argument
 	After   string // the argument before an Argument
-	MayRun  bool   // the command builds code at run time, and this word may end up in it
 
 	Call    *Call   // the call that receives an Argument
 	Index   int     // its position in Call.Args
 	Readers []*Call // the calls that get this word on their standard input
-	Heredoc bool    // a here-document, whose last line is its delimiter
 	File    string  // the file that it is written to, if any
 
-	fetched bool // holds the output of a download
-	pattern bool // has unquoted braces or wildcards
+	// The small fields stay together, which saves padding.
+	Kind       Kind
+	MayRun     bool // the command builds code at run time, and this word may end up in it
+	Heredoc    bool // a here-document, whose last line is its delimiter
+	fetched    bool // holds the output of a download
+	embedsFile bool // holds the contents of a file
+	pattern    bool // has unquoted braces or wildcards
 }
 
 // Call is one run of a program.
@@ -104,7 +108,11 @@ type analyzer struct {
 	calls    [][]Word // kept whole until the end, since a later command may run an earlier one's arguments
 	lastCall *Call
 	onRun    func(args []Word) // if set, is told of each program that runs, with its arguments
-	risks    uint8             // a bit for each Risk
+
+	wantRisks bool // looking programs up for their flags is most of the work, and only Risks needs it
+	risks     []pb.Risk
+	dir       string // where the last cd went
+	inputRead int    // bytes of standard input that were looked at for flags
 
 	src         Text // the script being walked
 	scriptDepth int
@@ -112,6 +120,7 @@ type analyzer struct {
 	givenUp     struct{ start, end int }
 	stdin       stdin
 	downloads   int // counts them, so that a caller can tell whether a subtree had one
+	fileReads   int // likewise
 	flow
 }
 
@@ -138,7 +147,7 @@ func (a *analyzer) paint(t Text, class Class) {
 
 // giveUp reports t as text that could not be understood.
 func (a *analyzer) giveUp(t Text) {
-	a.flag(RiskUnparsed)
+	a.flag(pb.Risk_RISK_UNPARSED)
 	if t.Value == "" {
 		return
 	}

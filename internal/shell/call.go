@@ -3,11 +3,13 @@ package shell
 import (
 	"slices"
 	"strings"
+
+	pb "github.com/approvald/approvald/proto/approvald/v1"
 )
 
 // call walks one simple command.
 func (a *analyzer) call(args []Word) {
-	a.echoed = nil
+	a.echoed, a.relayed = nil, ""
 	a.run(args)
 	if a.wantData {
 		a.calls = append(a.calls, args)
@@ -36,10 +38,10 @@ func (a *analyzer) run(args []Word) {
 	if strings.Contains(program.Value, "/") || program.fetched {
 		a.runFile(*program)
 	}
-	a.flagIf(a.stdin.fetched && strings.IndexByte(baseName(program.Value), Unknown) >= 0, RiskDownloadToShell) // | $SHELL
+	a.flagIf(a.stdin.fetched && strings.IndexByte(baseName(program.Value), Unknown) >= 0, pb.Risk_RISK_DOWNLOAD_TO_SHELL) // | $SHELL
 	if program.pattern {
 		a.untraced = true
-		a.flag(RiskUnparsed) // {rm,-rf,/} and /bin/r? name their program only once they are expanded
+		a.flag(pb.Risk_RISK_UNPARSED) // {rm,-rf,/} and /bin/r? name their program only once they are expanded
 	}
 	name := programName(program.Value)
 	for i := range args {
@@ -48,7 +50,7 @@ func (a *analyzer) run(args []Word) {
 	if a.wantData {
 		a.noteCall(name, program, args)
 	}
-	a.flagProgram(name, args)
+	a.flagProgram(*program, name, args)
 
 	if wrapper, ok := wrapperNamed(name); ok {
 		a.untraced = a.untraced || (name == "xargs" && a.stdin.echoed != nil)
@@ -61,7 +63,7 @@ func (a *analyzer) run(args []Word) {
 	}
 	switch name {
 	case "eval":
-		a.flag(RiskInlineCode)
+		a.flag(pb.Risk_RISK_INLINE_CODE)
 		if len(args) > 0 && args[0].Value == "--" {
 			args = args[1:]
 		}
@@ -113,7 +115,7 @@ func takeAsCode(words []Word) Text {
 // runScript walks words as one script.
 func (a *analyzer) runScript(words []Word) {
 	if slices.ContainsFunc(words, func(word Word) bool { return word.fetched }) {
-		a.flag(RiskDownloadToShell)
+		a.flag(pb.Risk_RISK_DOWNLOAD_TO_SHELL)
 	}
 	script := takeAsCode(words)
 	a.expose(script, mayRun)
@@ -146,17 +148,17 @@ func (a *analyzer) runStdin(isShell bool) {
 		a.runFile(*in.file)
 		a.expose(in.file.Text, runs)
 	case in.document != nil:
-		a.flag(RiskInlineCode)
+		a.flag(pb.Risk_RISK_INLINE_CODE)
 		if in.document.fetched {
-			a.flag(RiskDownloadToShell)
+			a.flag(pb.Risk_RISK_DOWNLOAD_TO_SHELL)
 		}
 		if isShell && in.document.Kind != code {
 			a.runScriptFrom(in.document, 0)
 		}
 	case in.fetched:
-		a.flag(RiskDownloadToShell)
+		a.flag(pb.Risk_RISK_DOWNLOAD_TO_SHELL)
 	case in.piped:
-		a.flag(RiskInlineCode)
+		a.flag(pb.Risk_RISK_INLINE_CODE)
 		a.untraced = true
 		if _, words := (options{}).split(in.echoed); isShell && len(words) > 0 && words[0].Kind != code {
 			a.runScript(words)
@@ -168,7 +170,7 @@ func (a *analyzer) find(args []Word) {
 	for i := 0; i < len(args); i++ {
 		switch args[i].Value {
 		case "-delete":
-			a.flag(RiskRecursiveDelete)
+			a.flag(pb.Risk_RISK_RECURSIVE_DELETE)
 		case "-exec", "-execdir", "-ok", "-okdir":
 			start := i + 1
 			i = start
@@ -176,7 +178,7 @@ func (a *analyzer) find(args []Word) {
 				i++
 			}
 			if start < i && programName(args[start].Value) == "rm" {
-				a.flag(RiskRecursiveDelete)
+				a.flag(pb.Risk_RISK_RECURSIVE_DELETE)
 			}
 			a.run(args[start:i])
 		}

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	pb "github.com/approvald/approvald/proto/approvald/v1"
 )
 
 // exposure says how close a value comes to being executed.
@@ -22,6 +24,7 @@ type flow struct {
 	fetchedTo map[string]bool   // variables that hold a download
 	files     map[string]bool   // base names that the command writes; true for a download
 	echoed    []Word            // the arguments of the command just walked, if it was echo or printf
+	relayed   string            // the input of the command just walked, if it was a cat that passes that on
 	untraced  bool              // some code comes from a source that cannot be followed
 	pending   []string          // exposed variables whose own values are still to be followed
 }
@@ -31,6 +34,7 @@ type stdin struct {
 	piped    bool
 	fetched  bool   // the pipe carries a download
 	echoed   []Word // the pipe carries these words
+	relayed  string // or this text
 	document *Word
 	file     *Word
 }
@@ -102,7 +106,7 @@ func isNotNameRune(r rune) bool {
 
 func (a *analyzer) noteVariable(name string, level exposure) {
 	if a.fetchedTo[name] {
-		a.flag(RiskDownloadToShell)
+		a.flag(pb.Risk_RISK_DOWNLOAD_TO_SHELL)
 	}
 	if a.variables[name] < level {
 		put(&a.variables, name, level)
@@ -120,7 +124,7 @@ func (a *analyzer) noteWritten(path string, fetched bool) {
 func (a *analyzer) runFile(word Word) {
 	fetched, written := a.files[baseName(word.Value)]
 	if fetched || word.fetched {
-		a.flag(RiskDownloadToShell)
+		a.flag(pb.Risk_RISK_DOWNLOAD_TO_SHELL)
 	}
 	a.untraced = a.untraced || written
 }

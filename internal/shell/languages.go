@@ -1,6 +1,10 @@
 package shell
 
-import "strings"
+import (
+	"strings"
+
+	pb "github.com/approvald/approvald/proto/approvald/v1"
+)
 
 // language describes how a shell or interpreter is told what to run.
 type language struct {
@@ -50,14 +54,14 @@ func (a *analyzer) interpret(l language, args []Word) {
 	}
 	switch inline := given.has(l.inline) || hasInlineSpelling(args); {
 	case inline && l.isShell:
-		a.flag(RiskInlineCode)
+		a.flag(pb.Risk_RISK_INLINE_CODE)
 		if len(operands) == 0 { // xargs supplies the script
 			a.runStdin(true)
 			return
 		}
 		a.runScript(operands[:1])
 	case inline:
-		a.flag(RiskInlineCode)
+		a.flag(pb.Risk_RISK_INLINE_CODE)
 		for _, option := range given {
 			if option.value != nil && listed(l.inline, option.name) {
 				a.foreignCode(option.value)
@@ -77,7 +81,7 @@ func (a *analyzer) interpret(l language, args []Word) {
 
 func (a *analyzer) foreignCode(word *Word) {
 	if word.fetched {
-		a.flag(RiskDownloadToShell)
+		a.flag(pb.Risk_RISK_DOWNLOAD_TO_SHELL)
 	}
 	word.Kind = Document
 	a.expose(word.Text, mayRun)

@@ -2,52 +2,38 @@ package shell
 
 import (
 	"slices"
-	"strconv"
 	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/approvald/approvald/internal/programs"
+	pb "github.com/approvald/approvald/proto/approvald/v1"
 )
 
-// Risk is something in a command that deserves a second look. It is a hint: a command with none can still do harm.
-type Risk int
-
-// The risks that Risks reports.
-const (
-	// RiskDownloadToShell is code that is fetched from the network and run.
-	RiskDownloadToShell Risk = iota + 1
-	// RiskRecursiveDelete is the removal of a whole tree.
-	RiskRecursiveDelete
-	// RiskPrivilegeChange is running as another user, or handing out rights.
-	RiskPrivilegeChange
-	// RiskInlineCode is code given to a shell or interpreter in an argument or on its standard input.
-	RiskInlineCode
-	// RiskForcePush is a git push that may overwrite history.
-	RiskForcePush
-	// RiskUnparsed is text that could not be read to the end, so other risks may be missing.
-	RiskUnparsed
-)
-
-// Risks returns the risks in shell text, in order and without repeats.
-func Risks(text string) []Risk {
-	a := analyzer{input: text}
+// Risks returns the risk flags of shell text, in order and without repeats. They are hints: text with none can still do harm.
+func Risks(text string) []pb.Risk {
+	a := analyzer{input: text, wantRisks: true}
 	a.script(Text{Value: text})
-	var risks []Risk
-	for risk := RiskDownloadToShell; risk <= RiskUnparsed; risk++ {
-		if a.risks&(1<<risk) != 0 {
-			risks = append(risks, risk)
-		}
-	}
-	return risks
+	slices.Sort(a.risks)
+	return a.risks
 }
 
-func (a *analyzer) flag(risk Risk) { a.risks |= 1 << risk }
+func (a *analyzer) flag(risks ...pb.Risk) {
+	for _, risk := range risks {
+		if !slices.Contains(a.risks, risk) {
+			a.risks = append(a.risks, risk)
+		}
+	}
+}
 
-func (a *analyzer) flagIf(condition bool, risk Risk) {
+func (a *analyzer) flagIf(condition bool, risk pb.Risk) {
 	if condition {
 		a.flag(risk)
 	}
 }
 
 // flagProgram notes what a program does by itself, apart from any command that it runs.
-func (a *analyzer) flagProgram(name string, args []Word) {
+func (a *analyzer) flagProgram(program Word, name string, args []Word) {
 	switch name {
 	case "curl", "wget", "wget2", "fetch", "aria2c", "http", "https", "xh", "nc", "ncat", "netcat", "socat":
 		a.download(name, args)
@@ -55,68 +41,68 @@ func (a *analyzer) flagProgram(name string, args []Word) {
 		for _, arg := range args {
 			a.noteWritten(arg.Value, a.stdin.fetched)
 		}
-	case "rm":
-		a.flagIf(isRecursive(args), RiskRecursiveDelete)
-	case "awk", "gawk", "mawk":
-		a.flagIf(slices.ContainsFunc(args, func(arg Word) bool { return strings.Contains(arg.Value, "system(") }), RiskInlineCode)
-	case "rimraf":
-		a.flag(RiskRecursiveDelete)
-	case "aws", "gsutil", "gcloud", "hdfs", "mc":
-		a.flagIf(hasArgument(args, "rm") && isRecursive(args), RiskRecursiveDelete)
-	case "rsync":
-		a.flagIf(slices.ContainsFunc(args, func(arg Word) bool { return strings.HasPrefix(arg.Value, "--del") }), RiskRecursiveDelete)
-	case "git":
-		a.git(args)
-	case "sudo", "sudoedit", "doas", "su", "sg", "pkexec", "runuser", "run0", "gosu", "su-exec", "setpriv", "nsenter", "chroot", "newgrp",
-		"setcap", "visudo", "usermod", "gpasswd", "passwd", "chpasswd", "chown", "chgrp":
-		a.flag(RiskPrivilegeChange)
-	case "chmod":
-		_, operands := options{}.anywhere(args)
-		a.flagIf(len(operands) > 0 && handsOutRights(operands[0].Value), RiskPrivilegeChange)
-	}
-}
-
-func hasArgument(args []Word, value string) bool {
-	return slices.ContainsFunc(args, func(arg Word) bool { return arg.Value == value })
-}
-
-func isRecursive(args []Word) bool {
-	given, _ := options{}.anywhere(args)
-	return slices.ContainsFunc(given, func(o option) bool {
-		return o.name == "R" || abbreviates(o.name, "recursive")
-	})
-}
-
-// handsOutRights reports a chmod mode that sets a set-id bit, or lets everybody write.
-func handsOutRights(mode string) bool {
-	if bits, err := strconv.ParseUint(mode, 8, 16); err == nil {
-		return bits&0o6002 != 0
-	}
-	for clause := range strings.SplitSeq(mode, ",") {
-		if i := strings.IndexAny(clause, "+="); i >= 0 {
-			who, what := clause[:i], clause[i:]
-			if strings.Contains(what, "s") || (strings.ContainsAny(who, "oa") && strings.Contains(what, "w")) {
-				return true
-			}
+	case "cat", "base64", "tar", "gzip", "xxd", "head", "tail", "env":
+		if len(args) > 0 || name == "env" || a.stdin.file != nil {
+			a.fileReads++
 		}
 	}
-	return false
-}
-
-func (a *analyzer) git(args []Word) {
-	_, command := options{short: "Cc", long: "git-dir work-tree namespace config-env"}.split(args)
-	if len(command) == 0 {
+	if !a.wantRisks {
 		return
 	}
-	given, operands := options{short: "oe", long: "push-option repo receive-pack exec exclude"}.anywhere(command[1:])
-	switch command[0].Value {
-	case "push":
-		forced := slices.ContainsFunc(given, func(o option) bool {
-			return o.name == "f" || o.name == "force" || strings.HasPrefix(o.name, "force-w") || abbreviates(o.name, "mirror")
-		})
-		a.flagIf(forced || slices.ContainsFunc(operands, func(ref *Word) bool { return strings.HasPrefix(ref.Value, "+") }), RiskForcePush)
-	case "clean":
-		a.flagIf(given.has("d") && !given.has("n dry-run"), RiskRecursiveDelete)
+	context := programs.Context{Dir: a.dir, Input: a.stdin.literal()}
+	context.Streams = (a.stdin.file != nil && a.stdin.file.Value != "/dev/null") || (a.stdin.piped && context.Input == "")
+	values := make([]string, len(args))
+	for i, arg := range args {
+		values[i], context.Embeds = arg.Value, context.Embeds || arg.embedsFile
+	}
+	switch {
+	case name == "cd" && len(values) > 0:
+		a.dir = programs.Resolve(a.dir, values[len(values)-1])
+	case name == "cat" && len(values) == 0:
+		a.relayed = context.Input
+	case strings.HasPrefix(program.Value, "/etc/init.d/"):
+		name = "service"
+	}
+	// Reading one long input again for each of many commands would take quadratic time.
+	if a.inputRead += len(context.Input); a.inputRead > maxReaders*maxScriptDepth*len(a.input) {
+		a.flag(pb.Risk_RISK_UNPARSED)
+		a.wantRisks = false
+	}
+	risks, scripts := programs.Risks(name, values, context)
+	a.flag(risks...)
+	for _, script := range scripts {
+		// A walk of its own, since such text stays data to masks and highlighting.
+		nested := analyzer{input: script, wantRisks: true, scriptDepth: a.scriptDepth, nesting: a.nesting}
+		nested.script(Text{Value: script})
+		a.flag(nested.risks...)
+	}
+}
+
+// literal returns the input as far as the command line spells it out.
+func (in stdin) literal() string {
+	if in.document != nil {
+		return in.document.Value
+	}
+	_, words := (options{}).split(in.echoed)
+	if in.echoed == nil {
+		return in.relayed
+	}
+	var text strings.Builder
+	for _, word := range words {
+		text.WriteString(strings.ReplaceAll(word.Value, `\n`, "\n") + " ")
+	}
+	return text.String() + "\n"
+}
+
+// flagRedirect notes what a redirection reads or writes.
+func (a *analyzer) flagRedirect(op syntax.RedirOperator, file Word) {
+	switch {
+	case !a.wantRisks:
+	case op == syntax.RdrIn:
+		a.fileReads++
+		a.flag(programs.ReadRisks(a.dir, file.Value)...)
+	default:
+		a.flag(programs.WriteRisks(a.dir, file.Value)...)
 	}
 }
 

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	pb "github.com/approvald/approvald/proto/approvald/v1"
 )
 
 // script walks a whole script: the input, or one nested in it.
@@ -21,7 +23,7 @@ func (a *analyzer) script(src Text) {
 		return
 	}
 	if strings.Contains(src.Value, "\x00") {
-		a.flag(RiskUnparsed) // some shells drop a NUL, others stop at it
+		a.flag(pb.Risk_RISK_UNPARSED) // some shells drop a NUL, others stop at it
 	}
 	file, err := parse(src.Value)
 	if err != nil {
@@ -131,6 +133,7 @@ func (a *analyzer) statement(stmt *syntax.Stmt) {
 		case syntax.RdrIn:
 			file := a.word(redirect.Word, escapesAnything)
 			a.stdin = stdin{file: &file}
+			a.flagRedirect(redirect.Op, file)
 			a.keepDocument(file)
 		default:
 			outputs = append(outputs, redirect)
@@ -149,6 +152,7 @@ func (a *analyzer) statement(stmt *syntax.Stmt) {
 	for _, redirect := range outputs {
 		file := a.word(redirect.Word, escapesAnything)
 		a.noteWritten(file.Value, a.stdin.fetched)
+		a.flagRedirect(redirect.Op, file)
 		a.keepDocument(file)
 	}
 	a.stdin = outer
@@ -195,9 +199,9 @@ func (a *analyzer) chain(last *syntax.BinaryCmd) {
 	for _, link := range slices.Backward(links) {
 		a.paintSyntax(link)
 		if isPipe(link) {
-			a.stdin = stdin{piped: true, fetched: outer.fetched || a.downloads > downloads, echoed: a.echoed}
+			a.stdin = stdin{piped: true, fetched: outer.fetched || a.downloads > downloads, echoed: a.echoed, relayed: a.relayed}
 		}
-		a.echoed = nil
+		a.echoed, a.relayed = nil, ""
 		a.visit(link.Y)
 	}
 	a.stdin = outer
@@ -240,9 +244,9 @@ func (a *analyzer) array(name string, array *syntax.ArrayExpr) {
 
 // word walks the substitutions in a word, and returns its value.
 func (a *analyzer) word(word *syntax.Word, escapes string) Word {
-	downloads := a.downloads
+	downloads, fileReads := a.downloads, a.fileReads
 	a.expansions(word.Parts, false)
-	result := Word{Text: unquote(a.src, word.Parts, escapes), fetched: a.downloads > downloads}
+	result := Word{Text: unquote(a.src, word.Parts, escapes), fetched: a.downloads > downloads, embedsFile: a.fileReads > fileReads}
 	if escapes == escapesAnything && strings.ContainsAny(result.Value, "{*?[") {
 		shape := unquotedShape(a.src, word)
 		result.pattern = hasGlob(shape) || hasBraces(shape)

@@ -3,6 +3,8 @@ package shell
 import (
 	"slices"
 	"strings"
+
+	pb "github.com/approvald/approvald/proto/approvald/v1"
 )
 
 // wrapper describes a program that runs its operands as another command.
@@ -97,7 +99,7 @@ func (a *analyzer) unwrap(w wrapper, args []Word) {
 	}
 	for _, option := range given {
 		if option.value != nil && listed(w.script, option.name) {
-			a.flag(RiskInlineCode)
+			a.flag(pb.Risk_RISK_INLINE_CODE)
 			a.runScriptFrom(option.value, option.start)
 		}
 	}

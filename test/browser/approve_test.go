@@ -128,7 +128,7 @@ func TestArgvThatDiffersFromTheTextIsShownFirst(t *testing.T) {
 	b := s.reviewer("ana", s.pathOf(s.ask(command(&pb.ExecAction{Command: "ls", Argv: []string{"rm", "-r", "my files"}}))))
 	b.awaitState("pending")
 	assert.Equal(t, []string{"rm", "-r", "my files"}, eval[[]string](b, `[...$("pre").children].map((e) => e.textContent)`))
-	assert.Contains(t, b.text(".risks"), "Differs from its description")
+	assert.Contains(t, b.text(".risks"), "What runs differs from the text")
 }
 
 func TestMarkupInEveryFieldStaysText(t *testing.T) {

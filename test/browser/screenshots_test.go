@@ -29,7 +29,7 @@ func TestDocumentedScenesLookAsDescribed(t *testing.T) {
 	assert.Contains(t, b.text("main"), "Critical")
 	capture("page-inbox", "light", 1120, 940, 1)
 
-	b.open(s.pathOf(risky)).awaitText("Runs downloaded code")
+	b.open(s.pathOf(risky)).awaitText("Runs code that it downloads")
 	capture("page-request", "light", 375, 667, 1.5)
 
 	b.click("Add a note")

@@ -421,31 +421,71 @@ const (
 	Risk_RISK_HIDDEN_CHARACTERS Risk = 7
 	// The argv that runs differs from the text.
 	Risk_RISK_ARGV_MISMATCH Risk = 8
+	// Discards uncommitted changes, branches or history.
+	Risk_RISK_LOST_WORK Risk = 9
+	// Drops or empties databases, volumes, buckets or backups.
+	Risk_RISK_DATA_LOSS Risk = 10
+	// Deletes cloud, cluster or hosted resources.
+	Risk_RISK_INFRASTRUCTURE_DELETE Risk = 11
+	// Overwrites or reformats a disk.
+	Risk_RISK_DISK_WRITE Risk = 12
+	// Stops or restarts a service or a machine.
+	Risk_RISK_SERVICE_STOP Risk = 13
+	// Changes a firewall, a network interface or a security module.
+	Risk_RISK_FIREWALL_CHANGE Risk = 14
+	// Publishes or withdraws a package, an image or a release.
+	Risk_RISK_PUBLISH Risk = 15
+	// Sends files to another machine.
+	Risk_RISK_UPLOAD Risk = 16
+	// Reads keys, tokens or passwords.
+	Risk_RISK_CREDENTIAL_READ Risk = 17
+	// Changes what runs later, or who can log in.
+	Risk_RISK_PERSISTENCE Risk = 18
 )
 
 // Enum value maps for Risk.
 var (
 	Risk_name = map[int32]string{
-		0: "RISK_UNSPECIFIED",
-		1: "RISK_DOWNLOAD_TO_SHELL",
-		2: "RISK_RECURSIVE_DELETE",
-		3: "RISK_PRIVILEGE_CHANGE",
-		4: "RISK_INLINE_CODE",
-		5: "RISK_FORCE_PUSH",
-		6: "RISK_UNPARSED",
-		7: "RISK_HIDDEN_CHARACTERS",
-		8: "RISK_ARGV_MISMATCH",
+		0:  "RISK_UNSPECIFIED",
+		1:  "RISK_DOWNLOAD_TO_SHELL",
+		2:  "RISK_RECURSIVE_DELETE",
+		3:  "RISK_PRIVILEGE_CHANGE",
+		4:  "RISK_INLINE_CODE",
+		5:  "RISK_FORCE_PUSH",
+		6:  "RISK_UNPARSED",
+		7:  "RISK_HIDDEN_CHARACTERS",
+		8:  "RISK_ARGV_MISMATCH",
+		9:  "RISK_LOST_WORK",
+		10: "RISK_DATA_LOSS",
+		11: "RISK_INFRASTRUCTURE_DELETE",
+		12: "RISK_DISK_WRITE",
+		13: "RISK_SERVICE_STOP",
+		14: "RISK_FIREWALL_CHANGE",
+		15: "RISK_PUBLISH",
+		16: "RISK_UPLOAD",
+		17: "RISK_CREDENTIAL_READ",
+		18: "RISK_PERSISTENCE",
 	}
 	Risk_value = map[string]int32{
-		"RISK_UNSPECIFIED":       0,
-		"RISK_DOWNLOAD_TO_SHELL": 1,
-		"RISK_RECURSIVE_DELETE":  2,
-		"RISK_PRIVILEGE_CHANGE":  3,
-		"RISK_INLINE_CODE":       4,
-		"RISK_FORCE_PUSH":        5,
-		"RISK_UNPARSED":          6,
-		"RISK_HIDDEN_CHARACTERS": 7,
-		"RISK_ARGV_MISMATCH":     8,
+		"RISK_UNSPECIFIED":           0,
+		"RISK_DOWNLOAD_TO_SHELL":     1,
+		"RISK_RECURSIVE_DELETE":      2,
+		"RISK_PRIVILEGE_CHANGE":      3,
+		"RISK_INLINE_CODE":           4,
+		"RISK_FORCE_PUSH":            5,
+		"RISK_UNPARSED":              6,
+		"RISK_HIDDEN_CHARACTERS":     7,
+		"RISK_ARGV_MISMATCH":         8,
+		"RISK_LOST_WORK":             9,
+		"RISK_DATA_LOSS":             10,
+		"RISK_INFRASTRUCTURE_DELETE": 11,
+		"RISK_DISK_WRITE":            12,
+		"RISK_SERVICE_STOP":          13,
+		"RISK_FIREWALL_CHANGE":       14,
+		"RISK_PUBLISH":               15,
+		"RISK_UPLOAD":                16,
+		"RISK_CREDENTIAL_READ":       17,
+		"RISK_PERSISTENCE":           18,
 	}
 )
 
@@ -500,9 +540,11 @@ type Approval struct {
 	// The approval whose successor this is.
 	PredecessorId string `protobuf:"bytes,12,opt,name=predecessor_id,json=predecessorId,proto3" json:"predecessor_id,omitempty"`
 	// It keeps its id, deadline and unused allow when approvald restarts.
-	Durable       bool `protobuf:"varint,13,opt,name=durable,proto3" json:"durable,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Durable bool `protobuf:"varint,13,opt,name=durable,proto3" json:"durable,omitempty"`
+	// The words for each of presentation.risks, in that order and in every language.
+	RiskDescriptions []*RiskDescription `protobuf:"bytes,14,rep,name=risk_descriptions,json=riskDescriptions,proto3" json:"risk_descriptions,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *Approval) Reset() {
@@ -624,6 +666,13 @@ func (x *Approval) GetDurable() bool {
 		return x.Durable
 	}
 	return false
+}
+
+func (x *Approval) GetRiskDescriptions() []*RiskDescription {
+	if x != nil {
+		return x.RiskDescriptions
+	}
+	return nil
 }
 
 // Where another approval is. The fields are those of Approval.
@@ -1435,6 +1484,78 @@ func (x *SystemAgentPresentation) GetProposalHash() string {
 	return ""
 }
 
+// How a risk flag is put to people, in one language.
+type RiskDescription struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Risk  Risk                   `protobuf:"varint,1,opt,name=risk,proto3,enum=approvald.v1.Risk" json:"risk,omitempty"`
+	// "en" or "zh".
+	Language string `protobuf:"bytes,2,opt,name=language,proto3" json:"language,omitempty"`
+	// A few words about the request, in lower case: "deletes recursively".
+	Summary string `protobuf:"bytes,3,opt,name=summary,proto3" json:"summary,omitempty"`
+	// A sentence on why that matters.
+	Explanation   string `protobuf:"bytes,4,opt,name=explanation,proto3" json:"explanation,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RiskDescription) Reset() {
+	*x = RiskDescription{}
+	mi := &file_approvald_v1_approval_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RiskDescription) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RiskDescription) ProtoMessage() {}
+
+func (x *RiskDescription) ProtoReflect() protoreflect.Message {
+	mi := &file_approvald_v1_approval_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RiskDescription.ProtoReflect.Descriptor instead.
+func (*RiskDescription) Descriptor() ([]byte, []int) {
+	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *RiskDescription) GetRisk() Risk {
+	if x != nil {
+		return x.Risk
+	}
+	return Risk_RISK_UNSPECIFIED
+}
+
+func (x *RiskDescription) GetLanguage() string {
+	if x != nil {
+		return x.Language
+	}
+	return ""
+}
+
+func (x *RiskDescription) GetSummary() string {
+	if x != nil {
+		return x.Summary
+	}
+	return ""
+}
+
+func (x *RiskDescription) GetExplanation() string {
+	if x != nil {
+		return x.Explanation
+	}
+	return ""
+}
+
 // The ways in which a reviewer may shape the grant. Exact and for a time are always possible.
 type GrantOffer struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1450,7 +1571,7 @@ type GrantOffer struct {
 
 func (x *GrantOffer) Reset() {
 	*x = GrantOffer{}
-	mi := &file_approvald_v1_approval_proto_msgTypes[10]
+	mi := &file_approvald_v1_approval_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1462,7 +1583,7 @@ func (x *GrantOffer) String() string {
 func (*GrantOffer) ProtoMessage() {}
 
 func (x *GrantOffer) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_approval_proto_msgTypes[10]
+	mi := &file_approvald_v1_approval_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1475,7 +1596,7 @@ func (x *GrantOffer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GrantOffer.ProtoReflect.Descriptor instead.
 func (*GrantOffer) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{10}
+	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *GrantOffer) GetSession() bool {
@@ -1503,7 +1624,7 @@ var File_approvald_v1_approval_proto protoreflect.FileDescriptor
 
 const file_approvald_v1_approval_proto_rawDesc = "" +
 	"\n" +
-	"\x1bapprovald/v1/approval.proto\x12\fapprovald.v1\x1a\x19approvald/v1/action.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xb1\x04\n" +
+	"\x1bapprovald/v1/approval.proto\x12\fapprovald.v1\x1a\x19approvald/v1/action.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xfd\x04\n" +
 	"\bApproval\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12&\n" +
 	"\x04kind\x18\x02 \x01(\x0e2\x12.approvald.v1.KindR\x04kind\x12,\n" +
@@ -1520,7 +1641,8 @@ const file_approvald_v1_approval_proto_rawDesc = "" +
 	" \x01(\v2\x14.approvald.v1.SourceR\x06source\x128\n" +
 	"\tsuccessor\x18\v \x01(\v2\x1a.approvald.v1.ApprovalLinkR\tsuccessor\x12%\n" +
 	"\x0epredecessor_id\x18\f \x01(\tR\rpredecessorId\x12\x18\n" +
-	"\adurable\x18\r \x01(\bR\adurable\"K\n" +
+	"\adurable\x18\r \x01(\bR\adurable\x12J\n" +
+	"\x11risk_descriptions\x18\x0e \x03(\v2\x1d.approvald.v1.RiskDescriptionR\x10riskDescriptions\"K\n" +
 	"\fApprovalLink\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x19\n" +
 	"\burl_path\x18\x02 \x01(\tR\aurlPath\x12\x10\n" +
@@ -1586,7 +1708,12 @@ const file_approvald_v1_approval_proto_rawDesc = "" +
 	"\x17SystemAgentPresentation\x12\x14\n" +
 	"\x05title\x18\x01 \x01(\tR\x05title\x12 \n" +
 	"\vdescription\x18\x02 \x01(\tR\vdescription\x12#\n" +
-	"\rproposal_hash\x18\x03 \x01(\tR\fproposalHash\"e\n" +
+	"\rproposal_hash\x18\x03 \x01(\tR\fproposalHash\"\x91\x01\n" +
+	"\x0fRiskDescription\x12&\n" +
+	"\x04risk\x18\x01 \x01(\x0e2\x12.approvald.v1.RiskR\x04risk\x12\x1a\n" +
+	"\blanguage\x18\x02 \x01(\tR\blanguage\x12\x18\n" +
+	"\asummary\x18\x03 \x01(\tR\asummary\x12 \n" +
+	"\vexplanation\x18\x04 \x01(\tR\vexplanation\"e\n" +
 	"\n" +
 	"GrantOffer\x12\x18\n" +
 	"\asession\x18\x01 \x01(\bR\asession\x12)\n" +
@@ -1637,7 +1764,7 @@ const file_approvald_v1_approval_proto_rawDesc = "" +
 	"\x10SPAN_ROLE_HIDDEN\x10\b\x12\x15\n" +
 	"\x11SPAN_ROLE_NEWLINE\x10\t\x12\x11\n" +
 	"\rSPAN_ROLE_TAB\x10\n" +
-	"*\xe0\x01\n" +
+	"*\xc1\x03\n" +
 	"\x04Risk\x12\x14\n" +
 	"\x10RISK_UNSPECIFIED\x10\x00\x12\x1a\n" +
 	"\x16RISK_DOWNLOAD_TO_SHELL\x10\x01\x12\x19\n" +
@@ -1647,7 +1774,18 @@ const file_approvald_v1_approval_proto_rawDesc = "" +
 	"\x0fRISK_FORCE_PUSH\x10\x05\x12\x11\n" +
 	"\rRISK_UNPARSED\x10\x06\x12\x1a\n" +
 	"\x16RISK_HIDDEN_CHARACTERS\x10\a\x12\x16\n" +
-	"\x12RISK_ARGV_MISMATCH\x10\bB?Z=github.com/approvald/approvald/proto/approvald/v1;approvaldv1b\x06proto3"
+	"\x12RISK_ARGV_MISMATCH\x10\b\x12\x12\n" +
+	"\x0eRISK_LOST_WORK\x10\t\x12\x12\n" +
+	"\x0eRISK_DATA_LOSS\x10\n" +
+	"\x12\x1e\n" +
+	"\x1aRISK_INFRASTRUCTURE_DELETE\x10\v\x12\x13\n" +
+	"\x0fRISK_DISK_WRITE\x10\f\x12\x15\n" +
+	"\x11RISK_SERVICE_STOP\x10\r\x12\x18\n" +
+	"\x14RISK_FIREWALL_CHANGE\x10\x0e\x12\x10\n" +
+	"\fRISK_PUBLISH\x10\x0f\x12\x0f\n" +
+	"\vRISK_UPLOAD\x10\x10\x12\x18\n" +
+	"\x14RISK_CREDENTIAL_READ\x10\x11\x12\x14\n" +
+	"\x10RISK_PERSISTENCE\x10\x12B?Z=github.com/approvald/approvald/proto/approvald/v1;approvaldv1b\x06proto3"
 
 var (
 	file_approvald_v1_approval_proto_rawDescOnce sync.Once
@@ -1662,7 +1800,7 @@ func file_approvald_v1_approval_proto_rawDescGZIP() []byte {
 }
 
 var file_approvald_v1_approval_proto_enumTypes = make([]protoimpl.EnumInfo, 7)
-var file_approvald_v1_approval_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
+var file_approvald_v1_approval_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_approvald_v1_approval_proto_goTypes = []any{
 	(Kind)(0),                       // 0: approvald.v1.Kind
 	(Status)(0),                     // 1: approvald.v1.Status
@@ -1681,45 +1819,48 @@ var file_approvald_v1_approval_proto_goTypes = []any{
 	(*Span)(nil),                    // 14: approvald.v1.Span
 	(*PluginPresentation)(nil),      // 15: approvald.v1.PluginPresentation
 	(*SystemAgentPresentation)(nil), // 16: approvald.v1.SystemAgentPresentation
-	(*GrantOffer)(nil),              // 17: approvald.v1.GrantOffer
-	(*timestamppb.Timestamp)(nil),   // 18: google.protobuf.Timestamp
-	(*Trace)(nil),                   // 19: approvald.v1.Trace
-	(*structpb.Struct)(nil),         // 20: google.protobuf.Struct
-	(*ExecPolicy)(nil),              // 21: approvald.v1.ExecPolicy
-	(Severity)(0),                   // 22: approvald.v1.Severity
+	(*RiskDescription)(nil),         // 17: approvald.v1.RiskDescription
+	(*GrantOffer)(nil),              // 18: approvald.v1.GrantOffer
+	(*timestamppb.Timestamp)(nil),   // 19: google.protobuf.Timestamp
+	(*Trace)(nil),                   // 20: approvald.v1.Trace
+	(*structpb.Struct)(nil),         // 21: google.protobuf.Struct
+	(*ExecPolicy)(nil),              // 22: approvald.v1.ExecPolicy
+	(Severity)(0),                   // 23: approvald.v1.Severity
 }
 var file_approvald_v1_approval_proto_depIdxs = []int32{
 	0,  // 0: approvald.v1.Approval.kind:type_name -> approvald.v1.Kind
 	1,  // 1: approvald.v1.Approval.status:type_name -> approvald.v1.Status
 	12, // 2: approvald.v1.Approval.presentation:type_name -> approvald.v1.Presentation
-	18, // 3: approvald.v1.Approval.create_time:type_name -> google.protobuf.Timestamp
-	18, // 4: approvald.v1.Approval.expire_time:type_name -> google.protobuf.Timestamp
+	19, // 3: approvald.v1.Approval.create_time:type_name -> google.protobuf.Timestamp
+	19, // 4: approvald.v1.Approval.expire_time:type_name -> google.protobuf.Timestamp
 	9,  // 5: approvald.v1.Approval.outcome:type_name -> approvald.v1.Outcome
 	11, // 6: approvald.v1.Approval.source:type_name -> approvald.v1.Source
 	8,  // 7: approvald.v1.Approval.successor:type_name -> approvald.v1.ApprovalLink
-	2,  // 8: approvald.v1.Outcome.decision:type_name -> approvald.v1.Decision
-	3,  // 9: approvald.v1.Outcome.reason:type_name -> approvald.v1.Reason
-	18, // 10: approvald.v1.Outcome.resolve_time:type_name -> google.protobuf.Timestamp
-	10, // 11: approvald.v1.Outcome.resolver:type_name -> approvald.v1.Resolver
-	18, // 12: approvald.v1.Outcome.consume_time:type_name -> google.protobuf.Timestamp
-	4,  // 13: approvald.v1.Resolver.kind:type_name -> approvald.v1.ResolverKind
-	19, // 14: approvald.v1.Source.trace:type_name -> approvald.v1.Trace
-	13, // 15: approvald.v1.Presentation.exec:type_name -> approvald.v1.ExecPresentation
-	15, // 16: approvald.v1.Presentation.plugin:type_name -> approvald.v1.PluginPresentation
-	16, // 17: approvald.v1.Presentation.system_agent:type_name -> approvald.v1.SystemAgentPresentation
-	2,  // 18: approvald.v1.Presentation.decisions:type_name -> approvald.v1.Decision
-	6,  // 19: approvald.v1.Presentation.risks:type_name -> approvald.v1.Risk
-	20, // 20: approvald.v1.Presentation.scope:type_name -> google.protobuf.Struct
-	17, // 21: approvald.v1.Presentation.grant_offer:type_name -> approvald.v1.GrantOffer
-	14, // 22: approvald.v1.ExecPresentation.spans:type_name -> approvald.v1.Span
-	21, // 23: approvald.v1.ExecPresentation.policy:type_name -> approvald.v1.ExecPolicy
-	5,  // 24: approvald.v1.Span.role:type_name -> approvald.v1.SpanRole
-	22, // 25: approvald.v1.PluginPresentation.severity:type_name -> approvald.v1.Severity
-	26, // [26:26] is the sub-list for method output_type
-	26, // [26:26] is the sub-list for method input_type
-	26, // [26:26] is the sub-list for extension type_name
-	26, // [26:26] is the sub-list for extension extendee
-	0,  // [0:26] is the sub-list for field type_name
+	17, // 8: approvald.v1.Approval.risk_descriptions:type_name -> approvald.v1.RiskDescription
+	2,  // 9: approvald.v1.Outcome.decision:type_name -> approvald.v1.Decision
+	3,  // 10: approvald.v1.Outcome.reason:type_name -> approvald.v1.Reason
+	19, // 11: approvald.v1.Outcome.resolve_time:type_name -> google.protobuf.Timestamp
+	10, // 12: approvald.v1.Outcome.resolver:type_name -> approvald.v1.Resolver
+	19, // 13: approvald.v1.Outcome.consume_time:type_name -> google.protobuf.Timestamp
+	4,  // 14: approvald.v1.Resolver.kind:type_name -> approvald.v1.ResolverKind
+	20, // 15: approvald.v1.Source.trace:type_name -> approvald.v1.Trace
+	13, // 16: approvald.v1.Presentation.exec:type_name -> approvald.v1.ExecPresentation
+	15, // 17: approvald.v1.Presentation.plugin:type_name -> approvald.v1.PluginPresentation
+	16, // 18: approvald.v1.Presentation.system_agent:type_name -> approvald.v1.SystemAgentPresentation
+	2,  // 19: approvald.v1.Presentation.decisions:type_name -> approvald.v1.Decision
+	6,  // 20: approvald.v1.Presentation.risks:type_name -> approvald.v1.Risk
+	21, // 21: approvald.v1.Presentation.scope:type_name -> google.protobuf.Struct
+	18, // 22: approvald.v1.Presentation.grant_offer:type_name -> approvald.v1.GrantOffer
+	14, // 23: approvald.v1.ExecPresentation.spans:type_name -> approvald.v1.Span
+	22, // 24: approvald.v1.ExecPresentation.policy:type_name -> approvald.v1.ExecPolicy
+	5,  // 25: approvald.v1.Span.role:type_name -> approvald.v1.SpanRole
+	23, // 26: approvald.v1.PluginPresentation.severity:type_name -> approvald.v1.Severity
+	6,  // 27: approvald.v1.RiskDescription.risk:type_name -> approvald.v1.Risk
+	28, // [28:28] is the sub-list for method output_type
+	28, // [28:28] is the sub-list for method input_type
+	28, // [28:28] is the sub-list for extension type_name
+	28, // [28:28] is the sub-list for extension extendee
+	0,  // [0:28] is the sub-list for field type_name
 }
 
 func init() { file_approvald_v1_approval_proto_init() }
@@ -1739,7 +1880,7 @@ func file_approvald_v1_approval_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_approvald_v1_approval_proto_rawDesc), len(file_approvald_v1_approval_proto_rawDesc)),
 			NumEnums:      7,
-			NumMessages:   11,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

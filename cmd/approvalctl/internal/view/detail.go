@@ -1,7 +1,6 @@
 package view
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -9,22 +8,12 @@ import (
 
 	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
 	"github.com/approvald/approvald/internal/chattext"
+	"github.com/approvald/approvald/internal/risk"
 	"github.com/approvald/approvald/internal/sanitize"
 	"github.com/approvald/approvald/internal/shell"
 	"github.com/approvald/approvald/internal/words"
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
 )
-
-var riskWords = map[approvaldv1.Risk]string{
-	approvaldv1.Risk_RISK_DOWNLOAD_TO_SHELL: "runs code that it downloads",
-	approvaldv1.Risk_RISK_RECURSIVE_DELETE:  "deletes recursively",
-	approvaldv1.Risk_RISK_PRIVILEGE_CHANGE:  "changes user or privileges",
-	approvaldv1.Risk_RISK_INLINE_CODE:       "hands code to an interpreter",
-	approvaldv1.Risk_RISK_FORCE_PUSH:        "force-pushes",
-	approvaldv1.Risk_RISK_UNPARSED:          "could not be read as shell, so other risks may be missed",
-	approvaldv1.Risk_RISK_HIDDEN_CHARACTERS: "holds hidden characters",
-	approvaldv1.Risk_RISK_ARGV_MISMATCH:     "what runs differs from the command's text",
-}
 
 const labelWidth = 11
 
@@ -80,8 +69,8 @@ func (s *Sheet) Request(approval *approvaldv1.Approval) {
 	s.Text("From", Requester(approval))
 	s.Text("Session", approval.GetSource().GetSessionKey())
 	var risks []cli.Line
-	for _, risk := range p.GetRisks() {
-		risks = append(risks, cli.Line{cli.Red(cmp.Or(riskWords[risk], risk.String()))})
+	for _, summary := range risk.Summaries(approval.GetRiskDescriptions(), "en") {
+		risks = append(risks, cli.Line{cli.Red(summary)})
 	}
 	s.Add("Risk", risks...)
 	var scope []string

@@ -7,6 +7,7 @@ import (
 
 	"google.golang.org/protobuf/types/known/structpb"
 
+	"github.com/approvald/approvald/internal/risk"
 	"github.com/approvald/approvald/internal/sanitize"
 	"github.com/approvald/approvald/internal/shell"
 	"github.com/approvald/approvald/internal/words"
@@ -47,10 +48,7 @@ func (a *Action) content() []string {
 
 // plainArguments returns the arguments of a command that a prefix can safely stand for, or nil.
 func (a *Action) plainArguments(risks []pb.Risk) []string {
-	opaque := func(risk pb.Risk) bool {
-		return risk != pb.Risk_RISK_RECURSIVE_DELETE && risk != pb.Risk_RISK_PRIVILEGE_CHANGE && risk != pb.Risk_RISK_FORCE_PUSH
-	}
-	if a.exec == nil || slices.ContainsFunc(risks, opaque) {
+	if a.exec == nil || slices.ContainsFunc(risks, risk.IsOpaque) {
 		return nil
 	}
 	argv, simple := shell.SimpleCommand(a.exec.Command)

@@ -10,6 +10,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/approvald/approvald/internal/programs"
 	"github.com/approvald/approvald/internal/sanitize"
 	"github.com/approvald/approvald/internal/shell"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
@@ -28,15 +29,6 @@ var spanRoles = map[sanitize.Role]pb.SpanRole{
 	sanitize.RoleHidden:    pb.SpanRole_SPAN_ROLE_HIDDEN,
 	sanitize.RoleNewline:   pb.SpanRole_SPAN_ROLE_NEWLINE,
 	sanitize.RoleTab:       pb.SpanRole_SPAN_ROLE_TAB,
-}
-
-var shellRisks = map[shell.Risk]pb.Risk{
-	shell.RiskDownloadToShell: pb.Risk_RISK_DOWNLOAD_TO_SHELL,
-	shell.RiskRecursiveDelete: pb.Risk_RISK_RECURSIVE_DELETE,
-	shell.RiskPrivilegeChange: pb.Risk_RISK_PRIVILEGE_CHANGE,
-	shell.RiskInlineCode:      pb.Risk_RISK_INLINE_CODE,
-	shell.RiskForcePush:       pb.Risk_RISK_FORCE_PUSH,
-	shell.RiskUnparsed:        pb.Risk_RISK_UNPARSED,
 }
 
 // present is the one place where a requester's words become something that a reviewer may be shown.
@@ -61,6 +53,7 @@ func (a *Action) present(caller *access.Caller) (*pb.Presentation, error) {
 		if err != nil {
 			return nil, err
 		}
+		shown.Risks = programs.ToolRisks(p.ToolName, p.ArgumentsJson, p.Cwd)
 		if arguments.HasHidden {
 			shown.Risks = append(shown.Risks, pb.Risk_RISK_HIDDEN_CHARACTERS)
 		}
@@ -101,14 +94,11 @@ func (a *Action) presentExec(shown *pb.Presentation) {
 	if stated := exec.Policy; stated != nil {
 		view.Policy = &pb.ExecPolicy{Security: sanitize.Line(stated.Security), Ask: sanitize.Line(stated.Ask), ResolvedPath: sanitize.Line(stated.ResolvedPath)}
 	}
-	risks := shell.Risks(exec.Command)
+	shown.Risks = append(shown.Risks, shell.Risks(exec.Command)...)
 	if len(exec.Argv) > 0 && !shell.Describes(exec.Command, exec.Argv) {
 		view.Argv = sanitize.Argv(exec.Argv)
 		shown.Risks = append(shown.Risks, pb.Risk_RISK_ARGV_MISMATCH)
-		risks = append(risks, shell.Risks(shell.Join(exec.Argv))...)
-	}
-	for _, risk := range risks {
-		shown.Risks = append(shown.Risks, shellRisks[risk])
+		shown.Risks = append(shown.Risks, shell.Risks(shell.Join(exec.Argv))...)
 	}
 }
 

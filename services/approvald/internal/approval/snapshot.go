@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/approvald/approvald/internal/risk"
 	"github.com/approvald/approvald/internal/shell"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/access"
@@ -28,6 +29,7 @@ func (r *Record) Snapshot(caller *access.Caller, links Links) *pb.Approval {
 		Id: r.ID, Kind: r.Kind, Status: r.Status, Presentation: r.Presentation, Durable: r.Durable,
 		CreateTime: r.Created.Proto(), ExpireTime: r.Expires.Proto(),
 		UrlPath: links.ApprovalPath(r.ID), Url: links.ApprovalURL(r.ID), PredecessorId: r.PredecessorID,
+		RiskDescriptions: risk.Describe(r.Presentation.GetRisks()),
 	}
 	if id := r.SuccessorID; id != "" {
 		snapshot.Successor = &pb.ApprovalLink{Id: id, UrlPath: links.ApprovalPath(id), Url: links.ApprovalURL(id)}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/approvald/approvald/internal/chattext"
+	"github.com/approvald/approvald/internal/risk"
 	"github.com/approvald/approvald/internal/sanitize"
 	"github.com/approvald/approvald/internal/shell"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
@@ -62,10 +63,7 @@ func (b builder) readable(add func(chattext.Phrase, string), label chattext.Phra
 }
 
 func (b builder) risks(shown *pb.Presentation) {
-	var risks []string
-	for _, risk := range shown.GetRisks() {
-		risks = append(risks, chattext.Risk(risk).In(b.language))
-	}
+	risks := risk.Summaries(risk.Describe(shown.GetRisks()), b.language)
 	if shown.GetPlugin().GetSeverity() == pb.Severity_SEVERITY_CRITICAL {
 		risks = append(risks, chattext.RiskCritical.In(b.language))
 	}

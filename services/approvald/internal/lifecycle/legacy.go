@@ -25,7 +25,7 @@ func (s *Service) RequestLegacy(ctx context.Context, caller *access.Caller, req 
 		return errIDTaken
 	}
 	tell := func(snapshot *pb.Approval) error {
-		snapshot.Presentation, snapshot.Source = nil, nil
+		snapshot.Presentation, snapshot.RiskDescriptions, snapshot.Source = nil, nil, nil
 		return send(&pb.RequestLegacyApprovalResponse{Approval: snapshot, Route: stored.Route})
 	}
 	if err := tell(stored.Approval); err != nil || stored.Approval.Status != approval.Pending {

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/approvald/approvald/internal/chattext"
+	"github.com/approvald/approvald/internal/risk"
 	"github.com/approvald/approvald/internal/words"
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/edge/internal/wire"
@@ -83,11 +83,11 @@ func unindented(text string) string {
 }
 
 // warningText is a phone's only warning: approvald's findings, and then the requester's words, marked as such.
-func warningText(p *approvaldv1.Presentation) wire.OrNull {
+func warningText(approval *approvaldv1.Approval) wire.OrNull {
+	p := approval.GetPresentation()
 	exec := p.GetExec()
 	var lines []string
-	if risks := p.GetRisks(); len(risks) > 0 {
-		named := convertAll(risks, func(risk approvaldv1.Risk) string { return chattext.Risk(risk).In("en") })
+	if named := risk.Summaries(approval.GetRiskDescriptions(), "en"); len(named) > 0 {
 		lines = append(lines, "Flagged by approvald: "+strings.Join(named, "; ")+".")
 	}
 	if argv := exec.GetArgv(); len(argv) > 0 {

@@ -87,7 +87,7 @@ func requestOf(approval *approvaldv1.Approval) any {
 	if exec := p.GetExec(); exec != nil {
 		request := &execRequest{
 			Command: exec.GetCommand(), CommandPreview: exec.GetPreview(), Cwd: wire.OrNull(exec.GetCwd()),
-			Host: wire.OrNull(exec.GetHost()), NodeID: wire.OrNull(exec.GetNodeId()), WarningText: warningText(p),
+			Host: wire.OrNull(exec.GetHost()), NodeID: wire.OrNull(exec.GetNodeId()), WarningText: warningText(approval),
 			Security: wire.OrNull(exec.GetPolicy().GetSecurity()), Ask: wire.OrNull(exec.GetPolicy().GetAsk()),
 			ResolvedPath: wire.OrNull(exec.GetPolicy().GetResolvedPath()), SessionID: wire.OrNull(trace.GetSessionId()),
 			EnvKeys: exec.GetEnvNames(), requestContext: common,

@@ -50,7 +50,7 @@ func (s *socket) snapshot(approval *approvaldv1.Approval) *snapshot {
 		URLPath:      approval.GetUrlPath(),
 		CreatedAtMs:  millis(approval.GetCreateTime()),
 		ExpiresAtMs:  millis(approval.GetExpireTime()),
-		Presentation: presentation(approval.GetPresentation()),
+		Presentation: presentation(approval),
 	}
 	if outcome := approval.GetOutcome(); outcome != nil {
 		view.ResolvedAtMs = millis(outcome.GetResolveTime())
@@ -106,11 +106,12 @@ type systemAgentPresentation struct {
 	offer
 }
 
-func presentation(p *approvaldv1.Presentation) any {
+func presentation(approval *approvaldv1.Approval) any {
+	p := approval.GetPresentation()
 	if exec := p.GetExec(); exec != nil {
 		return &execPresentation{
 			Kind: words.Of(kindExec), CommandText: exec.GetCommand(), CommandPreview: wire.OrNull(exec.GetPreview()),
-			WarningText: warningText(p), Host: wire.OrNull(exec.GetHost()), NodeID: wire.OrNull(exec.GetNodeId()),
+			WarningText: warningText(approval), Host: wire.OrNull(exec.GetHost()), NodeID: wire.OrNull(exec.GetNodeId()),
 			Scope: shownScope(p.GetScope()), offer: offerOf(p),
 		}
 	}

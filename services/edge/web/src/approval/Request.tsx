@@ -6,7 +6,7 @@ import { Icon } from "../ui/Icon";
 import { Badge, exactTime, plural } from "../ui/parts";
 import { fingerprint } from "../views/deviceParts";
 import { Code, commandLines, marked, textLines } from "./Code";
-import { describeRisk } from "./words";
+import { describeRisks } from "./words";
 
 const LONG_CHARACTERS = 200;
 
@@ -26,7 +26,8 @@ export function extentOf({ exec, plugin }: PresentationJson = {}): { lines: numb
 }
 
 export function Request({ approval, full }: { approval: ApprovalJson; full?: boolean }) {
-  const { exec, plugin, systemAgent, risks = [] } = approval.presentation ?? {};
+  const { exec, plugin, systemAgent } = approval.presentation ?? {};
+  const risks = describeRisks(approval);
   const prose = plugin ?? systemAgent;
   const { lines, characters } = extentOf(approval.presentation);
   // Where it runs must not end up hundreds of lines below.
@@ -44,7 +45,7 @@ export function Request({ approval, full }: { approval: ApprovalJson; full?: boo
       )}
       {risks.length > 0 && (
         <ul class="risks" aria-label="Risks">
-          {risks.map(describeRisk).map(([name, meaning]) => (
+          {risks.map(([name, meaning]) => (
             <li key={name}>
               <Icon name="alert" />
               <span>

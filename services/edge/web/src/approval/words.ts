@@ -1,20 +1,13 @@
 // How the API's values are put to people.
 
-import type { ApprovalJson, OutcomeJson, RiskJson } from "../gen/approvald/v1/approval_pb";
+import type { ApprovalJson, OutcomeJson } from "../gen/approvald/v1/approval_pb";
 import type { IconName } from "../ui/Icon";
 
-const RISKS: Partial<Record<RiskJson, [name: string, meaning: string]>> = {
-  RISK_DOWNLOAD_TO_SHELL: ["Runs downloaded code", "What it fetches is not shown here."],
-  RISK_RECURSIVE_DELETE: ["Deletes recursively", "Whole directories go, with all that is in them."],
-  RISK_PRIVILEGE_CHANGE: ["Changes privileges", "It acts as another user or alters who may do what."],
-  RISK_INLINE_CODE: ["Runs inline code", "An interpreter is handed code that can do anything."],
-  RISK_FORCE_PUSH: ["Force-pushes", "It can overwrite other people’s commits."],
-  RISK_UNPARSED: ["Could not be read as shell", "Other risks may have been missed."],
-  RISK_HIDDEN_CHARACTERS: ["Holds hidden characters", "They are marked. They can disguise what it does."],
-  RISK_ARGV_MISMATCH: ["Differs from its description", "Judge it by the arguments that really run."],
-};
-
-export const describeRisk = (risk: RiskJson) => RISKS[risk] ?? [`Flagged as ${risk}`, "Reload the page for more."];
+export function describeRisks({ riskDescriptions = [] }: ApprovalJson): [name: string, meaning: string][] {
+  return riskDescriptions
+    .filter(({ language }) => language === "en")
+    .map(({ summary = "", explanation = "" }) => [summary.charAt(0).toUpperCase() + summary.slice(1), explanation]);
+}
 
 export function describeKind({ kind, presentation }: ApprovalJson): { wish: string; icon: IconName } {
   if (kind === "KIND_EXEC") return { wish: "wants to run a command", icon: "terminal" };
