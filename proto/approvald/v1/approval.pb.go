@@ -207,6 +207,8 @@ const (
 	Reason_REASON_RUN_ABORTED Reason = 6
 	// approvald stopped while it was pending.
 	Reason_REASON_GATEWAY_RESTART Reason = 7
+	// A rule allowed or denied it, or it held nothing but plain reads. Outcome.rule says which.
+	Reason_REASON_RULE Reason = 8
 )
 
 // Enum value maps for Reason.
@@ -220,6 +222,7 @@ var (
 		5: "REASON_NO_ROUTE",
 		6: "REASON_RUN_ABORTED",
 		7: "REASON_GATEWAY_RESTART",
+		8: "REASON_RULE",
 	}
 	Reason_value = map[string]int32{
 		"REASON_UNSPECIFIED":       0,
@@ -230,6 +233,7 @@ var (
 		"REASON_NO_ROUTE":          5,
 		"REASON_RUN_ABORTED":       6,
 		"REASON_GATEWAY_RESTART":   7,
+		"REASON_RULE":              8,
 	}
 )
 
@@ -271,7 +275,7 @@ const (
 	ResolverKind_RESOLVER_KIND_RUNTIME ResolverKind = 2
 	// A reviewer in a chat.
 	ResolverKind_RESOLVER_KIND_CHANNEL ResolverKind = 3
-	// approvald itself: a deadline, a grant, no route or a restart.
+	// approvald itself: a deadline, a rule, a grant, no route or a restart.
 	ResolverKind_RESOLVER_KIND_SYSTEM ResolverKind = 4
 	// The holder of a bearer token.
 	ResolverKind_RESOLVER_KIND_TOKEN ResolverKind = 5
@@ -746,10 +750,15 @@ type Outcome struct {
 	Note        string                 `protobuf:"bytes,3,opt,name=note,proto3" json:"note,omitempty"`
 	ResolveTime *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=resolve_time,json=resolveTime,proto3" json:"resolve_time,omitempty"`
 	Resolver    *Resolver              `protobuf:"bytes,5,opt,name=resolver,proto3" json:"resolver,omitempty"`
-	// The grant that allowed this request, or that this allow-always created.
+	// The first of grant_ids.
 	GrantId string `protobuf:"bytes,6,opt,name=grant_id,json=grantId,proto3" json:"grant_id,omitempty"`
 	// When the allow was first used.
-	ConsumeTime   *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=consume_time,json=consumeTime,proto3" json:"consume_time,omitempty"`
+	ConsumeTime *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=consume_time,json=consumeTime,proto3" json:"consume_time,omitempty"`
+	// The rule that decided, or several joined by ", ". The built-in ones are "self-guard", which denies a call that
+	// attacks the gate itself, and "plain-reads". A deny rule's reason is the note.
+	Rule string `protobuf:"bytes,8,opt,name=rule,proto3" json:"rule,omitempty"`
+	// The grants that allowed this request, or that this allow-always stored.
+	GrantIds      []string `protobuf:"bytes,9,rep,name=grant_ids,json=grantIds,proto3" json:"grant_ids,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -829,6 +838,20 @@ func (x *Outcome) GetGrantId() string {
 func (x *Outcome) GetConsumeTime() *timestamppb.Timestamp {
 	if x != nil {
 		return x.ConsumeTime
+	}
+	return nil
+}
+
+func (x *Outcome) GetRule() string {
+	if x != nil {
+		return x.Rule
+	}
+	return ""
+}
+
+func (x *Outcome) GetGrantIds() []string {
+	if x != nil {
+		return x.GrantIds
 	}
 	return nil
 }
@@ -987,8 +1010,11 @@ type Presentation struct {
 	GrantOffer *GrantOffer `protobuf:"bytes,9,opt,name=grant_offer,json=grantOffer,proto3" json:"grant_offer,omitempty"`
 	// A note reaches this requester only with a denial.
 	IgnoresAllowNote bool `protobuf:"varint,10,opt,name=ignores_allow_note,json=ignoresAllowNote,proto3" json:"ignores_allow_note,omitempty"`
-	unknownFields    protoimpl.UnknownFields
-	sizeCache        protoimpl.SizeCache
+	// The ask rule that puts this before a person every time, if any, and its reason.
+	AskRule       string `protobuf:"bytes,14,opt,name=ask_rule,json=askRule,proto3" json:"ask_rule,omitempty"`
+	AskReason     string `protobuf:"bytes,15,opt,name=ask_reason,json=askReason,proto3" json:"ask_reason,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Presentation) Reset() {
@@ -1104,6 +1130,20 @@ func (x *Presentation) GetIgnoresAllowNote() bool {
 	return false
 }
 
+func (x *Presentation) GetAskRule() string {
+	if x != nil {
+		return x.AskRule
+	}
+	return ""
+}
+
+func (x *Presentation) GetAskReason() string {
+	if x != nil {
+		return x.AskReason
+	}
+	return ""
+}
+
 type isPresentation_Kind interface {
 	isPresentation_Kind()
 }
@@ -1147,7 +1187,10 @@ type ExecPresentation struct {
 	Warning string      `protobuf:"bytes,9,opt,name=warning,proto3" json:"warning,omitempty"`
 	Policy  *ExecPolicy `protobuf:"bytes,10,opt,name=policy,proto3" json:"policy,omitempty"`
 	// The name that the node had when it was asked about.
-	NodeName      string `protobuf:"bytes,11,opt,name=node_name,json=nodeName,proto3" json:"node_name,omitempty"`
+	NodeName string `protobuf:"bytes,11,opt,name=node_name,json=nodeName,proto3" json:"node_name,omitempty"`
+	// The parts of a compound line that need the answer, in order. The others are plain reads, or covered by a rule or
+	// a grant. Empty if the whole line needs it.
+	OpenParts     []*OpenPart `protobuf:"bytes,12,rep,name=open_parts,json=openParts,proto3" json:"open_parts,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1259,6 +1302,75 @@ func (x *ExecPresentation) GetNodeName() string {
 	return ""
 }
 
+func (x *ExecPresentation) GetOpenParts() []*OpenPart {
+	if x != nil {
+		return x.OpenParts
+	}
+	return nil
+}
+
+// A part of a command that needs a person's answer, counted like a Span.
+type OpenPart struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Start int32                  `protobuf:"varint,1,opt,name=start,proto3" json:"start,omitempty"`
+	End   int32                  `protobuf:"varint,2,opt,name=end,proto3" json:"end,omitempty"`
+	// Why no prefix can cover it, in plain words. Empty if one could.
+	Obstacle      string `protobuf:"bytes,3,opt,name=obstacle,proto3" json:"obstacle,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *OpenPart) Reset() {
+	*x = OpenPart{}
+	mi := &file_approvald_v1_approval_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *OpenPart) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*OpenPart) ProtoMessage() {}
+
+func (x *OpenPart) ProtoReflect() protoreflect.Message {
+	mi := &file_approvald_v1_approval_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use OpenPart.ProtoReflect.Descriptor instead.
+func (*OpenPart) Descriptor() ([]byte, []int) {
+	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *OpenPart) GetStart() int32 {
+	if x != nil {
+		return x.Start
+	}
+	return 0
+}
+
+func (x *OpenPart) GetEnd() int32 {
+	if x != nil {
+		return x.End
+	}
+	return 0
+}
+
+func (x *OpenPart) GetObstacle() string {
+	if x != nil {
+		return x.Obstacle
+	}
+	return ""
+}
+
 // A stretch of a command, counted in Unicode code points.
 type Span struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1272,7 +1384,7 @@ type Span struct {
 
 func (x *Span) Reset() {
 	*x = Span{}
-	mi := &file_approvald_v1_approval_proto_msgTypes[7]
+	mi := &file_approvald_v1_approval_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1284,7 +1396,7 @@ func (x *Span) String() string {
 func (*Span) ProtoMessage() {}
 
 func (x *Span) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_approval_proto_msgTypes[7]
+	mi := &file_approvald_v1_approval_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1297,7 +1409,7 @@ func (x *Span) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Span.ProtoReflect.Descriptor instead.
 func (*Span) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{7}
+	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Span) GetStart() int32 {
@@ -1339,7 +1451,7 @@ type PluginPresentation struct {
 
 func (x *PluginPresentation) Reset() {
 	*x = PluginPresentation{}
-	mi := &file_approvald_v1_approval_proto_msgTypes[8]
+	mi := &file_approvald_v1_approval_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1351,7 +1463,7 @@ func (x *PluginPresentation) String() string {
 func (*PluginPresentation) ProtoMessage() {}
 
 func (x *PluginPresentation) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_approval_proto_msgTypes[8]
+	mi := &file_approvald_v1_approval_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1364,7 +1476,7 @@ func (x *PluginPresentation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PluginPresentation.ProtoReflect.Descriptor instead.
 func (*PluginPresentation) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{8}
+	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *PluginPresentation) GetTitle() string {
@@ -1435,7 +1547,7 @@ type SystemAgentPresentation struct {
 
 func (x *SystemAgentPresentation) Reset() {
 	*x = SystemAgentPresentation{}
-	mi := &file_approvald_v1_approval_proto_msgTypes[9]
+	mi := &file_approvald_v1_approval_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1447,7 +1559,7 @@ func (x *SystemAgentPresentation) String() string {
 func (*SystemAgentPresentation) ProtoMessage() {}
 
 func (x *SystemAgentPresentation) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_approval_proto_msgTypes[9]
+	mi := &file_approvald_v1_approval_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1460,7 +1572,7 @@ func (x *SystemAgentPresentation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SystemAgentPresentation.ProtoReflect.Descriptor instead.
 func (*SystemAgentPresentation) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{9}
+	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *SystemAgentPresentation) GetTitle() string {
@@ -1500,7 +1612,7 @@ type RiskDescription struct {
 
 func (x *RiskDescription) Reset() {
 	*x = RiskDescription{}
-	mi := &file_approvald_v1_approval_proto_msgTypes[10]
+	mi := &file_approvald_v1_approval_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1512,7 +1624,7 @@ func (x *RiskDescription) String() string {
 func (*RiskDescription) ProtoMessage() {}
 
 func (x *RiskDescription) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_approval_proto_msgTypes[10]
+	mi := &file_approvald_v1_approval_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1525,7 +1637,7 @@ func (x *RiskDescription) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RiskDescription.ProtoReflect.Descriptor instead.
 func (*RiskDescription) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{10}
+	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *RiskDescription) GetRisk() Risk {
@@ -1564,14 +1676,18 @@ type GrantOffer struct {
 	// It can be widened to any leading part of these arguments.
 	PrefixArguments []string `protobuf:"bytes,2,rep,name=prefix_arguments,json=prefixArguments,proto3" json:"prefix_arguments,omitempty"`
 	// It can be widened to every call of the tool.
-	Tool          bool `protobuf:"varint,3,opt,name=tool,proto3" json:"tool,omitempty"`
+	Tool bool `protobuf:"varint,3,opt,name=tool,proto3" json:"tool,omitempty"`
+	// Set if GrantTerms.suggested can be chosen.
+	Suggestion *Suggestion `protobuf:"bytes,4,opt,name=suggestion,proto3" json:"suggestion,omitempty"`
+	// The project's root, if a prefix or tool grant can be widened to it.
+	Project       string `protobuf:"bytes,5,opt,name=project,proto3" json:"project,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *GrantOffer) Reset() {
 	*x = GrantOffer{}
-	mi := &file_approvald_v1_approval_proto_msgTypes[11]
+	mi := &file_approvald_v1_approval_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1583,7 +1699,7 @@ func (x *GrantOffer) String() string {
 func (*GrantOffer) ProtoMessage() {}
 
 func (x *GrantOffer) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_approval_proto_msgTypes[11]
+	mi := &file_approvald_v1_approval_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1596,7 +1712,7 @@ func (x *GrantOffer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GrantOffer.ProtoReflect.Descriptor instead.
 func (*GrantOffer) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{11}
+	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *GrantOffer) GetSession() bool {
@@ -1618,6 +1734,92 @@ func (x *GrantOffer) GetTool() bool {
 		return x.Tool
 	}
 	return false
+}
+
+func (x *GrantOffer) GetSuggestion() *Suggestion {
+	if x != nil {
+		return x.Suggestion
+	}
+	return nil
+}
+
+func (x *GrantOffer) GetProject() string {
+	if x != nil {
+		return x.Project
+	}
+	return ""
+}
+
+// The narrowest useful grants for the parts of a request that nothing covers yet.
+type Suggestion struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// One entry for each grant, such as "go test", "edits in this project" or "fetches from go.dev".
+	Subjects []string `protobuf:"bytes,1,rep,name=subjects,proto3" json:"subjects,omitempty"`
+	// Some part has no suggestion, so the same request would still ask.
+	Partial bool `protobuf:"varint,2,opt,name=partial,proto3" json:"partial,omitempty"`
+	// What choosing it means, in plain words: limited to this session (empty if there is none), and in any session.
+	SessionSummary string `protobuf:"bytes,3,opt,name=session_summary,json=sessionSummary,proto3" json:"session_summary,omitempty"`
+	ProjectSummary string `protobuf:"bytes,4,opt,name=project_summary,json=projectSummary,proto3" json:"project_summary,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *Suggestion) Reset() {
+	*x = Suggestion{}
+	mi := &file_approvald_v1_approval_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Suggestion) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Suggestion) ProtoMessage() {}
+
+func (x *Suggestion) ProtoReflect() protoreflect.Message {
+	mi := &file_approvald_v1_approval_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Suggestion.ProtoReflect.Descriptor instead.
+func (*Suggestion) Descriptor() ([]byte, []int) {
+	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *Suggestion) GetSubjects() []string {
+	if x != nil {
+		return x.Subjects
+	}
+	return nil
+}
+
+func (x *Suggestion) GetPartial() bool {
+	if x != nil {
+		return x.Partial
+	}
+	return false
+}
+
+func (x *Suggestion) GetSessionSummary() string {
+	if x != nil {
+		return x.SessionSummary
+	}
+	return ""
+}
+
+func (x *Suggestion) GetProjectSummary() string {
+	if x != nil {
+		return x.ProjectSummary
+	}
+	return ""
 }
 
 var File_approvald_v1_approval_proto protoreflect.FileDescriptor
@@ -1646,7 +1848,7 @@ const file_approvald_v1_approval_proto_rawDesc = "" +
 	"\fApprovalLink\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x19\n" +
 	"\burl_path\x18\x02 \x01(\tR\aurlPath\x12\x10\n" +
-	"\x03url\x18\x03 \x01(\tR\x03url\"\xcc\x02\n" +
+	"\x03url\x18\x03 \x01(\tR\x03url\"\xfd\x02\n" +
 	"\aOutcome\x122\n" +
 	"\bdecision\x18\x01 \x01(\x0e2\x16.approvald.v1.DecisionR\bdecision\x12,\n" +
 	"\x06reason\x18\x02 \x01(\x0e2\x14.approvald.v1.ReasonR\x06reason\x12\x12\n" +
@@ -1654,7 +1856,9 @@ const file_approvald_v1_approval_proto_rawDesc = "" +
 	"\fresolve_time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\vresolveTime\x122\n" +
 	"\bresolver\x18\x05 \x01(\v2\x16.approvald.v1.ResolverR\bresolver\x12\x19\n" +
 	"\bgrant_id\x18\x06 \x01(\tR\agrantId\x12=\n" +
-	"\fconsume_time\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\vconsumeTime\"x\n" +
+	"\fconsume_time\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\vconsumeTime\x12\x12\n" +
+	"\x04rule\x18\b \x01(\tR\x04rule\x12\x1b\n" +
+	"\tgrant_ids\x18\t \x03(\tR\bgrantIds\"x\n" +
 	"\bResolver\x12.\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x1a.approvald.v1.ResolverKindR\x04kind\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x12\n" +
@@ -1664,7 +1868,7 @@ const file_approvald_v1_approval_proto_rawDesc = "" +
 	"\bagent_id\x18\x01 \x01(\tR\aagentId\x12\x1f\n" +
 	"\vsession_key\x18\x02 \x01(\tR\n" +
 	"sessionKey\x12)\n" +
-	"\x05trace\x18\x03 \x01(\v2\x13.approvald.v1.TraceR\x05trace\"\x8e\x04\n" +
+	"\x05trace\x18\x03 \x01(\v2\x13.approvald.v1.TraceR\x05trace\"\xc8\x04\n" +
 	"\fPresentation\x124\n" +
 	"\x04exec\x18\x01 \x01(\v2\x1e.approvald.v1.ExecPresentationH\x00R\x04exec\x12:\n" +
 	"\x06plugin\x18\x02 \x01(\v2 .approvald.v1.PluginPresentationH\x00R\x06plugin\x12J\n" +
@@ -1677,8 +1881,11 @@ const file_approvald_v1_approval_proto_rawDesc = "" +
 	"\vgrant_offer\x18\t \x01(\v2\x18.approvald.v1.GrantOfferR\n" +
 	"grantOffer\x12,\n" +
 	"\x12ignores_allow_note\x18\n" +
-	" \x01(\bR\x10ignoresAllowNoteB\x06\n" +
-	"\x04kind\"\xc9\x02\n" +
+	" \x01(\bR\x10ignoresAllowNote\x12\x19\n" +
+	"\bask_rule\x18\x0e \x01(\tR\aaskRule\x12\x1d\n" +
+	"\n" +
+	"ask_reason\x18\x0f \x01(\tR\taskReasonB\x06\n" +
+	"\x04kind\"\x80\x03\n" +
 	"\x10ExecPresentation\x12\x18\n" +
 	"\acommand\x18\x01 \x01(\tR\acommand\x12(\n" +
 	"\x05spans\x18\x02 \x03(\v2\x12.approvald.v1.SpanR\x05spans\x12\x18\n" +
@@ -1691,7 +1898,13 @@ const file_approvald_v1_approval_proto_rawDesc = "" +
 	"\awarning\x18\t \x01(\tR\awarning\x120\n" +
 	"\x06policy\x18\n" +
 	" \x01(\v2\x18.approvald.v1.ExecPolicyR\x06policy\x12\x1b\n" +
-	"\tnode_name\x18\v \x01(\tR\bnodeName\"Z\n" +
+	"\tnode_name\x18\v \x01(\tR\bnodeName\x125\n" +
+	"\n" +
+	"open_parts\x18\f \x03(\v2\x16.approvald.v1.OpenPartR\topenParts\"N\n" +
+	"\bOpenPart\x12\x14\n" +
+	"\x05start\x18\x01 \x01(\x05R\x05start\x12\x10\n" +
+	"\x03end\x18\x02 \x01(\x05R\x03end\x12\x1a\n" +
+	"\bobstacle\x18\x03 \x01(\tR\bobstacle\"Z\n" +
 	"\x04Span\x12\x14\n" +
 	"\x05start\x18\x01 \x01(\x05R\x05start\x12\x10\n" +
 	"\x03end\x18\x02 \x01(\x05R\x03end\x12*\n" +
@@ -1713,12 +1926,22 @@ const file_approvald_v1_approval_proto_rawDesc = "" +
 	"\x04risk\x18\x01 \x01(\x0e2\x12.approvald.v1.RiskR\x04risk\x12\x1a\n" +
 	"\blanguage\x18\x02 \x01(\tR\blanguage\x12\x18\n" +
 	"\asummary\x18\x03 \x01(\tR\asummary\x12 \n" +
-	"\vexplanation\x18\x04 \x01(\tR\vexplanation\"e\n" +
+	"\vexplanation\x18\x04 \x01(\tR\vexplanation\"\xb9\x01\n" +
 	"\n" +
 	"GrantOffer\x12\x18\n" +
 	"\asession\x18\x01 \x01(\bR\asession\x12)\n" +
 	"\x10prefix_arguments\x18\x02 \x03(\tR\x0fprefixArguments\x12\x12\n" +
-	"\x04tool\x18\x03 \x01(\bR\x04tool*S\n" +
+	"\x04tool\x18\x03 \x01(\bR\x04tool\x128\n" +
+	"\n" +
+	"suggestion\x18\x04 \x01(\v2\x18.approvald.v1.SuggestionR\n" +
+	"suggestion\x12\x18\n" +
+	"\aproject\x18\x05 \x01(\tR\aproject\"\x94\x01\n" +
+	"\n" +
+	"Suggestion\x12\x1a\n" +
+	"\bsubjects\x18\x01 \x03(\tR\bsubjects\x12\x18\n" +
+	"\apartial\x18\x02 \x01(\bR\apartial\x12'\n" +
+	"\x0fsession_summary\x18\x03 \x01(\tR\x0esessionSummary\x12'\n" +
+	"\x0fproject_summary\x18\x04 \x01(\tR\x0eprojectSummary*S\n" +
 	"\x04Kind\x12\x14\n" +
 	"\x10KIND_UNSPECIFIED\x10\x00\x12\r\n" +
 	"\tKIND_EXEC\x10\x01\x12\x0f\n" +
@@ -1735,7 +1958,7 @@ const file_approvald_v1_approval_proto_rawDesc = "" +
 	"\x14DECISION_UNSPECIFIED\x10\x00\x12\x17\n" +
 	"\x13DECISION_ALLOW_ONCE\x10\x01\x12\x19\n" +
 	"\x15DECISION_ALLOW_ALWAYS\x10\x02\x12\x11\n" +
-	"\rDECISION_DENY\x10\x03*\xbe\x01\n" +
+	"\rDECISION_DENY\x10\x03*\xcf\x01\n" +
 	"\x06Reason\x12\x16\n" +
 	"\x12REASON_UNSPECIFIED\x10\x00\x12\x0f\n" +
 	"\vREASON_USER\x10\x01\x12\x10\n" +
@@ -1744,7 +1967,8 @@ const file_approvald_v1_approval_proto_rawDesc = "" +
 	"\x18REASON_MALFORMED_VERDICT\x10\x04\x12\x13\n" +
 	"\x0fREASON_NO_ROUTE\x10\x05\x12\x16\n" +
 	"\x12REASON_RUN_ABORTED\x10\x06\x12\x1a\n" +
-	"\x16REASON_GATEWAY_RESTART\x10\a*\xb0\x01\n" +
+	"\x16REASON_GATEWAY_RESTART\x10\a\x12\x0f\n" +
+	"\vREASON_RULE\x10\b*\xb0\x01\n" +
 	"\fResolverKind\x12\x1d\n" +
 	"\x19RESOLVER_KIND_UNSPECIFIED\x10\x00\x12\x18\n" +
 	"\x14RESOLVER_KIND_DEVICE\x10\x01\x12\x19\n" +
@@ -1800,7 +2024,7 @@ func file_approvald_v1_approval_proto_rawDescGZIP() []byte {
 }
 
 var file_approvald_v1_approval_proto_enumTypes = make([]protoimpl.EnumInfo, 7)
-var file_approvald_v1_approval_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
+var file_approvald_v1_approval_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
 var file_approvald_v1_approval_proto_goTypes = []any{
 	(Kind)(0),                       // 0: approvald.v1.Kind
 	(Status)(0),                     // 1: approvald.v1.Status
@@ -1816,51 +2040,55 @@ var file_approvald_v1_approval_proto_goTypes = []any{
 	(*Source)(nil),                  // 11: approvald.v1.Source
 	(*Presentation)(nil),            // 12: approvald.v1.Presentation
 	(*ExecPresentation)(nil),        // 13: approvald.v1.ExecPresentation
-	(*Span)(nil),                    // 14: approvald.v1.Span
-	(*PluginPresentation)(nil),      // 15: approvald.v1.PluginPresentation
-	(*SystemAgentPresentation)(nil), // 16: approvald.v1.SystemAgentPresentation
-	(*RiskDescription)(nil),         // 17: approvald.v1.RiskDescription
-	(*GrantOffer)(nil),              // 18: approvald.v1.GrantOffer
-	(*timestamppb.Timestamp)(nil),   // 19: google.protobuf.Timestamp
-	(*Trace)(nil),                   // 20: approvald.v1.Trace
-	(*structpb.Struct)(nil),         // 21: google.protobuf.Struct
-	(*ExecPolicy)(nil),              // 22: approvald.v1.ExecPolicy
-	(Severity)(0),                   // 23: approvald.v1.Severity
+	(*OpenPart)(nil),                // 14: approvald.v1.OpenPart
+	(*Span)(nil),                    // 15: approvald.v1.Span
+	(*PluginPresentation)(nil),      // 16: approvald.v1.PluginPresentation
+	(*SystemAgentPresentation)(nil), // 17: approvald.v1.SystemAgentPresentation
+	(*RiskDescription)(nil),         // 18: approvald.v1.RiskDescription
+	(*GrantOffer)(nil),              // 19: approvald.v1.GrantOffer
+	(*Suggestion)(nil),              // 20: approvald.v1.Suggestion
+	(*timestamppb.Timestamp)(nil),   // 21: google.protobuf.Timestamp
+	(*Trace)(nil),                   // 22: approvald.v1.Trace
+	(*structpb.Struct)(nil),         // 23: google.protobuf.Struct
+	(*ExecPolicy)(nil),              // 24: approvald.v1.ExecPolicy
+	(Severity)(0),                   // 25: approvald.v1.Severity
 }
 var file_approvald_v1_approval_proto_depIdxs = []int32{
 	0,  // 0: approvald.v1.Approval.kind:type_name -> approvald.v1.Kind
 	1,  // 1: approvald.v1.Approval.status:type_name -> approvald.v1.Status
 	12, // 2: approvald.v1.Approval.presentation:type_name -> approvald.v1.Presentation
-	19, // 3: approvald.v1.Approval.create_time:type_name -> google.protobuf.Timestamp
-	19, // 4: approvald.v1.Approval.expire_time:type_name -> google.protobuf.Timestamp
+	21, // 3: approvald.v1.Approval.create_time:type_name -> google.protobuf.Timestamp
+	21, // 4: approvald.v1.Approval.expire_time:type_name -> google.protobuf.Timestamp
 	9,  // 5: approvald.v1.Approval.outcome:type_name -> approvald.v1.Outcome
 	11, // 6: approvald.v1.Approval.source:type_name -> approvald.v1.Source
 	8,  // 7: approvald.v1.Approval.successor:type_name -> approvald.v1.ApprovalLink
-	17, // 8: approvald.v1.Approval.risk_descriptions:type_name -> approvald.v1.RiskDescription
+	18, // 8: approvald.v1.Approval.risk_descriptions:type_name -> approvald.v1.RiskDescription
 	2,  // 9: approvald.v1.Outcome.decision:type_name -> approvald.v1.Decision
 	3,  // 10: approvald.v1.Outcome.reason:type_name -> approvald.v1.Reason
-	19, // 11: approvald.v1.Outcome.resolve_time:type_name -> google.protobuf.Timestamp
+	21, // 11: approvald.v1.Outcome.resolve_time:type_name -> google.protobuf.Timestamp
 	10, // 12: approvald.v1.Outcome.resolver:type_name -> approvald.v1.Resolver
-	19, // 13: approvald.v1.Outcome.consume_time:type_name -> google.protobuf.Timestamp
+	21, // 13: approvald.v1.Outcome.consume_time:type_name -> google.protobuf.Timestamp
 	4,  // 14: approvald.v1.Resolver.kind:type_name -> approvald.v1.ResolverKind
-	20, // 15: approvald.v1.Source.trace:type_name -> approvald.v1.Trace
+	22, // 15: approvald.v1.Source.trace:type_name -> approvald.v1.Trace
 	13, // 16: approvald.v1.Presentation.exec:type_name -> approvald.v1.ExecPresentation
-	15, // 17: approvald.v1.Presentation.plugin:type_name -> approvald.v1.PluginPresentation
-	16, // 18: approvald.v1.Presentation.system_agent:type_name -> approvald.v1.SystemAgentPresentation
+	16, // 17: approvald.v1.Presentation.plugin:type_name -> approvald.v1.PluginPresentation
+	17, // 18: approvald.v1.Presentation.system_agent:type_name -> approvald.v1.SystemAgentPresentation
 	2,  // 19: approvald.v1.Presentation.decisions:type_name -> approvald.v1.Decision
 	6,  // 20: approvald.v1.Presentation.risks:type_name -> approvald.v1.Risk
-	21, // 21: approvald.v1.Presentation.scope:type_name -> google.protobuf.Struct
-	18, // 22: approvald.v1.Presentation.grant_offer:type_name -> approvald.v1.GrantOffer
-	14, // 23: approvald.v1.ExecPresentation.spans:type_name -> approvald.v1.Span
-	22, // 24: approvald.v1.ExecPresentation.policy:type_name -> approvald.v1.ExecPolicy
-	5,  // 25: approvald.v1.Span.role:type_name -> approvald.v1.SpanRole
-	23, // 26: approvald.v1.PluginPresentation.severity:type_name -> approvald.v1.Severity
-	6,  // 27: approvald.v1.RiskDescription.risk:type_name -> approvald.v1.Risk
-	28, // [28:28] is the sub-list for method output_type
-	28, // [28:28] is the sub-list for method input_type
-	28, // [28:28] is the sub-list for extension type_name
-	28, // [28:28] is the sub-list for extension extendee
-	0,  // [0:28] is the sub-list for field type_name
+	23, // 21: approvald.v1.Presentation.scope:type_name -> google.protobuf.Struct
+	19, // 22: approvald.v1.Presentation.grant_offer:type_name -> approvald.v1.GrantOffer
+	15, // 23: approvald.v1.ExecPresentation.spans:type_name -> approvald.v1.Span
+	24, // 24: approvald.v1.ExecPresentation.policy:type_name -> approvald.v1.ExecPolicy
+	14, // 25: approvald.v1.ExecPresentation.open_parts:type_name -> approvald.v1.OpenPart
+	5,  // 26: approvald.v1.Span.role:type_name -> approvald.v1.SpanRole
+	25, // 27: approvald.v1.PluginPresentation.severity:type_name -> approvald.v1.Severity
+	6,  // 28: approvald.v1.RiskDescription.risk:type_name -> approvald.v1.Risk
+	20, // 29: approvald.v1.GrantOffer.suggestion:type_name -> approvald.v1.Suggestion
+	30, // [30:30] is the sub-list for method output_type
+	30, // [30:30] is the sub-list for method input_type
+	30, // [30:30] is the sub-list for extension type_name
+	30, // [30:30] is the sub-list for extension extendee
+	0,  // [0:30] is the sub-list for field type_name
 }
 
 func init() { file_approvald_v1_approval_proto_init() }
@@ -1880,7 +2108,7 @@ func file_approvald_v1_approval_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_approvald_v1_approval_proto_rawDesc), len(file_approvald_v1_approval_proto_rawDesc)),
 			NumEnums:      7,
-			NumMessages:   12,
+			NumMessages:   14,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -33,7 +33,11 @@ type GrantTerms struct {
 	// Widen it to simple commands that begin with this many of GrantOffer.prefix_arguments.
 	PrefixLength int32 `protobuf:"varint,3,opt,name=prefix_length,json=prefixLength,proto3" json:"prefix_length,omitempty"`
 	// Widen it to every call of this tool.
-	WholeTool     bool `protobuf:"varint,4,opt,name=whole_tool,json=wholeTool,proto3" json:"whole_tool,omitempty"`
+	WholeTool bool `protobuf:"varint,4,opt,name=whole_tool,json=wholeTool,proto3" json:"whole_tool,omitempty"`
+	// Store GrantOffer.suggestion instead: one grant for each subject, reaching the project's root and below.
+	Suggested bool `protobuf:"varint,5,opt,name=suggested,proto3" json:"suggested,omitempty"`
+	// Let a prefix or tool grant reach GrantOffer.project and below, and not only the directory that asked.
+	WholeProject  bool `protobuf:"varint,6,opt,name=whole_project,json=wholeProject,proto3" json:"whole_project,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -96,17 +100,32 @@ func (x *GrantTerms) GetWholeTool() bool {
 	return false
 }
 
+func (x *GrantTerms) GetSuggested() bool {
+	if x != nil {
+		return x.Suggested
+	}
+	return false
+}
+
+func (x *GrantTerms) GetWholeProject() bool {
+	if x != nil {
+		return x.WholeProject
+	}
+	return false
+}
+
 // A standing permission.
 type Grant struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
-	// The approval whose allow-always made it.
+	// The approval whose allow-always made it. Empty for a grant that was made beforehand.
 	ApprovalId string `protobuf:"bytes,2,opt,name=approval_id,json=approvalId,proto3" json:"approval_id,omitempty"`
 	Kind       Kind   `protobuf:"varint,3,opt,name=kind,proto3,enum=approvald.v1.Kind" json:"kind,omitempty"`
 	// What it covers, in plain words.
 	Summary string `protobuf:"bytes,4,opt,name=summary,proto3" json:"summary,omitempty"`
 	// The command, the prefix or the tool, sanitized and cut to 512 characters.
-	Subject       string      `protobuf:"bytes,5,opt,name=subject,proto3" json:"subject,omitempty"`
+	Subject string `protobuf:"bytes,5,opt,name=subject,proto3" json:"subject,omitempty"`
+	// The directory or, with whole_project, the root.
 	Cwd           string      `protobuf:"bytes,6,opt,name=cwd,proto3" json:"cwd,omitempty"`
 	AgentId       string      `protobuf:"bytes,7,opt,name=agent_id,json=agentId,proto3" json:"agent_id,omitempty"`
 	RequesterName string      `protobuf:"bytes,8,opt,name=requester_name,json=requesterName,proto3" json:"requester_name,omitempty"`
@@ -274,9 +293,11 @@ func (x *Grant) GetUseCount() int32 {
 }
 
 type PreviewGrantRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	ApprovalId    string                 `protobuf:"bytes,1,opt,name=approval_id,json=approvalId,proto3" json:"approval_id,omitempty"`
-	Terms         *GrantTerms            `protobuf:"bytes,2,opt,name=terms,proto3" json:"terms,omitempty"`
+	state      protoimpl.MessageState `protogen:"open.v1"`
+	ApprovalId string                 `protobuf:"bytes,1,opt,name=approval_id,json=approvalId,proto3" json:"approval_id,omitempty"`
+	Terms      *GrantTerms            `protobuf:"bytes,2,opt,name=terms,proto3" json:"terms,omitempty"`
+	// Required with a channel token: the person in the chat, as in ChatSender.sender_id.
+	SenderId      string `protobuf:"bytes,3,opt,name=sender_id,json=senderId,proto3" json:"sender_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -323,6 +344,13 @@ func (x *PreviewGrantRequest) GetTerms() *GrantTerms {
 		return x.Terms
 	}
 	return nil
+}
+
+func (x *PreviewGrantRequest) GetSenderId() string {
+	if x != nil {
+		return x.SenderId
+	}
+	return ""
 }
 
 type PreviewGrantResponse struct {
@@ -374,8 +402,10 @@ type ListGrantsRequest struct {
 	// Also list the expired and revoked grants of the last 30 days.
 	IncludeEnded bool `protobuf:"varint,1,opt,name=include_ended,json=includeEnded,proto3" json:"include_ended,omitempty"`
 	// Defaults to 200; at most 500.
-	PageSize      int32  `protobuf:"varint,2,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
-	PageToken     string `protobuf:"bytes,3,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	PageSize  int32  `protobuf:"varint,2,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	PageToken string `protobuf:"bytes,3,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// Required with a channel token: the person in the chat, as in ChatSender.sender_id.
+	SenderId      string `protobuf:"bytes,4,opt,name=sender_id,json=senderId,proto3" json:"sender_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -427,6 +457,13 @@ func (x *ListGrantsRequest) GetPageSize() int32 {
 func (x *ListGrantsRequest) GetPageToken() string {
 	if x != nil {
 		return x.PageToken
+	}
+	return ""
+}
+
+func (x *ListGrantsRequest) GetSenderId() string {
+	if x != nil {
+		return x.SenderId
 	}
 	return ""
 }
@@ -485,8 +522,10 @@ func (x *ListGrantsResponse) GetNextPageToken() string {
 }
 
 type RevokeGrantRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	// Required with a channel token: the person in the chat, as in ChatSender.sender_id.
+	SenderId      string `protobuf:"bytes,2,opt,name=sender_id,json=senderId,proto3" json:"sender_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -524,6 +563,13 @@ func (*RevokeGrantRequest) Descriptor() ([]byte, []int) {
 func (x *RevokeGrantRequest) GetId() string {
 	if x != nil {
 		return x.Id
+	}
+	return ""
+}
+
+func (x *RevokeGrantRequest) GetSenderId() string {
+	if x != nil {
+		return x.SenderId
 	}
 	return ""
 }
@@ -585,14 +631,16 @@ var File_approvald_v1_grant_proto protoreflect.FileDescriptor
 
 const file_approvald_v1_grant_proto_rawDesc = "" +
 	"\n" +
-	"\x18approvald/v1/grant.proto\x12\fapprovald.v1\x1a\x1bapprovald/v1/approval.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xaa\x01\n" +
+	"\x18approvald/v1/grant.proto\x12\fapprovald.v1\x1a\x1bapprovald/v1/approval.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xed\x01\n" +
 	"\n" +
 	"GrantTerms\x125\n" +
 	"\blifetime\x18\x01 \x01(\v2\x19.google.protobuf.DurationR\blifetime\x12!\n" +
 	"\fsession_only\x18\x02 \x01(\bR\vsessionOnly\x12#\n" +
 	"\rprefix_length\x18\x03 \x01(\x05R\fprefixLength\x12\x1d\n" +
 	"\n" +
-	"whole_tool\x18\x04 \x01(\bR\twholeTool\"\xfe\x04\n" +
+	"whole_tool\x18\x04 \x01(\bR\twholeTool\x12\x1c\n" +
+	"\tsuggested\x18\x05 \x01(\bR\tsuggested\x12#\n" +
+	"\rwhole_project\x18\x06 \x01(\bR\fwholeProject\"\xfe\x04\n" +
 	"\x05Grant\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1f\n" +
 	"\vapproval_id\x18\x02 \x01(\tR\n" +
@@ -617,23 +665,26 @@ const file_approvald_v1_grant_proto_rawDesc = "" +
 	"\vrevoke_time\x18\x0f \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"revokeTime\x12>\n" +
 	"\rlast_use_time\x18\x10 \x01(\v2\x1a.google.protobuf.TimestampR\vlastUseTime\x12\x1b\n" +
-	"\tuse_count\x18\x11 \x01(\x05R\buseCount\"f\n" +
+	"\tuse_count\x18\x11 \x01(\x05R\buseCount\"\x83\x01\n" +
 	"\x13PreviewGrantRequest\x12\x1f\n" +
 	"\vapproval_id\x18\x01 \x01(\tR\n" +
 	"approvalId\x12.\n" +
-	"\x05terms\x18\x02 \x01(\v2\x18.approvald.v1.GrantTermsR\x05terms\"0\n" +
+	"\x05terms\x18\x02 \x01(\v2\x18.approvald.v1.GrantTermsR\x05terms\x12\x1b\n" +
+	"\tsender_id\x18\x03 \x01(\tR\bsenderId\"0\n" +
 	"\x14PreviewGrantResponse\x12\x18\n" +
-	"\asummary\x18\x01 \x01(\tR\asummary\"t\n" +
+	"\asummary\x18\x01 \x01(\tR\asummary\"\x91\x01\n" +
 	"\x11ListGrantsRequest\x12#\n" +
 	"\rinclude_ended\x18\x01 \x01(\bR\fincludeEnded\x12\x1b\n" +
 	"\tpage_size\x18\x02 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\x03 \x01(\tR\tpageToken\"i\n" +
+	"page_token\x18\x03 \x01(\tR\tpageToken\x12\x1b\n" +
+	"\tsender_id\x18\x04 \x01(\tR\bsenderId\"i\n" +
 	"\x12ListGrantsResponse\x12+\n" +
 	"\x06grants\x18\x01 \x03(\v2\x13.approvald.v1.GrantR\x06grants\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"$\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"A\n" +
 	"\x12RevokeGrantRequest\x12\x0e\n" +
-	"\x02id\x18\x01 \x01(\tR\x02id\"Z\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1b\n" +
+	"\tsender_id\x18\x02 \x01(\tR\bsenderId\"Z\n" +
 	"\x13RevokeGrantResponse\x12\x18\n" +
 	"\aapplied\x18\x01 \x01(\bR\aapplied\x12)\n" +
 	"\x05grant\x18\x02 \x01(\v2\x13.approvald.v1.GrantR\x05grant2\x8a\x02\n" +
