@@ -24,8 +24,8 @@ linters:
     errcheck:
       # These fail the test by themselves. What they return is only for a closer look.
       exclude-functions:
-        - (*github.com/approvald/approvald/internal/gatewaytest.Client).Fails
-        - (*github.com/approvald/approvald/internal/gatewaytest.Client).Refused
+        - (*github.com/approvald/approvald/test/internal/gatewaytest.Client).Fails
+        - (*github.com/approvald/approvald/test/internal/gatewaytest.Client).Refused
     forbidigo:
       forbid:
         - pattern: ^os\.(Getenv|LookupEnv|ExpandEnv)$

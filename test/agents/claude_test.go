@@ -13,9 +13,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/approvald/approvald/internal/teststack"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/test/internal/fakemodel"
+	"github.com/approvald/approvald/test/internal/teststack"
 )
 
 func newClaude(t *testing.T, installFlags ...string) *world {

@@ -13,9 +13,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/approvald/approvald/internal/teststack"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/test/internal/fakemodel"
+	"github.com/approvald/approvald/test/internal/teststack"
 )
 
 type object = map[string]any

@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/approvald/approvald/internal/gatewaytest"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/test/internal/gatewaytest"
 )
 
 var galleryDir = flag.String("gallery", "", "write a screenshot of every state, at both widths and in both themes, to this directory")

@@ -13,7 +13,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/require"
 
-	"github.com/approvald/approvald/internal/teststack"
+	"github.com/approvald/approvald/test/internal/teststack"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/approvald/approvald/internal/gatewaytest"
+	"github.com/approvald/approvald/test/internal/gatewaytest"
 )
 
 func TestAdminApprovesANodesSurfaceAndAllowsARunOnIt(t *testing.T) {

@@ -16,9 +16,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/approvald/approvald/internal/fakepush"
-	"github.com/approvald/approvald/internal/teststack"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/test/internal/fakepush"
+	"github.com/approvald/approvald/test/internal/teststack"
 )
 
 // Chromium subscribes only with Google's push service, so this one step is replaced. The test hands over

@@ -21,7 +21,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/approvald/approvald/internal/teststack"
+	"github.com/approvald/approvald/test/internal/teststack"
 )
 
 // tab is one browser tab, phone-sized at first. An uncaught exception, a breach of the content

@@ -13,10 +13,10 @@ import (
 	"github.com/stretchr/testify/require"
 	"google.golang.org/grpc"
 
-	"github.com/approvald/approvald/internal/teststack"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/sdk"
 	"github.com/approvald/approvald/sdk/channel"
+	"github.com/approvald/approvald/test/internal/teststack"
 )
 
 const configuration = `

@@ -12,9 +12,9 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/protobuf/types/known/emptypb"
 
-	"github.com/approvald/approvald/internal/teststack"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/sdk"
+	"github.com/approvald/approvald/test/internal/teststack"
 )
 
 // startProxy passes a worker's calls on to approvald through interceptors, and returns the address for the worker.

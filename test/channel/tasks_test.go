@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/approvald/approvald/internal/teststack"
 	"github.com/approvald/approvald/sdk/channel"
+	"github.com/approvald/approvald/test/internal/teststack"
 )
 
 func (r *rig) failWith(fail func(channel.Outgoing) (channel.Receipt, error)) {

@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/approvald/approvald/internal/faketelegram"
-	"github.com/approvald/approvald/internal/teststack"
+	"github.com/approvald/approvald/test/internal/faketelegram"
+	"github.com/approvald/approvald/test/internal/teststack"
 )
 
 func TestTheTelegramGuideLeadsFromANewBotToAFirstTap(t *testing.T) {

@@ -14,9 +14,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/approvald/approvald/internal/teststack"
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/sdk"
+	"github.com/approvald/approvald/test/internal/teststack"
 )
 
 // grant answers the hook's request with allow-always on these terms.

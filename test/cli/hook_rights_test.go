@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/approvald/approvald/internal/teststack"
+	"github.com/approvald/approvald/test/internal/teststack"
 )
 
 // amended runs a hook on a recorded push, with some of its fields replaced.

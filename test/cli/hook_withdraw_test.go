@@ -14,8 +14,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/approvald/approvald/internal/teststack"
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/test/internal/teststack"
 )
 
 // withdrawn waits for an approval to be cancelled, and checks what reviewers are told.

@@ -14,8 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/term"
 
-	"github.com/approvald/approvald/internal/teststack"
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/test/internal/teststack"
 )
 
 // terminal is approvalctl on a pseudo-terminal of 80 by 24.

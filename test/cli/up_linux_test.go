@@ -12,8 +12,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/approvald/approvald/internal/teststack"
 	"github.com/approvald/approvald/sdk"
+	"github.com/approvald/approvald/test/internal/teststack"
 )
 
 func children(t *testing.T, parent *teststack.Process) (pids []int) {

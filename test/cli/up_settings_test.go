@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/approvald/approvald/internal/settings"
-	"github.com/approvald/approvald/internal/teststack"
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/test/internal/teststack"
 )
 
 func TestReplacedTokensHoldUnderUp(t *testing.T) { checkReplacedTokens(t, "") }

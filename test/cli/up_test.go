@@ -15,8 +15,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/approvald/approvald/internal/teststack"
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/test/internal/teststack"
 )
 
 func (w *world) launchUp(flags ...string) *teststack.Process {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/approvald/approvald/internal/teststack"
+	"github.com/approvald/approvald/test/internal/teststack"
 )
 
 const (

@@ -10,9 +10,9 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/structpb"
 
-	gw "github.com/approvald/approvald/internal/gatewaytest"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/sdk"
+	gw "github.com/approvald/approvald/test/internal/gatewaytest"
 	"github.com/approvald/approvald/test/internal/surface"
 )
 

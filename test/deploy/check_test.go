@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/approvald/approvald/internal/settings"
-	"github.com/approvald/approvald/internal/teststack"
+	"github.com/approvald/approvald/test/internal/teststack"
 )
 
 // The units run `approvald check` before SIGHUP, so that a reload fails where a person sees it.

@@ -14,7 +14,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/approvald/approvald/internal/teststack"
+	"github.com/approvald/approvald/test/internal/teststack"
 )
 
 var programs = []string{"approval-edge", "approval-qq", "approval-telegram", "approvalctl", "approvald"}

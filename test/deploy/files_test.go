@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/approvald/approvald/internal/config"
-	"github.com/approvald/approvald/internal/teststack"
+	"github.com/approvald/approvald/test/internal/teststack"
 )
 
 func TestTheExampleConfigurationIsInactiveUntilUncommented(t *testing.T) {

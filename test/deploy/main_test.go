@@ -14,9 +14,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/approvald/approvald/internal/fakeqq"
-	"github.com/approvald/approvald/internal/faketelegram"
-	"github.com/approvald/approvald/internal/teststack"
+	"github.com/approvald/approvald/test/internal/fakeqq"
+	"github.com/approvald/approvald/test/internal/faketelegram"
+	"github.com/approvald/approvald/test/internal/teststack"
 )
 
 // find returns the path of a program, on the PATH or where .ci/run puts it, or nothing.

@@ -15,9 +15,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/approvald/approvald/internal/fakeqq"
 	"github.com/approvald/approvald/internal/settings"
-	"github.com/approvald/approvald/internal/teststack"
+	"github.com/approvald/approvald/test/internal/fakeqq"
+	"github.com/approvald/approvald/test/internal/teststack"
 )
 
 var services = []string{"approvald", "approval-edge", "approval-telegram", "approval-qq"}

@@ -10,11 +10,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	gw "github.com/approvald/approvald/internal/gatewaytest"
-	"github.com/approvald/approvald/internal/teststack"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/sdk"
+	gw "github.com/approvald/approvald/test/internal/gatewaytest"
 	"github.com/approvald/approvald/test/internal/surface"
+	"github.com/approvald/approvald/test/internal/teststack"
 )
 
 // flood opens and cancels approvals of half a megabyte, each once the reader that keeps up has had the one before.

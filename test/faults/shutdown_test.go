@@ -10,9 +10,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/approvald/approvald/internal/teststack"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/test/internal/probe"
+	"github.com/approvald/approvald/test/internal/teststack"
 )
 
 var stopWithin = flag.Duration("stop-within", 0, "fail if SIGTERM with 1,000 waiters takes longer; for a quiet machine")

@@ -11,11 +11,11 @@ import (
 	"github.com/stretchr/testify/require"
 	"google.golang.org/protobuf/types/known/durationpb"
 
-	"github.com/approvald/approvald/internal/teststack"
 	"github.com/approvald/approvald/internal/words"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/sdk"
 	"github.com/approvald/approvald/test/internal/surface"
+	"github.com/approvald/approvald/test/internal/teststack"
 )
 
 // world is approvald, an edge, and an admin on each surface.

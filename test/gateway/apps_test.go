@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	gw "github.com/approvald/approvald/internal/gatewaytest"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
+	gw "github.com/approvald/approvald/test/internal/gatewaytest"
 )
 
 // app connects as one of OpenClaw's apps, none of which declares a capability for approvals.

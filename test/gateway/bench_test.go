@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
-	gw "github.com/approvald/approvald/internal/gatewaytest"
-	"github.com/approvald/approvald/internal/teststack"
+	gw "github.com/approvald/approvald/test/internal/gatewaytest"
+	"github.com/approvald/approvald/test/internal/teststack"
 )
 
 // cycler is a requester and a reviewer, each on one socket.

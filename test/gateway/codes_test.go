@@ -6,7 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	gw "github.com/approvald/approvald/internal/gatewaytest"
+	gw "github.com/approvald/approvald/test/internal/gatewaytest"
 )
 
 func TestAnInviteGivesWhatItWasMadeForWhateverTheBrowserHeld(t *testing.T) {

@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	gw "github.com/approvald/approvald/internal/gatewaytest"
-	"github.com/approvald/approvald/internal/teststack"
+	gw "github.com/approvald/approvald/test/internal/gatewaytest"
+	"github.com/approvald/approvald/test/internal/teststack"
 )
 
 // knock attempts a handshake that must be reviewed, and returns the pairing request's id.

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/approvald/approvald/internal/gatewaytest"
+	"github.com/approvald/approvald/test/internal/gatewaytest"
 )
 
 func TestTheHostPolicyIsSwappedByHashAndKeptWithoutSecrets(t *testing.T) {

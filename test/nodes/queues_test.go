@@ -7,8 +7,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/approvald/approvald/internal/gatewaytest"
-	"github.com/approvald/approvald/internal/teststack"
+	"github.com/approvald/approvald/test/internal/gatewaytest"
+	"github.com/approvald/approvald/test/internal/teststack"
 )
 
 func TestWorkOutlivesACrashAndIsDrainedOnceByPriority(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/approvald/approvald/internal/gatewaytest"
+	"github.com/approvald/approvald/test/internal/gatewaytest"
 )
 
 // rest sends a request with a named token, requires the status, and returns the reply.

@@ -11,10 +11,10 @@ import (
 	"google.golang.org/protobuf/types/known/emptypb"
 	"google.golang.org/protobuf/types/known/structpb"
 
-	"github.com/approvald/approvald/internal/gatewaytest"
-	"github.com/approvald/approvald/internal/teststack"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/sdk"
+	"github.com/approvald/approvald/test/internal/gatewaytest"
+	"github.com/approvald/approvald/test/internal/teststack"
 )
 
 // run starts `approvalctl run` of `make all` on the node, and answers its question.

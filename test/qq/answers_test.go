@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"google.golang.org/protobuf/types/known/durationpb"
 
-	"github.com/approvald/approvald/internal/fakeqq"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/test/internal/fakeqq"
 )
 
 func TestAReviewersTapCountsAndAStrangersDoesNot(t *testing.T) {

@@ -4,10 +4,10 @@ import (
 	"os/exec"
 	"testing"
 
-	"github.com/approvald/approvald/internal/fakeqq"
-	"github.com/approvald/approvald/internal/teststack"
 	"github.com/approvald/approvald/sdk/channel"
 	"github.com/approvald/approvald/sdk/channel/channeltest"
+	"github.com/approvald/approvald/test/internal/fakeqq"
+	"github.com/approvald/approvald/test/internal/teststack"
 )
 
 func TestContract(t *testing.T) {

@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/approvald/approvald/internal/fakeqq"
-	"github.com/approvald/approvald/internal/teststack"
+	"github.com/approvald/approvald/test/internal/fakeqq"
+	"github.com/approvald/approvald/test/internal/teststack"
 )
 
 const exitMisconfigured = 78

@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/approvald/approvald/internal/fakeqq"
 	"github.com/approvald/approvald/services/channel-qq/qq"
+	"github.com/approvald/approvald/test/internal/fakeqq"
 )
 
 var (

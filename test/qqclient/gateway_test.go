@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/zap/zaptest"
 
-	"github.com/approvald/approvald/internal/fakeqq"
 	"github.com/approvald/approvald/services/channel-qq/qq"
+	"github.com/approvald/approvald/test/internal/fakeqq"
 )
 
 var private, group = fakeqq.Private("ANA"), fakeqq.Group("OPS")

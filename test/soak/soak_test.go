@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/approvald/approvald/internal/teststack"
 	"github.com/approvald/approvald/test/internal/probe"
+	"github.com/approvald/approvald/test/internal/teststack"
 )
 
 var length = flag.Duration("soak", 0, "go on for at least this long")

@@ -10,11 +10,11 @@ import (
 
 	"google.golang.org/protobuf/types/known/durationpb"
 
-	gw "github.com/approvald/approvald/internal/gatewaytest"
-	"github.com/approvald/approvald/internal/teststack"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/sdk"
+	gw "github.com/approvald/approvald/test/internal/gatewaytest"
 	"github.com/approvald/approvald/test/internal/surface"
+	"github.com/approvald/approvald/test/internal/teststack"
 )
 
 // crowd is who visits. Devices and nodes are paired once, since a pairing is rightly kept.

@@ -9,10 +9,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/approvald/approvald/internal/faketelegram"
-	"github.com/approvald/approvald/internal/teststack"
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/sdk"
+	"github.com/approvald/approvald/test/internal/faketelegram"
+	"github.com/approvald/approvald/test/internal/teststack"
 )
 
 func TestReplyingToACardDeniesItWithThatNote(t *testing.T) {

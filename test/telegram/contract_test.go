@@ -6,10 +6,10 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/approvald/approvald/internal/faketelegram"
-	"github.com/approvald/approvald/internal/teststack"
 	"github.com/approvald/approvald/sdk/channel"
 	"github.com/approvald/approvald/sdk/channel/channeltest"
+	"github.com/approvald/approvald/test/internal/faketelegram"
+	"github.com/approvald/approvald/test/internal/teststack"
 )
 
 func TestTheChannelContract(t *testing.T) {

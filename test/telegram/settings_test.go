@@ -11,9 +11,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/approvald/approvald/internal/faketelegram"
 	"github.com/approvald/approvald/internal/settings"
-	"github.com/approvald/approvald/internal/teststack"
+	"github.com/approvald/approvald/test/internal/faketelegram"
+	"github.com/approvald/approvald/test/internal/teststack"
 )
 
 const webhookURL = publicURL + "/telegram"

@@ -14,8 +14,8 @@ import (
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 
-	gw "github.com/approvald/approvald/internal/gatewaytest"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
+	gw "github.com/approvald/approvald/test/internal/gatewaytest"
 )
 
 // Socket is a gateway client. It reaches the API through the bridge.

@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"encoding/base64"
+	"encoding/json"
 	"strconv"
 	"sync/atomic"
 	"testing"
@@ -11,14 +12,12 @@ import (
 	"github.com/stretchr/testify/require"
 	"google.golang.org/protobuf/types/known/durationpb"
 
-	"github.com/approvald/approvald/internal/gatewaytest"
-	"github.com/approvald/approvald/internal/teststack"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/sdk"
 )
 
 // knock is a remote node's handshake.
-func (s *served) knock(device *gatewaytest.Device, auth *pb.GatewayCredentials) *pb.ConnectResponse {
+func (s *served) knock(device *testDevice, auth *pb.GatewayCredentials) *pb.ConnectResponse {
 	now := s.Now().UnixMilli()
 	signature := device.Sign("v2", device.ID, "node-host", "node", "node", "", strconv.FormatInt(now, 10), auth.GetToken()+auth.GetBootstrapToken(), "nonce")
 	stream, err := pb.NewGatewayServiceClient(s.conn).Connect(s.as("edge"), &pb.ConnectRequest{
@@ -60,7 +59,7 @@ var timed = map[string]func(s *served) (holds func() bool){
 		}
 	},
 	"a pairing request": func(s *served) func() bool {
-		refusal := s.knock(gatewaytest.NewDevice(), &pb.GatewayCredentials{Token: s.token("gateway")}).GetRefusal()
+		refusal := s.knock(newTestDevice(), &pb.GatewayCredentials{Token: s.token("gateway")}).GetRefusal()
 		id := refusal.GetDetails().GetFields()["requestId"].GetStringValue()
 		return func() bool {
 			_, err := pb.NewDeviceServiceClient(s.conn).ApprovePairing(s.as("admin"), &pb.ApprovePairingRequest{RequestId: id})
@@ -74,10 +73,10 @@ var timed = map[string]func(s *served) (holds func() bool){
 		require.NoError(s.t, err)
 		text, err := base64.RawURLEncoding.DecodeString(code.GetCode())
 		require.NoError(s.t, err)
-		var content gatewaytest.Value
-		require.NoError(s.t, content.UnmarshalJSON(text))
+		var content struct{ BootstrapToken string }
+		require.NoError(s.t, json.Unmarshal(text, &content))
 		return func() bool {
-			return s.knock(gatewaytest.NewDevice(), &pb.GatewayCredentials{BootstrapToken: content.Str("bootstrapToken")}).GetHello() != nil
+			return s.knock(newTestDevice(), &pb.GatewayCredentials{BootstrapToken: content.BootstrapToken}).GetHello() != nil
 		}
 	},
 }
@@ -114,5 +113,5 @@ func TestAnIdleDaemonNoticesAClockSetBack(t *testing.T) {
 	var offset atomic.Int64
 	s := serve(t, Options{Now: func() time.Time { return time.Now().Add(time.Duration(offset.Load())) }})
 	offset.Store(int64(-time.Hour))
-	teststack.Await(t, "the warning", func() bool { return s.logs.FilterMessageSnippet("set back").Len() == 1 })
+	require.Eventually(t, func() bool { return s.logs.FilterMessageSnippet("set back").Len() == 1 }, time.Minute, 10*time.Millisecond, "the warning")
 }

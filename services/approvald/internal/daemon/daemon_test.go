@@ -28,7 +28,6 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/approvald/approvald/internal/settings"
-	"github.com/approvald/approvald/internal/teststack"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/sdk"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
@@ -218,7 +217,7 @@ func TestMetricsCountWhatHappened(t *testing.T) {
 	s := serve(t, Options{MetricsListen: "127.0.0.1:0"})
 	s.mustAsk()
 	require.NoError(t, s.allow(s.as("admin"), s.mustAsk().Id))
-	teststack.Await(t, "the settlement's log line", func() bool { return s.logs.FilterMessage("approval settled").Len() == 1 })
+	require.Eventually(t, func() bool { return s.logs.FilterMessage("approval settled").Len() == 1 }, time.Minute, 10*time.Millisecond, "the settlement's log line")
 
 	client := http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
 	response, err := client.Get(fmt.Sprintf("http://%s/metrics", s.logs.FilterMessage("serving metrics").All()[0].ContextMap()["address"]))

@@ -19,7 +19,6 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/zap"
 
-	"github.com/approvald/approvald/internal/gatewaytest"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/access"
 	"github.com/approvald/approvald/services/approvald/internal/connections"
@@ -62,7 +61,7 @@ func newRig(t *testing.T) *rig {
 func (r *rig) pass(d time.Duration) { r.elapsed.Add(int64(d)) }
 
 // request returns a node's handshake from an address, or from this machine without one, signed in the v2 form.
-func (r *rig) request(device *gatewaytest.Device, ip string, auth *pb.GatewayCredentials) *pb.ConnectRequest {
+func (r *rig) request(device *testDevice, ip string, auth *pb.GatewayCredentials) *pb.ConnectRequest {
 	now := r.Ledger.Now().Time().UnixMilli()
 	signature := device.Sign("v2", device.ID, "node-host", "node", "node", "", strconv.FormatInt(now, 10),
 		auth.GetToken()+auth.GetDeviceToken()+auth.GetBootstrapToken(), "nonce")
@@ -95,12 +94,12 @@ func (r *rig) code(request *pb.ConnectRequest) any {
 	return refused["code"]
 }
 
-func (r *rig) withShared(device *gatewaytest.Device, ip string) *pb.ConnectRequest {
+func (r *rig) withShared(device *testDevice, ip string) *pb.ConnectRequest {
 	return r.request(device, ip, &pb.GatewayCredentials{Token: r.shared})
 }
 
 func TestEachFlawInAProofHasItsOwnCode(t *testing.T) {
-	r, device := newRig(t), gatewaytest.NewDevice()
+	r, device := newRig(t), newTestDevice()
 	for code, spoil := range map[string]func(*pb.ConnectRequest){
 		"DEVICE_AUTH_DEVICE_ID_MISMATCH": func(c *pb.ConnectRequest) { c.Params.Device.PublicKey = "short" },
 		"DEVICE_AUTH_SIGNATURE_EXPIRED":  func(c *pb.ConnectRequest) { c.Params.Device.SignedAtMs += 120_001 },
@@ -115,7 +114,7 @@ func TestEachFlawInAProofHasItsOwnCode(t *testing.T) {
 }
 
 func TestAPublicKeyMayBePEMOrPlainBase64(t *testing.T) {
-	r, device := newRig(t), gatewaytest.NewDevice()
+	r, device := newRig(t), newTestDevice()
 	raw := decodeBase64(device.PublicKey)
 	der, err := x509.MarshalPKIXPublicKey(ed25519.PublicKey(raw))
 	require.NoError(t, err)
@@ -127,7 +126,7 @@ func TestAPublicKeyMayBePEMOrPlainBase64(t *testing.T) {
 }
 
 func TestALockoutCoversOneKindOfCredentialAndEnds(t *testing.T) {
-	r, device := newRig(t), gatewaytest.NewDevice()
+	r, device := newRig(t), newTestDevice()
 	guess := func(ip string, times int) {
 		for range times {
 			require.Equal(t, "AUTH_TOKEN_MISMATCH", r.code(r.request(device, ip, &pb.GatewayCredentials{Token: "guess"})))
@@ -158,7 +157,7 @@ func TestTheLockoutsMemoryIsBounded(t *testing.T) {
 }
 
 func TestAPairingRequestExpires(t *testing.T) {
-	r, device := newRig(t), gatewaytest.NewDevice()
+	r, device := newRig(t), newTestDevice()
 	first, _ := r.visit(r.withShared(device, "203.0.113.9"))
 	r.pass(requestLifetime)
 	_, err := r.ApprovePairing(r.admin, &pb.ApprovePairingRequest{RequestId: first["requestId"].(string)})
@@ -170,7 +169,7 @@ func TestAPairingRequestExpires(t *testing.T) {
 }
 
 func TestARemovalStopsAWriteWhoseSocketHasClosedButTheCloseAloneDoesNot(t *testing.T) {
-	r, device := newRig(t), gatewaytest.NewDevice()
+	r, device := newRig(t), newTestDevice()
 	_, caller := r.visit(r.withShared(device, ""))
 	write := func() error { return r.Ledger.WriteFor(caller, func(*ledger.Tx) error { return nil }) }
 	require.Nil(t, r.Connections.ByID(caller.ConnectionID))
@@ -192,11 +191,11 @@ func TestASetupCodeExpires(t *testing.T) {
 	r := newRig(t)
 	_, auth := r.setupCode()
 	r.pass(setupLifetime)
-	assert.Equal(t, "AUTH_BOOTSTRAP_TOKEN_INVALID", r.code(r.request(gatewaytest.NewDevice(), "203.0.113.9", auth)))
+	assert.Equal(t, "AUTH_BOOTSTRAP_TOKEN_INVALID", r.code(r.request(newTestDevice(), "203.0.113.9", auth)))
 }
 
 func TestAnUnconfirmedHelloSpendsTheCodeAndIsAnnouncedAsUncertain(t *testing.T) {
-	r, device := newRig(t), gatewaytest.NewDevice()
+	r, device := newRig(t), newTestDevice()
 	id, auth := r.setupCode()
 	mailbox := connections.NewMailbox[*pb.WatchDevicesResponse]()
 	r.watchers.Store(mailbox, access.FromContext(r.admin))

@@ -7,7 +7,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/approvald/approvald/internal/gatewaytest"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/access"
 	"github.com/approvald/approvald/services/approvald/internal/fault"
@@ -16,12 +15,12 @@ import (
 
 type browser struct {
 	*rig
-	device *gatewaytest.Device
+	device *testDevice
 	token  string
 }
 
 func (r *rig) browser() *browser {
-	b := &browser{rig: r, device: gatewaytest.NewDevice()}
+	b := &browser{rig: r, device: newTestDevice()}
 	refused, _ := r.visit(b.handshake(""))
 	_, err := r.ApprovePairing(r.admin, &pb.ApprovePairingRequest{RequestId: refused["requestId"].(string)})
 	require.NoError(r.t, err)

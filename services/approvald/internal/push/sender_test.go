@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/approvald/approvald/internal/config"
-	"github.com/approvald/approvald/internal/httptransport/transporttest"
+	"github.com/approvald/approvald/internal/httptransport"
 	"github.com/approvald/approvald/internal/settings"
 	"github.com/approvald/approvald/services/approvald/internal/keyring"
 )
@@ -77,10 +77,10 @@ func TestRetryAfterIsSecondsOrADate(t *testing.T) {
 	}
 }
 
-func TestASilentlyDeadConnectionIsLeftWithinAMinute(t *testing.T) {
+func TestTheSenderPingsItsConnections(t *testing.T) {
 	s, err := newSender(keyring.New("a key for tests"), settings.Site{})
 	require.NoError(t, err)
-	transporttest.LeavesADeadConnection(t, s.client)
+	assert.Equal(t, httptransport.New().HTTP2, s.client.Transport.(*http.Transport).HTTP2)
 }
 
 func TestOneSignatureServesAPushServiceForHours(t *testing.T) {

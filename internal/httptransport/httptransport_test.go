@@ -1,5 +1,4 @@
-// Package transporttest checks an HTTP client against a network that stops carrying data without closing anything.
-package transporttest
+package httptransport
 
 import (
 	"context"
@@ -9,31 +8,27 @@ import (
 	"log"
 	"net"
 	"net/http"
-	"os"
+	"net/http/httptest"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/require"
-
-	"github.com/approvald/approvald/internal/teststack"
 )
 
-// LeavesADeadConnection fails the test unless the client, which must not have been used yet, gets through again
-// within a minute of its HTTP/2 connection going silent. It runs in memory, on a simulated clock.
-func LeavesADeadConnection(t *testing.T, client *http.Client) {
-	t.Helper()
-	certFile, keyFile := teststack.Certificate(t)
-	certificate, err := os.ReadFile(certFile)
-	require.NoError(t, err)
+// The network stops carrying data without closing anything. It runs in memory, on a simulated clock.
+func TestASilentlyDeadConnectionIsLeftWithinAMinute(t *testing.T) {
+	client := &http.Client{Transport: New()}
+	certified := httptest.NewTLSServer(nil) // only for its certificate
+	certified.Close()
 	roots, now := x509.NewCertPool(), time.Now()
-	require.True(t, roots.AppendCertsFromPEM(certificate))
+	roots.AddCert(certified.Certificate())
 
 	synctest.Test(t, func(t *testing.T) {
 		network := &network{accepted: make(chan net.Conn)}
-		server := &http.Server{Handler: http.NotFoundHandler(), ErrorLog: log.New(io.Discard, "", 0)}
-		go server.ServeTLS(network, certFile, keyFile) //nolint:errcheck // it returns only once closed
+		server := &http.Server{Handler: http.NotFoundHandler(), TLSConfig: &tls.Config{Certificates: certified.TLS.Certificates}, ErrorLog: log.New(io.Discard, "", 0)}
+		go server.ServeTLS(network, "", "") //nolint:errcheck // it returns only once closed
 		defer server.Close()
 		transport := client.Transport.(*http.Transport)
 		transport.Proxy, transport.DialContext = nil, network.dial
@@ -41,7 +36,7 @@ func LeavesADeadConnection(t *testing.T, client *http.Client) {
 		reached := func() bool {
 			ctx, cancel := context.WithTimeout(t.Context(), 5*time.Second)
 			defer cancel()
-			request, err := http.NewRequestWithContext(ctx, http.MethodGet, "https://localhost/", nil)
+			request, err := http.NewRequestWithContext(ctx, http.MethodGet, "https://127.0.0.1/", nil)
 			require.NoError(t, err)
 			response, err := client.Do(request)
 			return err == nil && response.Body.Close() == nil && response.ProtoMajor == 2

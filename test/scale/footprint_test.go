@@ -1,4 +1,4 @@
-package daemon
+package scale_test
 
 import (
 	"os/exec"
@@ -9,7 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/approvald/approvald/internal/teststack"
+	"github.com/approvald/approvald/test/internal/teststack"
 )
 
 func residentMB(b *testing.B, process *teststack.Process) float64 {

@@ -7,9 +7,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/approvald/approvald/internal/fakepush"
-	"github.com/approvald/approvald/internal/teststack"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/test/internal/fakepush"
+	"github.com/approvald/approvald/test/internal/teststack"
 )
 
 func TestPushWorksWhereThePublicURLIsLocalhost(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/approvald/approvald/internal/gatewaytest"
+	"github.com/approvald/approvald/test/internal/gatewaytest"
 )
 
 // Edge is an approval-edge in front of a Stack's approvald.

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/approvald/approvald/internal/fakeqq"
+	"github.com/approvald/approvald/test/internal/fakeqq"
 )
 
 type reply struct {

@@ -12,11 +12,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/approvald/approvald/internal/fakepush"
-	"github.com/approvald/approvald/internal/gatewaytest"
-	"github.com/approvald/approvald/internal/teststack"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/sdk"
+	"github.com/approvald/approvald/test/internal/fakepush"
+	"github.com/approvald/approvald/test/internal/gatewaytest"
+	"github.com/approvald/approvald/test/internal/teststack"
 )
 
 type world struct {

@@ -3,8 +3,8 @@ package teststack
 import (
 	"github.com/stretchr/testify/require"
 
-	"github.com/approvald/approvald/internal/gatewaytest"
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/test/internal/gatewaytest"
 )
 
 // AddNode connects a scripted node, and approves its surface if that waits.

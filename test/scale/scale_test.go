@@ -1,7 +1,6 @@
-package daemon
+package scale_test
 
 import (
-	"context"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -11,13 +10,14 @@ import (
 	"testing"
 	"time"
 
+	_ "github.com/mattn/go-sqlite3"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/protobuf/types/known/durationpb"
 
-	"github.com/approvald/approvald/internal/gatewaytest"
-	"github.com/approvald/approvald/internal/teststack"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/test/internal/gatewaytest"
+	"github.com/approvald/approvald/test/internal/teststack"
 )
 
 const (
@@ -162,40 +162,5 @@ func BenchmarkScale(b *testing.B) {
 	}
 	b.ReportMetric(residentMB(b, large.Approvald), "approvald-full-MB")
 	b.ReportMetric(residentMB(b, large.edge.Process), "edge-full-MB")
-	b.ReportMetric(0, "ns/op")
-}
-
-// BenchmarkWritesWhilePruning times one writer's requests on a ledger of 1,000,000 records, before and while
-// a day's worth of them is pruned.
-func BenchmarkWritesWhilePruning(b *testing.B) {
-	in := &installation{settled: 1_000_000, Stack: teststack.New(b, teststack.Options{Config: "routes: [{reviewers: common}]"})}
-	in.fill(b)
-	in.Stop()
-	d, err := tryStart(Options{State: in.State, Now: func() time.Time { return time.Now().Add(48 * time.Hour) }})
-	require.NoError(b, err)
-	defer func() { require.NoError(b, d.Close()) }()
-	agent := in.Client("agent").Approvals()
-	report := func(phase string, during context.Context) {
-		var times []time.Duration
-		for ; during.Err() == nil; time.Sleep(time.Millisecond) {
-			start := time.Now()
-			_, err := agent.RequestApproval(b.Context(), restartRequest(0))
-			times = append(times, time.Since(start))
-			require.NoError(b, err)
-		}
-		b.ReportMetric(quantile(times, 0.5), phase+"-p50-ms")
-		b.ReportMetric(quantile(times, 0.99), phase+"-p99-ms")
-		b.ReportMetric(quantile(times, 1), phase+"-max-ms")
-	}
-	quiet, cancel := context.WithTimeout(b.Context(), 3*time.Second)
-	defer cancel()
-	report("quiet", quiet)
-
-	pruning, finished := context.WithCancelCause(b.Context())
-	start := time.Now()
-	go func() { finished(d.prune()) }()
-	report("pruning", pruning)
-	require.ErrorIs(b, context.Cause(pruning), context.Canceled)
-	b.ReportMetric(time.Since(start).Seconds(), "pruning-s")
 	b.ReportMetric(0, "ns/op")
 }

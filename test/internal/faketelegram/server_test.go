@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/approvald/approvald/internal/faketelegram"
+	"github.com/approvald/approvald/test/internal/faketelegram"
 )
 
 type reply struct {
