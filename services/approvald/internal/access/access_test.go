@@ -1,5 +1,18 @@
 package access
 
+import (
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	pb "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/services/approvald/internal/fault"
+)
+
 var people = NewRoster(map[Identity]string{{ID: "phone"}: "ana", {Channel: "qq", ID: "1"}: "ana", {Channel: "qq", ID: "2"}: "ben"})
 
 func live(c Caller) *Caller {

@@ -1,5 +1,18 @@
 package action
 
+import (
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"google.golang.org/protobuf/types/known/structpb"
+
+	pb "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/services/approvald/internal/access"
+	"github.com/approvald/approvald/services/approvald/internal/keyring"
+)
+
 var (
 	testContext = Context{Key: keyring.New("key"), Names: access.NewRoster(nil), NodeName: func(string) string { return "build box" }}
 	testAgent   = &access.Caller{Role: access.Agent, TokenID: "t1", Name: "ci", AgentID: "ci"}

@@ -1,5 +1,16 @@
 package approval
 
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/approvald/approvald/internal/settings"
+	pb "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/services/approvald/internal/access"
+)
+
 func TestOnlyThoseWhoSeeEverythingGetTheResolversID(t *testing.T) {
 	r := pendingFor(time.Minute)
 	r.Source, r.Requester = &pb.Source{AgentId: "ci"}, access.Requester{TokenID: "t1"}

@@ -1,9 +1,30 @@
 package journal
 
 import (
-"crypto/ed25519"
-"runtime"
-"runtime/metrics"
+	"cmp"
+	"crypto/ed25519"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"runtime/metrics"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/approvald/approvald/internal/audit"
+	pb "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/services/approvald/internal/access"
+	"github.com/approvald/approvald/services/approvald/internal/keyring"
+	"github.com/approvald/approvald/services/approvald/internal/ledger"
+	"github.com/approvald/approvald/services/approvald/internal/store"
+	"github.com/approvald/approvald/services/approvald/internal/timestamp"
 )
 
 const day = 24 * time.Hour
@@ -56,7 +77,9 @@ func (w *world) exec(statement string) {
 	}))
 }
 
-func (w *world) onDay(n int) timestamp.Millis { return timestamp.Millis(1e12).Add(time.Duration(n) * day) }
+func (w *world) onDay(n int) timestamp.Millis {
+	return timestamp.Millis(1e12).Add(time.Duration(n) * day)
+}
 
 // export returns the subjects of an export that verifies.
 func (w *world) export(since timestamp.Millis) (string, error) {
