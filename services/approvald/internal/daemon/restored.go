@@ -2,18 +2,13 @@ package daemon
 
 import (
 	"context"
-	"strings"
 
 	"go.uber.org/zap"
 
 	"github.com/approvald/approvald/internal/sanitize"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/access"
-	"github.com/approvald/approvald/services/approvald/internal/fault"
 )
-
-var errUnconfirmed = fault.New(fault.Storage, "approvald's ledger has been restored, and waits for an admin to confirm who still has access",
-	"Try again once the operator has done that; approvald's log says how.")
 
 // announceRestore says what a start on an older ledger has done, and what is left to do.
 func (d *Daemon) announceRestore() error {
@@ -34,21 +29,6 @@ func (d *Daemon) announceRestore() error {
 	d.Log.Warn("nothing here tells what was revoked since this ledger was saved, so only the admin is served; run `approvalctl restore --confirm`",
 		zap.Int("waiting", len(waiting)))
 	return nil
-}
-
-// holdCalls leaves an unconfirmed ledger to the generated admin token, and to edge's probes. Nothing may be requested,
-// so no restored grant answers, and no restored chat account or browser is sent anything new.
-func (d *Daemon) holdCalls(caller *access.Caller, method string) error {
-	if !d.revocations.Held() {
-		return nil
-	}
-	switch {
-	case caller.Role == access.Edge && method != pb.GatewayService_Connect_FullMethodName:
-		return nil
-	case caller.TokenID != "" && caller.Name == "admin" && !strings.HasPrefix(method[strings.LastIndex(method, "/"):], "/Request"):
-		return nil
-	}
-	return errUnconfirmed
 }
 
 func (m maintenance) ConfirmRestore(ctx context.Context, req *pb.ConfirmRestoreRequest) (_ *pb.ConfirmRestoreResponse, err error) {

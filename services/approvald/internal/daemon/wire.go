@@ -59,7 +59,7 @@ func (d *Daemon) wire(epoch int64) error {
 	}
 	d.wireRevocations()
 
-	d.grpc, d.health = grpcapi.New(d.Log, d.registry, d.holdCalls, d.connections, d.tokens)
+	d.grpc, d.health = grpcapi.New(d.Log, d.registry, d.revocations.Held, d.connections, d.tokens)
 	pb.RegisterGatewayServiceServer(d.grpc, grpcapi.Gateway{Devices: d.devices, Approvals: d.approvals})
 	pb.RegisterDeviceServiceServer(d.grpc, d.devices)
 	pb.RegisterApprovalServiceServer(d.grpc, grpcapi.Approvals{Service: d.approvals, History: history.New(d.ledger, d.reviewers, d.Site)})

@@ -4,10 +4,20 @@ import (
 	"context"
 
 	pb "github.com/approvald/approvald/proto/approvald/v1"
-	"github.com/approvald/approvald/services/approvald/internal/access"
 	"github.com/approvald/approvald/services/approvald/internal/reviewers"
 	"github.com/approvald/approvald/services/approvald/internal/tokens"
 )
+
+var _ = permit(table{
+	pb.AdminService_CreateToken_FullMethodName:    admins,
+	pb.AdminService_ListTokens_FullMethodName:     admins,
+	pb.AdminService_RevokeToken_FullMethodName:    admins,
+	pb.AdminService_CreateInvite_FullMethodName:   admins,
+	pb.AdminService_ListInvites_FullMethodName:    admins,
+	pb.AdminService_RevokeInvite_FullMethodName:   admins,
+	pb.AdminService_ListReviewers_FullMethodName:  admins,
+	pb.AdminService_RemoveReviewer_FullMethodName: admins,
+})
 
 // Admin serves AdminService.
 type Admin struct {
@@ -17,7 +27,7 @@ type Admin struct {
 }
 
 func (a Admin) CreateToken(ctx context.Context, req *pb.CreateTokenRequest) (*pb.CreateTokenResponse, error) {
-	return a.Tokens.Create(access.FromContext(ctx), req)
+	return a.Tokens.Create(callerOf(ctx), req)
 }
 
 func (a Admin) ListTokens(ctx context.Context, _ *pb.ListTokensRequest) (*pb.ListTokensResponse, error) {
@@ -25,11 +35,11 @@ func (a Admin) ListTokens(ctx context.Context, _ *pb.ListTokensRequest) (*pb.Lis
 }
 
 func (a Admin) RevokeToken(ctx context.Context, req *pb.RevokeTokenRequest) (*pb.RevokeTokenResponse, error) {
-	return a.Tokens.Revoke(access.FromContext(ctx), req)
+	return a.Tokens.Revoke(callerOf(ctx), req)
 }
 
 func (a Admin) CreateInvite(ctx context.Context, req *pb.CreateInviteRequest) (*pb.CreateInviteResponse, error) {
-	return a.Reviewers.CreateInvite(access.FromContext(ctx), req)
+	return a.Reviewers.CreateInvite(callerOf(ctx), req)
 }
 
 func (a Admin) ListInvites(ctx context.Context, _ *pb.ListInvitesRequest) (*pb.ListInvitesResponse, error) {
@@ -37,7 +47,7 @@ func (a Admin) ListInvites(ctx context.Context, _ *pb.ListInvitesRequest) (*pb.L
 }
 
 func (a Admin) RevokeInvite(ctx context.Context, req *pb.RevokeInviteRequest) (*pb.RevokeInviteResponse, error) {
-	return a.Reviewers.RevokeInvite(access.FromContext(ctx), req)
+	return a.Reviewers.RevokeInvite(callerOf(ctx), req)
 }
 
 func (a Admin) ListReviewers(context.Context, *pb.ListReviewersRequest) (*pb.ListReviewersResponse, error) {
@@ -45,5 +55,5 @@ func (a Admin) ListReviewers(context.Context, *pb.ListReviewersRequest) (*pb.Lis
 }
 
 func (a Admin) RemoveReviewer(ctx context.Context, req *pb.RemoveReviewerRequest) (*pb.RemoveReviewerResponse, error) {
-	return a.Reviewers.Remove(access.FromContext(ctx), req)
+	return a.Reviewers.Remove(callerOf(ctx), req)
 }

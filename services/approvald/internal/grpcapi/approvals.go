@@ -14,6 +14,19 @@ import (
 	"github.com/approvald/approvald/services/approvald/internal/sessions"
 )
 
+var _ = permit(table{
+	pb.ApprovalService_RequestApproval_FullMethodName:    requesters.onlyWhenConfirmed(),
+	pb.ApprovalService_GetApproval_FullMethodName:        {scope: access.ScopeApprovals, roles: []access.Role{access.Agent, access.Channel, access.Auditor}},
+	pb.ApprovalService_WaitApproval_FullMethodName:       requesters,
+	pb.ApprovalService_ResolveApproval_FullMethodName:    answerers,
+	pb.ApprovalService_ConsumeApproval_FullMethodName:    requesters,
+	pb.ApprovalService_CancelApproval_FullMethodName:     requesters,
+	pb.ApprovalService_CancelRun_FullMethodName:          requesters,
+	pb.ApprovalService_ListApprovals_FullMethodName:      answerers,
+	pb.ApprovalService_ListHistory_FullMethodName:        {scope: access.ScopeApprovals, roles: []access.Role{access.Auditor}},
+	pb.ApprovalService_SubscribeApprovals_FullMethodName: operators,
+})
+
 // Approvals serves ApprovalService.
 type Approvals struct {
 	pb.UnsafeApprovalServiceServer
@@ -22,15 +35,15 @@ type Approvals struct {
 }
 
 func (a Approvals) RequestApproval(ctx context.Context, req *pb.RequestApprovalRequest) (*pb.RequestApprovalResponse, error) {
-	return a.Service.Request(ctx, access.FromContext(ctx), req)
+	return a.Service.Request(ctx, callerOf(ctx), req)
 }
 
 func (a Approvals) GetApproval(ctx context.Context, req *pb.GetApprovalRequest) (*pb.GetApprovalResponse, error) {
-	return a.Service.Get(ctx, access.FromContext(ctx), req)
+	return a.Service.Get(ctx, callerOf(ctx), req)
 }
 
 func (a Approvals) WaitApproval(ctx context.Context, req *pb.WaitApprovalRequest) (*pb.WaitApprovalResponse, error) {
-	return a.Service.Wait(ctx, access.FromContext(ctx), req)
+	return a.Service.Wait(ctx, callerOf(ctx), req)
 }
 
 func (a Approvals) ResolveApproval(ctx context.Context, req *pb.ResolveApprovalRequest) (*pb.ResolveApprovalResponse, error) {
@@ -38,7 +51,7 @@ func (a Approvals) ResolveApproval(ctx context.Context, req *pb.ResolveApprovalR
 }
 
 func (a Approvals) ConsumeApproval(ctx context.Context, req *pb.ConsumeApprovalRequest) (*pb.ConsumeApprovalResponse, error) {
-	return a.Service.Consume(ctx, access.FromContext(ctx), req)
+	return a.Service.Consume(ctx, callerOf(ctx), req)
 }
 
 func (a Approvals) CancelApproval(ctx context.Context, req *pb.CancelApprovalRequest) (*pb.CancelApprovalResponse, error) {
@@ -50,23 +63,23 @@ func (a Approvals) CancelRun(ctx context.Context, req *pb.CancelRunRequest) (*pb
 }
 
 func (a Approvals) ListApprovals(ctx context.Context, req *pb.ListApprovalsRequest) (*pb.ListApprovalsResponse, error) {
-	return a.Service.List(access.FromContext(ctx), req)
+	return a.Service.List(callerOf(ctx), req)
 }
 
 func (a Approvals) ListHistory(ctx context.Context, req *pb.ListHistoryRequest) (*pb.ListHistoryResponse, error) {
 	if err := a.Service.ExpireOverdue(); err != nil {
 		return nil, err
 	}
-	return a.History.List(ctx, access.FromContext(ctx), req)
+	return a.History.List(ctx, callerOf(ctx), req)
 }
 
 func (a Approvals) SubscribeApprovals(req *pb.SubscribeApprovalsRequest, stream pb.ApprovalService_SubscribeApprovalsServer) error {
-	return a.Service.Subscribe(stream.Context(), access.FromContext(stream.Context()), req, stream.Send)
+	return a.Service.Subscribe(stream.Context(), callerOf(stream.Context()), req, stream.Send)
 }
 
 // withSurface tells approvalctl from other holders of a token. The label carries no authority.
 func withSurface(ctx context.Context) *access.Caller {
-	caller := access.FromContext(ctx)
+	caller := callerOf(ctx)
 	if agents := metadata.ValueFromIncomingContext(ctx, "user-agent"); caller.TokenID != "" && len(agents) > 0 && strings.HasPrefix(agents[0], "approvalctl") {
 		labelled := *caller
 		labelled.Surface = "terminal"
@@ -74,6 +87,12 @@ func withSurface(ctx context.Context) *access.Caller {
 	}
 	return caller
 }
+
+var _ = permit(table{
+	pb.GrantService_PreviewGrant_FullMethodName: operators,
+	pb.GrantService_ListGrants_FullMethodName:   operators,
+	pb.GrantService_RevokeGrant_FullMethodName:  operators,
+})
 
 // Grants serves GrantService.
 type Grants struct {
@@ -83,16 +102,20 @@ type Grants struct {
 }
 
 func (g Grants) PreviewGrant(ctx context.Context, req *pb.PreviewGrantRequest) (*pb.PreviewGrantResponse, error) {
-	return g.Approvals.PreviewGrant(ctx, access.FromContext(ctx), req)
+	return g.Approvals.PreviewGrant(ctx, callerOf(ctx), req)
 }
 
 func (g Grants) ListGrants(ctx context.Context, req *pb.ListGrantsRequest) (*pb.ListGrantsResponse, error) {
-	return g.Service.List(ctx, access.FromContext(ctx), req)
+	return g.Service.List(ctx, callerOf(ctx), req)
 }
 
 func (g Grants) RevokeGrant(ctx context.Context, req *pb.RevokeGrantRequest) (*pb.RevokeGrantResponse, error) {
-	return g.Service.Revoke(access.FromContext(ctx), req)
+	return g.Service.Revoke(callerOf(ctx), req)
 }
+
+var _ = permit(table{
+	pb.SessionService_ReportSession_FullMethodName: {scope: access.ScopeAdmin, runtime: true, roles: []access.Role{access.Agent}},
+})
 
 // Sessions serves SessionService.
 type Sessions struct {
@@ -101,5 +124,5 @@ type Sessions struct {
 }
 
 func (s Sessions) ReportSession(ctx context.Context, req *pb.ReportSessionRequest) (*pb.ReportSessionResponse, error) {
-	return s.Service.Report(access.FromContext(ctx), req)
+	return s.Service.Report(callerOf(ctx), req)
 }

@@ -7,6 +7,12 @@ import (
 	"github.com/approvald/approvald/services/approvald/internal/journal"
 )
 
+var _ = permit(table{
+	pb.AuditService_ListJournal_FullMethodName:   auditors,
+	pb.AuditService_ExportJournal_FullMethodName: auditors,
+	pb.AuditService_GetJournalKey_FullMethodName: auditors,
+})
+
 // Audit serves AuditService.
 type Audit struct {
 	pb.UnsafeAuditServiceServer

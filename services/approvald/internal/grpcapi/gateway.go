@@ -9,6 +9,14 @@ import (
 	"github.com/approvald/approvald/services/approvald/internal/lifecycle"
 )
 
+var _ = permit(table{
+	pb.GatewayService_Connect_FullMethodName:               {roles: []access.Role{access.Edge}, needsConfirmed: true},
+	pb.GatewayService_ConfirmHello_FullMethodName:          {connected: true},
+	pb.GatewayService_RequestLegacyApproval_FullMethodName: operators.onlyWhenConfirmed(),
+	pb.GatewayService_FindLegacyApproval_FullMethodName:    operators,
+	pb.GatewayService_ResolveLegacyApproval_FullMethodName: operators,
+})
+
 // Gateway serves GatewayService.
 type Gateway struct {
 	pb.UnsafeGatewayServiceServer
@@ -21,20 +29,20 @@ func (g Gateway) Connect(req *pb.ConnectRequest, stream pb.GatewayService_Connec
 }
 
 func (g Gateway) ConfirmHello(ctx context.Context, _ *pb.ConfirmHelloRequest) (*pb.ConfirmHelloResponse, error) {
-	return &pb.ConfirmHelloResponse{}, g.Devices.ConfirmHello(access.FromContext(ctx))
+	return &pb.ConfirmHelloResponse{}, g.Devices.ConfirmHello(callerOf(ctx))
 }
 
 func (g Gateway) RequestLegacyApproval(req *pb.RequestLegacyApprovalRequest, stream pb.GatewayService_RequestLegacyApprovalServer) error {
-	return g.Approvals.RequestLegacy(stream.Context(), access.FromContext(stream.Context()), req.Request, stream.Send)
+	return g.Approvals.RequestLegacy(stream.Context(), callerOf(stream.Context()), req.Request, stream.Send)
 }
 
 func (g Gateway) FindLegacyApproval(ctx context.Context, req *pb.FindLegacyApprovalRequest) (*pb.FindLegacyApprovalResponse, error) {
-	approval, err := g.Approvals.FindLegacy(ctx, access.FromContext(ctx), req.Kind, req.Id)
+	approval, err := g.Approvals.FindLegacy(ctx, callerOf(ctx), req.Kind, req.Id)
 	return &pb.FindLegacyApprovalResponse{Approval: approval}, err
 }
 
 func (g Gateway) ResolveLegacyApproval(ctx context.Context, req *pb.ResolveLegacyApprovalRequest) (*pb.ResolveLegacyApprovalResponse, error) {
-	response, err := g.Approvals.ResolveLegacy(ctx, access.FromContext(ctx), &pb.ResolveApprovalRequest{
+	response, err := g.Approvals.ResolveLegacy(ctx, callerOf(ctx), &pb.ResolveApprovalRequest{
 		Id: req.Id, Kind: req.Kind, Decision: req.Decision, Grant: req.Grant, Sender: req.Sender,
 	})
 	return &pb.ResolveLegacyApprovalResponse{Applied: response.GetApplied(), Approval: response.GetApproval()}, err

@@ -26,13 +26,19 @@ type Authenticator interface {
 	Authenticate(bearer string) *access.Caller
 }
 
-// Hold returns an error for a permitted call that cannot be served just now.
-type Hold func(caller *access.Caller, method string) error
+// Unconfirmed reports whether a restored ledger waits for an admin to confirm who still has access.
+type Unconfirmed func() bool
+
+var errUnconfirmed = fault.New(fault.Storage, "approvald's ledger has been restored, and waits for an admin to confirm who still has access",
+	"Try again once the operator has done that; approvald's log says how.")
+
+// callerOf returns the caller of an RPC. Every RPC but health and reflection has one.
+func callerOf(ctx context.Context) *access.Caller { return access.FromContext(ctx) }
 
 // guard stands before every RPC: it authenticates, applies the permission table, and turns errors into statuses.
 type guard struct {
 	authenticators []Authenticator
-	hold           Hold
+	unconfirmed    Unconfirmed
 	log            *zap.Logger
 	refusals       *prometheus.CounterVec
 }
@@ -85,12 +91,22 @@ func (g *guard) admit(ctx context.Context, method string) (*access.Caller, error
 	if strings.EqualFold(scheme, "bearer") {
 		for _, authenticator := range g.authenticators {
 			if caller := authenticator.Authenticate(strings.TrimSpace(bearer)); caller != nil {
-				return caller, cmp.Or(allowed.check(caller), g.hold(caller, method))
+				return caller, cmp.Or(allowed.check(caller), g.checkConfirmed(caller, allowed))
 			}
 		}
 	}
 	return nil, fault.New(fault.Unauthenticated, "the token is unknown or has been revoked",
 		"Check that it belongs to this approvald, or ask the person who runs it for a new one.")
+}
+
+// checkConfirmed leaves an unconfirmed ledger to the generated admin token, and to edge's probes. Nothing may be
+// requested, so no restored grant answers, and no restored chat account or browser is sent anything new.
+func (g *guard) checkConfirmed(caller *access.Caller, allowed rule) error {
+	trusted := caller.Role == access.Edge || caller.TokenID != "" && caller.Name == "admin"
+	if g.unconfirmed() && (!trusted || allowed.needsConfirmed) {
+		return errUnconfirmed
+	}
+	return nil
 }
 
 // finish logs what went wrong, and lets only a fault's own words out.

@@ -2,6 +2,7 @@ package grpcapi
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	healthpb "google.golang.org/grpc/health/grpc_health_v1"
@@ -25,6 +26,22 @@ type rule struct {
 	runtime bool
 	// roles admits every caller of these roles.
 	roles []access.Role
+	// needsConfirmed refuses even the admin and edge while a restored ledger waits for confirmation.
+	needsConfirmed bool
+}
+
+func (r rule) onlyWhenConfirmed() rule {
+	r.needsConfirmed = true
+	return r
+}
+
+// table holds rules by full method name.
+type table map[string]rule
+
+// permit adds a service's rows to permissions. Each file calls it beside its handlers.
+func permit(rows table) table {
+	maps.Copy(permissions, rows)
+	return rows
 }
 
 var (
@@ -43,29 +60,12 @@ var (
 )
 
 // permissions has a row for every RPC. One without a row is denied.
-var permissions = map[string]rule{
+var permissions = table{
 	healthpb.Health_Check_FullMethodName:                             public,
 	healthpb.Health_List_FullMethodName:                              public,
 	healthpb.Health_Watch_FullMethodName:                             public,
 	"/grpc.reflection.v1.ServerReflection/ServerReflectionInfo":      public,
 	"/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo": public,
-
-	pb.ApprovalService_RequestApproval_FullMethodName:    requesters,
-	pb.ApprovalService_GetApproval_FullMethodName:        {scope: access.ScopeApprovals, roles: []access.Role{access.Agent, access.Channel, access.Auditor}},
-	pb.ApprovalService_WaitApproval_FullMethodName:       requesters,
-	pb.ApprovalService_ResolveApproval_FullMethodName:    answerers,
-	pb.ApprovalService_ConsumeApproval_FullMethodName:    requesters,
-	pb.ApprovalService_CancelApproval_FullMethodName:     requesters,
-	pb.ApprovalService_CancelRun_FullMethodName:          requesters,
-	pb.ApprovalService_ListApprovals_FullMethodName:      answerers,
-	pb.ApprovalService_ListHistory_FullMethodName:        {scope: access.ScopeApprovals, roles: []access.Role{access.Auditor}},
-	pb.ApprovalService_SubscribeApprovals_FullMethodName: operators,
-
-	pb.SessionService_ReportSession_FullMethodName: {scope: access.ScopeAdmin, runtime: true, roles: []access.Role{access.Agent}},
-
-	pb.GrantService_PreviewGrant_FullMethodName: operators,
-	pb.GrantService_ListGrants_FullMethodName:   operators,
-	pb.GrantService_RevokeGrant_FullMethodName:  operators,
 
 	pb.ChannelService_AttachWorker_FullMethodName:     workers,
 	pb.ChannelService_RenewLease_FullMethodName:       workers,
@@ -76,28 +76,10 @@ var permissions = map[string]rule{
 	pb.ChannelService_RedeemChatInvite_FullMethodName: workers,
 	pb.ChannelService_ListChannels_FullMethodName:     admins,
 
-	pb.GatewayService_Connect_FullMethodName:               {roles: []access.Role{access.Edge}},
-	pb.GatewayService_ConfirmHello_FullMethodName:          {connected: true},
-	pb.GatewayService_RequestLegacyApproval_FullMethodName: operators,
-	pb.GatewayService_FindLegacyApproval_FullMethodName:    operators,
-	pb.GatewayService_ResolveLegacyApproval_FullMethodName: operators,
-
 	pb.PushService_GetPushKey_FullMethodName:             operators,
 	pb.PushService_SetPushSubscription_FullMethodName:    operators,
 	pb.PushService_DeletePushSubscription_FullMethodName: operators,
 	pb.PushService_SendTestPush_FullMethodName:           operators,
-
-	pb.DeviceService_WhoAmI_FullMethodName:            {connected: true, roles: []access.Role{access.Edge}},
-	pb.DeviceService_ListDevices_FullMethodName:       pairers,
-	pb.DeviceService_WatchDevices_FullMethodName:      pairers,
-	pb.DeviceService_ApprovePairing_FullMethodName:    pairers,
-	pb.DeviceService_RejectPairing_FullMethodName:     pairers,
-	pb.DeviceService_RenameDevice_FullMethodName:      pairers,
-	pb.DeviceService_RemoveDevice_FullMethodName:      pairers,
-	pb.DeviceService_RotateDeviceToken_FullMethodName: pairers,
-	pb.DeviceService_RevokeDeviceToken_FullMethodName: pairers,
-	pb.DeviceService_CreateSetupCode_FullMethodName:   admins,
-	pb.DeviceService_GetSetupStatus_FullMethodName:    admins,
 
 	pb.NodeService_ListNodes_FullMethodName:      nodeViewers,
 	pb.NodeService_GetNode_FullMethodName:        {scope: access.ScopeRead, roles: []access.Role{access.Agent}},
@@ -124,24 +106,6 @@ var permissions = map[string]rule{
 	pb.NodeHostService_DrainWork_FullMethodName:      nodeHosts,
 	pb.NodeHostService_PullActions_FullMethodName:    nodeHosts,
 	pb.NodeHostService_AckActions_FullMethodName:     nodeHosts,
-
-	pb.AuditService_ListJournal_FullMethodName:   auditors,
-	pb.AuditService_ExportJournal_FullMethodName: auditors,
-	pb.AuditService_GetJournalKey_FullMethodName: auditors,
-
-	pb.MaintenanceService_CreateBackup_FullMethodName:   admins,
-	pb.MaintenanceService_ConfirmRestore_FullMethodName: admins,
-	pb.MaintenanceService_CheckReady_FullMethodName:     {roles: []access.Role{access.Edge}},
-	pb.MaintenanceService_GetStatus_FullMethodName:      admins,
-
-	pb.AdminService_CreateToken_FullMethodName:    admins,
-	pb.AdminService_ListTokens_FullMethodName:     admins,
-	pb.AdminService_RevokeToken_FullMethodName:    admins,
-	pb.AdminService_CreateInvite_FullMethodName:   admins,
-	pb.AdminService_ListInvites_FullMethodName:    admins,
-	pb.AdminService_RevokeInvite_FullMethodName:   admins,
-	pb.AdminService_ListReviewers_FullMethodName:  admins,
-	pb.AdminService_RemoveReviewer_FullMethodName: admins,
 }
 
 // check returns nil if the rule admits the caller, and otherwise says what it lacks.

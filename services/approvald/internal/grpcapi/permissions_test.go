@@ -34,7 +34,7 @@ type oneCaller struct{ *access.Caller }
 func (o oneCaller) Authenticate(string) *access.Caller { return o.Caller }
 
 func admit(caller *access.Caller, method string) error {
-	g := guard{authenticators: []Authenticator{oneCaller{caller}}, hold: noHold}
+	g := guard{authenticators: []Authenticator{oneCaller{caller}}, unconfirmed: noHold}
 	_, err := g.admit(metadata.NewIncomingContext(context.Background(), metadata.Pairs("authorization", "Bearer x")), method)
 	return err
 }
@@ -87,4 +87,4 @@ func TestEachLesserCallerGetsExactlyTheseRPCs(t *testing.T) {
 	}
 }
 
-func noHold(*access.Caller, string) error { return nil }
+func noHold() bool { return false }

@@ -25,9 +25,9 @@ const (
 
 // New returns a server with health and reflection, whose every RPC is behind the permission table.
 // Callers are tried against the authenticators in order.
-func New(log *zap.Logger, metrics prometheus.Registerer, hold Hold, authenticators ...Authenticator) (*grpc.Server, *health.Server) {
+func New(log *zap.Logger, metrics prometheus.Registerer, unconfirmed Unconfirmed, authenticators ...Authenticator) (*grpc.Server, *health.Server) {
 	g := &guard{
-		authenticators: authenticators, hold: hold, log: log,
+		authenticators: authenticators, unconfirmed: unconfirmed, log: log,
 		refusals: promauto.With(metrics).NewCounterVec(
 			prometheus.CounterOpts{Name: "approvald_errors_total", Help: "Calls that were refused or failed."}, []string{"reason"}),
 	}
