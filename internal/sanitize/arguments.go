@@ -10,7 +10,7 @@ import (
 // ShownArguments is a tool's arguments as reviewers see them.
 type ShownArguments struct {
 	Text      string
-	HasHidden bool // as HasHidden reports of the values, however JSON spelled them
+	HasHidden bool // as MayDisguise reports of the values, however JSON spelled them
 }
 
 // Arguments masks and indents JSON, and shows each string's value in place of the escapes that it was sent with.
@@ -101,7 +101,7 @@ func (w *argumentWriter) newLine(depth int) {
 var jsonEscaper = strings.NewReplacer(`"`, `\"`, `\`, `\\`, "\n", `\n`, "\r", `\r`, "\t", `\t`)
 
 func (w *argumentWriter) quote(value, shown string) {
-	w.hasHidden = w.hasHidden || HasHidden(value)
+	w.hasHidden = w.hasHidden || MayDisguise(value)
 	w.WriteString(`"` + jsonEscaper.Replace(shown) + `"`)
 }
 

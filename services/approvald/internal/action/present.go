@@ -67,7 +67,7 @@ func (a *Action) present(caller *access.Caller) (*pb.Presentation, error) {
 		shown.Kind = &pb.Presentation_SystemAgent{SystemAgent: &pb.SystemAgentPresentation{Title: title, Description: description, ProposalHash: a.proposal.ProposalHash}}
 		texts = []string{a.proposal.Title, a.proposal.Description}
 	}
-	if slices.ContainsFunc(texts, sanitize.HasHidden) {
+	if slices.ContainsFunc(texts, sanitize.MayDisguise) {
 		shown.Risks = append(shown.Risks, pb.Risk_RISK_HIDDEN_CHARACTERS)
 	}
 	slices.Sort(shown.Risks)
