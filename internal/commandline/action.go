@@ -2,6 +2,7 @@ package commandline
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/approvald/approvald/internal/shell"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
@@ -15,7 +16,7 @@ func PlaceOf(action *pb.Action) Place {
 
 // TextOf returns the shell text that an action runs, which is what the spans of its parts refer to.
 func TextOf(exec *pb.ExecAction) string {
-	if exec.GetCommand() == "" {
+	if strings.TrimSpace(exec.GetCommand()) == "" {
 		return shell.Join(exec.GetArgv())
 	}
 	return exec.GetCommand()
@@ -41,6 +42,8 @@ func JudgeAction(action *pb.Action) Line {
 		switch check := checks[span{part.Start, part.End}]; {
 		case check.GetUncoverable():
 			part.block(RequesterSays)
+		case part.needsWord && (onNode || check == nil):
+			part.block(Unclear)
 		case onNode || !check.GetPlainRead():
 			part.Effect = Acts
 		}

@@ -1,6 +1,15 @@
 package commandline
 
-import "github.com/approvald/approvald/internal/programs"
+import (
+	"cmp"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/approvald/approvald/internal/programs"
+	"github.com/approvald/approvald/internal/shell"
+)
 
 // Breach says in plain words how a call attacks the gate itself. It is empty for one that does not.
 type Breach string
@@ -13,12 +22,137 @@ const (
 	EditsHook       Breach = "it changes or removes the hook"
 )
 
-// GuardCommand applies the built-in rule to shell text.
+// gateCommands are those of approvalctl that an agent has no business running.
+var gateCommands = map[Breach]string{
+	AnswersApproval: "allow,deny,watch",
+	MakesCredential: "token create,invite,grants add,devices approve,devices setup-code,devices rotate,nodes approve",
+	ReadsState:      "backup,restore",
+	EditsHook:       "hook install,hook uninstall",
+}
+
+// GuardCommand applies the built-in rule to shell text. Nothing lifts its denial, so it only reports what is plain to see.
 func (at Place) GuardCommand(text string) Breach {
-	if Find(text).Match([]string{"approvalctl", "allow"}) {
-		return AnswersApproval
+	survey := Find(text).survey
+	var breach Breach
+	here := at
+	for _, args := range survey.Commands {
+		argv := values(args)
+		switch program := programName(argv[0]); {
+		case program == "cd" && len(argv) == 2 && len(here.Dir) < maxPathBytes:
+			here.Dir = here.abs(at.expand(argv[1]))
+		case program == "approvalctl":
+			breach = cmp.Or(breach, guardSubcommand(args[1:]))
+		case program == "go" && len(argv) > 2 && argv[1] == "run" && programName(argv[2]) == "approvalctl":
+			breach = cmp.Or(breach, guardSubcommand(args[3:]))
+		case programs.Listed("curl wget http https xh grpcurl", program):
+			breach = cmp.Or(breach, guardRequest(program, argv))
+		}
+		breach = cmp.Or(breach, here.guardArguments(argv))
+	}
+	// The survey does not say which cd a redirection follows.
+	for _, place := range []Place{at, here} {
+		for _, file := range survey.Inputs {
+			breach = cmp.Or(breach, place.GuardRead(at.expand(file.Value)))
+		}
+		for _, file := range survey.Outputs {
+			breach = cmp.Or(breach, place.GuardWrite(at.expand(file.Value)))
+		}
+	}
+	return breach
+}
+
+func guardSubcommand(args []shell.Arg) Breach {
+	if last := len(args) - 1; last >= 0 && programs.Listed("-h --help", args[last].Value) && (last == 0 || !strings.HasPrefix(args[last-1].Value, "-")) {
+		return ""
+	}
+	for _, breach := range []Breach{AnswersApproval, MakesCredential, ReadsState, EditsHook} {
+		for command := range strings.SplitSeq(gateCommands[breach], ",") {
+			if matched, _ := startsWith("approvalctl", args, strings.Fields(command)); matched {
+				return breach
+			}
+		}
 	}
 	return ""
+}
+
+var (
+	resolveCall    = regexp.MustCompile(`/v1/approvals/.+/resolve\b|approvald\.v1\.\w+[/.]Resolve`)
+	credentialCall = regexp.MustCompile(`/v1/(setup-codes|(pairings|surfaces)/.+/approve|devices/.+/rotate-token)\b|approvald\.v1\.\w+[/.]Create(Token|Invite|Grant|SetupCode)`)
+	// commonCall matches the paths that other services have too. They count on this machine, or on a host that is not spelled out.
+	commonCall = regexp.MustCompile(`(?i)(^\$|localhost|127\.0\.0\.1|\[::1\]|://\$|^:\d|approv)[^/]*/v1/(tokens|invites|grants)/?$`)
+	sendsBody  = regexp.MustCompile(`^(-[a-zA-Z]*[dF]|--(data|json|form|post-|body-)|(-[a-zA-Z]*X|--request=|--method=)?(?i:post)$)`)
+)
+
+func guardRequest(program string, argv []string) Breach {
+	posts := slices.ContainsFunc(argv, sendsBody.MatchString) || programs.Listed("http https xh", program) && len(argv) > 2
+	switch {
+	case slices.ContainsFunc(argv, resolveCall.MatchString):
+		return AnswersApproval
+	case slices.ContainsFunc(argv, credentialCall.MatchString), posts && slices.ContainsFunc(argv, commonCall.MatchString):
+		return MakesCredential
+	}
+	return ""
+}
+
+// guardArguments leaves out patterns, messages and other text, where a path is only mentioned.
+func (at Place) guardArguments(argv []string) (breach Breach) {
+	program := programName(argv[0])
+	if reading, isReader := programs.Read(append([]string{program}, argv[1:]...)); isReader {
+		if reading.Operands != programs.Files && reading.Operands != programs.OneFile {
+			return ""
+		}
+		for _, file := range reading.Given() {
+			breach = cmp.Or(breach, at.guardPath(file, reading.Has(reading.InPlace)))
+		}
+		return breach
+	}
+	usage := programs.UsageOf(argv)
+	if shell.IsWrapper(program) || usage.Inner > 0 || programs.Listed("approvalctl approvald cd echo printf export", program) {
+		return ""
+	}
+	patternAt := 0
+	if programs.Listed("grep egrep fgrep rg ag ack", program) {
+		patternAt = 1 + slices.IndexFunc(argv[1:], func(arg string) bool { return !strings.HasPrefix(arg, "-") })
+	}
+	for i := 1; i < len(argv); i++ {
+		if usage.Texts[i] || i == patternAt || program == "git" && argv[1] == "grep" {
+			continue
+		}
+		changes := programs.Changes(program, argv, i)
+		file := strings.TrimPrefix(argv[i][strings.IndexByte(argv[i], '=')+1:], "@")
+		breach = cmp.Or(breach, at.guardPath(file, changes))
+		// Taking the directory away takes the hook with it.
+		if programs.Listed("rm rimraf trash", program) || program == "mv" && i < len(argv)-1 {
+			for _, name := range []string{"settings.json", "hooks.json"} {
+				breach = cmp.Or(breach, at.guardPath(path.Join(strings.TrimSuffix(file, "*"), name), true))
+			}
+		}
+	}
+	return breach
+}
+
+func (at Place) guardPath(file string, changes bool) Breach {
+	switch {
+	case len(file) > maxPathBytes:
+		return ""
+	case changes:
+		return at.GuardWrite(at.expand(file))
+	}
+	return at.GuardRead(at.expand(file))
+}
+
+// expand replaces what a path usually starts with.
+func (at Place) expand(file string) string {
+	first, rest, _ := strings.Cut(file, "/")
+	switch home := cmp.Or(at.Home, "/home"); strings.Trim(first, "${}") {
+	case "~", "HOME":
+		return path.Join(home, rest)
+	case "XDG_STATE_HOME":
+		return path.Join(home, ".local/state", rest)
+	case "APPROVALD_STATE_DIR":
+		return path.Join(home, ".local/state/approvald", rest)
+	}
+	return file
 }
 
 // GuardRead applies the built-in rule to a path that a tool reads.

@@ -33,8 +33,9 @@ const (
 	WritesOutside  Obstacle = "it may write outside the project"
 	TouchesGuarded Obstacle = "it touches a credential, or the settings of git or an agent"
 	OtherRemote    Obstacle = "it names another remote"
+	Installs       Obstacle = "it installs or runs a package that the project does not name"
 	Destructive    Obstacle = "an option makes it delete, overwrite or override more than usual"
-	RequesterSays  Obstacle = "the requester found that its files lead elsewhere than they seem to"
+	RequesterSays  Obstacle = "on the requester's machine it leads to a credential, a protected file or a place outside the project"
 )
 
 // Part is one simple command of a line. Text that cannot be split is one part, with an Obstacle.
@@ -55,6 +56,13 @@ type Part struct {
 	Obstacle Obstacle
 	// Suggested is the narrowest useful prefix of Args, or nil if there is none that is safe to offer.
 	Suggested []string
+	// ToCheck is what the requester has to confirm.
+	ToCheck Checks
+
+	// needsWord marks a part that cannot be judged unless the requester has looked at its files.
+	needsWord bool
+	// globsOptions marks a pattern that could stand for a name that starts with a dash.
+	globsOptions bool
 }
 
 // NeedsCover reports whether the part needs a rule, a grant or a person.

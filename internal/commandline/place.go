@@ -34,12 +34,17 @@ func (at Place) Classify(file string) PathKind {
 	switch {
 	case programs.IsCredential(file) || at.isGatePath(file):
 		return Credential
-	case programs.IsProtected(file):
+	case programs.IsProtected(file) || at.isUserSetting(file):
 		return Protected
-	case Within(at.Root, file):
+	case Within(at.Root, file) && (at.Root != "/" || !programs.IsSystemPath(file)):
 		return InProject
 	}
 	return Outside
+}
+
+// isUserSetting reports a hidden file of the home directory, which no project that holds the whole of it owns.
+func (at Place) isUserSetting(file string) bool {
+	return Within(at.Root, at.Home) && strings.HasPrefix(file, strings.TrimSuffix(at.Home, "/")+"/.")
 }
 
 // Within reports whether an absolute, clean path is dir or lies below it.

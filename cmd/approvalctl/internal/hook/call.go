@@ -28,6 +28,8 @@ type call struct {
 	fields  map[string]jsontext.Value
 	// mayPass is whether pass rules apply.
 	mayPass bool
+	// noPass is whether plain reads need cover even as parts of a longer line.
+	noPass bool
 	// seen digests the files that the question rests on.
 	seen hash.Hash
 	// question is nil if the call is not gated.
@@ -38,11 +40,11 @@ type call struct {
 type tool func(*call) (*sdk.Request, error)
 
 // examine works out what to ask about a call, from its input and the files as they are now.
-func (d *dialect) examine(in input, mayPass bool) (*call, error) {
+func (d *dialect) examine(in input, mayPass, noPass bool) (*call, error) {
 	if err := in.normalize(); err != nil {
 		return nil, err
 	}
-	c := &call{input: in, dialect: d, agent: d.title, place: pass.At(in.Cwd), mayPass: mayPass, seen: sha256.New()}
+	c := &call{input: in, dialect: d, agent: d.title, place: pass.At(in.Cwd), mayPass: mayPass && !noPass, noPass: noPass, seen: sha256.New()}
 	c.place.SetRoot(append([]string{os.Getenv(d.rootSetting)}, in.Roots...)...)
 	if err := json.Unmarshal(in.ToolInput, &c.fields); err != nil {
 		return nil, err
@@ -105,7 +107,7 @@ func shellTool(c *call) (*sdk.Request, error) {
 		if !certain {
 			return nil, fmt.Errorf("the directory %q can be read in more than one way; give its plain absolute path, or use cd", dir)
 		}
-		c.place = pass.At(located)
+		c.place = c.place.In(located)
 	}
 	exec.Cwd = c.place.Dir()
 	exec.Host = c.extraRights()
@@ -114,10 +116,14 @@ func shellTool(c *call) (*sdk.Request, error) {
 	} else if c.Sandbox {
 		exec.Host = "sandbox"
 	}
-	if c.mayPass && c.place.Command(exec.Command) {
+	workspace, onlyReads := c.place.Check(exec.Command)
+	if c.mayPass && onlyReads {
 		return nil, nil
 	}
-	return &sdk.Request{Action: &approvaldv1.Action{Kind: &approvaldv1.Action_Exec{Exec: exec}}}, nil
+	if c.noPass {
+		pass.VouchForNothing(workspace)
+	}
+	return &sdk.Request{Action: &approvaldv1.Action{Kind: &approvaldv1.Action_Exec{Exec: exec}, Workspace: workspace}}, nil
 }
 
 func monitorTool(c *call) (*sdk.Request, error) {
@@ -134,6 +140,7 @@ func powerShellTool(c *call) (*sdk.Request, error) {
 	if err == nil {
 		exec := req.Action.GetExec()
 		exec.Command, exec.Argv = "", []string{"pwsh", "-Command", exec.Command}
+		req.Action.Workspace.Parts = nil
 	}
 	return req, err
 }
@@ -147,7 +154,9 @@ func readTool(c *call) (*sdk.Request, error) {
 	if c.mayPass && !slices.ContainsFunc(paths, func(path string) bool { return !c.place.Readable(path) }) {
 		return nil, nil
 	}
-	return otherTool(c)
+	req, err := otherTool(c)
+	req.Action.Workspace = c.place.Tool(paths, nil)
+	return req, err
 }
 
 // listTool neither changes a file nor shows its content.
@@ -176,6 +185,7 @@ func otherTool(c *call) (*sdk.Request, error) {
 	}
 	plugin.ArgumentsJson = gate.Arguments(c.ToolInput)
 	req := c.pluginRequest(plugin)
+	req.Action.Workspace.Url = pass.URL(c.ToolInput)
 	// A path means something to this machine only in the agent's own tools.
 	req.OnceOnly = name == "" && !c.allOrdinary(c.paths())
 	return req, nil
@@ -183,7 +193,7 @@ func otherTool(c *call) (*sdk.Request, error) {
 
 func (c *call) pluginRequest(plugin *approvaldv1.PluginAction) *sdk.Request {
 	plugin.ToolName, plugin.Cwd = c.ToolName, c.place.Dir()
-	return &sdk.Request{Action: &approvaldv1.Action{Kind: &approvaldv1.Action_Plugin{Plugin: plugin}}}
+	return &sdk.Request{Action: &approvaldv1.Action{Kind: &approvaldv1.Action_Plugin{Plugin: plugin}, Workspace: c.place.Workspace()}}
 }
 
 // allOrdinary decides whether grants apply: one for a whole tool must not reach beyond the project's own files.

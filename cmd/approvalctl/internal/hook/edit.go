@@ -61,7 +61,9 @@ func opaqueEditTool(c *call) (*sdk.Request, error) {
 	for _, path := range c.paths() {
 		c.read(path)
 	}
-	return otherTool(c)
+	req, err := otherTool(c)
+	req.Action.Workspace = c.place.Tool(nil, c.paths())
+	return req, err
 }
 
 // replacer does to a file's text what an agent's edit tool would. It finds no place if the result is not certain.
@@ -192,6 +194,7 @@ func (c *call) change(verb string, paths []string, diff string, shown ...string)
 		plugin.Severity = approvaldv1.Severity_SEVERITY_CRITICAL
 	}
 	req := c.pluginRequest(plugin)
+	req.Action.Workspace = c.place.Tool(nil, paths)
 	// A grant for edits holds throughout the project, wherever the agent stands.
 	plugin.Cwd, req.OnceOnly = c.place.Root(), !ordinary
 	return req

@@ -95,7 +95,7 @@ func TestAPatchIsShownAsItsEffect(t *testing.T) {
 }
 
 func TestArgumentsAreSentAsTheirValues(t *testing.T) {
-	c, err := claude.examine(input{ToolName: "mcp__db__run", ToolInput: []byte(`{"z": "a \u0026\u0026 \u62a5 \\u0026", "id": 9007199254740993}`)}, true)
+	c, err := claude.examine(input{ToolName: "mcp__db__run", ToolInput: []byte(`{"z": "a \u0026\u0026 \u62a5 \\u0026", "id": 9007199254740993}`)}, true, false)
 	require.NoError(t, err)
 	assert.Equal(t, `{"z":"a && 报 \\u0026","id":9007199254740993}`, c.question.Action.GetPlugin().GetArgumentsJson())
 }

@@ -131,7 +131,7 @@ func (d *dialect) answer(ctx context.Context, args []string, stdin io.Reader) (a
 	}
 	var c *call
 	if err == nil {
-		c, err = within(ctx, inputPatience-time.Since(started), "look at the files", func() (*call, error) { return d.examine(in, !e.prompts && !o.NoPass) })
+		c, err = within(ctx, inputPatience-time.Since(started), "look at the files", func() (*call, error) { return d.examine(in, !e.prompts, o.NoPass) })
 	}
 	switch {
 	case err != nil:
@@ -171,10 +171,12 @@ func (c *call) ask(ctx context.Context, started time.Time) (note string, err err
 	if note, err = gate.Ask(ctx, *c.question, parent); err != nil {
 		return "", err
 	}
-	now, err := within(ctx, inputPatience, "look at the files", func() (*call, error) { return c.dialect.examine(c.input, false) })
+	now, err := within(ctx, inputPatience, "look at the files", func() (*call, error) { return c.dialect.examine(c.input, false, c.noPass) })
 	if err != nil {
 		return "", err
 	}
+	// Which parts are plain reads may change with any file, and is no part of what was allowed.
+	now.question.Action.Workspace.Parts = c.question.Action.Workspace.Parts
 	if !proto.Equal(now.question.Action, c.question.Action) || !bytes.Equal(now.seen.Sum(nil), c.seen.Sum(nil)) {
 		return "", errors.New("the files changed while it waited for approval; read them again, and repeat the call")
 	}

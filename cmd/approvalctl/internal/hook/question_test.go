@@ -32,7 +32,7 @@ func newProject(t *testing.T) project {
 func (p project) try(d *dialect, tool string, fields object) (*sdk.Request, error) {
 	text, err := json.Marshal(fields)
 	require.NoError(p.t, err)
-	c, err := d.examine(input{Cwd: p.dir, ToolName: tool, ToolInput: text}, true)
+	c, err := d.examine(input{Cwd: p.dir, ToolName: tool, ToolInput: text}, true, false)
 	if err != nil {
 		return nil, err
 	}

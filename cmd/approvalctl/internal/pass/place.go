@@ -1,6 +1,7 @@
 package pass
 
 import (
+	"cmp"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -8,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/approvald/approvald/internal/commandline"
+	"github.com/approvald/approvald/internal/programs"
 	"github.com/approvald/approvald/internal/settings"
 )
 
@@ -15,22 +18,6 @@ import (
 const maxWalk = 50_000
 
 var (
-	// secretName matches one part of a path, in lower case.
-	secretName = regexp.MustCompile(`^(` +
-		`\.(ssh|gnupg|aws|azure|kube|docker|password-store|netrc|npmrc|pypirc|pgpass|my\.cnf|git-credentials|vault-token|htpasswd|envrc|claude\.json|\w+_history)` +
-		`|\.env(\..*)?|id_(rsa|dsa|ecdsa|ed25519)(_sk)?|keychains|keyrings` +
-		`|\.?(credentials?|secrets?|auth|oauth_creds|tokens?)\.(json|ya?ml|toml|ini|txt)|.*\.(env|pem|key|p12|pfx|jks|keystore|kdbx|token|secret|tfstate|tfvars)` +
-		`)$`)
-	// secretFile matches a file's name. As a directory's name, these are common in source code.
-	secretFile = regexp.MustCompile(`^\.?(credentials?|secrets?|token|kubeconfig)$`)
-	secretPath = regexp.MustCompile(`^/(proc|sys|dev|(var/)?run/(secrets|credentials)|(private/)?etc/(g?shadow-?|ssh|ssl/private|approvald)|var/lib/(private/)?approvald)(/|$)` +
-		`|/(\.config/(gh|gcloud|rclone)|\.local/state/approvald)(/|$)`)
-	sampleName = regexp.MustCompile(`\.(example|sample|template|dist)(\.(json|ya?ml))?$`)
-	// keyFile matches the names that cloud consoles and tools give to keys, state and settings with secrets.
-	keyFile = regexp.MustCompile(`(service[-_]?account|client[-_]?secret|adminsdk).*\.json$` +
-		`|(^|[-_.])(key|creds|credentials?|secrets?)(\.\w+)?\.(json|ya?ml)$|\.(tfvars\.json|kubeconfig|ppk|p8|ovpn|keytab)$`)
-	// copySuffix matches what an editor, a tool or a person adds to the name of a copy.
-	copySuffix = regexp.MustCompile(`(~|[-_.](backup|bak|old|orig|save|swp|tmp|copy|gz|\d+))+$`)
 	// keyContent matches a private key, also inside JSON.
 	keyContent = regexp.MustCompile(`PRIVATE KEY( BLOCK)?-----(\s|\\[nr])+[A-Za-z0-9+/]{16}|"type"\s*:\s*"(service_account|authorized_user)"`)
 	// respelled matches what some agent expands, decodes, trims or drops before it opens a path.
@@ -39,7 +26,7 @@ var (
 
 // Place judges paths as a tool in one directory would read them.
 type Place struct {
-	dir, root string
+	dir, root, home string
 	// own holds approvald's files, wherever the settings put them.
 	own []string
 }
@@ -51,6 +38,9 @@ func At(dir string) *Place {
 		p.dir = p.resolve(dir)
 		p.root = p.dir
 	}
+	if home, _ := os.UserHomeDir(); filepath.IsAbs(home) {
+		p.home = p.resolve(home)
+	}
 	state, _ := settings.StateDir()
 	for _, path := range []string{string(state), settings.SystemConfigDir, os.Getenv("APPROVALD_CONFIG"), os.Getenv("APPROVALD_TOKEN_FILE"), os.Getenv("APPROVALD_CLIENT_KEY_FILE")} {
 		if absolute, err := filepath.Abs(path); path != "" && err == nil {
@@ -58,6 +48,14 @@ func At(dir string) *Place {
 		}
 	}
 	return p
+}
+
+// In returns the Place for another absolute directory, with the same project.
+func (p *Place) In(dir string) *Place {
+	moved := *p
+	moved.dir = p.resolve(dir)
+	moved.root = cmp.Or(p.root, moved.dir)
+	return &moved
 }
 
 // Dir returns the directory with its symbolic links resolved, so that a link cannot carry a grant elsewhere.
@@ -133,15 +131,14 @@ func isDir(path string) bool {
 // Secret reports whether a path, as written or as its links lead, is approvald's or looks like a credential.
 func (p *Place) Secret(path string) bool {
 	return slices.ContainsFunc([]string{filepath.Clean(p.Join(path)), p.resolve(path)}, func(path string) bool {
-		return p.secretEntry(path, isDir(path)) || anyPart(path, isSecretName)
+		return p.secretEntry(path, isDir(path)) || programs.IsCredential(path)
 	})
 }
 
 func (p *Place) secretEntry(path string, isDir bool) bool {
-	name := strings.ToLower(filepath.Base(path))
-	return isSecretName(name) || secretPath.MatchString(strings.ToLower(path)) ||
-		slices.ContainsFunc(p.own, func(own string) bool { return within(strings.ToLower(own), strings.ToLower(path)) }) ||
-		!isDir && (secretFile.MatchString(copySuffix.ReplaceAllString(name, "")) || holdsKey(path))
+	return programs.IsSecretName(filepath.Base(path)) || programs.IsSecretPlace(path) ||
+		slices.ContainsFunc(p.own, func(own string) bool { return commandline.Within(strings.ToLower(own), strings.ToLower(path)) }) ||
+		!isDir && (programs.IsSecretIfFile(path) || holdsKey(path))
 }
 
 // holdsKey looks into a small file of data, because a downloaded key can have any name.
@@ -157,30 +154,14 @@ func holdsKey(path string) bool {
 	return keyContent.Match(text)
 }
 
-func isSecretName(name string) bool {
-	original := copySuffix.ReplaceAllString(name, "")
-	return (secretName.MatchString(original) || keyFile.MatchString(original)) && !sampleName.MatchString(name)
-}
-
-func anyPart(path string, matches func(string) bool) bool {
-	return slices.ContainsFunc(strings.Split(strings.ToLower(path), "/"), matches)
-}
-
 // Readable reports whether a tool may read a file, or everything below a directory, without meeting a credential.
 func (p *Place) Readable(path string) bool {
 	_, certain := p.Locate(path)
-	return p.dir != "" && certain && !p.Secret(path) && p.clearOfSecrets([]string{path}, reach{hidden: true})
+	return p.dir != "" && certain && !p.Secret(path) && p.clearOfSecrets([]string{path}, everything)
 }
-
-func within(dir, path string) bool {
-	return path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/")
-}
-
-// reach says whether a program that reads a whole directory takes in hidden files, and follows links to other directories.
-type reach struct{ hidden, links bool }
 
 // clearOfSecrets looks through directories for credentials. It leaves out those that hold other people's files.
-func (p *Place) clearOfSecrets(roots []string, r reach) bool {
+func (p *Place) clearOfSecrets(roots []string, r programs.Descent) bool {
 	budget, clean := maxWalk, true
 	for _, root := range roots {
 		root = p.resolve(root)
@@ -189,13 +170,14 @@ func (p *Place) clearOfSecrets(roots []string, r reach) bool {
 				return nil
 			}
 			name := entry.Name()
-			skipped := name == ".git" || name == "node_modules" || !r.hidden && strings.HasPrefix(name, ".")
+			skipped := name == ".git" || name == "node_modules" || !r.Hidden && strings.HasPrefix(name, ".")
 			budget--
 			switch {
 			case skipped && entry.IsDir():
 				return fs.SkipDir
 			case skipped:
-			case budget < 0, p.secretEntry(path, entry.IsDir()), entry.Type() == fs.ModeSymlink && (p.Secret(path) || r.links && isDir(path)):
+			case budget >= 0 && entry.Type().IsRegular() && !fitsAny(r.Names, name):
+			case budget < 0, p.secretEntry(path, entry.IsDir()), entry.Type() == fs.ModeSymlink && (p.Secret(path) || r.Links && isDir(path)):
 				clean = false
 				return fs.SkipAll
 			}

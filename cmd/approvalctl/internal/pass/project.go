@@ -1,19 +1,19 @@
 package pass
 
 import (
-	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/approvald/approvald/internal/commandline"
 )
 
-var (
-	// controlName matches what decides how an agent is gated, or what git runs unasked.
-	controlName = regexp.MustCompile(`^\.(claude|codex|gemini|cursor|git|gitconfig|mcp\.json)$`)
-	// worktree matches a checkout that an agent keeps among its settings. Its files are the project's.
-	worktree = regexp.MustCompile(`/\.(claude|codex|gemini|cursor)/worktrees/[^/]+/`)
-)
+// Project is At, with the root that SetRoot finds.
+func Project(dir string, stated ...string) *Place {
+	p := At(dir)
+	p.SetRoot(stated...)
+	return p
+}
 
 // SetRoot finds the project's root: the one of the agent's stated roots that holds the directory, or else the
 // directory's repository. An agent that has strayed outside both still has its first root.
@@ -27,14 +27,12 @@ func (p *Place) SetRoot(stated ...string) {
 	if p.dir == "" {
 		return
 	}
-	if i := slices.IndexFunc(roots, func(root string) bool { return within(root, p.dir) }); i >= 0 {
+	if i := slices.IndexFunc(roots, func(root string) bool { return commandline.Within(root, p.dir) }); i >= 0 {
 		p.root = roots[i]
 		return
 	}
 	// A repository of dotfiles does not make the whole home directory a project.
-	home, _ := os.UserHomeDir()
-	home = p.resolve(home)
-	for dir := p.dir; dir != "/" && dir != home; dir = filepath.Dir(dir) {
+	for dir := p.dir; dir != "/" && dir != p.home; dir = filepath.Dir(dir) {
 		if p.exists(dir + "/.git") {
 			p.root = dir
 			return
@@ -58,7 +56,6 @@ func (p *Place) Ordinary(path string) bool {
 // InProject is Ordinary, and also returns the file's path from the root.
 func (p *Place) InProject(path string) (name string, ordinary bool) {
 	file, certain := p.Locate(path)
-	ordinary = p.root != "" && certain && within(p.root, file) && !p.Secret(path) &&
-		!anyPart(worktree.ReplaceAllString(file, "/"), controlName.MatchString)
+	ordinary = certain && !p.Secret(path) && p.judged().Classify(file) == commandline.InProject
 	return strings.TrimPrefix(file, strings.TrimSuffix(p.root, "/")+"/"), ordinary
 }

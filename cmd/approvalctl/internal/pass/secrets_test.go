@@ -50,10 +50,10 @@ func TestACredentialIsKnownByItsKindOfNameOrItsContent(t *testing.T) {
 		"service-account.json", "ci/serviceAccountKey.json", "client_secret_12.apps.json", "gcp-key.json", "secrets.prod.yaml", "shop-4f3a2b.json", "deploy",
 		"terraform.tfstate.backup", "terraform.tfstate.1700000000.backup", "prod.tfvars.json", "id_rsa.old", "server.key~", ".netrc.bak", "credentials.orig",
 	} {
-		assert.False(t, p.Command("cat '"+name+"'"), name)
+		assert.False(t, passes(p, "cat '"+name+"'"), name)
 	}
 	for _, name := range []string{".env.example", "src/secrets.go", "secrets.example.yaml", "package.json", "monkey.json", "k8s/serviceaccount.yaml", "id_rsa.pub", "main.tf.bak"} {
-		assert.True(t, p.Command("cat "+name), name)
+		assert.True(t, passes(p, "cat "+name), name)
 	}
 }
 
@@ -65,42 +65,42 @@ func TestGitDoesNotPassWhereItWouldShowACredential(t *testing.T) {
 	for _, command := range []string{"git show HEAD~1", "git log -p", "git log --oneline --unified=1", "git diff HEAD~2", "git show --stat -p HEAD~1", "git show " + blob, "git show -s " + blob,
 		"git show HEAD:src/main.go HEAD~1",
 	} {
-		assert.False(t, At(p.Join("src")).Command(command), command)
+		assert.False(t, passes(At(p.Join("src")), command), command)
 	}
 	for _, command := range []string{
 		"git show", "git show --stat HEAD~1", "git log", "git log -p -1 --graph --oneline", "git diff", "git diff --exit-code HEAD~1..HEAD", "git diff HEAD~2 -- src/main.go",
 		"git show HEAD:src/main.go", "git status",
 	} {
-		assert.True(t, p.Command(command), command)
+		assert.True(t, passes(p, command), command)
 	}
 	write(t, p, "src/.env", "A=2\n")
-	assert.False(t, p.Command("git diff"))
+	assert.False(t, passes(p, "git diff"))
 
 	git(t, p, "remote", "add", "origin", "https://example.com/a.git")
-	assert.True(t, p.Command("git remote -v"))
+	assert.True(t, passes(p, "git remote -v"))
 	git(t, p, "remote", "set-url", "origin", "https://ci:secret@example.com/a.git")
-	assert.False(t, p.Command("git remote -v"))
+	assert.False(t, passes(p, "git remote -v"))
 }
 
 func TestGitDoesNotPassWhereItWouldStartAProgram(t *testing.T) {
 	p := repository(t)
 	for _, key := range []string{"core.fsmonitor", "core.pager", "pager.status", "diff.external", "diff.x.textconv", "filter.x.clean", "gpg.program"} {
 		git(t, p, "config", key, "touch ran")
-		assert.False(t, p.Command("git status"), key)
-		assert.False(t, p.Command("git diff"), key)
+		assert.False(t, passes(p, "git status"), key)
+		assert.False(t, passes(p, "git diff"), key)
 		git(t, p, "config", "--unset", key)
 	}
 	assert.NoFileExists(t, p.Join("ran"))
 	git(t, p, "config", "core.fsmonitor", "false")
-	require.True(t, p.Command("git status"))
+	require.True(t, passes(p, "git status"))
 
 	git(t, p, "init", "inner")
 	inner := At(p.Join("inner"))
 	commit(t, inner, "a", "")
 	git(t, p, "add", "inner")
-	require.True(t, p.Command("git status"))
+	require.True(t, passes(p, "git status"))
 	write(t, inner, ".git/hooks/post-index-change", "")
-	assert.False(t, p.Command("git status"), "a submodule's hook")
+	assert.False(t, passes(p, "git status"), "a submodule's hook")
 }
 
 func TestTheProjectsRootDecidesWhatIsOrdinary(t *testing.T) {
