@@ -41,7 +41,7 @@ func (c *command) read(step shell.Step) {
 	c.Args = literals(args)
 	unresolved := slices.ContainsFunc(args, func(arg shell.Arg) bool { return arg.Form == shell.Unresolved })
 
-	effect, prefix := Nothing, 0
+	effect, prefix, in := Nothing, 0, c.dirs
 	switch {
 	case len(args) == 0:
 		c.blockIf(len(step.Outputs) > 0, Unclear)
@@ -50,6 +50,9 @@ func (c *command) read(step shell.Step) {
 	case args[0].Value == "cd":
 		c.blockIf(wrapped || len(args) != 2, Unclear)
 		c.next = c.enter(args[len(args)-1])
+		if slices.ContainsFunc(c.next, c.isOutside) {
+			effect, prefix = Acts, c.nameOutside(c.next, []string{"cd"}, nil)
+		}
 	case args[0].Value == "export":
 		if prefix = len(args); len(c.variables(args[1:])) > 0 {
 			effect = Acts
@@ -60,6 +63,12 @@ func (c *command) read(step shell.Step) {
 		c.Args = literals(args)
 		c.addRisks(shell.Risks(shell.Join(values(args))))
 		effect, prefix = c.run(args)
+		c.Args = programs.Generalize(c.Args)
+		if effect == Reads && !slices.Equal(c.dirs, in) && slices.ContainsFunc(c.dirs, c.isOutside) {
+			c.blockIf(len(step.Outputs) > 0 || len(settings) > 0 || prefix == 0, LeavesProject)
+			effect, prefix = Acts, c.nameOutside(c.dirs, []string{"git", "-C"}, c.Args[1:])+prefix-1
+			c.dirs = in
+		}
 	}
 	if len(settings) > 0 || len(step.Outputs) > 0 || c.dirs.common() == "" {
 		effect = Acts
@@ -74,6 +83,14 @@ func (c *command) read(step shell.Step) {
 	if end := len(settings) + prefix; prefix > 0 && end <= len(c.Args) {
 		c.Suggested = slices.Clone(c.Args[:end])
 	}
+}
+
+// nameOutside puts a directory outside the project into the arguments, so that a grant has to spell it out.
+// Such a grant only opens it to plain reads. It returns the number of arguments up to the directory.
+func (c *command) nameOutside(outside dirs, before, after []string) int {
+	c.blockIf(len(outside) > 1 || c.judge.at.Dir == unknownDir, LeavesProject)
+	c.Args = slices.Concat(before, outside[:1], after)
+	return len(before) + 1
 }
 
 func (c *command) blockIf(condition bool, obstacle Obstacle) {

@@ -140,6 +140,12 @@ cd src || cp a ../b
 (cd src) && cp a ../b
 cd src | cp a ../b
 cd && go test
+cd ../lib && go test
+cd ../lib; echo x > a
+cd ../lib && cat .env
+cd ../other && ls
+git -C ../lib add a
+git -C ../lib status > ../lib/a
 cd - && go test
 cd .git && cp a config
 cp a ./--pre=x; rg a *

@@ -5,7 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/approvald/approvald/internal/risk"
 	"github.com/approvald/approvald/internal/shell"
+	pb "github.com/approvald/approvald/proto/approvald/v1"
 )
 
 // Limits that keep the work linear. A line beyond them is left to a person.
@@ -117,7 +119,7 @@ func (j *judge) relateParts() {
 		shown.addRisks(part.Risks)
 	}
 	// A flag such as that for a download that is run belongs to no single part.
-	between := slices.DeleteFunc(shell.Risks(j.text), func(risk shell.Risk) bool { return slices.Contains(shown.Risks, risk) })
+	between := slices.DeleteFunc(shell.Risks(j.text), func(flag pb.Risk) bool { return slices.Contains(shown.Risks, flag) })
 	for i := range j.parts {
 		part := &j.parts[i]
 		// Another part could make a file whose name is an option, after the requester has looked.
@@ -130,13 +132,13 @@ func (j *judge) relateParts() {
 		if len(part.Risks) > 0 {
 			part.Effect, part.Suggested = Acts, nil
 		}
-		if slices.ContainsFunc(part.Risks, shell.HidesCode) {
+		if slices.ContainsFunc(part.Risks, risk.IsOpaque) {
 			part.block(Unclear)
 		}
 	}
 }
 
-func (p *Part) addRisks(risks []shell.Risk) {
+func (p *Part) addRisks(risks []pb.Risk) {
 	p.Risks = slices.Compact(slices.Sorted(slices.Values(slices.Concat(p.Risks, risks))))
 }
 

@@ -91,7 +91,6 @@ func (c *command) enter(arg shell.Arg) (next dirs) {
 			c.block(Unclear)
 			return nil
 		}
-		c.blockIf(c.isOutside(dir), LeavesProject)
 		c.blockIf(c.judge.at.Classify(dir) > InProject, TouchesGuarded)
 		next = append(next, dir)
 	}

@@ -41,6 +41,8 @@ type Use struct {
 
 	// Runs, Overrides, Remote and Global are the options with these hazards. Global ones act outside the project.
 	Runs, Overrides, Remote, Global string
+	// Usual are the values with which an option has no hazard after all, each as OPTION=VALUE.
+	Usual string
 	// Always is the hazard of every call, and WithOperands that of one that has any apart from local paths.
 	Always, WithOperands Hazard
 	// Check finds hazards in the operands.
@@ -121,9 +123,12 @@ func UsageOf(argv []string) Usage {
 			continue
 		}
 		name, _, _ := strings.Cut(own[i], "=")
-		usage.addIf(namesProgram(name), RunsProgram)
+		usage.addIf(namesProgram(name) && !strings.HasPrefix(name, "--no-"), RunsProgram)
 		usage.addIf(namesRemote(name), OtherRemote)
 		for _, row := range fitting {
+			if Listed(row.Usual, own[i]) || i+1 < len(own) && Listed(row.Usual, own[i]+"="+own[i+1]) {
+				continue
+			}
 			usage.addIf(spells(name, row.Runs, values, wholeWords), RunsProgram)
 			usage.addIf(spells(name, row.Remote, values, wholeWords), OtherRemote)
 			usage.addIf(spells(name, row.Global, values, wholeWords), Elsewhere)
@@ -167,7 +172,7 @@ func (u *Usage) read(row *Use, call Call, argv []string) {
 		}
 	case row.Grant == Command:
 		u.Prefix = commandEnd(row.Command, argv)
-	case row.Grant == Operand && len(operands) > 0:
+	case row.Grant == Operand && len(operands) > 0 && operands[0] != "-":
 		u.Prefix = call.Operands[0] + 1
 	case row.Grant != 0:
 		u.Prefix = 0

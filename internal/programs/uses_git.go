@@ -45,7 +45,10 @@ var gitUses = []Use{
 	{Names: "gh glab", Command: "pr|mr|issue create|edit|comment|ready|checkout|view|list|diff|checks|status", Grant: Command},
 	{Names: "gh glab", Command: "run|workflow|release|repo list|view|watch|rerun", Grant: Command},
 	{Names: "gh glab", Command: "auth|secret|variable|alias|extension|config|ssh-key|gpg-key|codespace", Always: Settings},
-	{Names: "gh glab", Command: "api", Grant: Operand, Texts: "-f --raw-field", Values: "-X --method -F --field -H --header --input", Check: onlyGetsOrPosts, Overrides: "-X --method"},
+	{
+		Names: "gh glab", Command: "api", Grant: Operand, Texts: "-f --raw-field", Values: "-X --method -F --field -H --header --input",
+		Overrides: "-X --method", Usual: "-X=GET -X=POST --method=GET --method=POST", Check: onlyGetsOrPosts,
+	},
 	{Names: "gh glab", Command: "api graphql", Grant: Never},
 }
 
@@ -83,7 +86,21 @@ func onlyGetsOrPosts(operands []string, call Call) Hazard {
 	return unless(len(operands) == 1 && !call.Has("-H --header"), Overrides)
 }
 
+// Generalize writes the numbers in the address of a GitHub comment as N, so that one grant reaches every thread
+// of a repository. It returns any other command as it is.
+func Generalize(argv []string) []string {
+	if len(argv) < 3 || argv[0] != "gh" || argv[1] != "api" || !isCommentAddress(argv[2]) {
+		return argv
+	}
+	names := strings.Split(argv[2], "/")
+	for i := 4; i < len(names); i += 2 {
+		names[i] = "N"
+	}
+	return slices.Concat(argv[:2], []string{strings.Join(names, "/")}, argv[3:])
+}
+
 var (
-	isRemoteName = lazily(`^\w[\w-]*$`)
-	isPlainRef   = lazily(`^[^+:][^*]*$`)
+	isCommentAddress = lazily(`^repos/[^/]+/[^/]+/(issues|pulls)/\d+/comments(/\d+/replies)?$`)
+	isRemoteName     = lazily(`^\w[\w-]*$`)
+	isPlainRef       = lazily(`^[^+:][^*]*$`)
 )

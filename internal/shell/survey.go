@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	pb "github.com/approvald/approvald/proto/approvald/v1"
 )
 
 // Survey is everything that shell text may run, wherever in it that stands.
@@ -45,8 +47,8 @@ func TakeSurvey(text string) Survey {
 	if len(s.Commands) == 0 {
 		s.addRedirections(text, Text{Value: text})
 	}
-	s.Blind = s.Blind || a.untraced || len(a.variables) > 0 || slices.ContainsFunc(Risks(text), func(risk Risk) bool {
-		return HidesCode(risk) && (risk != RiskInlineCode || interprets)
+	s.Blind = s.Blind || a.untraced || len(a.variables) > 0 || slices.ContainsFunc(Risks(text), func(risk pb.Risk) bool {
+		return risk == pb.Risk_RISK_UNPARSED || risk == pb.Risk_RISK_DOWNLOAD_TO_SHELL || risk == pb.Risk_RISK_INLINE_CODE && interprets
 	})
 	return s
 }
@@ -92,11 +94,6 @@ func spell(input string, word Word) Arg {
 		value.WriteString(input[start:min(max(start, end), start+longestExpansion)])
 	}
 	return Arg{Value: value.String(), Form: Unresolved}
-}
-
-// HidesCode reports whether a risk means that the text does not show all that runs.
-func HidesCode(risk Risk) bool {
-	return risk == RiskUnparsed || risk == RiskDownloadToShell || risk == RiskInlineCode
 }
 
 // IsWrapper reports whether a survey follows this program to the command that it runs.

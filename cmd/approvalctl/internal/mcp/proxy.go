@@ -17,6 +17,7 @@ import (
 
 	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/gate"
+	"github.com/approvald/approvald/cmd/approvalctl/internal/pass"
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/sdk"
 )
@@ -205,13 +206,15 @@ func (p *proxy) question(params callParams) sdk.Request {
 	plugin := gate.Plugin(params.Name, fmt.Sprintf("An MCP client wants to call %s on the server %s.", params.Name, p.name))
 	plugin.PluginId, plugin.ToolName, plugin.Cwd = gate.ServerID(p.name), params.Name, p.cwd
 	plugin.ArgumentsJson = gate.Arguments(params.Arguments)
+	workspace := pass.Project(p.cwd).Workspace()
+	workspace.Url = pass.URL(params.Arguments)
 	// No grant is bound to the answers that come with a repeated call, so a person has to see them.
 	repeated := params.InputResponses != nil
 	if repeated {
 		plugin.Detail = "The client's answers to the server's questions: " + gate.Arguments(params.InputResponses)
 	}
 	return sdk.Request{
-		Action:  &approvaldv1.Action{Kind: &approvaldv1.Action_Plugin{Plugin: plugin}, SessionKey: p.session},
+		Action:  &approvaldv1.Action{Kind: &approvaldv1.Action_Plugin{Plugin: plugin}, SessionKey: p.session, Workspace: workspace},
 		Timeout: time.Duration(p.timeout), OnceOnly: repeated, IgnoresAllowNote: params.wantsTask(),
 	}
 }

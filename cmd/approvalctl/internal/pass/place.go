@@ -78,7 +78,7 @@ func (p *Place) resolve(path string) string {
 			return filepath.Join(resolved, missing)
 		}
 		dir, name := filepath.Split(strings.TrimRight(path, "/"))
-		switch link, err := os.Readlink(path); {
+		switch link, err := os.Readlink(dir + name); {
 		case err != nil:
 			path, missing = dir, filepath.Join(name, missing)
 		case filepath.IsAbs(link):

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/approvald/approvald/internal/commandline"
+	"github.com/approvald/approvald/internal/programs"
 )
 
 // Project is At, with the root that SetRoot finds.
@@ -56,6 +57,6 @@ func (p *Place) Ordinary(path string) bool {
 // InProject is Ordinary, and also returns the file's path from the root.
 func (p *Place) InProject(path string) (name string, ordinary bool) {
 	file, certain := p.Locate(path)
-	ordinary = certain && !p.Secret(path) && p.judged().Classify(file) == commandline.InProject
+	ordinary = certain && !p.Secret(path) && p.judged().Classify(file) == commandline.InProject && !programs.IsProtected(filepath.Dir(file))
 	return strings.TrimPrefix(file, strings.TrimSuffix(p.root, "/")+"/"), ordinary
 }

@@ -16,6 +16,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
+	"github.com/approvald/approvald/cmd/approvalctl/internal/pass"
+	"github.com/approvald/approvald/internal/commandline"
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/sdk"
 )
@@ -130,6 +132,9 @@ func (o *options) action(argv []string) (*approvaldv1.Action, error) {
 	}
 	action := sdk.Command(cwd, argv...)
 	action.SessionKey = o.session
+	if o.node == "" {
+		action.Workspace, _ = pass.Project(cwd).Check(commandline.TextOf(action.GetExec()))
+	}
 	action.GetExec().Warning = o.reason
 	action.GetExec().Env = map[string]string{}
 	for _, declared := range o.env {
