@@ -77,15 +77,13 @@ func copyRecord(b *testing.B, state settings.State, count int) {
 	db, err := sql.Open("sqlite3", state.Ledger()+"?_synchronous=OFF&_cache_size=-1000000")
 	require.NoError(b, err)
 	_, err = db.Exec(fmt.Sprintf(`
-		WITH RECURSIVE copies (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM copies WHERE n + 1 < %[1]d),
-			timed AS (SELECT n, (%[1]d - n) * (29 * 86400000 / %[1]d) AS age FROM copies)
-		INSERT INTO operator_approvals
-		SELECT printf('%%08x', n * 2654435761 & 0xffffffff), substr(hex(randomblob(22)), 1, 43), kind, status, request_digest,
-			source_agent_id, source_session_key, audience_json, trace_json, requester_device_id, requester_client_id, requester_token_id,
-			reviewers_json, channels_json, runtime_epoch,
-			created_at_ms - age, expires_at_ms - age, updated_at_ms - age, decision, note, terminal_reason, resolved_at_ms - age,
-			resolver_kind, resolver_id, resolver_name, resolver_surface, grant_id, consumed_at_ms, consumed_by, presentation_json
-		FROM timed, (SELECT * FROM operator_approvals LIMIT 1);
+		CREATE TEMP TABLE copies AS WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < %[1]d)
+			SELECT record.* FROM numbers, (SELECT * FROM operator_approvals LIMIT 1) AS record;
+		UPDATE copies SET created_at_ms = created_at_ms - (%[1]d + 1 - rowid) * (29 * 86400000 / %[1]d);
+		UPDATE copies SET approval_id = printf('%%08x', (rowid - 1) * 2654435761 & 0xffffffff), resolution_ref = substr(hex(randomblob(22)), 1, 43),
+			expires_at_ms = created_at_ms + 3600000, deadline_ms = created_at_ms + 3600000,
+			updated_at_ms = created_at_ms + 1, resolved_at_ms = created_at_ms + 1;
+		INSERT INTO operator_approvals SELECT * FROM copies;
 		INSERT OR IGNORE INTO operator_approval_viewers SELECT reviewers_json ->> 0, resolved_at_ms, approval_id FROM operator_approvals`,
 		count))
 	require.NoError(b, errors.Join(err, db.Close()))
