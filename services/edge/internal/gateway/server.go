@@ -34,8 +34,8 @@ const (
 	maxStreams = 256
 
 	// Bounds on remote sockets that have not completed the handshake.
-	maxStrangers           = 2048
-	maxStrangersPerAddress = 128
+	maxHandshakes           = 2048
+	maxHandshakesPerAddress = 128
 
 	closeRevoked websocket.StatusCode = 4001
 )
@@ -73,11 +73,11 @@ type Server struct {
 
 	running sync.WaitGroup
 
-	mu            sync.Mutex
-	stopping      bool
-	sockets       map[*socket]struct{}
-	strangers     map[netip.Addr]int
-	strangerCount int
+	mu             sync.Mutex
+	stopping       bool
+	sockets        map[*socket]struct{}
+	handshakes     map[netip.Addr]int
+	handshakeCount int
 }
 
 // New returns a Server that is ready for upgrades.
@@ -87,16 +87,16 @@ func New(options Options) *Server {
 	options.MaxBufferedBytes = cmp.Or(options.MaxBufferedBytes, 2*maxFrameBytes)
 	options.Unsent = cmp.Or(options.Unsent, unsent.NewBudget(unsent.DefaultLimit))
 	return &Server{
-		options:   options,
-		started:   time.Now(),
-		gateway:   approvaldv1.NewGatewayServiceClient(options.Approvald),
-		approvals: approvaldv1.NewApprovalServiceClient(options.Approvald),
-		devices:   approvaldv1.NewDeviceServiceClient(options.Approvald),
-		grants:    approvaldv1.NewGrantServiceClient(options.Approvald),
-		nodes:     approvaldv1.NewNodeServiceClient(options.Approvald),
-		nodeHost:  approvaldv1.NewNodeHostServiceClient(options.Approvald),
-		sockets:   map[*socket]struct{}{},
-		strangers: map[netip.Addr]int{},
+		options:    options,
+		started:    time.Now(),
+		gateway:    approvaldv1.NewGatewayServiceClient(options.Approvald),
+		approvals:  approvaldv1.NewApprovalServiceClient(options.Approvald),
+		devices:    approvaldv1.NewDeviceServiceClient(options.Approvald),
+		grants:     approvaldv1.NewGrantServiceClient(options.Approvald),
+		nodes:      approvaldv1.NewNodeServiceClient(options.Approvald),
+		nodeHost:   approvaldv1.NewNodeHostServiceClient(options.Approvald),
+		sockets:    map[*socket]struct{}{},
+		handshakes: map[netip.Addr]int{},
 	}
 }
 
@@ -108,14 +108,14 @@ func (srv *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), http.StatusForbidden)
 		return
 	}
-	if !srv.addStranger(facts) {
+	if !srv.takeHandshakeSlot(facts) {
 		w.Header().Set("Retry-After", "1")
 		http.Error(w, "too many handshakes are under way; try again shortly", http.StatusServiceUnavailable)
 		return
 	}
 	s, err := accept(srv, w, r, facts)
 	if err != nil {
-		srv.removeStranger(facts)
+		srv.freeHandshakeSlot(facts)
 		return
 	}
 	srv.mu.Lock()
@@ -133,30 +133,30 @@ func (srv *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	})
 }
 
-func (srv *Server) addStranger(facts peer.Facts) bool {
+func (srv *Server) takeHandshakeSlot(facts peer.Facts) bool {
 	if facts.Local {
 		return true
 	}
 	srv.mu.Lock()
 	defer srv.mu.Unlock()
-	if srv.strangerCount >= maxStrangers || srv.strangers[facts.IP] >= maxStrangersPerAddress {
+	if srv.handshakeCount >= maxHandshakes || srv.handshakes[facts.IP] >= maxHandshakesPerAddress {
 		return false
 	}
-	srv.strangerCount++
-	srv.strangers[facts.IP]++
+	srv.handshakeCount++
+	srv.handshakes[facts.IP]++
 	return true
 }
 
-func (srv *Server) removeStranger(facts peer.Facts) {
+func (srv *Server) freeHandshakeSlot(facts peer.Facts) {
 	if facts.Local {
 		return
 	}
 	srv.mu.Lock()
 	defer srv.mu.Unlock()
-	srv.strangerCount--
-	srv.strangers[facts.IP]--
-	if srv.strangers[facts.IP] == 0 {
-		delete(srv.strangers, facts.IP)
+	srv.handshakeCount--
+	srv.handshakes[facts.IP]--
+	if srv.handshakes[facts.IP] == 0 {
+		delete(srv.handshakes, facts.IP)
 	}
 }
 

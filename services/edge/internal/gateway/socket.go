@@ -97,9 +97,9 @@ func (s *socket) serve() {
 	defer s.release()
 	s.handshake()
 	if s.hello != nil {
-		s.removeStranger(s.facts)
+		s.freeHandshakeSlot(s.facts)
 	} else {
-		defer s.removeStranger(s.facts)
+		defer s.freeHandshakeSlot(s.facts)
 	}
 	for {
 		// After a refused handshake this only waits for the close that is under way.

@@ -62,7 +62,7 @@ func TestOneAddressCannotTakeEveryHandshakeSlot(t *testing.T) {
 		return &websocket.DialOptions{HTTPHeader: http.Header{"X-Forwarded-For": {ip}}}
 	}
 	var last *client
-	for range maxStrangersPerAddress {
+	for range maxHandshakesPerAddress {
 		last = r.open(from("203.0.113.9"))
 	}
 	_, _, err = websocket.Dial(t.Context(), r.url, from("203.0.113.9")) //nolint:bodyclose // The library owns the body.
@@ -70,7 +70,7 @@ func TestOneAddressCannotTakeEveryHandshakeSlot(t *testing.T) {
 	r.open(from("203.0.113.10"))
 
 	require.NoError(t, last.CloseNow())
-	r.awaitSockets(maxStrangersPerAddress)
+	r.awaitSockets(maxHandshakesPerAddress)
 	r.open(from("203.0.113.9"))
 }
 
