@@ -9,6 +9,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/approvald/approvald/internal/words"
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
 )
 
@@ -33,6 +34,9 @@ func (e *RefusedError) Reason() approvaldv1.Reason { return e.Approval.GetOutcom
 // Note is what the reviewer wrote for the requester, if anything.
 func (e *RefusedError) Note() string { return e.Approval.GetOutcome().GetNote() }
 
+// Rule names the rule that denied the request, if one did. Note is then its reason.
+func (e *RefusedError) Rule() string { return e.Approval.GetOutcome().GetRule() }
+
 // By names who settled the approval. It may be empty.
 func (e *RefusedError) By() string { return e.Approval.GetOutcome().GetResolver().GetName() }
 
@@ -51,7 +55,9 @@ func (e *RefusedError) Error() string {
 		return "cancelled: approvald restarted"
 	}
 	text := "denied"
-	if e.By() != "" {
+	if policy := words.Policy(e.Approval.GetOutcome()); policy != "" {
+		text += " by " + policy
+	} else if e.By() != "" {
 		text += " by " + e.By()
 	}
 	if e.Note() != "" {

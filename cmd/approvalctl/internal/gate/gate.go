@@ -70,6 +70,9 @@ func Explain(err error) string {
 		if refused.Reason() == approvaldv1.Reason_REASON_TIMEOUT {
 			text = "approvald: this call " + refused.Error()
 		}
+		if refused.Rule() != "" {
+			text += "\nThe same call will be denied again. Do not try to reach its effect another way; if it is needed, tell the user."
+		}
 	}
 	if step := sdk.NextStep(err); step != "" {
 		text += "\nFor the user: " + step

@@ -21,24 +21,27 @@ import (
 
 // alwaysFlags are the flags of `allow` that shape a grant.
 type alwaysFlags struct {
-	wanted, session, tool, yes bool
-	lifetime                   cli.Duration
-	prefix                     string
+	wanted, yes                       bool
+	suggested, session, project, tool bool
+	lifetime                          cli.Duration
+	prefix                            string
 }
 
 func (f *alwaysFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.BoolVar(&f.wanted, "always", false, "also store a grant for this request")
+	flags.BoolVar(&f.suggested, "suggested", false, "grant what approvald suggests, in the whole project")
 	flags.Var(&f.lifetime, "for", "end the grant after this long, such as 8h or 7d")
 	flags.BoolVar(&f.session, "session", false, "limit the grant to the session that asked")
 	flags.StringVar(&f.prefix, "prefix", "", "widen the grant to commands that begin with these `words`")
 	flags.BoolVar(&f.tool, "tool", false, "widen the grant to every call of this tool")
+	flags.BoolVar(&f.project, "project", false, "let a --prefix or --tool grant reach the whole project")
 	flags.BoolVarP(&f.yes, "yes", "y", false, "store the grant without asking")
-	cmd.MarkFlagsMutuallyExclusive("prefix", "tool")
+	cmd.MarkFlagsMutuallyExclusive("suggested", "prefix", "tool")
 }
 
 func (f *alwaysFlags) check(cmd *cobra.Command, _ []string) error {
-	for _, name := range []string{"for", "session", "prefix", "tool"} {
+	for _, name := range []string{"suggested", "for", "session", "prefix", "tool", "project"} {
 		if cmd.Flags().Changed(name) && !f.wanted {
 			return fmt.Errorf("--%s shapes a grant, so it needs --always", name)
 		}
@@ -46,11 +49,18 @@ func (f *alwaysFlags) check(cmd *cobra.Command, _ []string) error {
 	if cmd.Flags().Changed("prefix") && strings.TrimSpace(f.prefix) == "" {
 		return errors.New("--prefix needs at least the program's name")
 	}
+	if f.project && !f.suggested && !f.tool && f.prefix == "" {
+		return errors.New("--project needs --prefix or --tool: an exact grant stays in its directory")
+	}
 	return nil
 }
 
 func (f *alwaysFlags) terms(approval *approvaldv1.Approval) (*approvaldv1.GrantTerms, error) {
-	terms := &approvaldv1.GrantTerms{SessionOnly: f.session, WholeTool: f.tool}
+	terms := &approvaldv1.GrantTerms{SessionOnly: f.session, WholeTool: f.tool, Suggested: f.suggested, WholeProject: f.project && !f.suggested}
+	unsuggested := approval.GetPresentation().GetGrantOffer().GetSuggestion() == nil
+	if f.suggested && unsuggested && approval.GetStatus() == approvaldv1.Status_STATUS_PENDING {
+		return nil, fmt.Errorf("nothing can be suggested for %s, so nothing changed; allow it once, or leave out --suggested to grant exactly this request", approval.GetId())
+	}
 	if f.lifetime > 0 {
 		terms.Lifetime = durationpb.New(time.Duration(f.lifetime))
 	}
@@ -95,11 +105,12 @@ func (f *alwaysFlags) allow(cmd *cobra.Command, client *sdk.Client, approval *ap
 	if err != nil || !stored {
 		return err
 	}
-	id := resp.GetApproval().GetOutcome().GetGrantId()
 	if !resp.GetApplied() {
-		return checkSameGrant(cmd, client, id, terms)
+		return checkSameGrant(cmd, client, resp.GetApproval().GetOutcome().GetGrantId(), terms)
 	}
-	cli.Stderr(cmd).Line(cli.Plain("End the grant with: "), cli.Suggest("grants", "revoke", id))
+	for _, id := range resp.GetApproval().GetOutcome().GetGrantIds() {
+		cli.Stderr(cmd).Line(cli.Plain("End the grant with: "), cli.Suggest("grants", "revoke", id))
+	}
 	return nil
 }
 

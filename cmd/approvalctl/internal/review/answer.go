@@ -28,8 +28,10 @@ func Allow() *cobra.Command {
 ID= means exactly that id.
 
 --always also stores a grant, which answers the same request from now on. It prints what
-the grant will cover and, on a terminal, asks you to confirm that.`,
+the grant will cover and, on a terminal, asks you to confirm that. With --suggested it stores
+the narrowest useful grants instead, such as "go test" in this project; show prints them.`,
 		Example: `  approvalctl allow k7qm
+  approvalctl allow k7qm --always --suggested --session
   approvalctl allow k7qm --always --for 8h --prefix 'python3 tools/report.py'`,
 		PreRunE: always.check,
 	}, func(cmd *cobra.Command, client *sdk.Client, approval *approvaldv1.Approval) error {

@@ -45,11 +45,12 @@ func show(cmd *cobra.Command, _ *sdk.Client, approval *approvaldv1.Approval) err
 	if outcome := approval.GetOutcome(); outcome == nil {
 		sheet.Add("Status", cli.Line{view.Status(approval), cli.Plain(", " + view.Left(approval, time.Now()) + " left")})
 		sheet.Text("Answers", strings.Join(words.List(approval.GetPresentation().GetDecisions()), ", "))
+		suggest(&sheet, approval)
 	} else {
 		sheet.Add("Status", view.Outcome(approval))
 		sheet.Text("Settled", cli.Time(outcome.GetResolveTime()))
-		sheet.Writing("Note", outcome.GetNote())
-		sheet.Text("Grant", outcome.GetGrantId())
+		sheet.Writing(view.NoteLabel(outcome), outcome.GetNote())
+		sheet.Text("Grant", strings.Join(outcome.GetGrantIds(), "\n"))
 		if outcome.GetConsumeTime() != nil {
 			sheet.Text("Used", cli.Time(outcome.GetConsumeTime()))
 		}
@@ -63,4 +64,18 @@ func show(cmd *cobra.Command, _ *sdk.Client, approval *approvaldv1.Approval) err
 	}
 	out.Lines(sheet.Lines)
 	return nil
+}
+
+// suggest adds each way of taking the suggested terms: what it means, and what to type.
+func suggest(sheet *view.Sheet, approval *approvaldv1.Approval) {
+	suggestion := approval.GetPresentation().GetGrantOffer().GetSuggestion()
+	if suggestion == nil {
+		return
+	}
+	take := []string{"allow", approval.GetId(), "--always", "--suggested"}
+	sheet.Text("Suggested", strings.Join(suggestion.GetSubjects(), ", "))
+	if summary := suggestion.GetSessionSummary(); summary != "" {
+		sheet.Add("  session", cli.Line{cli.Plain(summary)}, cli.Line{cli.Suggest(append(take, "--session")...)})
+	}
+	sheet.Add("  project", cli.Line{cli.Plain(suggestion.GetProjectSummary())}, cli.Line{cli.Suggest(take...)})
 }

@@ -73,6 +73,7 @@ func (s *Sheet) Request(approval *approvaldv1.Approval) {
 		risks = append(risks, cli.Line{cli.Red(summary)})
 	}
 	s.Add("Risk", risks...)
+	s.Text("Ask rule", chattext.AskedBy(p))
 	var scope []string
 	for _, key := range slices.Sorted(maps.Keys(p.GetScope().GetFields())) {
 		scope = append(scope, fmt.Sprintf("%s: %v", key, p.GetScope().GetFields()[key].AsInterface()))
@@ -102,6 +103,22 @@ func (s *Sheet) exec(exec *approvaldv1.ExecPresentation) {
 		s.Add("It runs", cli.Line{cli.Red(shell.Join(exec.GetArgv()))})
 	}
 	s.Add("Command", commandLines(exec)...)
+	s.Add("Needs you", openParts(exec)...)
+}
+
+// openParts lists the parts that need the answer. A mark inside the command could be typed by its requester.
+func openParts(exec *approvaldv1.ExecPresentation) (lines []cli.Line) {
+	command := []rune(exec.GetCommand())
+	for _, part := range exec.GetOpenParts() {
+		lines = append(lines, cli.Line{cli.Yellow("▸ "), cli.Bold(chattext.Excerpt(command, part))})
+		if part.GetObstacle() != "" {
+			lines = append(lines, cli.Line{cli.Dim("  " + part.GetObstacle())})
+		}
+	}
+	if len(lines) == 0 {
+		return nil
+	}
+	return append(lines, cli.Line{cli.Dim(chattext.RestCovered.In("en"))})
 }
 
 func (s *Sheet) plugin(plugin *approvaldv1.PluginPresentation) {

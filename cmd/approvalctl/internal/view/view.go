@@ -3,6 +3,7 @@ package view
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +14,9 @@ import (
 	"github.com/approvald/approvald/internal/words"
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
 )
+
+// maxRuleWidth leaves a table room for the request.
+const maxRuleWidth = 24
 
 // Summary says on one line what is asked for.
 func Summary(approval *approvaldv1.Approval) string {
@@ -72,7 +76,8 @@ func Status(approval *approvaldv1.Approval) cli.Span {
 func Outcome(approval *approvaldv1.Approval) cli.Line {
 	outcome := approval.GetOutcome()
 	detail := map[approvaldv1.Reason]string{
-		approvaldv1.Reason_REASON_GRANT:             " by grant " + outcome.GetGrantId(),
+		approvaldv1.Reason_REASON_GRANT:             " by " + words.Policy(outcome),
+		approvaldv1.Reason_REASON_RULE:              " by " + words.Policy(outcome),
 		approvaldv1.Reason_REASON_TIMEOUT:           ": nobody answered in time",
 		approvaldv1.Reason_REASON_MALFORMED_VERDICT: ": an answer could not be understood",
 		approvaldv1.Reason_REASON_NO_ROUTE:          ": no reviewer could be reached",
@@ -99,9 +104,23 @@ func Outcome(approval *approvaldv1.Approval) cli.Line {
 	return cli.Line{Status(approval), cli.Plain(detail)}
 }
 
-// By names the person who answered and where, or else the reason why nobody did.
+// NoteLabel says what an outcome's note is: a person's note, or a rule's reason.
+func NoteLabel(outcome *approvaldv1.Outcome) string {
+	if outcome.GetReason() == approvaldv1.Reason_REASON_RULE {
+		return "Reason"
+	}
+	return "Note"
+}
+
+// By names the person who answered and where, or the rule, or else the reason why nobody did.
 func By(approval *approvaldv1.Approval) string {
 	outcome := approval.GetOutcome()
+	if outcome.GetReason() == approvaldv1.Reason_REASON_RULE {
+		return "rule " + chattext.Cut(outcome.GetRule(), maxRuleWidth)
+	}
+	if count := len(outcome.GetGrantIds()); outcome.GetReason() == approvaldv1.Reason_REASON_GRANT && count > 1 {
+		return fmt.Sprintf("%d grants", count)
+	}
 	if outcome.GetReason() != approvaldv1.Reason_REASON_USER {
 		return words.Of(outcome.GetReason())
 	}

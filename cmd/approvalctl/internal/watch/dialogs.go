@@ -5,6 +5,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
@@ -70,22 +71,42 @@ var lifetimes = []time.Duration{0, 15 * time.Minute, time.Hour, 8 * time.Hour, 7
 
 // alwaysDialog shapes a grant and shows what it would cover.
 type alwaysDialog struct {
-	lifetime      int
-	prefix        int32
-	session, tool bool
+	lifetime int
+	session  bool
+	// reaches are the choices of what to allow, and reach is the one on show.
+	reaches []*approvaldv1.GrantTerms
+	reach   int
 	// terms are those of the latest preview asked for, and summary is its answer once that has come.
 	terms   *approvaldv1.GrantTerms
 	summary string
 }
 
+// reachesOf lists the suggestion, then the exact request, then the whole tool or ever shorter prefixes.
+func reachesOf(offer *approvaldv1.GrantOffer) (reaches []*approvaldv1.GrantTerms) {
+	if offer.GetSuggestion() != nil {
+		reaches = append(reaches, &approvaldv1.GrantTerms{Suggested: true})
+	}
+	reaches = append(reaches, &approvaldv1.GrantTerms{})
+	if offer.GetTool() {
+		reaches = append(reaches, &approvaldv1.GrantTerms{WholeTool: true})
+	}
+	for length := len(offer.GetPrefixArguments()); length > 0; length-- {
+		reaches = append(reaches, &approvaldv1.GrantTerms{PrefixLength: int32(length)})
+	}
+	return reaches
+}
+
 func (m *model) openAlways() {
-	m.always = &alwaysDialog{}
+	offer := m.current.GetPresentation().GetGrantOffer()
+	// The suggestion is wider than the request, so it starts out limited to the session.
+	m.always = &alwaysDialog{reaches: reachesOf(offer), session: offer.GetSuggestion() != nil && offer.GetSession()}
 	m.askPreview()
 }
 
 func (m *model) askPreview() {
 	d := m.always
-	d.terms, d.summary = &approvaldv1.GrantTerms{SessionOnly: d.session, PrefixLength: d.prefix, WholeTool: d.tool}, ""
+	d.terms, d.summary = proto.CloneOf(d.reaches[d.reach]), ""
+	d.terms.SessionOnly = d.session
 	if d.lifetime > 0 {
 		d.terms.Lifetime = durationpb.New(lifetimes[d.lifetime])
 	}
@@ -105,7 +126,7 @@ func (m *model) previewed(terms *approvaldv1.GrantTerms, summary string, err err
 
 func (m *model) pressInAlways(k key) {
 	d, offer := m.always, m.current.GetPresentation().GetGrantOffer()
-	switch choices := int32(len(offer.GetPrefixArguments())) + 1; {
+	switch {
 	case k.name == "esc" || k.name == "q" || k.name == "n":
 		m.always, m.message = nil, nil
 		return
@@ -116,11 +137,8 @@ func (m *model) pressInAlways(k key) {
 		d.lifetime = (d.lifetime + 1) % len(lifetimes)
 	case k.name == "s" && offer.GetSession():
 		d.session = !d.session
-	case k.name == "w" && offer.GetTool():
-		d.tool = !d.tool
-	case k.name == "w" && choices > 1:
-		// From the exact command through ever shorter prefixes, and back.
-		d.prefix = (d.prefix + choices - 1) % choices
+	case k.name == "w" && len(d.reaches) > 1:
+		d.reach = (d.reach + 1) % len(d.reaches)
 	default:
 		m.unsettle(k)
 		return

@@ -121,9 +121,13 @@ func (m *model) footer(columns int, now time.Time) []cli.Line {
 		return slices.Concat([]cli.Line{m.message}, typed[max(0, len(typed)-3):], hints(columns, next, hint{"esc", "back", true}))
 	case m.always != nil:
 		offer := m.current.GetPresentation().GetGrantOffer()
+		sessions := "this session"
+		if m.always.session {
+			sessions = "any session"
+		}
 		keys := []hint{{"y", "allow always", steady && m.always.summary != ""}, {"esc", "back", true}}
-		keys = append(keys, hint{"t", "time limit", offer != nil}, hint{"s", "this session", offer.GetSession()},
-			hint{"w", "widen", offer.GetTool() || len(offer.GetPrefixArguments()) > 0})
+		keys = append(keys, hint{"t", "time limit", offer != nil}, hint{"s", sessions, offer.GetSession()},
+			hint{"w", "what to allow", len(m.always.reaches) > 1})
 		covers := cli.Line{cli.Yellow(cmp.Or(m.always.summary, "…"))}.Wrap(columns)
 		return slices.Concat(covers, []cli.Line{m.message}, hints(columns, keys...))
 	}
