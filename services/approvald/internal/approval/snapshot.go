@@ -47,7 +47,7 @@ func (r *Record) Snapshot(caller *access.Caller, links Links) *pb.Approval {
 		Resolver: &pb.Resolver{Kind: o.Resolver.Kind, Name: o.Resolver.Name, Surface: o.Resolver.Surface},
 	}
 	if len(o.GrantIDs) > 0 {
-		snapshot.Outcome.GrantId = o.GrantIDs[0]
+		snapshot.Outcome.GrantId, snapshot.Outcome.GrantIds = o.GrantIDs[0], o.GrantIDs
 	}
 	if seesEverything {
 		snapshot.Outcome.Resolver.Id = o.Resolver.ID
