@@ -30,6 +30,8 @@ linters:
       forbid:
         - pattern: ^os\.(Getenv|LookupEnv|ExpandEnv)$
           msg: add the variable to the program's settings struct
+        - pattern: ^time\.(Now|Since|Until|Sleep|After|AfterFunc|NewTimer|NewTicker)$
+          msg: a pure package takes the time as an argument
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -62,6 +64,44 @@ linters:
           files: ["**/services/channel-*/**", "**/examples/**", "!$test"]
           deny:
             - { pkg: github.com/approvald/approvald/internal, desc: a worker uses only the public SDK }
+        # No SQL, gRPC, log or metric. forbidigo keeps the clock out.
+        pure:
+          files: ["**/internal/approval/*", "**/internal/policy/*", "**/internal/action/*", "**/internal/access/*", "!$test"]
+          list-mode: strict
+          allow:
+            - bytes$
+            - cmp$
+            - context$
+            - crypto/sha256
+            - encoding/
+            - errors$
+            - fmt$
+            - maps$
+            - math$
+            - net/url
+            - path$
+            - regexp$
+            - slices$
+            - strconv$
+            - strings$
+            - sync/atomic
+            - time$
+            - unicode
+            - google.golang.org/protobuf
+            - github.com/approvald/approvald/proto
+            - github.com/approvald/approvald/internal/commandline
+            - github.com/approvald/approvald/internal/config
+            - github.com/approvald/approvald/internal/programs
+            - github.com/approvald/approvald/internal/risk
+            - github.com/approvald/approvald/internal/sanitize
+            - github.com/approvald/approvald/internal/shell
+            - github.com/approvald/approvald/internal/words
+            - github.com/approvald/approvald/services/approvald/internal/access
+            - github.com/approvald/approvald/services/approvald/internal/approval
+            - github.com/approvald/approvald/services/approvald/internal/fault
+            - github.com/approvald/approvald/services/approvald/internal/keyring
+            - github.com/approvald/approvald/services/approvald/internal/policy
+            - github.com/approvald/approvald/services/approvald/internal/timestamp
         ledger:
           files: ["!**/services/approvald/**", "!$test"]
           deny:
@@ -69,6 +109,9 @@ linters:
   exclusions:
     presets: [std-error-handling]
     rules:
+      - linters: [forbidigo]
+        text: a pure package
+        path-except: internal/(approval|policy|action|access)/
       # Where settings are read, and tests.
       - linters: [forbidigo]
         path: (^|/)(internal/(settings|edgesettings)/|cli/settings\.go|daemon/settings\.go|channel/worker\.go|channeltest/|test/)|_test\.go$

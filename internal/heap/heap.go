@@ -1,4 +1,4 @@
-// Package heap tunes the garbage collector of a busy service.
+// Package heap tunes the garbage collector and the goroutine stacks of a busy service.
 package heap
 
 // The collector paces itself by the live heap, which in a service is a few megabytes, so under load it would run

@@ -35,7 +35,7 @@ func TestSIGTERMTellsEachOfAThousandWaitersThatItIsCancelled(t *testing.T) {
 			return nil
 		})
 	}
-	teststack.Await(t, "every waiter to reach approvald", func() bool { return probe.Read(t, w.Approvald).Inside("approvals.(*Service).await") == waiters })
+	teststack.Await(t, "every waiter to reach approvald", func() bool { return probe.Read(t, w.Approvald).Inside("lifecycle.(*Service).await") == waiters })
 
 	began := time.Now()
 	w.Stop()

@@ -6,6 +6,8 @@ import (
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/tap"
+
+	"github.com/approvald/approvald/internal/heap"
 )
 
 const (
@@ -21,7 +23,10 @@ type arrivalKey struct{}
 // limitArrival returns the options that cancel a call which has not reached the guard within timeout.
 // They must come before the guard's.
 func limitArrival(timeout time.Duration) []grpc.ServerOption {
-	arrived := func(ctx context.Context) { ctx.Value(arrivalKey{}).(*time.Timer).Stop() }
+	arrived := func(ctx context.Context) {
+		ctx.Value(arrivalKey{}).(*time.Timer).Stop()
+		heap.GrowStack()
+	}
 	return []grpc.ServerOption{
 		grpc.InTapHandle(func(ctx context.Context, _ *tap.Info) (context.Context, error) {
 			ctx, cancel := context.WithCancel(ctx)

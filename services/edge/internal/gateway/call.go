@@ -7,6 +7,7 @@ import (
 	"github.com/coder/websocket"
 	"go.uber.org/zap"
 
+	"github.com/approvald/approvald/internal/heap"
 	"github.com/approvald/approvald/services/edge/internal/wire"
 )
 
@@ -92,6 +93,7 @@ func (s *socket) hasScope(scope string) bool {
 
 // run takes one step of the call and answers, unless the step defers.
 func (c *call) run(step deferred) {
+	heap.GrowStack()
 	result, err := c.guard(step)
 	var then func()
 	switch result := result.(type) {
