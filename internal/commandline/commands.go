@@ -43,7 +43,7 @@ func (c *Commands) add(args []shell.Arg) (inner []shell.Arg) {
 	program, usage := programName(argv[0]), programs.UsageOf(argv)
 	c.survey.Commands, c.byProgram[program] = append(c.survey.Commands, args), append(c.byProgram[program], args[1:])
 	c.openEnded = c.openEnded || programs.Listed("xargs parallel", program)
-	c.Blind = c.Blind || args[0].Form != shell.Literal || program == "alias" ||
+	c.Blind = c.Blind || args[0].Form != shell.Literal || program == "alias" || program == "~" ||
 		program == "git" && slices.ContainsFunc(argv, func(arg string) bool { return strings.HasPrefix(strings.ToLower(arg), "alias.") })
 	switch {
 	case program == "approvalctl" && slices.Contains(argv, "--") && len(argv) > 1 && programs.Listed("run mcp", argv[1]):
