@@ -46,6 +46,9 @@ type Request struct {
 	IgnoresAllowNote bool
 	// WithdrawIfAbandoned has approvald withdraw the request if this process is killed, or is cut off for five seconds.
 	WithdrawIfAbandoned bool
+	// Durable keeps the request's id, link, deadline and unspent allow when approvald restarts. Its route can say so too.
+	// A run on a node cannot be durable.
+	Durable bool
 
 	// OnPending is called when the question starts to wait for a person, and again whenever it is
 	// waiting again after an outage, then perhaps under a new id. Like OnOutage it runs on Ask's goroutine.
@@ -57,7 +60,8 @@ type Request struct {
 // Ask puts the request to a person, waits for the answer and spends the allow. Act if, and only if, the error is nil.
 //
 // A denial, an expiry or a cancellation is a *RefusedError. If approvald restarts before the allow is spent,
-// Ask asks again within the original deadline. If ctx ends, Ask withdraws the request and returns the context's cause.
+// Ask asks again within the original deadline, or goes on with the same request if that is durable.
+// If ctx ends, Ask withdraws the request and returns the context's cause.
 func (c *Client) Ask(ctx context.Context, req Request) (*approvaldv1.Approval, error) {
 	return c.ask(ctx, req, func(ctx context.Context, q *question, _ *approvaldv1.Approval) (*approvaldv1.Approval, error) {
 		return q.consume(ctx)
@@ -161,7 +165,7 @@ func (q *question) send(ctx context.Context) (*approvaldv1.RequestApprovalRespon
 	req := &approvaldv1.RequestApprovalRequest{
 		Id: q.ID, AskAgain: true, Action: q.Action, Timeout: durationpb.New(q.Timeout), UseGrants: !q.OnceOnly,
 		Delivery: q.Delivery, Trace: q.Trace, Scope: q.Scope,
-		IgnoresAllowNote: q.IgnoresAllowNote, WithdrawIfAbandoned: q.WithdrawIfAbandoned,
+		IgnoresAllowNote: q.IgnoresAllowNote, WithdrawIfAbandoned: q.WithdrawIfAbandoned, Durable: q.Durable,
 	}
 	if q.again || q.inOutage {
 		req.Timeout = durationpb.New(max(time.Until(q.deadline), time.Millisecond))

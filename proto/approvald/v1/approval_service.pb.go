@@ -1238,7 +1238,13 @@ type ListHistoryRequest struct {
 	// Defaults to 50; at most 1,000. A page may be shorter and still not be the last.
 	PageSize int32 `protobuf:"varint,6,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
 	// A position: approvals settled later do not shift it.
-	PageToken     string `protobuf:"bytes,7,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	PageToken string `protobuf:"bytes,7,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// A piece of the command, directory, tool name, title, description, arguments, detail or note, in any letter case.
+	Text string `protobuf:"bytes,8,opt,name=text,proto3" json:"text,omitempty"`
+	// Answered by this person, or allowed by a grant that they made. In any letter case.
+	Reviewer string `protobuf:"bytes,9,opt,name=reviewer,proto3" json:"reviewer,omitempty"`
+	// Asked by exactly this session.
+	SessionKey    string `protobuf:"bytes,10,opt,name=session_key,json=sessionKey,proto3" json:"session_key,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1318,6 +1324,27 @@ func (x *ListHistoryRequest) GetPageSize() int32 {
 func (x *ListHistoryRequest) GetPageToken() string {
 	if x != nil {
 		return x.PageToken
+	}
+	return ""
+}
+
+func (x *ListHistoryRequest) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *ListHistoryRequest) GetReviewer() string {
+	if x != nil {
+		return x.Reviewer
+	}
+	return ""
+}
+
+func (x *ListHistoryRequest) GetSessionKey() string {
+	if x != nil {
+		return x.SessionKey
 	}
 	return ""
 }
@@ -1761,7 +1788,7 @@ const file_approvald_v1_approval_service_proto_rawDesc = "" +
 	"\x06sender\x18\x04 \x01(\v2\x18.approvald.v1.ChatSenderR\x06sender\"u\n" +
 	"\x15ListApprovalsResponse\x124\n" +
 	"\tapprovals\x18\x01 \x03(\v2\x16.approvald.v1.ApprovalR\tapprovals\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xa5\x02\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xf6\x02\n" +
 	"\x12ListHistoryRequest\x12&\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x12.approvald.v1.KindR\x04kind\x12,\n" +
 	"\x06status\x18\x02 \x01(\x0e2\x14.approvald.v1.StatusR\x06status\x12\x19\n" +
@@ -1770,7 +1797,12 @@ const file_approvald_v1_approval_service_proto_rawDesc = "" +
 	"\x05until\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\x05until\x12\x1b\n" +
 	"\tpage_size\x18\x06 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\a \x01(\tR\tpageToken\"s\n" +
+	"page_token\x18\a \x01(\tR\tpageToken\x12\x12\n" +
+	"\x04text\x18\b \x01(\tR\x04text\x12\x1a\n" +
+	"\breviewer\x18\t \x01(\tR\breviewer\x12\x1f\n" +
+	"\vsession_key\x18\n" +
+	" \x01(\tR\n" +
+	"sessionKey\"s\n" +
 	"\x13ListHistoryResponse\x124\n" +
 	"\tapprovals\x18\x01 \x03(\v2\x16.approvald.v1.ApprovalR\tapprovals\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xbc\x01\n" +

@@ -4,6 +4,7 @@ package review
 import (
 	"context"
 	"time"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
@@ -57,9 +58,13 @@ func History() *cobra.Command {
 
 The table shows the last 50. With --since or --json every match is printed.`,
 		Example: `  approvalctl history --status denied --since 7d
+  approvalctl history --grep 'git push' --reviewer ana
   approvalctl history --since 2026-01-01 --json > audit.json`,
 		Args: cli.Args(),
 		RunE: cli.WithAdmin(func(cmd *cobra.Command, client *sdk.Client, _ []string) error {
+			if !utf8.ValidString(req.Text + req.Reviewer + req.SessionKey + req.AgentId) {
+				return cli.Usagef("--grep, --reviewer, --session and --agent must be UTF-8")
+			}
 			if !cmd.Flags().Changed("limit") && req.Since == nil && !cli.WantsJSON(cmd) {
 				limit = defaultHistoryLen
 			}
@@ -70,6 +75,9 @@ The table shows the last 50. With --since or --json every match is printed.`,
 	cli.AddTimeFlag(cmd, &req.Since, "since", "settled at or after this: 24h, 1w, yesterday, '2026-01-31 09:00'")
 	cli.AddTimeFlag(cmd, &req.Until, "until", "settled before this")
 	cmd.Flags().StringVar(&req.AgentId, "agent", "", "only this agent's requests")
+	cmd.Flags().StringVar(&req.Text, "grep", "", "only those with this `text` in their command, path, tool, title or note, in any letter case")
+	cmd.Flags().StringVar(&req.Reviewer, "reviewer", "", "only what the person of this `name` answered, or a grant of theirs allowed")
+	cmd.Flags().StringVar(&req.SessionKey, "session", "", "only the requests of the session with this `key`")
 	cmd.Flags().UintVarP(&limit, "limit", "n", 0, "at most this many; 0 is all")
 	cli.AddEnumFlag(cmd, &req.Kind, "kind", "only this kind", kinds...)
 	cli.AddEnumFlag(cmd, &req.Status, "status", "only this status", approvaldv1.Status_STATUS_ALLOWED,

@@ -28,6 +28,7 @@ import (
 	"github.com/approvald/approvald/services/approvald/internal/lifecycle"
 	"github.com/approvald/approvald/services/approvald/internal/reviewers"
 	"github.com/approvald/approvald/services/approvald/internal/revocations"
+	"github.com/approvald/approvald/services/approvald/internal/search"
 	"github.com/approvald/approvald/services/approvald/internal/subscriptions"
 	"github.com/approvald/approvald/services/approvald/internal/timers"
 	"github.com/approvald/approvald/services/approvald/internal/timestamp"
@@ -129,6 +130,7 @@ func Start(options Options) (_ *Daemon, err error) {
 		return nil, err
 	}
 	d.background.Go(d.pruneRegularly)
+	d.background.Go(func() { search.KeepIndexed(d.running, d.ledger, d.Log) })
 	d.background.Go(func() { timers.KeepClock(d.running, d.ledger, d.Log) })
 	d.Log.Info("approvald is ready", zap.String("version", version.String()), zap.Int64("epoch", epoch), zap.Strings("listen", d.addresses))
 	return d, nil

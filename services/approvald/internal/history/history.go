@@ -85,6 +85,9 @@ func (h *Reader) find(q ledger.Querier, caller *access.Caller, req *pb.ListHisto
 		}
 		before = slices.MinFunc([]position{before, last}, position.compare)
 	}
+	if req.Text != "" || req.Reviewer != "" || req.SessionKey != "" {
+		return h.search(q, caller, req, before, limit)
+	}
 	index := func(which store.HistoryIndex) positions {
 		return func(before position, limit int) ([]position, error) {
 			rows, err := store.HistoryPositions(q, which, timestamp.FromProto(req.Since), store.Position{Resolved: before.resolved, ID: before.id}, limit)
