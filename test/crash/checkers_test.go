@@ -1,12 +1,16 @@
 package crash_test
 
 import (
+	"crypto/ed25519"
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
+	"github.com/approvald/approvald/internal/audit"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 )
 
@@ -15,6 +19,9 @@ type sample struct {
 	*history
 	ana, ben, use *call
 	stream        *subscription
+	// entries holds each entry's subject and type, and tamper changes their export.
+	entries []string
+	tamper  func(export string) string
 }
 
 func newSample() *sample {
@@ -39,8 +46,31 @@ func newSample() *sample {
 		{channel: qq, id: "job", recorded: true, live: true},
 		{channel: qq, id: "job", outcome: allowed},
 	}
+	s.entries = []string{"job requested", "job allowed", "job consumed", "next requested", "next expired"}
+	s.tamper = func(export string) string { return export }
 	return s
 }
+
+func (s *sample) exportJournal(t *testing.T) {
+	public, private, err := ed25519.GenerateKey(nil)
+	require.NoError(t, err)
+	var export strings.Builder
+	head := audit.Head{First: 1}
+	for _, text := range s.entries {
+		subject, change, _ := strings.Cut(text, " ")
+		entry := audit.Entry{Seq: head.Last + 1, Type: "approval." + change, Subject: subject, Summary: "deploy", Prev: head.Hash}
+		line, err := entry.Encode()
+		require.NoError(t, err)
+		export.WriteString(string(line) + "\n")
+		head.Last, head.Hash = entry.Seq, entry.Hash
+	}
+	signed, err := head.Sign(private)
+	require.NoError(t, err)
+	s.journal, s.journalKey = s.tamper(export.String()+string(signed)), public
+}
+
+// killBeforeUse makes the request durable, and kills approvald between the allow and its use.
+func (s *sample) killBeforeUse() { s.calls["job"][0].durable, s.outages = true, []outage{{33, 35}} }
 
 func (s *sample) also(c call) {
 	c.id = "job"
@@ -61,7 +91,7 @@ func TestEachCheckerCatchesItsBreachAndNothingElse(t *testing.T) {
 
 		"two winners":           {func(s *sample) { s.ben.won = true }, []string{"linearizable", "one winner", "nothing lost"}},
 		"two uses":              {func(s *sample) { s.also(*s.use) }, []string{"linearizable", "one consume"}},
-		"a forgotten use":       {func(s *sample) { s.final["job"].consumed, s.dispatches = false, nil }, []string{"linearizable", "nothing lost"}},
+		"a forgotten use":       {func(s *sample) { s.final["job"].consumed, s.dispatches = false, nil }, []string{"linearizable", "nothing lost", "one entry"}},
 		"a rewritten decision":  {func(s *sample) { s.final["job"].settled++ }, []string{"nothing lost"}},
 		"a stale read":          {func(s *sample) { s.also(call{verb: read, began: 32, ended: 33, saw: &view{status: pending}}) }, []string{"linearizable"}},
 		"a use after a cancel":  {func(s *sample) { s.also(call{verb: cancel, began: 41, ended: 46, saw: s.ana.saw}) }, []string{"linearizable"}},
@@ -87,11 +117,44 @@ func TestEachCheckerCatchesItsBreachAndNothingElse(t *testing.T) {
 				delete(s.final, "job")
 				s.dispatches, s.messages = nil, nil
 			},
-			[]string{"linearizable", "nothing lost"},
+			[]string{"linearizable", "nothing lost", "one entry"},
+		},
+
+		"a durable allow used after a restart": {(*sample).killBeforeUse, nil},
+		"a durable allow used before and after a restart": {
+			func(s *sample) {
+				s.killBeforeUse()
+				s.also(call{verb: consume, began: 31, ended: 32, won: true})
+			},
+			[]string{"linearizable", "one consume"},
+		},
+		"a durable allow that a restart voids": {
+			func(s *sample) {
+				s.killBeforeUse()
+				s.also(call{verb: consume, began: 36, ended: 37, refusal: epochEnded})
+			},
+			[]string{"linearizable", "durable kept"},
+		},
+		"a durable deadline that a restart moves": {
+			func(s *sample) {
+				s.killBeforeUse()
+				s.final["job"].deadline++
+			},
+			[]string{"durable kept"},
+		},
+
+		"a missing entry":      {func(s *sample) { s.entries = slices.Delete(s.entries, 2, 3) }, []string{"one entry"}},
+		"a repeated entry":     {func(s *sample) { s.entries = append(s.entries, "next expired") }, []string{"one entry"}},
+		"an untrue entry":      {func(s *sample) { s.entries[1] = "job denied" }, []string{"one entry"}},
+		"an entry for nothing": {func(s *sample) { s.entries = append(s.entries, "other requested") }, []string{"one entry"}},
+		"an altered entry": {
+			func(s *sample) { s.tamper = strings.NewReplacer("deploy", "reboot").Replace },
+			[]string{"journal verifies"},
 		},
 	} {
 		s := newSample()
 		c.change(s)
+		s.exportJournal(t)
 		assert.ElementsMatch(t, c.breaks, slices.Collect(maps.Keys(breaches(s.history))), name)
 	}
 }

@@ -76,6 +76,7 @@ func record(t *testing.T, binaries map[string]string, enough func(*history) bool
 		all.listeners.Wait()
 		c.crash(approvald)
 		c.readLedger()
+		c.readJournal()
 		c.awaitDeliveries()
 		c.Stop()
 		c.readChats()
@@ -110,7 +111,8 @@ func (c *clients) startRacing(seed uint64) (stop func()) {
 	}
 }
 
-// readLedger takes the last look. After a restart nothing is pending, so the history has every record.
+// readLedger takes the last look. After a restart only durable requests are pending, and those soon expire,
+// so the history has every record.
 func (c *cluster) readLedger() {
 	c.AwaitPending(0)
 	approvals := c.Client("admin").Approvals()

@@ -2,6 +2,7 @@ package crash_test
 
 import (
 	"cmp"
+	"crypto/ed25519"
 	"fmt"
 	"math"
 	"slices"
@@ -84,6 +85,8 @@ type call struct {
 	// wants and tag are a verdict's. The tag is its note or, where notes cannot be sent, its surface.
 	wants pb.Status
 	tag   string
+	// durable is a request's.
+	durable bool
 
 	began, ended moment
 	// unclear means that there was no clear reply, so it may have happened, may happen later, or may never.
@@ -142,6 +145,9 @@ type history struct {
 	kills         map[string]int
 	// final is the ledger after the last crash.
 	final map[string]*view
+	// journal is the export of that ledger.
+	journal    string
+	journalKey ed25519.PublicKey
 }
 
 func newHistory() *history {
@@ -172,6 +178,15 @@ func (h *history) views() map[string][]*view {
 		}
 	}
 	return all
+}
+
+func isDurable(calls []*call) bool {
+	return slices.ContainsFunc(calls, func(c *call) bool { return c.durable })
+}
+
+// restartedBetween reports whether approvald was surely killed after one moment and before another.
+func (h *history) restartedBetween(from, to moment) bool {
+	return slices.ContainsFunc(h.outages, func(o outage) bool { return from < o.began && o.ended < to })
 }
 
 func winners(calls []*call, verbs ...verb) (won []*call) {

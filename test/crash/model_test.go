@@ -18,15 +18,20 @@ type state struct {
 	consumed bool
 	// An unused allow is withdrawn by a cancel, and stale after a restart.
 	withdrawn, stale bool
+	// A restart does nothing to a durable approval.
+	durable bool
 }
 
 // apply returns what a call makes of the state, and its reply.
 func (s state) apply(c *call) (next state, won bool, refusal pb.ErrorReason) {
 	if s.status == 0 {
 		if c.verb == request {
-			return state{status: pending}, true, 0
+			return state{status: pending, durable: c.durable}, true, 0
 		}
 		return s, false, notFound
+	}
+	if c.verb == restart && s.durable {
+		return s, false, 0
 	}
 	if c.verb == consume {
 		switch {
@@ -48,7 +53,7 @@ func (s state) apply(c *call) (next state, won bool, refusal pb.ErrorReason) {
 	}
 	switch c.verb {
 	case resolve:
-		return state{status: c.wants, by: c.tag}, true, 0
+		return state{status: c.wants, by: c.tag, durable: s.durable}, true, 0
 	case cancel:
 		return state{status: cancelled, by: "run-aborted"}, true, 0
 	case expire:

@@ -19,6 +19,9 @@ var promises = map[string]func(*history) []string{
 	"one dispatch":       oneDispatch,
 	"only approved runs": onlyApprovedRuns,
 	"expected errors":    expectedErrors,
+	"durable kept":       durableKept,
+	"one entry":          oneEntry,
+	"journal verifies":   journalVerifies,
 }
 
 // breaches returns what the checkers find, by promise.
@@ -61,6 +64,22 @@ func wonTwice(h *history, verbs ...verb) (broken []string) {
 	for id, calls := range h.calls {
 		if won := winners(calls, verbs...); len(won) > 1 {
 			broken = append(broken, fmt.Sprintf("%s was won %d times: %s", id, len(won), won))
+		}
+	}
+	return broken
+}
+
+// durableKept wants no restart to end a durable request or its allow, or to move its deadline.
+func durableKept(h *history) (broken []string) {
+	for id, calls := range h.calls {
+		final := h.final[id]
+		if final == nil || !isDurable(calls) {
+			continue
+		}
+		if final.by == "gateway-restart" || slices.ContainsFunc(calls, func(c *call) bool {
+			return c.refusal == epochEnded || c.saw != nil && !c.saw.brief && c.saw.deadline != final.deadline
+		}) {
+			broken = append(broken, fmt.Sprintf("the durable %+v did not outlast a restart: %s", final, calls))
 		}
 	}
 	return broken

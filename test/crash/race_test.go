@@ -23,6 +23,7 @@ type race struct {
 	id        string
 	requester []surface.Surface
 	action    *pb.Action
+	durable   bool
 }
 
 func argvOf(id string) []string { return []string{"deploy", id} }
@@ -41,6 +42,9 @@ func (r *race) upTo(limit time.Duration) time.Duration {
 func (r *race) run() {
 	if r.oneIn(4) {
 		r.aimAtNode()
+	} else if r.oneIn(3) {
+		// A device asks over the WebSocket, where nothing is durable.
+		r.requester, r.durable = r.agent, true
 	}
 	timeout, tight := 5*time.Second, r.oneIn(3)
 	if tight {
@@ -55,9 +59,21 @@ func (r *race) run() {
 		// The verdicts will take about as long as the request did.
 		time.Sleep(opened.deadline - now() - r.upTo(now()-asked))
 	}
-	together(r.rivals()...)
-	r.use()
-	r.finished.Add(1)
+	defer r.finished.Add(1)
+	if !r.durable || tight || r.oneIn(2) {
+		together(r.rivals()...)
+		r.use()
+		return
+	}
+	// These wait long enough for a kill to come before their verdicts, or between those and their use.
+	beforeVerdicts, verdicts := r.upTo(2*time.Second), r.rivals()
+	beforeUse, uses := r.upTo(2*time.Second), []func(){r.spending(), r.spending()}
+	r.listeners.Go(func() {
+		time.Sleep(beforeVerdicts)
+		together(verdicts...)
+		time.Sleep(beforeUse)
+		together(uses...)
+	})
 }
 
 func (r *race) aimAtNode() {
@@ -76,8 +92,8 @@ func (r *race) open(timeout time.Duration) (opened *view) {
 	for i := range replies {
 		via := pick(r.random, r.requester)
 		moves = append(moves, func() {
-			replies[i] = r.invoke(call{verb: request, id: r.id}, via, pb.ApprovalService_RequestApproval_FullMethodName, &pb.RequestApprovalRequest{
-				Id: r.id, Action: r.action, Timeout: durationpb.New(timeout), Delivery: &pb.DeliveryOptions{WaiveRoute: true},
+			replies[i] = r.invoke(call{verb: request, id: r.id, durable: r.durable}, via, pb.ApprovalService_RequestApproval_FullMethodName, &pb.RequestApprovalRequest{
+				Id: r.id, Action: r.action, Durable: r.durable, Timeout: durationpb.New(timeout), Delivery: &pb.DeliveryOptions{WaiveRoute: true},
 			}, &pb.RequestApprovalResponse{})
 		})
 	}

@@ -53,6 +53,13 @@ var sabotages = map[string]struct {
 		edits:  []edit{{"subscriptions/hub.go", `if ev.serial > sub.joinedAfter &&`, `if ev.serial > sub.joinedAfter && ev.record.Created%100 != 0 &&`}},
 		breaks: []string{"no gap"},
 	},
+	"a journal that drops some entries": {
+		edits: []edit{{
+			"lifecycle/apply.go", `if err := s.Journal.Append(`,
+			`if event == approval.Used && r.Created%10 == 0 { tx.Journaled() } else if err := s.Journal.Append(`,
+		}},
+		breaks: []string{"one entry"},
+	},
 }
 
 func patch(t *testing.T, edits []edit) map[string]string {

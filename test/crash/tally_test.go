@@ -30,8 +30,18 @@ func (h *history) tally() tally {
 	views := h.views()
 	for id, calls := range h.calls {
 		t.addApproval(calls, views[id])
+		t.addDurable(h, calls)
 	}
 	return t
+}
+
+func (t tally) addDurable(h *history, calls []*call) {
+	acrossKill := func(first, second verb) int {
+		before, after := winners(calls, first), winners(calls, second)
+		return count(isDurable(calls) && len(before) > 0 && len(after) > 0 && h.restartedBetween(before[0].ended, after[0].ended))
+	}
+	t["durable requests answered after a restart"] += acrossKill(request, resolve)
+	t["durable allows spent after a restart"] += acrossKill(resolve, consume)
 }
 
 func (t tally) addApproval(calls []*call, views []*view) {
