@@ -76,6 +76,10 @@ func entryOf(q ledger.Querier, id string) (*store.SearchEntry, error) {
 	labels := []Label{
 		Reviewer(r.Outcome.Resolver.Name), Session(r.Source.SessionKey), Agent(r.Source.AgentId), Kind(words.Of(r.Kind)), Status(words.Of(r.Status)),
 	}
+	// People search for the key that they gave, which lacks the prefix that approvald puts on an agent's sessions.
+	if given, ok := strings.CutPrefix(r.Source.SessionKey, "agent:"+r.Source.AgentId+":"); ok {
+		labels = append(labels, Session(given))
+	}
 	for _, viewer := range r.Viewers() {
 		labels = append(labels, Viewer(viewer))
 	}
