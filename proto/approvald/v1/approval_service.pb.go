@@ -1243,7 +1243,7 @@ type ListHistoryRequest struct {
 	Text string `protobuf:"bytes,8,opt,name=text,proto3" json:"text,omitempty"`
 	// Answered by this person, or allowed by a grant that they made. In any letter case.
 	Reviewer string `protobuf:"bytes,9,opt,name=reviewer,proto3" json:"reviewer,omitempty"`
-	// Asked by exactly this session.
+	// Asked by this session. The prefix "agent:NAME:" may be left out.
 	SessionKey    string `protobuf:"bytes,10,opt,name=session_key,json=sessionKey,proto3" json:"session_key,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

@@ -36,6 +36,7 @@ type options struct {
 	timeout, runTimeout       cli.Duration
 	env                       []string
 	requireRoute, once, quiet bool
+	durable bool
 
 	watchdog watchdog
 }
@@ -80,6 +81,7 @@ With --node the command runs on that machine, with no input, and its output come
 	flags.Var(&o.runTimeout, "run-timeout", "with --node, how long the command may run")
 	flags.BoolVar(&o.requireRoute, "require-route", false, "fail at once unless a reviewer is watching or can be notified")
 	flags.BoolVar(&o.once, "once", false, "ask a person even if a grant covers it, and do not offer allow-always")
+	flags.BoolVar(&o.durable, "durable", false, "keep the request, with its id and link, when approvald restarts")
 	flags.BoolVarP(&o.quiet, "quiet", "q", false, "say nothing when the command is allowed")
 	return cmd
 }
@@ -98,6 +100,8 @@ func (o *options) run(cmd *cobra.Command, argv []string) error {
 	switch {
 	case onNode && strings.TrimSpace(o.node) == "":
 		return cli.Usagef("--node is empty")
+	case onNode && o.durable:
+		return cli.Usagef("a run on a node cannot be durable; leave out --durable, and it is asked again after a restart")
 	case !onNode && (cmd.Flags().Changed("cwd") || cmd.Flags().Changed("run-timeout")):
 		return cli.Usagef("--cwd and --run-timeout need --node")
 	case time.Duration(o.runTimeout) > sdk.MaxRunTimeout:
@@ -186,7 +190,7 @@ func (o *options) ask(cmd *cobra.Command, client *sdk.Client, action *approvaldv
 
 func (o *options) request(action *approvaldv1.Action, waiting *progress) sdk.Request {
 	return sdk.Request{
-		Action: action, ID: o.id, Timeout: time.Duration(o.timeout), OnceOnly: o.once,
+		Action: action, ID: o.id, Timeout: time.Duration(o.timeout), OnceOnly: o.once, Durable: o.durable,
 		Delivery: &approvaldv1.DeliveryOptions{RequesterShowsLink: !o.requireRoute},
 		OnPending: func(approval *approvaldv1.Approval) {
 			// A request with a chosen id stays, for another run with that id to take up.

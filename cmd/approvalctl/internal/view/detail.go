@@ -79,6 +79,9 @@ func (s *Sheet) Request(approval *approvaldv1.Approval) {
 		scope = append(scope, fmt.Sprintf("%s: %v", key, p.GetScope().GetFields()[key].AsInterface()))
 	}
 	s.Text("Scope", strings.Join(scope, "\n"))
+	if approval.GetDurable() {
+		s.Text("Durable", "kept when approvald restarts")
+	}
 	if p.GetIgnoresAllowNote() && approval.GetOutcome() == nil {
 		s.Text("Notes", "reach this agent only with a denial")
 	}

@@ -33,7 +33,7 @@ func TestHistoryIsSearchedUnderTheSameRulesWhetherIndexedOrNot(t *testing.T) {
 			{"edba", &pb.ListHistoryRequest{Text: "T PUS"}}, {"ba", &pb.ListHistoryRequest{Text: "/shop"}},
 			{"c", &pb.ListHistoryRequest{Text: "数据"}}, {"c", &pb.ListHistoryRequest{Text: "p_t"}}, {"", &pb.ListHistoryRequest{Text: "git%"}},
 			{"dcba", &pb.ListHistoryRequest{Reviewer: strings.ToUpper(maker)}}, {"", &pb.ListHistoryRequest{Reviewer: maker[1:]}},
-			{"ba", &pb.ListHistoryRequest{SessionKey: "night"}}, {"", &pb.ListHistoryRequest{SessionKey: "nigh"}},
+			{"ba", &pb.ListHistoryRequest{SessionKey: "Night"}}, {"", &pb.ListHistoryRequest{SessionKey: "nigh"}},
 			{"d", &pb.ListHistoryRequest{Text: "push", Reviewer: maker, Status: pb.Status_STATUS_DENIED, Kind: pb.Kind_KIND_EXEC}},
 			{"", &pb.ListHistoryRequest{Text: "push", AgentId: "nobody"}},
 		} {

@@ -29,7 +29,7 @@ type Label string
 func Reviewer(name string) Label { return Label("r" + fold(name)) }
 
 // Session labels what a session asked.
-func Session(key string) Label { return Label("s" + key) }
+func Session(key string) Label { return Label("s" + fold(strings.TrimSpace(key))) }
 
 // Agent labels what an agent asked.
 func Agent(id string) Label { return Label("a" + id) }
@@ -77,8 +77,8 @@ func entryOf(q ledger.Querier, id string) (*store.SearchEntry, error) {
 		Reviewer(r.Outcome.Resolver.Name), Session(r.Source.SessionKey), Agent(r.Source.AgentId), Kind(words.Of(r.Kind)), Status(words.Of(r.Status)),
 	}
 	// People search for the key that they gave, which lacks the prefix that approvald puts on an agent's sessions.
-	if given, ok := strings.CutPrefix(r.Source.SessionKey, "agent:"+r.Source.AgentId+":"); ok {
-		labels = append(labels, Session(given))
+	if parts := strings.SplitN(r.Source.SessionKey, ":", 3); len(parts) == 3 {
+		labels = append(labels, Session(parts[2]))
 	}
 	for _, viewer := range r.Viewers() {
 		labels = append(labels, Viewer(viewer))
