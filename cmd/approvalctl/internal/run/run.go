@@ -36,7 +36,7 @@ type options struct {
 	timeout, runTimeout       cli.Duration
 	env                       []string
 	requireRoute, once, quiet bool
-	durable bool
+	durable                   bool
 
 	watchdog watchdog
 }
