@@ -11,9 +11,6 @@ import (
 	"time"
 
 	"go.yaml.in/yaml/v3"
-
-	"github.com/approvald/approvald/internal/words"
-	pb "github.com/approvald/approvald/proto/approvald/v1"
 )
 
 // checker normalizes a decoded file and collects its faults, each with its line.
@@ -31,7 +28,8 @@ func (c *checker) all() error {
 	for i := range c.config.Routes {
 		c.route(i)
 	}
-	c.emptyRoutes()
+	c.emptyEntries()
+	c.rules()
 	c.pushHosts()
 	if time.Duration(c.config.Audit.Keep) < 24*time.Hour {
 		c.report(errors.New("audit.keep must be at least 1d"), "audit", "keep")
@@ -58,10 +56,15 @@ func (c *checker) limitSpellings() {
 	}
 }
 
-// emptyRoutes refuses a route or a match whose lines have gone, since that would match every request.
-func (c *checker) emptyRoutes() {
-	var written struct{ Routes []yaml.Node }
+// emptyEntries refuses a rule, a route or a match whose lines have gone, since that would change what is matched.
+func (c *checker) emptyEntries() {
+	var written struct{ Routes, Rules []yaml.Node }
 	c.report(c.root.Decode(&written))
+	for i, node := range written.Rules {
+		if node.Tag == "!!null" {
+			c.report(errors.New("a rule is empty; fill it in or remove it"), "rules", i)
+		}
+	}
 	for i, node := range written.Routes {
 		var route struct{ Match yaml.Node }
 		c.report(node.Decode(&route), "routes", i)
@@ -124,27 +127,7 @@ func (c *checker) route(index int) {
 	for i, channel := range route.Channels {
 		c.report(c.knownChannel(channel), "routes", index, "channels", i)
 	}
-	c.matchList(index, "kinds", route.Match.Kinds)
-	c.matchList(index, "agents", route.Match.Agents)
-	c.matchList(index, "risks", route.Match.Risks)
-	for i, kind := range route.Match.Kinds {
-		c.report(oneOf(kind, words.All[pb.Kind]()), "routes", index, "match", "kinds", i)
-	}
-	for i, risk := range route.Match.Risks {
-		c.report(oneOf(risk, words.All[pb.Risk]()), "routes", index, "match", "risks", i)
-	}
-	for i, agent := range route.Match.Agents {
-		route.Match.Agents[i] = strings.ToLower(agent)
-		c.report(CheckName(route.Match.Agents[i]), "routes", index, "match", "agents", i)
-	}
-}
-
-// matchList refuses a list that is given but empty, which looks like nothing and would match everything.
-func (c *checker) matchList(route int, name string, list List) {
-	path := []any{"routes", route, "match", name}
-	if _, given := c.locate(path); given && len(list) == 0 {
-		c.report(fmt.Errorf("%s is empty; fill it in, or remove it to match any", name), path...)
-	}
+	c.match(&route.Match, "routes", index)
 }
 
 func (c *checker) knownChannel(name string) error {

@@ -1,4 +1,4 @@
-// Package config reads the one YAML file that holds reviewers, channels, routes and limits.
+// Package config reads the one YAML file that holds reviewers, channels, rules, routes and limits.
 package config
 
 import (
@@ -13,6 +13,7 @@ type Config struct {
 	Reviewers map[string]Reviewer `yaml:"reviewers"`
 	// Channels is keyed by "<platform>" or "<platform>/<account>".
 	Channels map[string]Channel `yaml:"channels"`
+	Rules    []Rule             `yaml:"rules"`
 	Routes   []Route            `yaml:"routes"`
 	Limits   Limits             `yaml:"limits"`
 	Nodes    Nodes              `yaml:"nodes"`
@@ -48,13 +49,8 @@ type Route struct {
 	RemindAfter Duration `yaml:"remind_after"`
 	// Durable keeps the requests that can be kept across restarts.
 	Durable bool `yaml:"durable"`
-}
-
-// Match selects requests. Each list that is given needs one hit.
-type Match struct {
-	Kinds  List `yaml:"kinds"`
-	Agents List `yaml:"agents"`
-	Risks  List `yaml:"risks"`
+	// Grants, if false, keeps grants and allow rules off the route.
+	Grants *bool `yaml:"grants"`
 }
 
 // Limits bounds what requesters can make approvald hold and do.
@@ -89,19 +85,40 @@ func Default() *Config {
 	return &Config{Audit: Audit{Keep: Duration(30 * 24 * time.Hour)}, Limits: Limits{Pending: 50_000, PendingPerRequester: 10_000, RequestsPerSecond: 10_000, StorageMiBPerDay: 100}}
 }
 
-// RouteFor returns the first route that matches a request, or nil.
-func (c *Config) RouteFor(kind, agent string, risks []string) *Route {
-	for i, route := range c.Routes {
-		if route.Match.Kinds.admits(kind) && route.Match.Agents.admits(agent) && route.Match.Risks.admits(risks...) {
+// RouteFor returns the first route that matches a call, or nil.
+func (c *Config) RouteFor(call *Call) *Route {
+	for i := range c.Routes {
+		if c.Routes[i].Match.Hits(call) == Sure {
 			return &c.Routes[i]
 		}
 	}
 	return nil
 }
 
-func (l List) admits(values ...string) bool {
-	return len(l) == 0 || slices.ContainsFunc(values, func(value string) bool { return slices.Contains(l, value) })
+// UnsureRoutes returns the routes before that one which may match what cannot be seen of the call.
+func (c *Config) UnsureRoutes(call *Call) (routes []*Route) {
+	for i := range c.Routes {
+		switch c.Routes[i].Match.Hits(call) {
+		case Sure:
+			return routes
+		case Maybe:
+			routes = append(routes, &c.Routes[i])
+		}
+	}
+	return routes
 }
+
+// BarsGrants reports whether a call is, or may be, on a route that takes no grants.
+func (c *Config) BarsGrants(call *Call) bool {
+	bars := func(route *Route) bool { return !route.TakesGrants() }
+	if !slices.ContainsFunc(c.Routes, func(route Route) bool { return bars(&route) }) {
+		return false
+	}
+	return bars(c.RouteFor(call)) || slices.ContainsFunc(c.UnsureRoutes(call), bars)
+}
+
+// TakesGrants reports whether grants and allow rules apply on a route, which may be nil.
+func (r *Route) TakesGrants() bool { return r == nil || r.Grants == nil || *r.Grants }
 
 // SplitChannel returns the platform and account of a channel's name. The account defaults to "default".
 func SplitChannel(name string) (platform, account string) {

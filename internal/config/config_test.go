@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	pb "github.com/approvald/approvald/proto/approvald/v1"
 )
 
 const sample = `# Who is asked where.
@@ -50,16 +52,16 @@ func TestNoFileAndAnEmptyOneRouteNothing(t *testing.T) {
 	for _, text := range []string{"", "# only a comment\n", "---\n", "routes:\n"} {
 		empty, err := Parse([]byte(text))
 		require.NoError(t, err)
-		assert.Nil(t, empty.RouteFor("exec", "main", nil))
+		assert.Nil(t, empty.RouteFor(&Call{Kind: pb.Kind_KIND_EXEC, Agent: "main"}))
 	}
 }
 
 func TestTheFirstRouteWhoseEveryListHitsWins(t *testing.T) {
 	parsed, err := Parse([]byte(sample))
 	require.NoError(t, err)
-	assert.Same(t, &parsed.Routes[0], parsed.RouteFor("exec", "billing", []string{"unparsed", "force-push"}))
-	assert.Same(t, &parsed.Routes[1], parsed.RouteFor("exec", "billing", nil))
-	assert.Same(t, &parsed.Routes[1], parsed.RouteFor("exec", "blog", []string{"force-push"}))
+	assert.Same(t, &parsed.Routes[0], parsed.RouteFor(&Call{Kind: pb.Kind_KIND_EXEC, Agent: "billing", Risks: []pb.Risk{pb.Risk_RISK_UNPARSED, pb.Risk_RISK_FORCE_PUSH}}))
+	assert.Same(t, &parsed.Routes[1], parsed.RouteFor(&Call{Kind: pb.Kind_KIND_EXEC, Agent: "billing"}))
+	assert.Same(t, &parsed.Routes[1], parsed.RouteFor(&Call{Kind: pb.Kind_KIND_EXEC, Agent: "blog", Risks: []pb.Risk{pb.Risk_RISK_FORCE_PUSH}}))
 }
 
 func TestABadFileNamesItsLine(t *testing.T) {

@@ -73,6 +73,7 @@ func explain(err error) error {
 	for _, rule := range [][2]string{
 		{`field (\S+) not found in type \S+`, `there is no setting "$1" here; check its spelling and indentation`},
 		{`found character that cannot start any token`, "$0, such as a tab or a backtick; indent with spaces, and quote odd values"},
+		{`unknown anchor '(.*)' referenced`, `$0; put a pattern that starts with * in quotes`},
 		{`cannot unmarshal .* into bool`, "expected true or false"},
 		{`cannot unmarshal .* into int`, "expected a whole number"},
 		{`cannot unmarshal .* into \[\]\S+`, "expected a list, each entry beginning with a dash"},

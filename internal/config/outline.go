@@ -9,13 +9,17 @@ import (
 // Outline is what must be remembered of a configuration to judge the next one. It holds no secret.
 type Outline struct {
 	HasRoutes      bool     `json:"has_routes"`
+	HasStrictRules bool     `json:"has_strict_rules"`
 	DeniesCommands bool     `json:"denies_commands"`
 	Channels       []string `json:"channels"`
 }
 
 // Outline returns the configuration's outline.
 func (c *Config) Outline() Outline {
-	return Outline{HasRoutes: len(c.Routes) > 0, DeniesCommands: len(c.Nodes.Deny) > 0, Channels: slices.Sorted(maps.Keys(c.Channels))}
+	return Outline{
+		HasRoutes: len(c.Routes) > 0, HasStrictRules: slices.ContainsFunc(c.Rules, Rule.isStrict), DeniesCommands: len(c.Nodes.Deny) > 0,
+		Channels: slices.Sorted(maps.Keys(c.Channels)),
+	}
 }
 
 // Follows refuses a configuration, read from path, that silently lacks a restriction of the one before it.
@@ -25,6 +29,8 @@ func (c *Config) Follows(path string, was Outline) error {
 	switch {
 	case was.HasRoutes && c.Routes == nil:
 		return fmt.Errorf(lost, path, "routes", "routes: []")
+	case was.HasStrictRules && c.Rules == nil:
+		return fmt.Errorf(lost, path, "deny or ask rules", "rules: []")
 	case was.DeniesCommands && c.Nodes.Deny == nil:
 		return fmt.Errorf(lost, path, "denied node commands", "nodes: {deny: []}")
 	}

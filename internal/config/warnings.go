@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 )
 
 // Warning is something in a sound file that is probably a slip.
@@ -32,13 +33,20 @@ func (c *Config) Warnings(known Known) (warnings []Warning) {
 			continue
 		}
 		for _, agent := range route.Match.Agents {
-			if !slices.Contains(known.Agents, agent) {
+			if !known.hasAgent(agent) {
 				warn(number, fmt.Sprintf("Check the spelling, or run `approvalctl token create %s`.", agent), "Route %d is for the agent %s, which no token has.", number, agent)
 			}
 		}
 		for _, name := range route.Reviewers {
 			if !slices.Contains(known.Reviewers, name) && !c.Reviewers[name].hasIdentity() {
 				warn(number, fmt.Sprintf("Check the spelling, or run `approvalctl invite %s`.", name), "Route %d names %s, who has no browser or chat account.", number, name)
+			}
+		}
+	}
+	for _, rule := range c.Rules {
+		for _, agent := range rule.Match.Agents {
+			if !known.hasAgent(agent) {
+				warn(0, "Check the spelling against `approvalctl token list`.", "The rule %s is for the agent %s, which no token has.", rule.Name, agent)
 			}
 		}
 	}
@@ -57,15 +65,21 @@ func (c *Config) Warnings(known Known) (warnings []Warning) {
 	return warnings
 }
 
+// hasAgent takes any pattern for known, since it may be meant for tokens to come.
+func (k Known) hasAgent(agent string) bool {
+	return strings.Contains(agent, "*") || slices.Contains(k.Agents, agent)
+}
+
 func (r Reviewer) hasIdentity() bool {
 	return len(r.Devices)+len(slices.Concat(slices.Collect(maps.Values(r.Accounts))...)) > 0
 }
 
 // covers reports whether m matches every request that other does.
 func (m Match) covers(other Match) bool {
-	return m.Kinds.covers(other.Kinds) && m.Agents.covers(other.Agents) && m.Risks.covers(other.Risks)
+	return m.Kinds.covers(other.Kinds) && m.Agents.covers(other.Agents) && m.Risks.covers(other.Risks) && m.Commands.covers(other.Commands) &&
+		m.Under.covers(other.Under) && m.Tools.covers(other.Tools) && m.Domains.covers(other.Domains)
 }
 
 func (l List) covers(other List) bool {
-	return len(l) == 0 || len(other) > 0 && !slices.ContainsFunc(other, func(value string) bool { return !slices.Contains(l, value) })
+	return len(l) == 0 || len(other) > 0 && !slices.ContainsFunc(other, func(value string) bool { return !slices.Contains(l, value) && !l.fits(value) })
 }

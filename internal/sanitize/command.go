@@ -1,6 +1,7 @@
 package sanitize
 
 import (
+	"slices"
 	"unicode/utf8"
 
 	"github.com/approvald/approvald/internal/shell"
@@ -40,7 +41,22 @@ const (
 )
 
 // Command masks the secrets in shell text, escapes it to one line, and says what each part of the result is.
-func Command(s string) Shown {
+func Command(s string) Shown { return command(s, func(int, int) {}) }
+
+// Positions returns where some byte offsets of shell text are in Command's result, in code points.
+// An offset inside a mask goes to its end.
+func Positions(s string, offsets []int) map[int]int {
+	positions, left := map[int]int{}, slices.Sorted(slices.Values(offsets))
+	command(s, func(offset, position int) {
+		for len(left) > 0 && left[0] <= offset {
+			positions[left[0]], left = position, left[1:]
+		}
+	})
+	return positions
+}
+
+// command tells reached of each offset at which a character or a mask begins, and of the end.
+func command(s string, reached func(offset, position int)) Shown {
 	analysis := shell.Analyze(s)
 	masked := maskWords(analysis.Data, len(s))
 	uncover(s, masked)
@@ -48,6 +64,7 @@ func Command(s string) Shown {
 	var spans []Span
 	position := 0
 	for i := 0; i < len(s); {
+		reached(i, position)
 		r, size := utf8.DecodeRuneInString(s[i:])
 		role, length, before := Role(analysis.Classes[i]), 1, len(text)
 		switch {
@@ -69,6 +86,7 @@ func Command(s string) Shown {
 		}
 		i, position = i+size, position+length
 	}
+	reached(len(s), position)
 	return Shown{Text: string(text), Spans: spans}
 }
 

@@ -116,7 +116,7 @@ func TestNoPrefixGrantAdmitsShellSyntax(t *testing.T) {
 		require.True(t, covered(t, head+tail))
 		form := rapid.SampledFrom([]string{
 			"%s;id%s", "%s && id%s", "%s||id%s", "%s | sh%s", "%s & id%s", "%s\nid%s", "%s $(id)%s", "%s `id`%s", `%s "$(id)"%s`, "%s $X%s",
-			"%s <(id)%s", "%s >f%s", "%s 2>>f%s", "%s <f%s", "%s <<<x%s", "X=1 %s%s", ">f %s%s", "(%s%s)", "! %s%s", "%s *%s", "%s x\r#;id%s",
+			"%s <(id)%s", "%s >/f%s", "%s 2>>../f%s", "%s <.env%s", "%s <<<$(id)%s", "X=1 %s%s", ">/f %s%s", "(%s%s;id)", "%s *%s", "%s x\r#;id%s",
 		}).Draw(t, "syntax")
 		require.False(t, covered(t, fmt.Sprintf(form, head, tail)))
 	})

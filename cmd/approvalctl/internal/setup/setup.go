@@ -168,7 +168,7 @@ func (s *setup) configure(ctx context.Context) error {
 func (s *setup) chooseName(configured *config.Config) (err error) {
 	if s.name == "" {
 		s.name = up.UserName()
-		if route := configured.RouteFor("", "", nil); route != nil && len(route.Reviewers) > 0 {
+		if route := configured.RouteFor(&config.Call{}); route != nil && len(route.Reviewers) > 0 {
 			s.name = route.Reviewers[0]
 		}
 		if s.prompter != nil {

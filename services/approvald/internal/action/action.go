@@ -15,7 +15,10 @@ import (
 	"github.com/approvald/approvald/services/approvald/internal/fault"
 )
 
-const hostNode = "node"
+const (
+	hostNode          = "node"
+	maxWorkspaceBytes = 256 << 10
+)
 
 // Action is a checked action in the one form that is both shown and bound. It is raw, so it is never stored.
 type Action struct {
@@ -23,6 +26,8 @@ type Action struct {
 	exec     *pb.ExecAction
 	plugin   *pb.PluginAction
 	proposal *pb.SystemAgentAction
+	// workspace is nil on a node, whose files the requester cannot see.
+	workspace *pb.Workspace
 	// preview is a shorter form of a node's command.
 	preview string
 	agent   string
@@ -48,13 +53,29 @@ func Read(caller *access.Caller, raw *pb.Action) (*Action, error) {
 	default:
 		l.fail(fault.Invalid("action needs one of exec, plugin and system_agent"))
 	}
+	l.size("workspace", proto.Size(raw.GetWorkspace()), maxWorkspaceBytes, "bytes")
 	if l.err != nil {
 		return nil, l.err
+	}
+	if a.exec.GetHost() != hostNode {
+		a.workspace = raw.GetWorkspace()
 	}
 	a.agent = cmp.Or(caller.AgentID, strings.TrimSpace(a.agent))
 	a.storedSession, l.err = caller.SessionKey(a.session, a.agent)
 	a.session = access.QualifySession(a.session, a.agent)
 	return a, l.err
+}
+
+// ForRules returns the action as rules, routes and the judgement of commands read it. It is raw, so it is never stored.
+func (a *Action) ForRules() *pb.Action {
+	action := &pb.Action{Workspace: a.workspace}
+	if e := a.exec; e != nil {
+		action.Kind = &pb.Action_Exec{Exec: &pb.ExecAction{Command: e.Command, Argv: e.Argv, Cwd: e.Cwd, Env: e.Env, Host: e.Host, NodeId: e.NodeId}}
+	}
+	if p := a.plugin; p != nil {
+		action.Kind = &pb.Action_Plugin{Plugin: &pb.PluginAction{PluginId: p.PluginId, ToolName: p.ToolName, ArgumentsJson: p.ArgumentsJson, Cwd: p.Cwd}}
+	}
+	return action
 }
 
 func (a *Action) readExec(l *limits, raw *pb.ExecAction) {

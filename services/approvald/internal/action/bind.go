@@ -1,25 +1,27 @@
 package action
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
 
 	"google.golang.org/protobuf/types/known/structpb"
 
-	"github.com/approvald/approvald/internal/risk"
-	"github.com/approvald/approvald/internal/sanitize"
-	"github.com/approvald/approvald/internal/shell"
 	"github.com/approvald/approvald/internal/words"
-	pb "github.com/approvald/approvald/proto/approvald/v1"
-	"github.com/approvald/approvald/services/approvald/internal/access"
 	"github.com/approvald/approvald/services/approvald/internal/keyring"
-	"github.com/approvald/approvald/services/approvald/internal/policy"
 )
 
 // place lists where an action happens: all that a widened grant still holds fixed.
-func (a *Action) place() []string {
-	place := []string{words.Of(a.kind), a.agent, a.exec.GetHost(), a.exec.GetNodeId(), a.exec.GetCwd(), a.plugin.GetCwd(), a.plugin.GetPluginId(), a.plugin.GetToolName()}
+func (a *Action) place() []string { return a.placeIn(cmp.Or(a.exec.GetCwd(), a.plugin.GetCwd())) }
+
+// placeIn is place for another directory.
+func (a *Action) placeIn(dir string) []string {
+	execDir, pluginDir := dir, ""
+	if a.exec == nil {
+		execDir, pluginDir = "", dir
+	}
+	place := []string{words.Of(a.kind), a.agent, a.exec.GetHost(), a.exec.GetNodeId(), execDir, pluginDir, a.plugin.GetPluginId(), a.plugin.GetToolName()}
 	return append(place, envParts(a.exec.GetEnv())...)
 }
 
@@ -44,38 +46,6 @@ func (a *Action) content() []string {
 	}
 	// With no tool call to bind, the words are all that tells one such action from another.
 	return []string{a.plugin.ArgumentsJson, a.plugin.Title, a.plugin.Description, a.plugin.Detail}
-}
-
-// plainArguments returns the arguments of a command that a prefix can safely stand for, or nil.
-func (a *Action) plainArguments(risks []pb.Risk) []string {
-	if a.exec == nil || slices.ContainsFunc(risks, risk.IsOpaque) {
-		return nil
-	}
-	argv, simple := shell.SimpleCommand(a.exec.Command)
-	if !simple || len(a.exec.Argv) > 0 && !slices.Equal(argv, a.exec.Argv) {
-		return nil
-	}
-	return argv
-}
-
-// grantSubject returns how grants see the action, and what a reviewer may make of it.
-func (a *Action) grantSubject(key *keyring.Key, caller *access.Caller, risks []pb.Risk) (*policy.GrantSubject, *pb.GrantOffer) {
-	requester := caller.Requester().Key()
-	digest := func(purpose string, parts []string) keyring.Digest {
-		return key.Digest(purpose, slices.Concat([]string{requester}, a.place(), parts)...)
-	}
-	subject := &policy.GrantSubject{Exact: digest("exact", a.content()), Session: a.session}
-	offer := &pb.GrantOffer{Session: a.session != "", Tool: a.plugin.GetToolName() != ""}
-	if offer.Tool {
-		subject.Tool = digest("tool", nil)
-	}
-	if argv := a.plainArguments(risks); argv != nil {
-		offer.PrefixArguments = sanitize.Argv(argv)[:min(len(argv), policy.MaxPrefix)]
-		for i := range offer.PrefixArguments {
-			subject.Prefixes = append(subject.Prefixes, digest("prefix", argv[:i+1]))
-		}
-	}
-	return subject, offer
 }
 
 // Binding returns the digest that a use of the allow must match.

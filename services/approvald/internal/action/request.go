@@ -9,6 +9,8 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/approvald/approvald/internal/commandline"
+	"github.com/approvald/approvald/internal/config"
 	"github.com/approvald/approvald/internal/sanitize"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/access"
@@ -23,12 +25,22 @@ type Request struct {
 	// Record lacks only what the routes, the ledger and the clock give it.
 	Record  *approval.Record
 	Timeout time.Duration
-	// GrantSubject is set if a grant may answer the request, and allow-always makes one.
+	// Call is the request as rules see it, and Breach the finding of the built-in one.
+	Call   *config.Call
+	Breach commandline.Breach
+	// OnceOnly says that the requester offers no allow-always, so that no allow rule or grant may answer.
+	OnceOnly bool
+	// Shapes is set if a grant may answer the request. Session is its key as the requester wrote it.
+	Shapes  *policy.Shapes
+	Session string
+	// GrantSubject is set, by Show, if allow-always stores a grant.
 	GrantSubject *policy.GrantSubject
 	// NodeRun is set for a command on a node.
 	NodeRun *NodeRun
 	// DuplicateKey is equal for identical requests of one requester.
 	DuplicateKey keyring.Digest
+
+	offering offering
 }
 
 // Context is what Prepare needs to know beside the request.
@@ -68,9 +80,15 @@ func Prepare(in Context, caller *access.Caller, req *pb.RequestApprovalRequest) 
 	}
 	// A grant for a connection without a device would end with that connection.
 	shown.Decisions = offered(req, a.kind, caller.TokenID != "" || caller.DeviceID != "")
+	prepared.Call = &config.Call{Kind: a.kind, Agent: shown.AgentId, Risks: shown.Risks, Action: a.ForRules()}
+	prepared.Breach, prepared.Session = commandline.GuardAction(prepared.Call.Action), a.session
+	prepared.OnceOnly = !slices.Contains(offered(req, a.kind, true), approval.AllowAlways)
 	if req.UseGrants && slices.Contains(shown.Decisions, approval.AllowAlways) {
-		prepared.GrantSubject, shown.GrantOffer = a.grantSubject(in.Key, caller, shown.Risks)
+		shaper := a.shaper(in.Key, requester.Key(), prepared.Call)
+		prepared.Shapes = shaper.shapes()
+		prepared.offering.subject, shown.GrantOffer = shaper.offer(prepared.Shapes.Exact)
 	}
+	prepared.offering.decisions, prepared.offering.grant = shown.Decisions, shown.GrantOffer
 	if proto.Size(shown) > MaxPresentationBytes {
 		return nil, fault.Oversized("action", MaxPresentationBytes, "bytes once sanitized")
 	}

@@ -84,6 +84,8 @@ type Outcome struct {
 	Resolver Resolver
 	// GrantIDs are the grants that answered the request, or that its allow-always made.
 	GrantIDs []string
+	// Rules name the rule that denied the request, or those that allowed its parts.
+	Rules []string
 }
 
 // Resolver is who settled a record.

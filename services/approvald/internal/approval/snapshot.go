@@ -43,7 +43,7 @@ func (r *Record) Snapshot(caller *access.Caller, links Links) *pb.Approval {
 	}
 	o := r.Outcome
 	snapshot.Outcome = &pb.Outcome{
-		Decision: o.Decision, Reason: o.Reason, Note: o.Note, ResolveTime: o.Resolved.Proto(), ConsumeTime: r.Consumed.Proto(),
+		Decision: o.Decision, Reason: o.Reason, Note: o.Note, Rule: strings.Join(o.Rules, ", "), ResolveTime: o.Resolved.Proto(), ConsumeTime: r.Consumed.Proto(),
 		Resolver: &pb.Resolver{Kind: o.Resolver.Kind, Name: o.Resolver.Name, Surface: o.Resolver.Surface},
 	}
 	if len(o.GrantIDs) > 0 {

@@ -6,15 +6,13 @@ import (
 	"math"
 	"strconv"
 
+	"github.com/approvald/approvald/internal/config"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/access"
-	"github.com/approvald/approvald/services/approvald/internal/approval"
 	"github.com/approvald/approvald/services/approvald/internal/fault"
 	"github.com/approvald/approvald/services/approvald/internal/journal"
 	"github.com/approvald/approvald/services/approvald/internal/keyring"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
-	"github.com/approvald/approvald/services/approvald/internal/policy"
-	"github.com/approvald/approvald/services/approvald/internal/sessions"
 	"github.com/approvald/approvald/services/approvald/internal/store"
 )
 
@@ -36,41 +34,20 @@ func New(l *ledger.Ledger, j *journal.Journal, key *keyring.Key, names access.Na
 	return &Service{ledger: l, journal: j, key: key, names: names}
 }
 
-// Add stores the grant of an allow-always that the transaction's caller has just given. The terms must have passed
-// policy.CheckTerms.
-func (s *Service) Add(tx *ledger.Tx, r *approval.Record, subject *policy.GrantSubject, terms *pb.GrantTerms) error {
-	digest := subject.Digest(s.key, terms)
-	grant := &policy.Grant{
-		ID: r.Outcome.GrantIDs[0], Requester: r.Requester.Key(), Digest: digest[:], Risks: policy.RiskSetOf(r.Presentation.Risks),
-		Viewers: r.Viewers(), Maker: tx.Caller.Maker(s.names), Shown: policy.DescribeGrant(r.Presentation, terms),
+// Sender returns the person in a chat that a request names, or nil.
+func Sender(id string) *pb.ChatSender {
+	if id == "" {
+		return nil
 	}
-	if lifetime := terms.GetLifetime(); lifetime != nil {
-		grant.Expires = tx.Clock.Add(lifetime.AsDuration())
-	}
-	shown := grant.Shown
-	shown.Id, shown.ApprovalId, shown.CreatedBy, shown.CreateTime = grant.ID, r.ID, r.Outcome.Resolver.Name, tx.Now.Proto()
-	if err := store.InsertGrant(tx, grant); err != nil {
-		return err
-	}
-	return s.journal.Append(tx, journal.Entry{Type: journal.GrantCreated, Subject: grant.ID, Summary: shown.Summary, Details: journal.Details{"approval": r.ID}})
-}
-
-// Candidates returns the live grants that could cover a request, newest first.
-func (s *Service) Candidates(tx *ledger.Tx, r *approval.Record, subject *policy.GrantSubject) ([]*policy.Grant, error) {
-	var ancestors []string
-	// A key that sanitizing has changed may have become another session's.
-	if session := r.Source.SessionKey; session == subject.Session && len(r.Audience) > 1 {
-		found, err := sessions.Ancestors(tx, session, r.Requester)
-		if err != nil {
-			return nil, err
-		}
-		ancestors = found
-	}
-	return store.LiveGrantsByDigest(tx, tx.Clock, subject.Candidates(s.key, ancestors))
+	return &pb.ChatSender{SenderId: id}
 }
 
 // List returns a page of the grants that the caller may see.
-func (s *Service) List(ctx context.Context, caller *access.Caller, req *pb.ListGrantsRequest) (*pb.ListGrantsResponse, error) {
+func (s *Service) List(ctx context.Context, caller *access.Caller, current *config.Config, req *pb.ListGrantsRequest) (*pb.ListGrantsResponse, error) {
+	caller, err := caller.ActingFor(Sender(req.SenderId), s.names)
+	if err != nil {
+		return nil, err
+	}
 	size, err := fault.PageSize(req.PageSize, defaultPageSize, maxPageSize)
 	if err != nil {
 		return nil, err
@@ -88,7 +65,7 @@ func (s *Service) List(ctx context.Context, caller *access.Caller, req *pb.ListG
 			return response, err
 		}
 		for _, grant := range some {
-			if grant.VisibleTo(caller, s.names) {
+			if grant.VisibleTo(caller, current, s.names) {
 				if len(response.Grants) == size {
 					response.NextPageToken = strconv.FormatInt(before, 36)
 					return response, nil

@@ -20,14 +20,18 @@ const (
 )
 
 // Revoke ends a grant that the caller may see.
-func (s *Service) Revoke(caller *access.Caller, req *pb.RevokeGrantRequest) (*pb.RevokeGrantResponse, error) {
+func (s *Service) Revoke(caller *access.Caller, current *config.Config, req *pb.RevokeGrantRequest) (*pb.RevokeGrantResponse, error) {
+	caller, err := caller.ActingFor(Sender(req.SenderId), s.names)
+	if err != nil {
+		return nil, err
+	}
 	response := &pb.RevokeGrantResponse{}
 	return response, s.ledger.WriteFor(caller, func(tx *ledger.Tx) error {
 		grant, err := store.Grant(tx, req.Id)
 		if err != nil {
 			return err
 		}
-		if grant == nil || !grant.VisibleTo(caller, s.names) {
+		if grant == nil || !grant.VisibleTo(caller, current, s.names) {
 			return fault.New(fault.NotFound, "grant not found", "See `approvalctl grants list`.")
 		}
 		response.Applied, err = s.revoke(tx, grant, caller.Person(s.names))

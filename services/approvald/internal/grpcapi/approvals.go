@@ -89,9 +89,9 @@ func withSurface(ctx context.Context) *access.Caller {
 }
 
 var _ = permit(table{
-	pb.GrantService_PreviewGrant_FullMethodName: operators,
-	pb.GrantService_ListGrants_FullMethodName:   operators,
-	pb.GrantService_RevokeGrant_FullMethodName:  operators,
+	pb.GrantService_PreviewGrant_FullMethodName: answerers,
+	pb.GrantService_ListGrants_FullMethodName:   answerers,
+	pb.GrantService_RevokeGrant_FullMethodName:  answerers,
 })
 
 // Grants serves GrantService.
@@ -106,11 +106,11 @@ func (g Grants) PreviewGrant(ctx context.Context, req *pb.PreviewGrantRequest) (
 }
 
 func (g Grants) ListGrants(ctx context.Context, req *pb.ListGrantsRequest) (*pb.ListGrantsResponse, error) {
-	return g.Service.List(ctx, callerOf(ctx), req)
+	return g.Service.List(ctx, callerOf(ctx), g.Approvals.Config(), req)
 }
 
 func (g Grants) RevokeGrant(ctx context.Context, req *pb.RevokeGrantRequest) (*pb.RevokeGrantResponse, error) {
-	return g.Service.Revoke(callerOf(ctx), req)
+	return g.Service.Revoke(callerOf(ctx), g.Approvals.Config(), req)
 }
 
 var _ = permit(table{

@@ -23,7 +23,7 @@ func (s *Service) Consume(ctx context.Context, caller *access.Caller, req *pb.Co
 		if r == nil || !r.Requester.Is(caller) {
 			return nil, errNotFound
 		}
-		return r.CheckBinding(binding), nil
+		return cmp.Or(r.CheckBinding(binding), s.overruled(r, a.ForRules())), nil
 	})
 	if err != nil {
 		return nil, err
@@ -53,13 +53,11 @@ func (s *Service) spend(ctx context.Context, caller *access.Caller, id string, c
 		if record.Status != approval.Allowed {
 			return approval.NotAllowed(record)
 		}
-		for _, grant := range record.Outcome.GrantIDs {
-			live, err := store.GrantIsLive(tx, grant)
-			if err != nil {
-				return err
-			}
-			use.GrantEnded = use.GrantEnded || !live
+		live, err := store.GrantsAreLive(tx, record.Outcome.GrantIDs)
+		if err != nil {
+			return err
 		}
+		use.GrantEnded = !live
 		record, _, err = s.apply(tx, record, use)
 		return err
 	})

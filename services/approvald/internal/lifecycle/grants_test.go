@@ -63,8 +63,7 @@ func TestAPrefixGrantHoldsForItsSessionAndTime(t *testing.T) {
 		"python3 -c 'print(1)'":               false,
 		"python3 tools/report.py; id":         false,
 		"python3 tools/report.py $(id)":       false,
-		"python3 tools/report.py > out":       false,
-		"python3 tools/report.py *":           false,
+		"python3 tools/report.py > /etc/x":    false,
 		"X=1 python3 tools/report.py":         false,
 		"python3 tools/report.py\nid":         false,
 	} {
@@ -118,18 +117,18 @@ func TestARevokedGrantVoidsTheAllowsItGave(t *testing.T) {
 	id := f.grant(command("git status"), nil)
 	unused := f.ask(f.agent, command("git status"), usingGrants)
 	list := func(device string, ended bool) []*pb.Grant {
-		response, err := f.Grants.List(t.Context(), connection(device), &pb.ListGrantsRequest{IncludeEnded: ended})
+		response, err := f.Grants.List(t.Context(), connection(device), f.Config(), &pb.ListGrantsRequest{IncludeEnded: ended})
 		require.NoError(t, err)
 		return response.Grants
 	}
 	assert.Empty(t, list("ben-phone", true))
-	_, err := f.Grants.Revoke(connection("ben-phone"), &pb.RevokeGrantRequest{Id: id})
+	_, err := f.Grants.Revoke(connection("ben-phone"), f.Config(), &pb.RevokeGrantRequest{Id: id})
 	requireFault(t, fault.NotFound, err)
 	require.Len(t, list("ana-phone", false), 1)
 	assert.EqualValues(t, 1, list("ana-phone", false)[0].UseCount)
 
 	for _, applied := range []bool{true, false} {
-		response, err := f.Grants.Revoke(connection("ana-phone"), &pb.RevokeGrantRequest{Id: id})
+		response, err := f.Grants.Revoke(connection("ana-phone"), f.Config(), &pb.RevokeGrantRequest{Id: id})
 		require.NoError(t, err)
 		assert.Equal(t, applied, response.Applied)
 		assert.Equal(t, "ana", response.Grant.RevokedBy)
@@ -146,7 +145,7 @@ func TestAPreviewSaysInPlainWordsWhatIsCovered(t *testing.T) {
 	for want, terms := range map[string]*pb.GrantTerms{
 		"Lets main run exactly “git status -s” in /app without asking, in any session, until revoked.": nil,
 		"Lets main run “git status” with any further arguments in /app without asking, in this session only, for 90 minutes. " +
-			"Pipes, redirections, substitutions and commands with new risk flags will still ask.": {
+			"Other commands, new risk flags and writes outside the project will still ask.": {
 			PrefixLength: 2, SessionOnly: true, Lifetime: durationpb.New(90 * time.Minute),
 		},
 	} {
@@ -159,7 +158,7 @@ func TestAPreviewSaysInPlainWordsWhatIsCovered(t *testing.T) {
 func TestAGrantIsListedByWhatRunsNotByWhatWasClaimed(t *testing.T) {
 	f := newFixture(t)
 	f.grant(execAction(&pb.ExecAction{Command: "ls", Argv: []string{"rm", "a b"}}), nil)
-	list, err := f.Grants.List(t.Context(), f.admin, &pb.ListGrantsRequest{})
+	list, err := f.Grants.List(t.Context(), f.admin, f.Config(), &pb.ListGrantsRequest{})
 	require.NoError(t, err)
 	assert.Equal(t, "rm 'a b'", list.Grants[0].Subject)
 	assert.Contains(t, list.Grants[0].Summary, "run exactly “rm 'a b'”")

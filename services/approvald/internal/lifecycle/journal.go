@@ -35,8 +35,9 @@ func journalEntry(r *approval.Record, event approval.Event) journal.Entry {
 		o := r.Outcome
 		entry.Type, entry.Details = settledTypes[r.Status], journal.Details{
 			"decision": words.Of(o.Decision), "reason": words.Of(o.Reason), "note": o.Note, "grant": strings.Join(o.GrantIDs, " "),
+			"rule": strings.Join(o.Rules, " "),
 		}
-		// A deadline or a grant is not the doing of whoever's call happened to apply it.
+		// A deadline, a rule or a grant is not the doing of whoever's call happened to apply it.
 		if o.Resolver.Kind == pb.ResolverKind_RESOLVER_KIND_SYSTEM {
 			entry.Actor = access.System
 		}

@@ -5,6 +5,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"go.uber.org/zap"
 
+	"github.com/approvald/approvald/internal/config"
 	"github.com/approvald/approvald/internal/words"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/approval"
@@ -12,10 +13,10 @@ import (
 
 // observer counts and logs what happens to approvals.
 type observer struct {
-	log                                     *zap.Logger
-	requests, settlements, verdicts, routes *prometheus.CounterVec
-	orphans                                 prometheus.Counter
-	decisionTime, audience                  prometheus.Histogram
+	log                                            *zap.Logger
+	requests, settlements, verdicts, routes, calls *prometheus.CounterVec
+	orphans                                        prometheus.Counter
+	decisionTime, audience                         prometheus.Histogram
 }
 
 func newObserver(log *zap.Logger, registry prometheus.Registerer, pending func() int) *observer {
@@ -30,6 +31,7 @@ func newObserver(log *zap.Logger, registry prometheus.Registerer, pending func()
 		settlements: counters("approvald_settlements_total", "Approvals settled.", "kind", "status", "reason"),
 		verdicts:    counters("approvald_verdicts_total", "Reviewers' answers, by how their race ended.", "outcome"),
 		routes:      counters("approvald_routes_total", "Requests, by the route found for them.", "route"),
+		calls:       counters("approvald_calls_total", "Settled calls, by what decided them.", "decided_by"),
 		orphans:     factory.NewCounter(prometheus.CounterOpts{Name: "approvald_orphans_cancelled_total", Help: "Approvals that an older epoch left pending."}),
 		decisionTime: factory.NewHistogram(prometheus.HistogramOpts{
 			Name: "approvald_decision_seconds", Help: "Time from a request to a reviewer's decision.", Buckets: prometheus.ExponentialBuckets(1, 2, 13),
@@ -43,6 +45,7 @@ func newObserver(log *zap.Logger, registry prometheus.Registerer, pending func()
 		o.settlements.WithLabelValues(kind, words.Of(approval.Denied), words.Of(pb.Reason_REASON_NO_ROUTE))
 		o.settlements.WithLabelValues(kind, words.Of(approval.Expired), words.Of(pb.Reason_REASON_TIMEOUT))
 	}
+	o.calls.WithLabelValues(config.SelfGuard)
 	return o
 }
 
@@ -59,6 +62,23 @@ func (o *observer) countVerdict(r *approval.Record, attempted pb.Decision, appli
 	o.verdicts.WithLabelValues(outcome).Inc()
 }
 
+// decidedBy names no rule of the configuration, so that the metric has few labels.
+func decidedBy(o approval.Outcome) string {
+	switch {
+	case o.Reason == pb.Reason_REASON_USER || o.Reason == pb.Reason_REASON_MALFORMED_VERDICT:
+		return "person"
+	case o.Reason == pb.Reason_REASON_GRANT:
+		return "grant"
+	case o.Reason != pb.Reason_REASON_RULE:
+		return "nobody"
+	case o.Rules[0] == config.SelfGuard || o.Rules[0] == config.PlainReads:
+		return o.Rules[0]
+	case o.Decision == approval.Deny:
+		return "deny-rule"
+	}
+	return "allow-rule"
+}
+
 // observe counts a transition and logs it, without any of its content.
 func (o *observer) observe(r *approval.Record, event approval.Event) {
 	kind := words.Of(r.Kind)
@@ -71,6 +91,7 @@ func (o *observer) observe(r *approval.Record, event approval.Event) {
 	case approval.Settled:
 		latency := r.Outcome.Resolved.Sub(r.Created)
 		o.settlements.WithLabelValues(kind, words.Of(r.Status), words.Of(r.Outcome.Reason)).Inc()
+		o.calls.WithLabelValues(decidedBy(r.Outcome)).Inc()
 		if r.Outcome.Reason == pb.Reason_REASON_USER {
 			o.decisionTime.Observe(latency.Seconds())
 		}

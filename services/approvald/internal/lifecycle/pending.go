@@ -9,6 +9,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/approvald/approvald/internal/config"
+	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/access"
 	"github.com/approvald/approvald/services/approvald/internal/action"
 	"github.com/approvald/approvald/services/approvald/internal/approval"
@@ -27,7 +28,9 @@ const (
 
 // entry is what memory holds for a pending record.
 type entry struct {
-	current      atomic.Pointer[approval.Record]
+	current atomic.Pointer[approval.Record]
+	// action is what new rules and routes are applied to. A durable request loses it in a restart.
+	action       *pb.Action
 	nodeRun      *action.NodeRun
 	grantSubject *policy.GrantSubject
 	duplicateKey keyring.Digest
@@ -46,6 +49,9 @@ type entry struct {
 
 func (s *Service) newEntry(r *approval.Record, from *action.Request) *entry {
 	e := &entry{nodeRun: from.NodeRun, grantSubject: from.GrantSubject, duplicateKey: from.DuplicateKey, settled: make(chan struct{})}
+	if from.Call != nil {
+		e.action = from.Call.Action
+	}
 	e.current.Store(r)
 	if r.EndsIfAbandoned {
 		e.waiters = &waiters{abandon: func() { s.abandon(e) }}
@@ -56,10 +62,13 @@ func (s *Service) newEntry(r *approval.Record, from *action.Request) *entry {
 func (e *entry) record() *approval.Record { return e.current.Load() }
 
 // memoryOf returns about how many bytes a pending record takes, and no more than fits a page.
-func memoryOf(r *approval.Record, run *action.NodeRun) int {
+func memoryOf(r *approval.Record, from *action.Request) int {
 	const overhead, bytesPerSpan = 512, 64
 	shown := proto.Size(r.Presentation) + bytesPerSpan*len(r.Presentation.GetExec().GetSpans())
-	return overhead + min(shown, action.MaxPresentationBytes) + proto.Size(r.Source) + sizeOf(run)
+	if from.Call != nil {
+		shown += proto.Size(from.Call.Action)
+	}
+	return overhead + min(shown, action.MaxPresentationBytes) + proto.Size(r.Source) + sizeOf(from.NodeRun)
 }
 
 func sizeOf(run *action.NodeRun) int {

@@ -4,12 +4,9 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"slices"
-	"time"
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/approvald/approvald/internal/audit"
 	"github.com/approvald/approvald/internal/config"
 	"github.com/approvald/approvald/internal/words"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
@@ -42,9 +39,10 @@ type draft struct {
 	*action.Request
 	encoded  store.Encoded
 	delivery *pb.DeliveryOptions
-	// routedBy is the configuration that gave the record its reviewers, and reach the first way found to tell one.
-	routedBy *config.Config
-	reach    pb.DeliveryRoute
+	// decidedBy is the configuration that gave the verdict and the reviewers, and reach the first way found to tell one.
+	decidedBy *config.Config
+	verdict   policy.Verdict
+	reach     pb.DeliveryRoute
 }
 
 // Request stores a question and publishes it.
@@ -52,7 +50,7 @@ func (s *Service) Request(ctx context.Context, caller *access.Caller, req *pb.Re
 	if err := s.Limits.Admit("requests", caller); err != nil {
 		return nil, err
 	}
-	d, err := s.prepare(caller, req)
+	d, err := s.prepare(ctx, caller, req)
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +74,7 @@ func (s *Service) Request(ctx context.Context, caller *access.Caller, req *pb.Re
 		if record == nil || !bytes.Equal(record.RequestDigest, d.Record.RequestDigest) {
 			return nil, errIDTaken
 		}
-	} else if record.Outcome.Reason != pb.Reason_REASON_GRANT {
+	} else if d.verdict.Answer == nil {
 		response.Route = d.reach
 		s.observer.routes.WithLabelValues(words.Of(d.reach)).Inc()
 	}
@@ -88,7 +86,7 @@ func (s *Service) Request(ctx context.Context, caller *access.Caller, req *pb.Re
 }
 
 // prepare does all the work that does not need the ledger's writer.
-func (s *Service) prepare(caller *access.Caller, req *pb.RequestApprovalRequest) (*draft, error) {
+func (s *Service) prepare(ctx context.Context, caller *access.Caller, req *pb.RequestApprovalRequest) (*draft, error) {
 	prepared, err := action.Prepare(action.Context{Key: s.Key, Names: s.Names, NodeName: s.NodeName}, caller, req)
 	if err != nil {
 		return nil, err
@@ -97,38 +95,8 @@ func (s *Service) prepare(caller *access.Caller, req *pb.RequestApprovalRequest)
 	if r.ID == "" {
 		r.ID = keyring.NewID()
 	}
-	if d.encoded, err = store.Encode(r.Presentation); err != nil {
-		return nil, err
-	}
-	if r.PresentationDigest, err = audit.Digest([]byte(d.encoded.Presentation)); err != nil {
-		return nil, err
-	}
-	r.Epoch, r.Size = s.Epoch, memoryOf(r, d.NodeRun)
-	s.route(d)
-	return d, nil
-}
-
-// route gives a draft its reviewers under the configuration in force, and looks for a way to reach one.
-func (s *Service) route(d *draft) {
-	r := d.Record
-	d.routedBy = s.Config()
-	if r.Routed {
-		consent, route := policy.Route(d.routedBy, policy.RequestOf(r))
-		r.Consent = consent
-		if route != nil {
-			r.RemindAfter, r.Durable = time.Duration(route.RemindAfter), r.Durable || route.Durable && d.CanBeDurable()
-		}
-	}
-	switch {
-	case d.usesCouriers() && slices.ContainsFunc(s.Couriers, func(c Courier) bool { return c.Reaches(r) }):
-		d.reach = pb.DeliveryRoute_DELIVERY_ROUTE_FORWARDER
-	case !r.Suppressed && s.Hub.InboxIsWatching(r):
-		d.reach = pb.DeliveryRoute_DELIVERY_ROUTE_INBOX
-	case d.delivery.GetRequesterShowsLink():
-		d.reach = pb.DeliveryRoute_DELIVERY_ROUTE_REQUESTER
-	default:
-		d.reach = pb.DeliveryRoute_DELIVERY_ROUTE_NONE
-	}
+	r.Epoch = s.Epoch
+	return d, s.decide(s.Ledger.Reader(ctx), d)
 }
 
 func (d *draft) usesCouriers() bool { return !d.delivery.GetSuppress() && !d.delivery.GetInboxOnly() }
@@ -138,18 +106,18 @@ func (s *Service) open(tx *ledger.Tx, d *draft) (*approval.Record, error) {
 	if s.closed {
 		return nil, fault.ErrShuttingDown
 	}
-	if d.routedBy != s.Config() {
-		s.route(d) // a reload came in between
+	if err := s.confirm(tx, d); err != nil {
+		return nil, err
+	}
+	if d.Breach != "" {
+		d.Record.Suppressed = !s.mayAlert(tx, d.Record)
 	}
 	inserted, err := s.insert(tx, d)
 	if !inserted || err != nil {
 		return nil, err
 	}
-	answer, err := s.evaluate(tx, d)
-	switch {
-	case err != nil:
-		return nil, err
-	case answer == nil:
+	answer := d.answer()
+	if answer == nil {
 		return d.Record, s.hold(tx, d)
 	}
 	tx.OnCommit(func() { s.Hub.PublishToSessions(d.Record) })
@@ -164,7 +132,7 @@ func (s *Service) open(tx *ledger.Tx, d *draft) (*approval.Record, error) {
 			return nil, err
 		}
 	}
-	return settled, nil
+	return settled, s.alert(tx, settled)
 }
 
 func (s *Service) insert(tx *ledger.Tx, d *draft) (inserted bool, err error) {
@@ -191,22 +159,6 @@ func (d *draft) storedBytes() int {
 		total += len(session)
 	}
 	return total + entriesPerRecord*min(len(r.Summary()), summaryBytes)
-}
-
-// evaluate returns nil for a request that needs a person and can reach one.
-func (s *Service) evaluate(tx *ledger.Tx, d *draft) (_ *approval.Settle, err error) {
-	r := d.Record
-	facts := policy.Facts{
-		Risks: r.Presentation.Risks, Consent: r.Consent,
-		// After a restart, reviewers and workers may reconnect later than the requester does.
-		Reachable: d.reach != pb.DeliveryRoute_DELIVERY_ROUTE_NONE || d.delivery.GetWaiveRoute() || r.PredecessorID != "",
-	}
-	if d.GrantSubject != nil {
-		if facts.Grants, err = s.Grants.Candidates(tx, r, d.GrantSubject); err != nil {
-			return nil, err
-		}
-	}
-	return policy.Evaluate(facts, s.Names), nil
 }
 
 // hold keeps a stored request pending, and tells its reviewers.

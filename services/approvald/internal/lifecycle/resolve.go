@@ -9,7 +9,7 @@ import (
 	"github.com/approvald/approvald/services/approvald/internal/access"
 	"github.com/approvald/approvald/services/approvald/internal/action"
 	"github.com/approvald/approvald/services/approvald/internal/approval"
-	"github.com/approvald/approvald/services/approvald/internal/keyring"
+	"github.com/approvald/approvald/services/approvald/internal/grants"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
 	"github.com/approvald/approvald/services/approvald/internal/policy"
 	"github.com/approvald/approvald/services/approvald/internal/store"
@@ -75,27 +75,34 @@ func (s *Service) resolve(caller *access.Caller, req *pb.ResolveApprovalRequest,
 	return &pb.ResolveApprovalResponse{Applied: applied, Approval: record.Snapshot(caller, s.Links), NoteMasked: masked && record.Outcome.Note == note}, nil
 }
 
-func (s *Service) settleAndGrant(tx *ledger.Tx, r *approval.Record, answer approval.Settle, terms *pb.GrantTerms) (_ *approval.Record, applied bool, _ error) {
+func (s *Service) settleAndGrant(tx *ledger.Tx, r *approval.Record, answer approval.Settle, terms *pb.GrantTerms) (_ *approval.Record, applied bool, err error) {
 	subject := s.pending.get(r.ID).grantSubject
+	var planned []*policy.Grant
 	// Terms for a request that stores no grant are refused, since the reviewer would believe them to hold.
 	if answer.Decision == approval.AllowAlways && (subject != nil || proto.Size(terms) > 0) {
 		if err := policy.CheckTerms(r.Presentation.GrantOffer, terms); err != nil {
 			return nil, false, err
 		}
-		answer.GrantIDs = []string{keyring.NewID()}
+		if planned, err = s.Grants.Plan(tx, r, subject, terms); err != nil {
+			return nil, false, err
+		}
+		for _, grant := range planned {
+			answer.GrantIDs = append(answer.GrantIDs, grant.ID)
+		}
 	}
 	settled, events, err := s.apply(tx, r, answer)
 	if err != nil || !settledByCommand(settled, events) {
 		return settled, false, err
 	}
-	if len(answer.GrantIDs) > 0 {
-		err = s.Grants.Add(tx, settled, subject, terms)
-	}
-	return settled, true, err
+	return settled, true, s.Grants.Add(tx, planned)
 }
 
 // PreviewGrant says what allow-always on some terms would cover.
 func (s *Service) PreviewGrant(ctx context.Context, caller *access.Caller, req *pb.PreviewGrantRequest) (*pb.PreviewGrantResponse, error) {
+	caller, err := caller.ActingFor(grants.Sender(req.SenderId), s.Names)
+	if err != nil {
+		return nil, err
+	}
 	record, err := s.current(ctx, req.ApprovalId)
 	if err != nil {
 		return nil, err
@@ -106,5 +113,5 @@ func (s *Service) PreviewGrant(ctx context.Context, caller *access.Caller, req *
 	if err := policy.CheckTerms(record.Presentation.GrantOffer, req.Terms); err != nil {
 		return nil, err
 	}
-	return &pb.PreviewGrantResponse{Summary: policy.DescribeGrant(record.Presentation, req.Terms).Summary}, nil
+	return &pb.PreviewGrantResponse{Summary: policy.Summary(record.Presentation, req.Terms)}, nil
 }

@@ -24,6 +24,7 @@ import (
 	"github.com/approvald/approvald/services/approvald/internal/store"
 	"github.com/approvald/approvald/services/approvald/internal/subscriptions"
 	"github.com/approvald/approvald/services/approvald/internal/timers"
+	"github.com/approvald/approvald/services/approvald/internal/timestamp"
 )
 
 const (
@@ -71,7 +72,11 @@ type Service struct {
 	deadlines *timers.Queue
 	observer  *observer
 
-	closed     bool // to new requests; only the ledger's writer touches it
+	// Only the ledger's writer touches these. nextAlert is by requester.
+	closed       bool // to new requests
+	reconsidered timestamp.Due
+	nextAlert    map[string]timestamp.Due
+
 	running    context.Context
 	stop       context.CancelFunc
 	background sync.WaitGroup
@@ -79,7 +84,7 @@ type Service struct {
 
 // Open takes up the durable requests of earlier runs, cancels their other ones, and begins to watch deadlines.
 func Open(ctx context.Context, options Options) (_ *Service, err error) {
-	s := &Service{Options: options, pending: newPendingSet(), volatile: newVolatileSet()}
+	s := &Service{Options: options, pending: newPendingSet(), volatile: newVolatileSet(), nextAlert: map[string]timestamp.Due{}}
 	s.observer = newObserver(options.Log, options.Metrics, s.pending.count)
 	if s.deadlines, err = timers.Open(ctx, s.Ledger, deadlineTimers, s.expire); err != nil {
 		return nil, err
@@ -119,8 +124,9 @@ func (s *Service) resumeDurable(tx *ledger.Tx, r *approval.Record) error {
 	if err != nil {
 		return err
 	}
-	r.Size = memoryOf(r, nil)
-	e := s.newEntry(r, &action.Request{GrantSubject: subject})
+	kept := &action.Request{GrantSubject: subject}
+	r.Size = memoryOf(r, kept)
+	e := s.newEntry(r, kept)
 	tx.OnCommit(func() {
 		s.pending.restore(e)
 		e.waiters.start(abandonAfterRestart)

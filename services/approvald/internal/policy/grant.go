@@ -39,27 +39,38 @@ func (g *Grant) Live(now timestamp.Due) bool {
 	return g.Revoked == 0 && (g.Expires == 0 || g.Expires > now)
 }
 
-func (g *Grant) covers(facts Facts, names access.Names) bool {
-	// A widened grant also fits requests with fewer risks, which may take a route that its maker is not on.
-	return RiskSetOf(facts.Risks)&^g.Risks == 0 && g.Maker.MayReview(facts.Consent, names)
+// Covers reports whether the grant answers something of its shape that has these flags and these reviewers.
+func (g *Grant) Covers(risks RiskSet, consent access.Consent, names access.Names) bool {
+	// A widened grant also fits other requests, which may take a route that its maker is not on.
+	return risks&^g.Risks == 0 && g.Maker.MayReview(consent, names)
 }
 
-// MakerKeepsRight reports whether the grant's maker could still give it.
-func (g *Grant) MakerKeepsRight(current *config.Config, roster access.Roster) bool {
-	request := Request{Requester: access.RequesterOfKey(g.Requester), Kind: g.Shown.Kind, Agent: g.Shown.AgentId, Risks: g.Risks.List()}
-	consent, _ := Route(current, request)
+// consents returns one for each route that the grant's requests may take. Only their digest is stored, so a route by
+// command, directory, tool or domain always may.
+func (g *Grant) consents(current *config.Config) []access.Consent {
+	requester := access.RequesterOfKey(g.Requester)
 	// A list of devices from the approval runtime is above the routes.
 	if slices.ContainsFunc(g.Viewers, func(key string) bool {
 		id, isDevice := access.DeviceOfKey(key)
-		return isDevice && id != request.Requester.DeviceID
+		return isDevice && id != requester.DeviceID
 	}) {
-		consent = access.Consent{Requester: request.Requester, Reviewers: g.Viewers}
+		return []access.Consent{{Requester: requester, Reviewers: g.Viewers}}
 	}
-	return g.Maker.IsOn(roster) && g.Maker.MayReview(consent, roster)
+	return possibleConsents(current, requester, &config.Call{Kind: g.Shown.Kind, Agent: g.Shown.AgentId, Risks: g.Risks.List()})
+}
+
+// MakerKeepsRight is false once the grant's maker could no longer give it.
+func (g *Grant) MakerKeepsRight(current *config.Config, roster access.Roster) bool {
+	return g.Maker.IsOn(roster) && slices.ContainsFunc(g.consents(current), func(consent access.Consent) bool { return g.Maker.MayReview(consent, roster) })
 }
 
 // VisibleTo reports whether the caller may list and revoke the grant.
-func (g *Grant) VisibleTo(caller *access.Caller, names access.Names) bool {
+func (g *Grant) VisibleTo(caller *access.Caller, current *config.Config, names access.Names) bool {
+	if caller.Sender.ID != "" {
+		// A chat learns nothing of requests that are not routed to it.
+		return slices.Contains(g.Viewers, access.ReviewerKey(names.ReviewerOf(caller.Sender))) &&
+			slices.ContainsFunc(g.consents(current), func(consent access.Consent) bool { return consent.Admits(caller, access.Resolve, names) })
+	}
 	keys := caller.ViewerKeys(names.ReviewerOf(access.Identity{ID: caller.DeviceID}))
 	return caller.IsAdmin() || slices.ContainsFunc(keys, func(key string) bool { return slices.Contains(g.Viewers, key) })
 }

@@ -1,44 +1,57 @@
 package policy
 
 import (
-	"strings"
+	"slices"
 
 	"github.com/approvald/approvald/internal/config"
-	"github.com/approvald/approvald/internal/words"
-	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/access"
-	"github.com/approvald/approvald/services/approvald/internal/approval"
 )
 
-// Request is what routes look at.
-type Request struct {
-	Requester access.Requester
-	Kind      pb.Kind
-	Agent     string
-	Risks     []pb.Risk
+// Route returns who may review a call under a configuration, and the route that says so, which may be nil.
+// Where routes exist, a token's request that matches none is for admins only, so that losing a route opens nothing.
+func Route(current *config.Config, requester access.Requester, call *config.Call) (access.Consent, *config.Route) {
+	route := current.RouteFor(call)
+	return consentOf(current, requester, route), route
 }
 
-// Route returns who may review a request under a configuration, and the route that says so, which may be nil.
-// Where routes exist, a token's request that matches none is for admins only, so that losing a route opens nothing.
-func Route(current *config.Config, request Request) (access.Consent, *config.Route) {
-	consent := access.Consent{Requester: request.Requester}
-	if len(current.Routes) == 0 {
-		return consent, nil
-	}
-	route := current.RouteFor(words.Of(request.Kind), strings.ToLower(request.Agent), words.List(request.Risks))
+func consentOf(current *config.Config, requester access.Requester, route *config.Route) access.Consent {
+	consent := access.Consent{Requester: requester}
 	switch {
 	case route != nil:
 		consent.Reviewers, consent.Channels = make([]string, len(route.Reviewers)), route.Channels
 		for i, name := range route.Reviewers {
 			consent.Reviewers[i] = access.ReviewerKey(name)
 		}
-	case request.Requester.TokenID != "":
+	case requester.TokenID != "" && len(current.Routes) > 0:
 		consent.Reviewers = []string{}
 	}
-	return consent, route
+	return consent
 }
 
-// RequestOf returns a record as routes look at it.
-func RequestOf(r *approval.Record) Request {
-	return Request{Requester: r.Requester, Kind: r.Kind, Agent: r.Source.AgentId, Risks: r.Presentation.Risks}
+// possibleConsents is Route for a call that is only partly known: one consent for each route that it may have taken.
+func possibleConsents(current *config.Config, requester access.Requester, call *config.Call) (consents []access.Consent) {
+	for _, route := range append(current.UnsureRoutes(call), current.RouteFor(call)) {
+		consents = append(consents, consentOf(current, requester, route))
+	}
+	return consents
+}
+
+// Reroute returns those of a pending request's reviewers and channels that the routes still name.
+// A recalled call loses only those that none of its possible routes has.
+func Reroute(current *config.Config, was access.Consent, call *config.Call) access.Consent {
+	if !call.Recalled {
+		consent, _ := Route(current, was.Requester, call)
+		return consent
+	}
+	kept := access.Consent{Requester: was.Requester, Reviewers: []string{}}
+	for _, possible := range possibleConsents(current, was.Requester, call) {
+		narrowed := was.Narrow(possible)
+		if narrowed.Equal(was) {
+			return was
+		}
+		kept.Reviewers, kept.Channels = append(kept.Reviewers, narrowed.Reviewers...), append(kept.Channels, narrowed.Channels...)
+	}
+	slices.Sort(kept.Reviewers)
+	kept.Reviewers = slices.Compact(kept.Reviewers)
+	return kept
 }

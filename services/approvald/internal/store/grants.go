@@ -50,9 +50,15 @@ func Grant(q ledger.Querier, id string) (*policy.Grant, error) {
 	return grantColumns.one(q, selectGrants+`WHERE grant_id = ?1`, id)
 }
 
-// GrantIsLive reports whether a grant still holds.
-func GrantIsLive(tx *ledger.Tx, id string) (bool, error) {
-	return ledger.One(tx, ledger.Column[bool], `SELECT TRUE FROM grants WHERE grant_id = ?2 AND `+grantIsLive, tx.Clock, id)
+// GrantsAreLive reports whether all of some grants still hold.
+func GrantsAreLive(tx *ledger.Tx, ids []string) (bool, error) {
+	for _, id := range ids {
+		live, err := ledger.One(tx, ledger.Column[bool], `SELECT TRUE FROM grants WHERE grant_id = ?2 AND `+grantIsLive, tx.Clock, id)
+		if !live {
+			return false, err
+		}
+	}
+	return true, nil
 }
 
 // LiveGrants returns every grant that still holds.

@@ -75,12 +75,14 @@ func (s *socket) followInbox(inbox subscription) {
 		}
 		approval := response.GetEvent().GetApproval()
 		prefix, outcome := eventPrefixes[approval.GetKind()], approval.GetOutcome()
-		switch outcome.GetReason() {
-		case approvaldv1.Reason_REASON_UNSPECIFIED:
+		switch reason := outcome.GetReason(); {
+		case reason == approvaldv1.Reason_REASON_UNSPECIFIED:
 			if !response.GetEvent().GetQuiet() {
 				s.broadcast(prefix+"requested", s.requestedEvent(approval))
 			}
-		case approvaldv1.Reason_REASON_NO_ROUTE, approvaldv1.Reason_REASON_GRANT:
+		// A rule that settles a request later than it was made ends a prompt that clients are showing.
+		case reason == approvaldv1.Reason_REASON_NO_ROUTE, reason == approvaldv1.Reason_REASON_GRANT,
+			reason == approvaldv1.Reason_REASON_RULE && outcome.GetResolveTime().AsTime().Equal(approval.GetCreateTime().AsTime()):
 			// Nobody was shown the request.
 		default:
 			event := &resolvedEvent{ID: approval.GetId(), Decision: words.Of(deny), Ts: millis(outcome.GetResolveTime()), Request: requestOf(approval)}

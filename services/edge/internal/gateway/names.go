@@ -17,9 +17,9 @@ const (
 	deny        = approvaldv1.Decision_DECISION_DENY
 )
 
-// reasonName says "user" for a grant, because the protocol's list of reasons is closed.
+// reasonName says "user" for a grant or a rule, because the protocol's list of reasons is closed.
 func reasonName(reason approvaldv1.Reason) string {
-	if reason == approvaldv1.Reason_REASON_GRANT {
+	if reason == approvaldv1.Reason_REASON_GRANT || reason == approvaldv1.Reason_REASON_RULE {
 		reason = approvaldv1.Reason_REASON_USER
 	}
 	return words.Of(reason)
