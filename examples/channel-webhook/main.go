@@ -30,6 +30,7 @@ func main() {
   WEBHOOK_SECRET                 the bearer token, in both directions
   WEBHOOK_LISTEN                 where events arrive (default 127.0.0.1:18790)`,
 		CallbackBytes: 64,
+		GrantChoices:  true,
 		Replies:       true,
 		Open:          open,
 	})

@@ -23,18 +23,22 @@ func (p Phrase) Fill(language string, values ...any) string {
 
 // Titles.
 var (
-	NeedsApproval = Phrase{"🔔 Approval needed", "🔔 需要审批"}
-	StillWaiting  = Phrase{"⏰ Still waiting for an answer", "⏰ 仍在等待审批"}
-	AllowedOnce   = Phrase{"✅ Allowed once", "✅ 已允许一次"}
-	AllowedAlways = Phrase{"✅ Allowed always", "✅ 已始终允许"}
-	Denied        = Phrase{"⛔ Denied", "⛔ 已拒绝"}
-	Malformed     = Phrase{"⛔ Denied: the answer could not be understood", "⛔ 已拒绝：无法识别所给的答复"}
-	NoRoute       = Phrase{"⛔ Denied: nobody could be asked", "⛔ 已拒绝：无法联系到审批人"}
-	Expired       = Phrase{"⌛ Expired: nobody answered in time", "⌛ 已过期：无人及时答复"}
-	Withdrawn     = Phrase{"🚫 Cancelled: the request was withdrawn", "🚫 已取消：请求已撤回"}
-	Restarted     = Phrase{"🚫 Cancelled by a restart of approvald", "🚫 已取消：approvald 已重启"}
-	SummaryBy     = Phrase{"%s by %s, %s", "%s，审批人 %s，%s"}
-	SummaryAt     = Phrase{"%s, %s", "%s，%s"}
+	NeedsApproval  = Phrase{"🔔 Approval needed", "🔔 需要审批"}
+	StillWaiting   = Phrase{"⏰ Still waiting for an answer", "⏰ 仍在等待审批"}
+	AllowedOnce    = Phrase{"✅ Allowed once", "✅ 已允许一次"}
+	AllowedAlways  = Phrase{"✅ Allowed always", "✅ 已始终允许"}
+	Denied         = Phrase{"⛔ Denied", "⛔ 已拒绝"}
+	AllowedByRule  = Phrase{"✅ Allowed by a rule", "✅ 已由规则允许"}
+	AllowedByGrant = Phrase{"✅ Allowed by a grant", "✅ 已由授权允许"}
+	DeniedByRule   = Phrase{"⛔ Denied by a rule", "⛔ 已由规则拒绝"}
+	Guarded        = Phrase{"🛡️ Denied: an agent's call touched approvald itself", "🛡️ 已拒绝：智能体的调用触及 approvald 本身"}
+	Malformed      = Phrase{"⛔ Denied: the answer could not be understood", "⛔ 已拒绝：无法识别所给的答复"}
+	NoRoute        = Phrase{"⛔ Denied: nobody could be asked", "⛔ 已拒绝：无法联系到审批人"}
+	Expired        = Phrase{"⌛ Expired: nobody answered in time", "⌛ 已过期：无人及时答复"}
+	Withdrawn      = Phrase{"🚫 Cancelled: the request was withdrawn", "🚫 已取消：请求已撤回"}
+	Restarted      = Phrase{"🚫 Cancelled by a restart of approvald", "🚫 已取消：approvald 已重启"}
+	SummaryBy      = Phrase{"%s by %s, %s", "%s，审批人 %s，%s"}
+	SummaryAt      = Phrase{"%s, %s", "%s，%s"}
 )
 
 // Labels.
@@ -61,6 +65,8 @@ var (
 	AnsweredBy  = Phrase{"By", "审批人"}
 	SettledAt   = Phrase{"At", "时间"}
 	Note        = Phrase{"Note", "备注"}
+	Rule        = Phrase{"Rule", "规则"}
+	Reason      = Phrase{"Reason", "原因"}
 	ID          = Phrase{"ID", "编号"}
 )
 
@@ -69,6 +75,12 @@ var (
 	RiskCritical  = Phrase{"marked critical by the requester", "请求方将其标为严重"}
 	RiskSeparator = Phrase{"; ", "；"}
 )
+
+// GuardAdvice ends the notice of a call that the built-in rule denied.
+var GuardAdvice = Phrase{
+	"It did not run, and needs no answer. Check what this agent is doing, and what it has read.",
+	"该调用未执行，也无需答复。请检查该智能体正在做什么、读取过什么。",
+}
 
 // Buttons, and what a card says about them.
 var (

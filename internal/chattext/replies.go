@@ -51,21 +51,25 @@ var (
 // Replies to the commands.
 var (
 	Usage = Phrase{
-		"Nothing changed. To answer, send:\n/approve ID allow-once\n/approve ID allow-always\n/approve ID deny [note]",
-		"本次操作无效。答复格式：\n/approve 编号 allow-once\n/approve 编号 allow-always\n/approve 编号 deny [备注]",
+		"Nothing changed. To answer, send:\n/approve ID allow-once\n/approve ID allow-always (exactly this request)\n/approve ID always (shows wider choices)\n/approve ID deny [note]",
+		"本次操作无效。答复格式：\n/approve 编号 allow-once\n/approve 编号 allow-always（仅此请求）\n/approve 编号 always（显示更宽的选项）\n/approve 编号 deny [备注]",
 	}
 	Help = Phrase{
 		"I bring you requests that need approval. Answer with a card's buttons, or send:\n" +
 			"/approve ID allow-once|allow-always|deny [note]: answer a request\n" +
+			"/approve ID always: choose what to allow from now on\n" +
 			"/deny ID [note]: deny a request\n" +
 			"/pending: show what is waiting for you\n" +
+			"/grants: list what is allowed without asking, and revoke it\n" +
 			"/invite CODE: become a reviewer, with a code from an admin\n" +
 			"/id: show your id and this chat's\n" +
 			"/help: show this",
 		"我会把需要审批的请求发给你。可点击卡片上的按钮答复，或发送：\n" +
 			"/approve 编号 allow-once|allow-always|deny [备注]：答复请求\n" +
+			"/approve 编号 always：选择今后允许的范围\n" +
 			"/deny 编号 [备注]：拒绝请求\n" +
 			"/pending：查看待你审批的请求\n" +
+			"/grants：查看和撤销无需审批的授权\n" +
 			"/invite 邀请码：用管理员给的邀请码成为审批人\n" +
 			"/id：查看你的 ID 和本会话的 ID\n" +
 			"/help：查看本说明",

@@ -1,8 +1,12 @@
 package chattext
 
 import (
+	"cmp"
+
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/approvald/approvald/internal/shell"
+	"github.com/approvald/approvald/internal/words"
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
 )
 
@@ -12,6 +16,14 @@ func Title(approval *approvaldv1.Approval) Phrase {
 	switch status, reason := approval.GetStatus(), outcome.GetReason(); {
 	case status == approvaldv1.Status_STATUS_PENDING:
 		return NeedsApproval
+	case reason == approvaldv1.Reason_REASON_GRANT:
+		return AllowedByGrant
+	case reason == approvaldv1.Reason_REASON_RULE && status == approvaldv1.Status_STATUS_ALLOWED:
+		return AllowedByRule
+	case outcome.GetRule() == words.SelfGuard:
+		return Guarded
+	case reason == approvaldv1.Reason_REASON_RULE:
+		return DeniedByRule
 	case status == approvaldv1.Status_STATUS_ALLOWED && outcome.GetDecision() == approvaldv1.Decision_DECISION_ALLOW_ALWAYS:
 		return AllowedAlways
 	case status == approvaldv1.Status_STATUS_ALLOWED:
@@ -28,6 +40,16 @@ func Title(approval *approvaldv1.Approval) Phrase {
 		return NoRoute
 	}
 	return Denied
+}
+
+// Headline is enough of a request to recognize it by, for a message that follows its card.
+func Headline(approval *approvaldv1.Approval) string {
+	const length = 200
+	shown := approval.GetPresentation()
+	if argv := shown.GetExec().GetArgv(); len(argv) > 0 {
+		return Cut(shell.Join(argv), length)
+	}
+	return Cut(cmp.Or(shown.GetExec().GetCommand(), shown.GetPlugin().GetTitle(), shown.GetSystemAgent().GetTitle()), length)
 }
 
 // Resolver names who settled an approval and where, as in "ana (page)". It is empty if approvald itself did.
@@ -51,6 +73,9 @@ func Summary(approval *approvaldv1.Approval, language string) string {
 	}
 	if successor := approval.GetSuccessor(); successor != nil {
 		return SummaryReplaced.Fill(language, title, successor.GetId())
+	}
+	if rule := approval.GetOutcome().GetRule(); rule != "" {
+		title += " (" + Cut(rule, 48) + ")"
 	}
 	at := Time(approval.GetOutcome().GetResolveTime())
 	if by := Resolver(approval); by != "" {

@@ -19,6 +19,8 @@ type Button struct {
 	Action     Action
 	// Decision is set for [ActionApproval], so that a channel can colour the button.
 	Decision approvaldv1.Decision
+	// Choice is set on an Allow always that leads to the choice of a grant, or is one. It needs no confirming dialog.
+	Choice Choice
 	// URL is set for [ActionURL] and [ActionWebApp]. Leave the button out if the platform would refuse it.
 	URL string
 	// Data is set for the other actions, and is at most [Worker.CallbackBytes] long.
@@ -118,8 +120,9 @@ func (c Card) newButton(from *approvaldv1.CardButton, ref string) (Button, error
 	case *approvaldv1.CardButton_Command:
 		button.Action, button.Command, button.Data = ActionCommand, action.Command, commandPrefix+action.Command
 	case *approvaldv1.CardButton_Callback:
-		if strings.HasPrefix(action.Callback, approvalPrefix) || strings.HasPrefix(action.Callback, commandPrefix) {
-			return Button{}, fmt.Errorf("callback data may not begin with %q or %q", approvalPrefix, commandPrefix)
+		reserved := []string{approvalPrefix, commandPrefix, choicePrefix}
+		if slices.ContainsFunc(reserved, func(prefix string) bool { return strings.HasPrefix(action.Callback, prefix) }) {
+			return Button{}, fmt.Errorf("callback data may not begin with any of %q", reserved)
 		}
 		button.Action, button.Data = ActionCallback, action.Callback
 	default:

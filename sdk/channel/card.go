@@ -80,9 +80,7 @@ func (c Card) Partial() Card {
 		return c.with(Part{Text: c.say(chattext.Shortened), Style: Prose})
 	}
 	c.Buttons = slices.DeleteFunc(slices.Clone(c.Buttons), Button.allows)
-	c.Parts = slices.DeleteFunc(slices.Clone(c.Parts), func(p Part) bool {
-		return p.Style == Prose && p.Label == c.say(chattext.AllowAlways)
-	})
+	c.Parts = slices.DeleteFunc(slices.Clone(c.Parts), c.explainsAlways)
 	return c.with(Part{Text: c.say(chattext.Incomplete), Style: Prose})
 }
 
@@ -153,6 +151,10 @@ func (c Card) isID(part Part) bool {
 	return part.Label == c.say(chattext.ID) && part.Text == c.Approval.GetId()
 }
 
+func (c Card) explainsAlways(part Part) bool {
+	return part.Style == Prose && part.Label == c.say(chattext.AllowAlways)
+}
+
 func (c Card) timeOf(label string) time.Time {
 	switch label {
 	case c.say(chattext.Expires):
@@ -185,6 +187,9 @@ func (w Worker) NewCard(from *approvaldv1.Card) Card {
 		if converted, err := card.newButton(button, from.GetResolutionRef()); err == nil {
 			card.Buttons = append(card.Buttons, converted)
 		}
+	}
+	if w.GrantChoices {
+		card = card.withMenu(from.GetResolutionRef())
 	}
 	if w.Replies && slices.ContainsFunc(card.Buttons, Button.decides) {
 		card = card.with(Part{Text: card.say(chattext.ReplyToDeny), Style: Prose})

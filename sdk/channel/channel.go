@@ -48,7 +48,7 @@ type Outgoing struct {
 	// Key is the same on every attempt to send this message, for platforms that drop repeats.
 	Key  string
 	Chat Chat
-	// Card is the content. Only a request for an answer has buttons.
+	// Card is the content. A request has buttons, and so do the choice of a grant and the list of grants.
 	Card Card
 	// Follows is the card that an outcome or a reminder belongs to, or else zero.
 	// Quoting it is optional, and the message must be sent even if that card is gone.
@@ -149,7 +149,7 @@ const (
 	Forbidden
 	// Invalid means that the button is forged, foreign or too old, or that its approval is not this person's to see.
 	Invalid
-	// Handled means that a command button was run. Its reply goes to the chat.
+	// Handled means that a command button was run, or that the choice of a grant was asked for. The reply goes to the chat.
 	Handled
 )
 

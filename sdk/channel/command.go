@@ -40,6 +40,8 @@ func (in inbox) respond(ctx context.Context, message Message) []Part {
 		return in.approve(ctx, message, rest)
 	case "/pending":
 		return in.pending(ctx, message)
+	case "/grants":
+		return in.grants(ctx, message, rest)
 	case "/id":
 		return in.identify(message)
 	case "/invite", "/start": // a platform's "start" link can carry the code
@@ -76,13 +78,17 @@ func (in inbox) approve(ctx context.Context, message Message, arguments string) 
 		word = "allow-once"
 	}
 	decision := words.Parse[approvaldv1.Decision](word)
+	picked, picks := parsePick(word)
 	// "allow always" and "allow never" must not pass for an allow-once with a note.
-	if decision == approvaldv1.Decision_DECISION_UNSPECIFIED || (note != "" && !strings.HasPrefix(strings.ToLower(rest), word)) {
+	if (decision == approvaldv1.Decision_DECISION_UNSPECIFIED && !picks) || (note != "" && !strings.HasPrefix(strings.ToLower(rest), word)) {
 		return in.prose(chattext.Usage)
 	}
 	found, err := in.find(ctx, message.SenderID, &approvaldv1.GetCardRequest{Id: id, MatchPrefix: true})
 	if err != nil {
 		return in.report("command", message, in.explain(err, message.SenderID, chattext.NotFound))
+	}
+	if picks {
+		return in.typeChoice(ctx, message, found, picked, note)
 	}
 	return in.report("command", message, in.resolve(ctx, message.SenderID, found, decision, note))
 }

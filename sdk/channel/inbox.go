@@ -34,7 +34,8 @@ func (in inbox) Press(ctx context.Context, press Press) Answer {
 	answer := in.press(ctx, press)
 	in.metrics.countAnswer("button", answer.Result)
 	in.log.Info("button pressed", zap.String("sender", press.SenderID), zap.Stringer("result", answer.Result))
-	if press.AnswerInChat && answer.Result != Recorded {
+	// The outcome, or the choice of a grant, follows in the chat anyway.
+	if press.AnswerInChat && answer.Result != Recorded && answer != in.answer(Handled, chattext.ChooseBelow) {
 		in.reply(press.Chat, press.Event, answer.part())
 	}
 	answer.Text = chattext.Cut(answer.Text, maxAnswerText)
@@ -42,11 +43,14 @@ func (in inbox) Press(ctx context.Context, press Press) Answer {
 }
 
 func (in inbox) press(ctx context.Context, press Press) Answer {
+	if picked, ok := decodePick(press.Data); ok {
+		return in.pressChoice(ctx, press, picked)
+	}
 	pressed, ok := decodeCallback(press.Data)
 	if !ok {
 		return in.answer(Invalid, chattext.InvalidButton)
 	}
-	found, err := in.find(ctx, press.SenderID, &approvaldv1.GetCardRequest{Id: pressed.target, MessageKey: press.Card.MessageKey})
+	found, err := in.findPressed(ctx, press, pressed.target)
 	if err != nil {
 		return in.explain(err, press.SenderID, chattext.InvalidButton)
 	}
@@ -54,15 +58,18 @@ func (in inbox) press(ctx context.Context, press Press) Answer {
 	if !pressed.belongsTo(approval) || !offers(approval, pressed.decision) {
 		return in.answer(Invalid, chattext.InvalidButton)
 	}
-	if press.Card.MessageKey != "" && !found.GetTracked() {
-		_, err := in.service.AdoptCard(ctx, &approvaldv1.AdoptCardRequest{
-			Sender: sender(press.SenderID), ApprovalId: approval.GetId(), Chat: press.Chat.proto(), Receipt: press.Card.proto(),
-		})
-		if err != nil {
-			in.log.Warn("could not record a pressed card", zap.String("approval", approval.GetId()), zap.Error(err))
-		}
-	}
+	in.adoptPressed(ctx, press, found)
 	return in.resolve(ctx, press.SenderID, found, pressed.decision, "")
+}
+
+func (in inbox) findPressed(ctx context.Context, press Press, target string) (*approvaldv1.GetCardResponse, error) {
+	return in.find(ctx, press.SenderID, &approvaldv1.GetCardRequest{Id: target, MessageKey: press.Card.MessageKey})
+}
+
+func (in inbox) adoptPressed(ctx context.Context, press Press, found *approvaldv1.GetCardResponse) {
+	if press.Card.MessageKey != "" && !found.GetTracked() {
+		in.adopt(ctx, press.SenderID, found.GetCard().GetApproval(), press.Chat, press.Card)
+	}
 }
 
 func (in inbox) find(ctx context.Context, senderID string, req *approvaldv1.GetCardRequest) (*approvaldv1.GetCardResponse, error) {
@@ -70,24 +77,33 @@ func (in inbox) find(ctx context.Context, senderID string, req *approvaldv1.GetC
 	return in.service.GetCard(ctx, req)
 }
 
-// resolve sends a decision, and words what the ledger then holds. It takes the kind from the record and checks the
-// decision against it, because approvald denies a request over a malformed answer.
+// resolve sends a decision, unless the record rules it out.
 func (in inbox) resolve(ctx context.Context, senderID string, found *approvaldv1.GetCardResponse, decision approvaldv1.Decision, note string) Answer {
-	approval := found.GetCard().GetApproval()
-	if approval.GetStatus() != approvaldv1.Status_STATUS_PENDING {
-		return in.answer(AlreadySettled, chattext.AlreadySettled, found.GetCard().GetSummary())
+	if refusal, refused := in.refuse(found, decision); refused {
+		return refusal
 	}
-	if !offers(approval, decision) {
-		return in.answer(Invalid, chattext.NotOffered)
+	return in.send(ctx, senderID, found.GetCard().GetApproval(), &approvaldv1.ResolveApprovalRequest{Decision: decision, Note: note})
+}
+
+// refuse checks a decision against the record, because approvald denies a request over a malformed answer.
+func (in inbox) refuse(found *approvaldv1.GetCardResponse, decision approvaldv1.Decision) (Answer, bool) {
+	switch approval := found.GetCard().GetApproval(); {
+	case approval.GetStatus() != approvaldv1.Status_STATUS_PENDING:
+		return in.answer(AlreadySettled, chattext.AlreadySettled, found.GetCard().GetSummary()), true
+	case !offers(approval, decision):
+		return in.answer(Invalid, chattext.NotOffered), true
+	case found.GetPartial() && decision != approvaldv1.Decision_DECISION_DENY:
+		return in.answer(Invalid, chattext.Unread), true
 	}
-	if found.GetPartial() && decision != approvaldv1.Decision_DECISION_DENY {
-		return in.answer(Invalid, chattext.Unread)
-	}
+	return Answer{}, false
+}
+
+// send takes the id and the kind from the record, and words what the ledger then holds.
+func (in inbox) send(ctx context.Context, senderID string, approval *approvaldv1.Approval, req *approvaldv1.ResolveApprovalRequest) Answer {
+	req.Id, req.Kind, req.Sender = approval.GetId(), approval.GetKind(), sender(senderID)
 	callCtx, cancel := context.WithTimeout(ctx, resolveTimeout)
 	defer cancel()
-	resp, err := in.client.Resolve(callCtx, &approvaldv1.ResolveApprovalRequest{
-		Id: approval.GetId(), Kind: approval.GetKind(), Decision: decision, Note: note, Sender: sender(senderID),
-	})
+	resp, err := in.client.Resolve(callCtx, req)
 	if unclear, ok := errors.AsType[*sdk.UnconfirmedError](err); ok {
 		in.log.Warn("an answer was not confirmed", zap.String("approval", approval.GetId()), zap.Error(unclear.Err))
 		return in.readBack(ctx, senderID, approval)

@@ -2,6 +2,7 @@ package channel
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"io"
 	"os"
@@ -42,6 +43,8 @@ type runtime struct {
 	id      string
 	channel Channel
 	state   state
+	// choiceKey is secret, unlike id. See codeOf.
+	choiceKey string
 
 	// working outlasts the order to stop by up to drainTimeout.
 	working context.Context
@@ -54,7 +57,7 @@ type runtime struct {
 
 func newRuntime(worker Worker, env *Env, client *sdk.Client) *runtime {
 	r := &runtime{
-		worker: worker, env: env, log: env.Log, client: client,
+		worker: worker, env: env, log: env.Log, client: client, choiceKey: rand.Text(),
 		service: approvaldv1.NewChannelServiceClient(client.Conn()), id: uuid.NewString(),
 	}
 	r.metrics = newMetrics(env.Metrics, &r.state)

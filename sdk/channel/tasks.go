@@ -194,12 +194,21 @@ func (r *runtime) tryReport(task *approvaldv1.Task, report *approvaldv1.ReportTa
 
 // reply queues a message of the worker's own.
 func (r *runtime) reply(chat Chat, event any, parts ...Part) {
-	message := Outgoing{Key: uuid.NewString(), Chat: chat, Answers: event, Card: r.worker.NewCard(nil)}
-	message.Card.Parts = parts
+	card := r.worker.NewCard(nil)
+	card.Parts = parts
+	r.replyWith(chat, event, card, nil)
+}
+
+// replyWith queues a card as a reply. sent, unless nil, is told where it went.
+func (r *runtime) replyWith(chat Chat, event any, card Card, sent func(Receipt)) {
+	message := Outgoing{Key: uuid.NewString(), Chat: chat, Answers: event, Card: card}
 	queued := r.replies.Add(1) <= maxReplies && r.lanes.Add(chat.ID, maxRepliesPerChat, func() {
 		defer r.replies.Add(-1)
-		if err := r.sendReply(message); err != nil {
+		receipt, err := r.sendReply(message)
+		if err != nil {
 			r.log.Warn("reply failed", zap.String("chat", chat.ID), zap.Error(err))
+		} else if sent != nil {
+			sent(receipt)
 		}
 	})
 	if !queued {
@@ -208,16 +217,16 @@ func (r *runtime) reply(chat Chat, event any, parts ...Part) {
 	}
 }
 
-func (r *runtime) sendReply(message Outgoing) error {
+func (r *runtime) sendReply(message Outgoing) (receipt Receipt, _ error) {
 	pauses := newBackOff(platformTimeout)
 	for attempt := 1; ; attempt++ {
-		err := r.callPlatform("reply", func(ctx context.Context) error {
-			_, err := r.channel.Post(ctx, message)
+		err := r.callPlatform("reply", func(ctx context.Context) (err error) {
+			receipt, err = r.channel.Post(ctx, message)
 			return err
 		})
 		wait, _ := RetryDelay(err)
 		if err == nil || IsPermanent(err) || attempt == replyAttempts || wait > platformTimeout || !pause(r.working, pauses, err) {
-			return err
+			return receipt, err
 		}
 	}
 }

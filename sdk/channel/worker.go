@@ -25,6 +25,9 @@ type Worker struct {
 	CallbackBytes int
 	// Replies says that the channel fills in [Message.RepliesTo], so that cards mention denying by reply.
 	Replies bool
+	// GrantChoices makes Allow always lead to a choice between the suggested grants and the exact one, which comes as
+	// a reply with buttons. Without it, Allow always stores the exact grant, and the choice can only be typed.
+	GrantChoices bool
 	// Open reads the platform's settings and checks its credentials. It must not start to listen, since this
 	// worker may be a standby. It is retried with back-off unless its error is [Misconfigured], and meanwhile
 	// the worker is running but reports the error as its problem.

@@ -66,7 +66,11 @@ func (m *model) heading() cli.Line {
 	case m.partial:
 		return append(line, cli.Plain(fmt.Sprintf("%d pending, and more after these", len(m.pending))))
 	}
-	return append(line, cli.Plain(fmt.Sprintf("%d pending", len(m.pending))))
+	line = append(line, cli.Plain(fmt.Sprintf("%d pending", len(m.pending))))
+	if m.guarded != nil {
+		line = append(line, cli.Red(fmt.Sprintf("  %s denied: a call by %s touched approvald itself", m.guarded.GetId(), view.Requester(m.guarded))))
+	}
+	return line
 }
 
 func (m *model) list(columns, height int, now time.Time) []cli.Line {

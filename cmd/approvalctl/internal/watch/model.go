@@ -6,6 +6,7 @@ import (
 
 	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/view"
+	"github.com/approvald/approvald/internal/words"
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/sdk"
 )
@@ -50,6 +51,8 @@ type model struct {
 	// sent is the decision last sent.
 	sent    approvaldv1.Decision
 	message cli.Line
+	// guarded is the latest call that the built-in rule denied. It stays in the heading, where no key clears it.
+	guarded *approvaldv1.Approval
 }
 
 type placement struct {
@@ -73,6 +76,8 @@ func (m *model) apply(update sdk.Update, now time.Time) {
 		m.skew = update.Replay.GetServerTime().AsTime().Sub(now)
 	case approval.GetId() == m.current.GetId() && approval.GetOutcome() != nil:
 		m.sayOutcome(approval, " ")
+	case approval.GetOutcome().GetRule() == words.SelfGuard && !update.Event.GetQuiet():
+		m.guarded = approval
 	}
 }
 

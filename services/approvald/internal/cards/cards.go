@@ -2,6 +2,7 @@
 package cards
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -11,9 +12,6 @@ import (
 	"github.com/approvald/approvald/internal/words"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 )
-
-// headlineLength is how much of a request a follow-up repeats. The card that it follows has the rest.
-const headlineLength = 200
 
 // Full returns the card that asks for an answer or, once there is an outcome, the one that replaces it.
 func Full(approval *pb.Approval, ref, language string) *pb.Card {
@@ -37,6 +35,12 @@ func Full(approval *pb.Approval, ref, language string) *pb.Card {
 func Outcome(approval *pb.Approval, ref, language string) *pb.Card {
 	b := begin(approval, ref, language)
 	b.headline()
+	// No card came before a rule's verdict.
+	if approval.GetOutcome().GetReason() == pb.Reason_REASON_RULE {
+		shown := approval.GetPresentation()
+		b.literal(chattext.Directory, cmp.Or(shown.GetExec().GetCwd(), shown.GetPlugin().GetCwd()))
+		b.literal(chattext.Requester, shown.GetRequesterName())
+	}
 	b.outcome()
 	return b.finish()
 }
@@ -96,7 +100,16 @@ func (b builder) outcome() {
 	approval := b.card.GetApproval()
 	b.literal(chattext.AnsweredBy, chattext.Resolver(approval))
 	b.prose(chattext.SettledAt, chattext.Time(approval.GetOutcome().GetResolveTime()))
-	b.literal(chattext.Note, approval.GetOutcome().GetNote())
+	b.literal(chattext.Rule, approval.GetOutcome().GetRule())
+	b.literal(chattext.Grants, strings.Join(approval.GetOutcome().GetGrantIds(), ", "))
+	label := chattext.Note
+	if approval.GetOutcome().GetReason() == pb.Reason_REASON_RULE {
+		label = chattext.Reason
+	}
+	b.literal(label, approval.GetOutcome().GetNote())
+	if approval.GetOutcome().GetRule() == words.SelfGuard {
+		b.prose(chattext.Phrase{}, chattext.GuardAdvice.In(b.language))
+	}
 	if chattext.NoteIgnored(approval) {
 		b.prose(chattext.Phrase{}, chattext.NoteNotPassedOn.In(b.language))
 	}

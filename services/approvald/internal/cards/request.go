@@ -1,7 +1,6 @@
 package cards
 
 import (
-	"cmp"
 	"encoding/json"
 	"strings"
 
@@ -12,6 +11,8 @@ import (
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 )
 
+const maxOpenParts = 8
+
 // request adds everything that a reviewer needs in order to decide.
 func (b builder) request(shown *pb.Presentation) {
 	b.risks(shown)
@@ -20,6 +21,7 @@ func (b builder) request(shown *pb.Presentation) {
 		if len(exec.GetArgv()) > 0 {
 			b.block(chattext.ReallyRuns, shell.Join(exec.GetArgv()))
 		}
+		b.openParts(exec)
 		b.literal(chattext.Directory, exec.GetCwd())
 		b.literal(chattext.Environment, strings.Join(exec.GetEnvNames(), ", "))
 		b.literal(chattext.Host, exec.GetHost())
@@ -47,6 +49,7 @@ func (b builder) request(shown *pb.Presentation) {
 		_ = encoder.Encode(scope) // AsMap gives only what JSON can hold
 		b.literal(chattext.Scope, strings.TrimSpace(text.String()))
 	}
+	b.literal(chattext.AskRule, chattext.AskedBy(shown))
 	b.literal(chattext.Requester, shown.GetRequesterName())
 	if shown.GetAgentId() != shown.GetRequesterName() {
 		b.literal(chattext.Agent, shown.GetAgentId())
@@ -72,12 +75,23 @@ func (b builder) risks(shown *pb.Presentation) {
 
 // headline adds enough of the request to recognize it by.
 func (b builder) headline() {
-	shown := b.card.GetApproval().GetPresentation()
-	text := cmp.Or(shown.GetExec().GetCommand(), shown.GetPlugin().GetTitle(), shown.GetSystemAgent().GetTitle())
-	if argv := shown.GetExec().GetArgv(); len(argv) > 0 {
-		text = shell.Join(argv)
+	b.literal(chattext.Request, chattext.Headline(b.card.GetApproval()))
+}
+
+// openParts lists the parts that need the answer. A mark inside the command could be typed by its requester.
+func (b builder) openParts(exec *pb.ExecPresentation) {
+	parts := exec.GetOpenParts()
+	// The list must not push a card past a platform's limit, and a list that is cut would make the rest look covered.
+	if len(parts) == 0 || len(parts) > maxOpenParts || b.card.GetApproval().GetOutcome() != nil {
+		return
 	}
-	b.literal(chattext.Request, chattext.Cut(text, headlineLength))
+	command := []rune(exec.GetCommand())
+	var lines []string
+	for _, part := range parts {
+		lines = append(lines, "▸ "+chattext.Excerpt(command, part))
+	}
+	b.block(chattext.NeedsAnswer, strings.Join(lines, "\n"))
+	b.prose(chattext.Phrase{}, chattext.RestCovered.In(b.language))
 }
 
 // commandLines breaks a command where its spans say so. Text that only looks like an escaped line break stays as it is.

@@ -22,6 +22,7 @@ var Worker = channel.Worker{
 	Language: channel.Chinese,
 	// QQ publishes no limit. This holds a generated id, and a longer one goes by its ref.
 	CallbackBytes: 64,
+	GrantChoices:  true,
 	Open:          open,
 	Usage: `  APPROVALD_QQ_APP_ID            the bot's AppID
   APPROVALD_QQ_SECRET            its AppSecret; or APPROVALD_QQ_SECRET_FILE, a file that holds it

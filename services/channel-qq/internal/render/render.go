@@ -196,7 +196,10 @@ func (f Form) keyboard(card channel.Card) [][]qq.Button {
 			button.Style = qq.StyleRed
 			first = append(first, button)
 		case approvaldv1.Decision_DECISION_ALLOW_ALWAYS:
-			button.Style, button.Confirm = qq.StyleOutline, wordsIn(f.Language).confirmAlways
+			button.Style = qq.StyleOutline
+			if from.Choice == "" {
+				button.Confirm = wordsIn(f.Language).confirmAlways
+			}
 			rest = append(rest, button)
 		default:
 			rest = append(rest, button)

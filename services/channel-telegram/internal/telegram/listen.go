@@ -36,6 +36,7 @@ func (a *account) setMenu(ctx context.Context) {
 	defer cancel()
 	_, err := a.api.SetMyCommands(call, &bot.SetMyCommandsParams{Commands: []models.BotCommand{
 		{Command: "pending", Description: a.say(menuPending)},
+		{Command: "grants", Description: a.say(menuGrants)},
 		{Command: "id", Description: a.say(menuID)},
 		{Command: "help", Description: a.say(menuHelp)},
 	}})

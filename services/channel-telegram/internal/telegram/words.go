@@ -7,6 +7,7 @@ type phrase struct{ english, chinese string }
 
 var (
 	menuPending = phrase{"Show what is waiting for you", "查看待你审批的请求"}
+	menuGrants  = phrase{"List and revoke grants", "查看和撤销授权"}
 	menuID      = phrase{"Show your id and this chat's", "查看你和本聊天的 ID"}
 	menuHelp    = phrase{"How to answer", "如何答复"}
 

@@ -24,6 +24,7 @@ var Worker = channel.Worker{
 	Platform:      "telegram",
 	Usage:         usage,
 	CallbackBytes: 64,
+	GrantChoices:  true,
 	Replies:       true,
 	Open:          open,
 }

@@ -1,7 +1,7 @@
 // Requester-supplied text, shown so that it cannot pass for anything else.
 
 import type { ComponentChildren } from "preact";
-import type { ExecPresentationJson } from "../gen/approvald/v1/approval_pb";
+import type { ExecPresentationJson, OpenPartJson } from "../gen/approvald/v1/approval_pb";
 
 export interface Line {
   parts: ComponentChildren[];
@@ -17,7 +17,7 @@ const Hidden = ({ text }: { text: string }) => (
 const Tab = () => <span class="tab">{"\t"}</span>;
 
 /** Splits a command at its NEWLINE spans. The text \u{A} alone may be something that the requester typed. */
-export function commandLines({ command = "", spans = [] }: ExecPresentationJson): Line[] {
+export function commandLines({ command = "", spans = [] }: ExecPresentationJson, open: OpenPartJson[] = []): Line[] {
   const chars = [...command];
   let parts: ComponentChildren[] = [];
   const lines = [{ parts }];
@@ -27,27 +27,47 @@ export function commandLines({ command = "", spans = [] }: ExecPresentationJson)
     position = Math.max(position, end);
     return text;
   };
-  for (const { start = 0, end = 0, role = "" } of spans) {
-    parts.push(take(start));
-    const text = take(end);
+  let next = 0;
+  /** The content of the mark that is being filled, if any. */
+  let inMark: ComponentChildren[] | undefined;
+  /** Adds the text up to `end`, cut wherever an open part starts or ends. */
+  const add = (end: number, role = "") => {
+    while (position < Math.min(end, chars.length)) {
+      for (; next < open.length && (open[next]?.end ?? 0) <= position; next++) inMark = undefined;
+      const { start: from = 0, end: to = 0 } = open[next] ?? { start: end };
+      const inside = from <= position;
+      if (inside && !inMark) {
+        inMark = [];
+        parts.push(<mark class="open-part">{inMark}</mark>);
+      }
+      (inMark ?? parts).push(styled(take(Math.min(end, inside ? to : from)), role));
+    }
+  };
+  for (const { start = 0, end = 0, role } of spans) {
+    add(start);
     if (role === "SPAN_ROLE_NEWLINE") {
+      take(end);
       parts = [];
+      inMark = undefined;
       lines.push({ parts });
-    } else if (role === "SPAN_ROLE_TAB") {
-      parts.push(<Tab />);
-    } else if (role === "SPAN_ROLE_HIDDEN") {
-      parts.push(<Hidden text={text} />);
     } else {
-      const title = role === "SPAN_ROLE_MASK" ? "A secret, masked here only" : undefined;
-      parts.push(
-        <span class={`shell-${role.replace("SPAN_ROLE_", "").toLowerCase()}`} title={title}>
-          {text}
-        </span>,
-      );
+      add(end, role);
     }
   }
-  parts.push(take(chars.length));
+  add(chars.length);
   return lines;
+}
+
+function styled(text: string, role: string): ComponentChildren {
+  if (!role) return text;
+  if (role === "SPAN_ROLE_TAB") return <Tab />;
+  if (role === "SPAN_ROLE_HIDDEN") return <Hidden text={text} />;
+  const title = role === "SPAN_ROLE_MASK" ? "A secret, masked here only" : undefined;
+  return (
+    <span class={`shell-${role.replace("SPAN_ROLE_", "").toLowerCase()}`} title={title}>
+      {text}
+    </span>
+  );
 }
 
 const ESCAPE = /(\\u\{[0-9A-F]+\})/;

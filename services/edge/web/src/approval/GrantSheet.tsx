@@ -31,7 +31,7 @@ const NO_GRANT =
 /** Shapes the grant. It can be confirmed only beside approvald's own words for exactly these terms. */
 export function GrantSheet({ approval, frozen, onConfirm, onClose }: Props) {
   const offer = approval.presentation?.grantOffer;
-  const [terms, setTerms] = useState<GrantTermsJson>({});
+  const [terms, setTerms] = useState(firstTerms(offer));
   const preview = useQuery(
     async () =>
       offer ? (await call("GrantService/PreviewGrant", { approvalId: approval.id, terms })).summary : NO_GRANT,
@@ -73,6 +73,11 @@ export function GrantSheet({ approval, frozen, onConfirm, onClose }: Props) {
   );
 }
 
+/** The suggestion comes first. It is wider than the request, so it starts out limited to the session. */
+function firstTerms(offer?: GrantOfferJson): GrantTermsJson {
+  return offer?.suggestion ? { suggested: true, sessionOnly: !!offer.suggestion.sessionSummary } : {};
+}
+
 function Terms(props: {
   offer: GrantOfferJson;
   exec: boolean;
@@ -81,18 +86,45 @@ function Terms(props: {
 }) {
   const { offer, terms } = props;
   const set = (change: GrantTermsJson) => props.onChange({ ...terms, ...change });
+  // Picking what to allow never lifts the limit to the session unasked.
+  const pick = (what: GrantTermsJson) =>
+    props.onChange({ lifetime: terms.lifetime, sessionOnly: terms.sessionOnly, ...what });
   const prefix = offer.prefixArguments ?? [];
   const prefixLength = terms.prefixLength ?? 0;
+  const widened = prefixLength > 0 || !!terms.wholeTool;
   return (
     <>
       <fieldset>
         <legend>What to allow</legend>
         <div class="choices">
-          <Choice checked={!prefixLength && !terms.wholeTool} onPick={() => set({ prefixLength: 0, wholeTool: false })}>
+          {offer.suggestion && (
+            <Choice checked={!!terms.suggested} onPick={() => pick({ suggested: true })}>
+              <span class="suggested">
+                Suggested:{" "}
+                {offer.suggestion.subjects?.map((subject) => (
+                  <code key={subject}>{marked(subject)}</code>
+                ))}
+              </span>
+            </Choice>
+          )}
+          {terms.suggested && offer.suggestion?.sessionSummary && (
+            <div class="choice-detail">
+              <Segmented
+                label="Reach of the suggestion"
+                value={terms.sessionOnly ? "session" : "project"}
+                options={[
+                  ["session", "This session"],
+                  ["project", "This project"],
+                ]}
+                onChange={(reach) => set({ sessionOnly: reach === "session" })}
+              />
+            </div>
+          )}
+          <Choice checked={!widened && !terms.suggested} onPick={() => pick({})}>
             Exactly this {props.exec ? "command" : "call"}
           </Choice>
           {prefix.length > 0 && (
-            <Choice checked={prefixLength > 0} onPick={() => set({ prefixLength: Math.min(2, prefix.length) })}>
+            <Choice checked={prefixLength > 0} onPick={() => pick({ prefixLength: Math.min(2, prefix.length) })}>
               Commands that start the same way
             </Choice>
           )}
@@ -107,7 +139,7 @@ function Terms(props: {
             </div>
           )}
           {offer.tool && (
-            <Choice checked={!!terms.wholeTool} onPick={() => set({ wholeTool: true })}>
+            <Choice checked={!!terms.wholeTool} onPick={() => pick({ wholeTool: true })}>
               Every call of this tool
             </Choice>
           )}
@@ -122,17 +154,30 @@ function Terms(props: {
           onChange={(lifetime) => set({ lifetime: lifetime || undefined })}
         />
       </fieldset>
-      {offer.session && (
-        <label class="check">
-          <input
-            type="checkbox"
-            checked={!!terms.sessionOnly}
-            onChange={(event) => set({ sessionOnly: event.currentTarget.checked })}
-          />
+      {offer.session && !terms.suggested && (
+        <Limit checked={!!terms.sessionOnly} onChange={(sessionOnly) => set({ sessionOnly })}>
           Only in this session
-        </label>
+        </Limit>
+      )}
+      {offer.project && widened && (
+        <Limit checked={!!terms.wholeProject} onChange={(wholeProject) => set({ wholeProject })}>
+          Anywhere in this project
+        </Limit>
       )}
     </>
+  );
+}
+
+function Limit(props: { checked: boolean; onChange(checked: boolean): void; children: ComponentChildren }) {
+  return (
+    <label class="check">
+      <input
+        type="checkbox"
+        checked={props.checked}
+        onChange={(event) => props.onChange(event.currentTarget.checked)}
+      />
+      {props.children}
+    </label>
   );
 }
 

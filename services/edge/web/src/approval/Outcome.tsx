@@ -13,6 +13,7 @@ function stateOf({ approval: { status, outcome }, settled }: Entry): string {
 
 function captionOfNote({ status, outcome, presentation }: ApprovalJson): string {
   if (outcome?.reason === "REASON_RUN_ABORTED") return "Why it was withdrawn";
+  if (outcome?.reason === "REASON_RULE") return "The rule’s reason";
   if (status === "STATUS_ALLOWED" && presentation?.ignoresAllowNote) return "Note (it did not reach the agent)";
   return "Note to the requester";
 }

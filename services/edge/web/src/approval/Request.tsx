@@ -1,7 +1,12 @@
 // What is being asked: the same in the inbox, on its own page and afterwards.
 
 import type { ComponentChildren } from "preact";
-import type { ApprovalJson, ExecPresentationJson, PresentationJson } from "../gen/approvald/v1/approval_pb";
+import type {
+  ApprovalJson,
+  ExecPresentationJson,
+  OpenPartJson,
+  PresentationJson,
+} from "../gen/approvald/v1/approval_pb";
 import { Icon } from "../ui/Icon";
 import { Badge, exactTime, plural } from "../ui/parts";
 import { fingerprint } from "../views/deviceParts";
@@ -32,6 +37,7 @@ export function Request({ approval, full }: { approval: ApprovalJson; full?: boo
   const { lines, characters } = extentOf(approval.presentation);
   // Where it runs must not end up hundreds of lines below.
   const factsFirst = lines > 6 || characters > LONG_CHARACTERS;
+  const open = approval.outcome ? [] : (exec?.openParts ?? []);
   const facts = <Facts rows={factsOf(approval)} />;
   return (
     <div class="request">
@@ -56,7 +62,8 @@ export function Request({ approval, full }: { approval: ApprovalJson; full?: boo
         </ul>
       )}
       {factsFirst && facts}
-      {exec && <Command exec={exec} />}
+      {exec && <Command exec={exec} open={open} />}
+      {open.length > 0 && <OpenParts open={open} />}
       {plugin?.detail && <Code label="Details" lines={textLines(plugin.detail)} />}
       {plugin?.arguments && <Code label="Arguments" lines={textLines(plugin.arguments)} />}
       {exec?.warning && (
@@ -79,8 +86,24 @@ export function Request({ approval, full }: { approval: ApprovalJson; full?: boo
   );
 }
 
-function Command({ exec }: { exec: ExecPresentationJson }) {
-  const lines = commandLines(exec);
+/** Says what the marks in the command mean, and why a part can never be granted by its first words. */
+function OpenParts({ open }: { open: OpenPartJson[] }) {
+  const obstacles = new Set(open.map((part) => part.obstacle).filter(Boolean));
+  return (
+    <div class="open-parts">
+      <p>
+        {open.length === 1 ? "The underlined part needs" : `The ${open.length} underlined parts need`} your answer. The
+        rest only reads, or is covered by a rule or a grant.
+      </p>
+      {[...obstacles].map((obstacle) => (
+        <p key={obstacle}>No wider grant can cover it: {marked(obstacle)}</p>
+      ))}
+    </div>
+  );
+}
+
+function Command({ exec, open }: { exec: ExecPresentationJson; open: OpenPartJson[] }) {
+  const lines = commandLines(exec, open);
   const several = lines.length > 1;
   if (!exec.argv?.length) {
     // Padding could otherwise make a command look as if it ended above the buttons.
@@ -109,7 +132,7 @@ const plain = (text?: string) => text && marked(text);
 const labelOf = (key: string) => key.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
 
 function factsOf({ presentation }: ApprovalJson): Fact[] {
-  const { exec, plugin, systemAgent, agentId, requesterName, scope = {} } = presentation ?? {};
+  const { exec, plugin, systemAgent, agentId, requesterName, askRule, askReason, scope = {} } = presentation ?? {};
   return [
     ["Tool", literal(plugin?.toolName)],
     ["Directory", literal((exec ?? plugin)?.cwd)],
@@ -127,6 +150,7 @@ function factsOf({ presentation }: ApprovalJson): Fact[] {
     ],
     ["Variables", literal(exec?.envNames?.join(", "))],
     ["Agent", agentId !== requesterName && plain(agentId)],
+    ["Ask rule", plain([askRule, askReason].filter(Boolean).join(": "))],
     ["Proposal", literal(systemAgent?.proposalHash)],
     // Under one label, so that a requester cannot add a row that looks like one of the above.
     [

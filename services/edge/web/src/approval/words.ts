@@ -43,13 +43,34 @@ export function whoAnswered({ resolver }: OutcomeJson = {}): string {
 }
 
 const REASONS: Record<string, string> = {
-  REASON_GRANT: "A standing grant covered it, so nobody was asked.",
   REASON_TIMEOUT: "Nobody answered in time, so it was refused.",
   REASON_MALFORMED_VERDICT: "An answer could not be understood, so it was refused.",
   REASON_NO_ROUTE: "No reviewer could be reached, so it was refused.",
   REASON_RUN_ABORTED: "The request was withdrawn.",
   REASON_GATEWAY_RESTART: "approvald restarted while this was waiting. The requester may ask again.",
 };
+
+export const isGuarded = ({ outcome }: ApprovalJson) => outcome?.rule === "self-guard";
+
+/** Names the rules and grants that answered in a person's place. */
+function policyOf({ rule, grantIds = [] }: OutcomeJson): string {
+  const rules = rule && `${rule.includes(", ") ? "rules" : "rule"} ${rule}`;
+  const grants = grantIds.length > 1 ? `${grantIds.length} grants` : grantIds.length > 0 && "a grant";
+  return [rules, grants].filter(Boolean).join(" and ");
+}
+
+function describePolicy(approval: ApprovalJson): OutcomeWords {
+  const { status, outcome = {} } = approval;
+  if (status === "STATUS_ALLOWED") {
+    const reads = outcome.rule === "plain-reads" && !outcome.grantIds?.length;
+    const title = reads ? "Allowed as plain reads" : `Allowed by ${policyOf(outcome)}`;
+    return { title, tone: "good", icon: "check", why: "All of it was covered, so nobody was asked." };
+  }
+  const why = isGuarded(approval)
+    ? "The call touched approvald itself, so it did not run. Check what this agent is doing, and what it has read."
+    : "A rule forbids this, so nobody was asked.";
+  return { title: `Denied by ${policyOf(outcome)}`, tone: "bad", icon: "cross", why };
+}
 
 interface OutcomeWords {
   title: string;
@@ -58,13 +79,14 @@ interface OutcomeWords {
   why?: string;
 }
 
-export function describeOutcome({ status, outcome }: ApprovalJson): OutcomeWords {
+export function describeOutcome(approval: ApprovalJson): OutcomeWords {
+  const { status, outcome } = approval;
+  if (outcome?.reason === "REASON_RULE" || outcome?.reason === "REASON_GRANT") return describePolicy(approval);
   const why = REASONS[outcome?.reason ?? ""];
   switch (status) {
     case "STATUS_ALLOWED": {
       const extent = outcome?.decision === "DECISION_ALLOW_ALWAYS" ? "always" : "once";
-      const title = outcome?.reason === "REASON_GRANT" ? "Allowed by a grant" : `Allowed ${extent}`;
-      return { title, tone: "good", icon: "check", why };
+      return { title: `Allowed ${extent}`, tone: "good", icon: "check", why };
     }
     case "STATUS_DENIED":
       return { title: "Denied", tone: "bad", icon: "cross", why };

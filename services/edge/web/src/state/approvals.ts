@@ -1,7 +1,7 @@
 // What this tab knows of approvals. Every record here came from the ledger; an attempted answer is kept apart.
 
 import { batch, computed, signal } from "@preact/signals";
-import { describeOutcome, headline } from "../approval/words";
+import { describeOutcome, headline, isGuarded, requesterOf } from "../approval/words";
 import { call, connection, explain, follow, reasonOf } from "../gateway/api";
 import { session } from "../gateway/session";
 import type { ApprovalJson, DecisionJson } from "../gen/approvald/v1/approval_pb";
@@ -147,6 +147,13 @@ function isSettled(id: string): boolean {
 
 function applyEvent(approval: ApprovalJson, quiet?: boolean): void {
   const old = entries.peek().get(approval.id ?? "");
+  if (!old && !quiet && isGuarded(approval)) {
+    // It also goes among the recent outcomes, since a toast is easily missed.
+    change((draft) => draft.set(approval.id ?? "", { id: approval.id ?? "", approval, settled: "elsewhere" }));
+    forgetOldOutcomes();
+    announce(`Denied: a call by ${requesterOf(approval)} touched approvald itself`, "bad");
+    return;
+  }
   if (!old && !isPending(approval) && approval.id !== viewedId) return;
   batch(() => {
     record(approval);

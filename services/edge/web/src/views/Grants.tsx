@@ -69,12 +69,18 @@ export function Grants() {
 }
 
 function GrantRow({ grant, onRevoke }: { grant: GrantJson; onRevoke(): void }) {
-  const { live, useCount, lastUseTime, expireTime, revokeTime } = grant;
+  const { live, useCount, lastUseTime, expireTime, revokeTime, terms } = grant;
   return (
     <li class="row wrap" data-id={grant.id}>
       <Mark icon={grant.kind === "KIND_EXEC" ? "terminal" : "tool"} tone={live ? "good" : "plain"} />
       <div class="row-text">
         <span class="row-title literal">{marked(grant.subject)}</span>
+        {(terms?.suggested || terms?.wholeProject) && grant.cwd && (
+          <span class="row-detail">
+            <Badge tone="accent">{terms.sessionOnly ? "Project, one session" : "Project"}</Badge>{" "}
+            <code>{marked(grant.cwd)}</code> and below
+          </span>
+        )}
         <span class="row-detail">{marked(grant.summary)}</span>
         <span class="row-detail dotted">
           <span>
