@@ -74,7 +74,7 @@ func TestIDAndHelpAnswerAnyoneButOtherBotsCommandsAreLeftAlone(t *testing.T) {
 	assert.Contains(t, r.eve.SendIn(forum, 0, "/id").WaitReply().Marked("code"), "-1001234567890")
 	assert.Contains(t, r.eve.Send("/help").WaitReply().Text, "/approve ID")
 	teststack.Await(t, "the command menu", func() bool { return len(r.telegram.Menu()) > 0 })
-	assert.Equal(t, []string{"pending", "id", "help"}, r.telegram.Menu())
+	assert.Equal(t, []string{"pending", "grants", "id", "help"}, r.telegram.Menu())
 }
 
 func TestAnInviteTakesANewcomerToAFirstTap(t *testing.T) {
