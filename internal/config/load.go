@@ -20,22 +20,28 @@ const maxFileBytes = 1 << 20
 
 // Load reads the file at path. A missing file gives the default configuration.
 func Load(path string) (*Config, error) {
+	config, _, err := LoadWithDigests(path)
+	return config, err
+}
+
+// LoadWithDigests is Load that also identifies the very bytes that it read.
+func LoadWithDigests(path string) (*Config, Digests, error) {
 	file, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return Default(), nil
+		return Default(), Digests{}, nil
 	} else if err != nil {
-		return nil, err
+		return nil, Digests{}, err
 	}
 	defer file.Close()
 	text, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
 	if err != nil {
-		return nil, err
+		return nil, Digests{}, err
 	}
 	config, err := Parse(text)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return nil, Digests{}, fmt.Errorf("%s: %w", path, err)
 	}
-	return config, nil
+	return config, digestsOf(text), nil
 }
 
 // Parse reads and checks a file's content. Its errors name the line.

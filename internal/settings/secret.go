@@ -15,7 +15,11 @@ const maxSecretBytes = 4096
 // Secret returns the variable name, or the content of the file that name_FILE points to.
 // It is empty if neither is set.
 func Secret(name string) (string, error) {
-	value, path := os.Getenv(name), os.Getenv(name+"_FILE")
+	return SecretFrom(name, os.Getenv(name), os.Getenv(name+"_FILE"))
+}
+
+// SecretFrom is Secret for two variables that have been read already.
+func SecretFrom(name, value, path string) (string, error) {
 	switch {
 	case value != "" && path != "":
 		return "", fmt.Errorf("both %s and %[1]s_FILE are set; unset one", name)

@@ -187,10 +187,11 @@ func TestWithNothingToLearnFromARestoreWaitsToBeConfirmed(t *testing.T) {
 
 	listing := s.Ctl("restore", "--confirm")
 	assert.Equal(t, 1, listing.Wait())
-	for _, row := range []string{`token +atoken`, `token +agent `, `token +runtime`, `device .*adevice.token.revoke`, `reviewer +aana`, `invite .*aben`, `setup code`, `grant .*make a`} {
+	for _, row := range []string{`token +atoken`, `token +agent `, `device .*adevice.token.revoke`, `reviewer +aana`, `invite .*aben`, `setup code`, `grant .*make a`} {
 		assert.Regexp(t, row, listing.Stdout())
 	}
 	assert.NotRegexp(t, `token +admin`, listing.Stdout(), "made on this machine")
+	assert.NotRegexp(t, `token +runtime`, listing.Stdout(), "revoked on this machine")
 	assert.False(t, powers["token"].works())
 	powers["token"].end()
 
@@ -235,8 +236,12 @@ func TestWhatAReleaseRevokedStaysSoAfterAnEarlierBackupOfIt(t *testing.T) {
 		s.MustCtl("restore", "--replace", filepath.Join(dir, "backup.tgz"))
 		// As if the backup were from before that token was revoked.
 		s.editLedger(`UPDATE tokens SET revoked_at_ms = 0 WHERE name = 'leaked'; DELETE FROM push_subscriptions`)
+		require.NoError(s.t, os.Remove(s.State.Path("journal-head"))) // as on a machine that has only run that release
 		s.Start()
 		s.MustCtl("restore", "--confirm", "--yes")
+		for _, entry := range []string{"service.restored", "service.revocations-replayed", "service.confirmed"} {
+			assert.Contains(s.t, s.MustCtl("audit", "list"), entry)
+		}
 		for name, works := range map[string]bool{"leaked": false, "builder": false, "billing": true} {
 			assert.Equal(s.t, works, s.signsIn(s.Secrets[name]), name)
 		}

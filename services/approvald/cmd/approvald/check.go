@@ -18,22 +18,23 @@ import (
 // statusTimeout outlasts the wait for a locked ledger.
 const statusTimeout = 15 * time.Second
 
-func checkCommand() *cobra.Command {
+func checkCommand(given daemon.Settings) *cobra.Command {
 	return &cobra.Command{
 		Use: "check [FILE]", Short: "Check a configuration file without applying it", Args: cobra.MaximumNArgs(1),
 		Long: "Check a configuration file and the token files without applying them, and warn of names that stand for nothing.\n" +
 			"Without FILE, also check the token files.\n" +
 			"If approvald is running on that file, also ask whether it would reload the file and its certificates.",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			state, err := settings.StateDir()
+			options, err := given.StateOptions()
 			if err != nil {
 				return err
 			}
+			state := options.State
 			path := append(args, state.Config())[0]
 			if _, err := os.Stat(path); err != nil {
 				return badSettings{err}
 			}
-			loaded, warnings, err := daemon.Check(cmd.Context(), state, path)
+			loaded, warnings, err := daemon.Check(cmd.Context(), options, path)
 			if err != nil {
 				return badSettings{err}
 			}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"os"
-	"time"
 
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
@@ -12,18 +11,19 @@ import (
 )
 
 // initCommand lets edge and the workers start before approvald, which is how systemd and compose come to stop them after it.
-func initCommand() *cobra.Command {
+func initCommand(given daemon.Settings) *cobra.Command {
 	return &cobra.Command{
 		Use: "init", Short: "Make the ledger and the tokens, unless edge already has its token", Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			state, err := settings.StateDir()
+			options, err := given.StateOptions()
 			if err != nil {
 				return err
 			}
-			if _, err := os.Stat(state.TokenFileInUse("edge")); err == nil || os.Getenv(settings.TokenVariable("edge")) != "" {
+			if _, err := os.Stat(options.State.TokenFileInUse("edge")); err == nil || options.TokenVariables[settings.TokenVariable("edge")] != "" {
 				return nil
 			}
-			d, err := daemon.Start(daemon.Options{State: state, Log: zap.NewNop(), Now: time.Now})
+			options.Log = zap.NewNop()
+			d, err := daemon.Start(options)
 			if err != nil {
 				return err
 			}

@@ -24,7 +24,8 @@ func main() {
 		Use: "approvald", Short: "The authority on approvals: the ledger behind gRPC", Version: version.String(),
 		SilenceUsage: true, SilenceErrors: true, CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
-	root.AddCommand(serveCommand(), initCommand(), checkCommand(), healthCommand(), backupCommand())
+	given := daemon.ReadSettings()
+	root.AddCommand(serveCommand(given), initCommand(given), checkCommand(given), healthCommand(), backupCommand())
 	if err := root.Execute(); err != nil {
 		logging.PrintError("approvald", err)
 		if errors.As(err, new(badSettings)) || errors.As(err, new(daemon.SettingsError)) {

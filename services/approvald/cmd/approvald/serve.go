@@ -1,9 +1,6 @@
 package main
 
 import (
-	"fmt"
-	"os"
-	"strings"
 	"time"
 
 	systemd "github.com/coreos/go-systemd/v22/daemon"
@@ -12,68 +9,39 @@ import (
 
 	"github.com/approvald/approvald/internal/heap"
 	"github.com/approvald/approvald/internal/logging"
-	"github.com/approvald/approvald/internal/settings"
 	"github.com/approvald/approvald/internal/signals"
 	"github.com/approvald/approvald/services/approvald/internal/daemon"
 )
 
-type serveFlags struct {
-	listen              []string
-	tls                 daemon.TLSFiles
-	metrics             string
-	publicURL, basePath string
-	pairing             string
-}
-
-func serveCommand() *cobra.Command {
-	var f serveFlags
+func serveCommand(s daemon.Settings) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "serve", Short: "Run the service in the foreground", Args: cobra.NoArgs,
 		Long: "Run the service in the foreground, on the state in APPROVALD_STATE_DIR.\n" +
 			"SIGHUP reloads the configuration, the certificates and the token files.",
 		RunE: func(*cobra.Command, []string) error {
-			options, err := f.options()
+			options, err := s.ServeOptions()
 			if err != nil {
+				return badSettings{err}
+			}
+			if options.Log, err = logging.New("approvald"); err != nil {
 				return badSettings{err}
 			}
 			return serve(options)
 		},
 	}
+	flags := cmd.Flags()
+	flags.StringSliceVar(&s.Listen, "listen", s.Listen, "also serve HOST:PORT with TLS, or tcp://HOST:PORT without ($APPROVALD_LISTEN)")
 	text := func(target *string, name, variable, usage string) {
-		cmd.Flags().StringVar(target, name, os.Getenv(variable), usage+" ($"+variable+")")
+		flags.StringVar(target, name, *target, usage+" ($"+variable+")")
 	}
-	cmd.Flags().StringSliceVar(&f.listen, "listen", strings.Fields(strings.ReplaceAll(os.Getenv("APPROVALD_LISTEN"), ",", " ")),
-		"also serve HOST:PORT with TLS, or tcp://HOST:PORT without ($APPROVALD_LISTEN)")
-	text(&f.tls.Cert, "tls-cert", "APPROVALD_TLS_CERT_FILE", "PEM certificate for --listen")
-	text(&f.tls.Key, "tls-key", "APPROVALD_TLS_KEY_FILE", "PEM key for --listen")
-	text(&f.tls.ClientCA, "tls-client-ca", "APPROVALD_TLS_CLIENT_CA_FILE", "require client certificates from this CA")
-	text(&f.metrics, "metrics-listen", "APPROVALD_METRICS_LISTEN", "serve Prometheus metrics on HOST:PORT")
-	text(&f.publicURL, "public-url", "APPROVALD_PUBLIC_URL", "where people reach the approval page")
-	text(&f.basePath, "base-path", "APPROVALD_BASE_PATH", "the path under which edge serves")
-	text(&f.pairing, "local-pairing", "APPROVALD_LOCAL_PAIRING", "silent (the default) or manual: how local gateway clients with the shared token are paired")
+	text(&s.TLS.Cert, "tls-cert", "APPROVALD_TLS_CERT_FILE", "PEM certificate for --listen")
+	text(&s.TLS.Key, "tls-key", "APPROVALD_TLS_KEY_FILE", "PEM key for --listen")
+	text(&s.TLS.ClientCA, "tls-client-ca", "APPROVALD_TLS_CLIENT_CA_FILE", "require client certificates from this CA")
+	text(&s.MetricsListen, "metrics-listen", "APPROVALD_METRICS_LISTEN", "serve Prometheus metrics on HOST:PORT")
+	text(&s.PublicURL, "public-url", "APPROVALD_PUBLIC_URL", "where people reach the approval page")
+	text(&s.BasePath, "base-path", "APPROVALD_BASE_PATH", "the path under which edge serves")
+	text(&s.LocalPairing, "local-pairing", "APPROVALD_LOCAL_PAIRING", "silent (the default) or manual: how local gateway clients with the shared token are paired")
 	return cmd
-}
-
-func (f *serveFlags) options() (options daemon.Options, err error) {
-	options = daemon.Options{TLS: f.tls, MetricsListen: f.metrics, Now: time.Now}
-	if options.ManualPairing = f.pairing == "manual"; !options.ManualPairing && f.pairing != "" && f.pairing != "silent" {
-		return options, fmt.Errorf("local pairing is %q; use silent or manual", f.pairing)
-	}
-	for _, text := range f.listen {
-		address, err := settings.ParseAddress(text, settings.AllowPlaintext())
-		if err != nil {
-			return options, err
-		}
-		options.Listen = append(options.Listen, address)
-	}
-	if options.State, err = settings.StateDir(); err != nil {
-		return options, err
-	}
-	if options.Site, err = settings.ParseSite(f.publicURL, f.basePath); err != nil {
-		return options, err
-	}
-	options.Log, err = logging.New("approvald")
-	return options, err
 }
 
 func serve(options daemon.Options) error {

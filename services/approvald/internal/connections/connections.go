@@ -57,7 +57,6 @@ type Watcher interface {
 // Registry is the open connections. The zero Registry is not usable.
 type Registry struct {
 	stopping <-chan struct{}
-	watchers []Watcher
 
 	mu sync.RWMutex
 	// Tokens are looked up by digest, so that the time a lookup takes says nothing about them.
@@ -73,9 +72,6 @@ func New(stopping <-chan struct{}) *Registry {
 
 // Stopping is closed when approvald stops.
 func (r *Registry) Stopping() <-chan struct{} { return r.stopping }
-
-// Watch adds a watcher. Call it before serving begins.
-func (r *Registry) Watch(watcher Watcher) { r.watchers = append(r.watchers, watcher) }
 
 // Authenticate returns the caller whose connection token this is, or nil.
 func (r *Registry) Authenticate(token string) *access.Caller {
@@ -116,7 +112,7 @@ func (r *Registry) WithScope(scope string) (conns []*Conn) {
 
 // Serve lists conn, sends hello with a new connection token, and then conn's events, until ctx ends or the
 // caller's credential is revoked.
-func (r *Registry) Serve(ctx context.Context, conn *Conn, hello *pb.GatewayHello, send func(*pb.ConnectResponse) error) error {
+func (r *Registry) Serve(ctx context.Context, conn *Conn, hello *pb.GatewayHello, send func(*pb.ConnectResponse) error, watchers ...Watcher) error {
 	conn.mailbox = NewMailbox[*pb.ConnectResponse]()
 	hello.ConnectionId, hello.ConnectionToken = conn.Caller.ConnectionID, keyring.NewSecret("apc_")
 	digest := sha256.Sum256([]byte(hello.GetConnectionToken()))
@@ -124,11 +120,11 @@ func (r *Registry) Serve(ctx context.Context, conn *Conn, hello *pb.GatewayHello
 	opened := 0
 	defer func() {
 		r.remove(digest, conn)
-		for _, watcher := range slices.Backward(r.watchers[:opened]) {
+		for _, watcher := range slices.Backward(watchers[:opened]) {
 			watcher.Closed(conn)
 		}
 	}()
-	for _, watcher := range r.watchers {
+	for _, watcher := range watchers {
 		if err := watcher.Opened(conn); err != nil {
 			return err
 		}
@@ -163,7 +159,8 @@ func (r *Registry) remove(digest [sha256.Size]byte, conn *Conn) {
 	delete(r.byToken, digest)
 	delete(r.byID, conn.Caller.ConnectionID)
 	device := conn.Caller.DeviceID
-	if r.byDevice[device] = slices.DeleteFunc(r.byDevice[device], func(other *Conn) bool { return other == conn }); len(r.byDevice[device]) == 0 {
+	r.byDevice[device] = slices.DeleteFunc(r.byDevice[device], func(other *Conn) bool { return other == conn })
+	if len(r.byDevice[device]) == 0 {
 		delete(r.byDevice, device)
 	}
 }

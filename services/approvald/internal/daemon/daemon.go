@@ -18,21 +18,22 @@ import (
 	"github.com/approvald/approvald/internal/config"
 	"github.com/approvald/approvald/internal/settings"
 	"github.com/approvald/approvald/internal/version"
+	"github.com/approvald/approvald/services/approvald/internal/cascade"
 	"github.com/approvald/approvald/services/approvald/internal/connections"
 	"github.com/approvald/approvald/services/approvald/internal/delivery"
 	"github.com/approvald/approvald/services/approvald/internal/devices"
 	"github.com/approvald/approvald/services/approvald/internal/grants"
+	"github.com/approvald/approvald/services/approvald/internal/identity"
 	"github.com/approvald/approvald/services/approvald/internal/journal"
 	"github.com/approvald/approvald/services/approvald/internal/keyring"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
 	"github.com/approvald/approvald/services/approvald/internal/lifecycle"
-	"github.com/approvald/approvald/services/approvald/internal/reviewers"
 	"github.com/approvald/approvald/services/approvald/internal/revocations"
 	"github.com/approvald/approvald/services/approvald/internal/search"
+	"github.com/approvald/approvald/services/approvald/internal/store"
 	"github.com/approvald/approvald/services/approvald/internal/subscriptions"
 	"github.com/approvald/approvald/services/approvald/internal/timers"
 	"github.com/approvald/approvald/services/approvald/internal/timestamp"
-	"github.com/approvald/approvald/services/approvald/internal/tokens"
 )
 
 // stopGrace is how long calls get to finish once their answers are ready. Only a peer that does not read needs it all.
@@ -41,6 +42,10 @@ const stopGrace = 2 * time.Second
 // Options is how approvald is run.
 type Options struct {
 	State settings.State
+	// ConfigRequired refuses to do without the configuration file, as when it was asked for by name.
+	ConfigRequired bool
+	// TokenVariables are the environment's variables that give a built-in token or name its file.
+	TokenVariables map[string]string
 	// Listen are the addresses to serve beside the Unix socket.
 	Listen        []settings.Address
 	TLS           TLSFiles
@@ -66,8 +71,9 @@ type Daemon struct {
 	key         *keyring.Key
 	keySecret   string
 	revocations *revocations.Log
-	tokens      *tokens.Store
-	reviewers   *reviewers.Directory
+	tokens      *identity.Tokens
+	directory   *identity.Directory
+	cascade     cascade.Cascade
 	journal     *journal.Journal
 	grants      *grants.Service
 	hub         *subscriptions.Hub
@@ -111,7 +117,7 @@ func Start(options Options) (_ *Daemon, err error) {
 	if err != nil {
 		return nil, err
 	}
-	initial, err := d.loadConfig()
+	initial, _, err := d.loadConfig()
 	if err != nil {
 		return nil, asSettingsError(err)
 	}
@@ -119,7 +125,7 @@ func Start(options Options) (_ *Daemon, err error) {
 	if err := d.wire(epoch); err != nil {
 		return nil, err
 	}
-	if err := d.Reload(); err != nil {
+	if err := d.load(true); err != nil {
 		return nil, asSettingsError(err)
 	}
 	if err := d.announceRestore(); err != nil {
@@ -138,15 +144,7 @@ func Start(options Options) (_ *Daemon, err error) {
 
 // Healthy returns an error unless the ledger's writer is taking changes.
 func (d *Daemon) Healthy() error {
-	// An empty commit succeeds on a full disk, so this one makes a change and takes it back.
-	const shift = `UPDATE runtime_epochs SET started_at_ms = started_at_ms + ?`
-	return d.ledger.Write(func(tx *ledger.Tx) error {
-		if _, err := tx.Exec(shift, 1); err != nil {
-			return err
-		}
-		_, err := tx.Exec(shift, -1)
-		return err
-	})
+	return d.ledger.Write(store.Probe)
 }
 
 // Addresses returns where gRPC is served, the Unix socket first.

@@ -9,17 +9,17 @@ import (
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/access"
 	"github.com/approvald/approvald/services/approvald/internal/history"
+	"github.com/approvald/approvald/services/approvald/internal/identity"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
-	"github.com/approvald/approvald/services/approvald/internal/reviewers"
 	"github.com/approvald/approvald/services/approvald/internal/revocations"
+	"github.com/approvald/approvald/services/approvald/internal/store"
 	"github.com/approvald/approvald/services/approvald/internal/timestamp"
 )
 
 // Forecast says what a start on a backup's ledger would do, beside that record of revocations. It changes neither.
 func Forecast(ctx context.Context, ledgerPath, revocationsPath string) (forecast backup.Forecast, err error) {
 	err = ledger.ReadCopy(ctx, ledgerPath, func(q ledger.Querier) (err error) {
-		forecast.Pruned, err = ledger.One(q, ledger.Column[int], `SELECT count(*) FROM operator_approvals WHERE resolved_at_ms > 0 AND resolved_at_ms < ?`,
-			timestamp.At(time.Now().Add(pruneInterval-retention)))
+		forecast.Pruned, err = store.CountSettledBefore(q, timestamp.At(time.Now().Add(pruneInterval-retention)))
 		if err == nil {
 			forecast.Held, err = revocations.WouldHold(q, revocationsPath)
 		}
@@ -36,7 +36,7 @@ func ExportHistory(ctx context.Context, ledgerPath string, each func(*pb.Approva
 		return err
 	}
 	defer l.Close()
-	names, err := reviewers.Open(ctx, l, nil)
+	names, err := identity.OpenDirectory(l.Reader(ctx))
 	if err != nil {
 		return err
 	}
@@ -53,7 +53,8 @@ func ExportHistory(ctx context.Context, ledgerPath string, each func(*pb.Approva
 				return err
 			}
 		}
-		if request.PageToken = page.GetNextPageToken(); request.PageToken == "" {
+		request.PageToken = page.GetNextPageToken()
+		if request.PageToken == "" {
 			return nil
 		}
 	}

@@ -1,11 +1,8 @@
 package daemon
 
 import (
-	"context"
 	"sync"
 	"time"
-
-	pb "github.com/approvald/approvald/proto/approvald/v1"
 )
 
 // readyFor bounds the writes that edge's public /readyz can cause.
@@ -18,12 +15,13 @@ type readiness struct {
 	err     error
 }
 
-func (m maintenance) CheckReady(context.Context, *pb.CheckReadyRequest) (*pb.CheckReadyResponse, error) {
-	m.ready.mu.Lock()
-	defer m.ready.mu.Unlock()
-	if time.Since(m.ready.checked) > readyFor {
-		m.ready.err = m.Healthy()
-		m.ready.checked = time.Now()
+// Ready is Healthy for callers that may ask often.
+func (d *Daemon) Ready() error {
+	d.ready.mu.Lock()
+	defer d.ready.mu.Unlock()
+	if time.Since(d.ready.checked) > readyFor {
+		d.ready.err = d.Healthy()
+		d.ready.checked = time.Now()
 	}
-	return &pb.CheckReadyResponse{}, m.ready.err
+	return d.ready.err
 }

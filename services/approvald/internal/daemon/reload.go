@@ -1,22 +1,27 @@
 package daemon
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"os"
 	"reflect"
+	"strings"
 
 	"go.uber.org/zap"
 
 	"github.com/approvald/approvald/internal/config"
-	"github.com/approvald/approvald/services/approvald/internal/access"
+	"github.com/approvald/approvald/internal/sanitize"
+	"github.com/approvald/approvald/services/approvald/internal/identity"
+	"github.com/approvald/approvald/services/approvald/internal/journal"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
-	"github.com/approvald/approvald/services/approvald/internal/tokens"
+	"github.com/approvald/approvald/services/approvald/internal/store"
 )
 
 // Reload reads the configuration, the certificates and the token files again. If any is bad, nothing changes.
-func (d *Daemon) Reload() error {
-	next, err := d.loadConfig()
+func (d *Daemon) Reload() error { return d.load(false) }
+
+func (d *Daemon) load(starting bool) error {
+	next, digests, err := d.loadConfig()
 	if err != nil {
 		return err
 	}
@@ -24,7 +29,7 @@ func (d *Daemon) Reload() error {
 	if err != nil {
 		return err
 	}
-	builtIns, err := tokens.ReadBuiltIns(d.State, next.Channels)
+	builtIns, err := identity.ReadBuiltIns(d.State, d.TokenVariables, next.Channels)
 	if err != nil {
 		return err
 	}
@@ -32,17 +37,15 @@ func (d *Daemon) Reload() error {
 	var revoked []string
 	err = d.ledger.Write(func(tx *ledger.Tx) error {
 		tx.UseReserve() // it may take a right away
-		outline, err := outlineInForce(tx)
+		outline, err := store.ConfigOutline(tx)
 		if err != nil {
+			return err
+		}
+		if err := d.noteConfig(tx, outline, next, digests, starting); err != nil {
 			return err
 		}
 		if revoked, err = d.tokens.Sync(tx, builtIns, outline.Channels); err != nil {
 			return err
-		}
-		if !reflect.DeepEqual(outline, next.Outline()) {
-			if _, err := tx.Exec(`REPLACE INTO config_in_force VALUES (1, ?)`, ledger.JSON(new(next.Outline()))); err != nil {
-				return err
-			}
 		}
 		return d.enforce(tx, was, next)
 	})
@@ -59,49 +62,53 @@ func (d *Daemon) Reload() error {
 	return nil
 }
 
+// noteConfig stores which file is in force, with a journal entry. A start that finds it unchanged needs neither.
+func (d *Daemon) noteConfig(tx *ledger.Tx, outline config.Outline, next *config.Config, digests config.Digests, starting bool) error {
+	was, err := store.ConfigDigests(tx)
+	if err != nil || starting && was.File == digests.File && reflect.DeepEqual(outline, next.Outline()) {
+		return err
+	}
+	if err := store.SaveConfig(tx, next.Outline(), digests); err != nil {
+		return err
+	}
+	changed := sanitize.Line(strings.Join(digests.ChangedSince(was), ", "))
+	entry := journal.Entry{
+		Type: journal.ServiceReloaded, Subject: journal.Service, Summary: "changed: " + cmp.Or(changed, "no section of the configuration"),
+		Details: journal.Details{"changed": changed, "file_sha256": digests.File, "on": "reload"},
+	}
+	if starting {
+		entry.Details["on"] = "start"
+	}
+	return d.journal.Append(tx, entry)
+}
+
 // enforce puts a configuration in force inside a transaction, so that every verdict comes wholly before or after it.
 func (d *Daemon) enforce(tx *ledger.Tx, was, next *config.Config) error {
-	before := d.reviewers.Roster()
+	before := d.directory.Roster()
 	d.use(next)
 	tx.OnRollback(func() { d.use(was) })
-	after := d.reviewers.Roster()
-	return errors.Join(d.grants.Review(tx, next, after), d.approvals.Reconsider(tx, before, after))
+	return d.cascade.Reconfigured(tx, next, before)
 }
 
 func (d *Daemon) use(c *config.Config) {
-	d.reviewers.Configure(c.Reviewers)
+	d.directory.Configure(c.Reviewers)
 	d.config.Store(c)
 }
 
 // loadConfig judges the file against the one last in force, be that in an earlier run.
-func (d *Daemon) loadConfig() (*config.Config, error) {
+func (d *Daemon) loadConfig() (*config.Config, config.Digests, error) {
 	path := d.State.Config()
 	// A file that was asked for by name must exist, or a typo would silently drop every reviewer list.
-	if _, err := os.Stat(path); err != nil && os.Getenv("APPROVALD_CONFIG") != "" {
-		return nil, fmt.Errorf("APPROVALD_CONFIG: %w", err)
+	if _, err := os.Stat(path); err != nil && d.ConfigRequired {
+		return nil, config.Digests{}, fmt.Errorf("APPROVALD_CONFIG: %w", err)
 	}
-	outline, err := outlineInForce(d.ledger.Reader(d.running))
+	outline, err := store.ConfigOutline(d.ledger.Reader(d.running))
 	if err != nil {
-		return nil, err
+		return nil, config.Digests{}, err
 	}
-	return config.LoadAfter(path, outline)
-}
-
-func outlineInForce(q ledger.Querier) (config.Outline, error) {
-	return ledger.One(q, func(row ledger.Row) (outline config.Outline, err error) {
-		err = row.Scan(ledger.JSON(&outline))
-		return outline, err
-	}, `SELECT outline_json FROM config_in_force`)
-}
-
-// wireRevocations makes whatever rests on a token, a device or a person end with it.
-func (d *Daemon) wireRevocations() {
-	d.tokens.OnEnd = d.approvals.EndRequester
-	d.devices.OnRevoke = func(tx *ledger.Tx, deviceID string) error {
-		return errors.Join(d.grants.EndMadeWith(tx, access.DeviceKey(deviceID)), d.approvals.EndRequester(tx, access.Requester{DeviceID: deviceID}))
+	next, digests, err := config.LoadWithDigests(path)
+	if err != nil {
+		return nil, digests, err
 	}
-	d.reviewers.OnForget = func(tx *ledger.Tx) error { return d.grants.Review(tx, d.config.Load(), d.reviewers.Roster()) }
-	d.reviewers.OnRemoved = func(tx *ledger.Tx, before access.Roster) error {
-		return d.approvals.Reconsider(tx, before, d.reviewers.Roster())
-	}
+	return next, digests, next.Follows(path, outline)
 }

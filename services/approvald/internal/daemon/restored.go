@@ -31,15 +31,16 @@ func (d *Daemon) announceRestore() error {
 	return nil
 }
 
-func (m maintenance) ConfirmRestore(ctx context.Context, req *pb.ConfirmRestoreRequest) (_ *pb.ConfirmRestoreResponse, err error) {
-	response := &pb.ConfirmRestoreResponse{Held: m.revocations.Held()}
-	if response.Access, err = m.revocations.Unconfirmed(ctx); err != nil || req.GetListOnly() || !response.Held {
+// ConfirmRestore lists what a held ledger has brought with it, and puts that in force.
+func (d *Daemon) ConfirmRestore(ctx context.Context, caller *access.Caller, req *pb.ConfirmRestoreRequest) (_ *pb.ConfirmRestoreResponse, err error) {
+	response := &pb.ConfirmRestoreResponse{Held: d.revocations.Held()}
+	response.Access, err = d.revocations.Unconfirmed(ctx)
+	if err != nil || req.GetListOnly() || !response.Held {
 		return response, err
 	}
-	caller := access.FromContext(ctx)
-	if err := m.ledger.WriteFor(caller, m.revocations.Confirm); err != nil {
+	if err := d.ledger.WriteFor(caller, d.revocations.Confirm); err != nil {
 		return nil, err
 	}
-	m.Log.Info("restored credentials and grants confirmed", zap.Int("count", len(response.Access)), zap.String("caller", sanitize.Line(caller.Name)))
+	d.Log.Info("restored credentials and grants confirmed", zap.Int("count", len(response.Access)), zap.String("caller", sanitize.Line(caller.Name)))
 	return response, nil
 }

@@ -9,16 +9,16 @@ import (
 
 	"github.com/approvald/approvald/internal/settings"
 	"github.com/approvald/approvald/internal/version"
-	"github.com/approvald/approvald/services/approvald/internal/grants"
+	"github.com/approvald/approvald/services/approvald/internal/identity"
 	"github.com/approvald/approvald/services/approvald/internal/journal"
 	"github.com/approvald/approvald/services/approvald/internal/keyring"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
-	"github.com/approvald/approvald/services/approvald/internal/reviewers"
 	"github.com/approvald/approvald/services/approvald/internal/revocations"
 	"github.com/approvald/approvald/services/approvald/internal/store"
 	"github.com/approvald/approvald/services/approvald/internal/timers"
-	"github.com/approvald/approvald/services/approvald/internal/tokens"
 )
+
+const journalHead = "journal-head"
 
 // openState opens what the state directory holds, and returns the new epoch.
 func (d *Daemon) openState() (epoch int64, err error) {
@@ -35,42 +35,45 @@ func (d *Daemon) openState() (epoch int64, err error) {
 	if err := timers.ResumeClock(d.running, d.ledger, d.Log); err != nil {
 		return 0, withNextStep(err)
 	}
-	if d.revocations, err = revocations.Open(d.running, d.ledger, d.State.Revocations()); err != nil {
-		return 0, withNextStep(err)
-	}
-	// Ahead of the ledger's closer in the list, so that it runs after it.
-	d.closers = slices.Insert(d.closers, 0, d.revocations.Close)
-	if d.reviewers, err = reviewers.Open(d.running, d.ledger, d.key); err != nil {
+	if d.directory, err = identity.OpenDirectory(d.ledger.Reader(d.running)); err != nil {
 		return 0, err
 	}
-	if err := d.openJournal(epoch); err != nil {
-		return 0, withNextStep(err)
-	}
-	d.grants = grants.New(d.ledger, d.journal, d.key, d.reviewers)
-	d.tokens, err = tokens.Open(d.running, d.ledger, d.key, d.grants)
-	return epoch, err
+	return epoch, withNextStep(d.openRecords(epoch))
 }
 
-func (d *Daemon) openJournal(epoch int64) (err error) {
-	if d.journal, err = journal.Open(d.running, d.ledger, d.key, d.reviewers, d.State.Path("journal-head")); err != nil {
+// openRecords opens the two records that outlast a restore: the journal's head, and the file of revocations.
+func (d *Daemon) openRecords(epoch int64) (err error) {
+	if d.journal, err = journal.Open(d.running, d.ledger, d.key, d.directory, d.State.Path(journalHead)); err != nil {
 		return err
 	}
+	// Ahead of the ledger's closer in the list, so that they run after it.
 	d.closers = slices.Insert(d.closers, 0, d.journal.Close)
-	started := journal.Entry{Type: journal.ServiceStarted, Subject: "approvald", Details: journal.Details{"version": version.String(), "epoch": strconv.FormatInt(epoch, 10)}}
+	started := journal.Entry{Type: journal.ServiceStarted, Subject: journal.Service, Details: journal.Details{"version": version.String(), "epoch": strconv.FormatInt(epoch, 10)}}
 	// In a ledger that has gone back in time, a durable request may since have been denied, and its allow spent.
-	return d.ledger.Write(func(tx *ledger.Tx) error { return d.journal.Begin(tx, started, store.EndDurability) })
+	begin := func(tx *ledger.Tx, restored bool) error {
+		if restored {
+			return d.journal.BeginRestored(tx, started, store.EndDurability)
+		}
+		return d.journal.Begin(tx, started, store.EndDurability)
+	}
+	if d.revocations, err = revocations.Open(d.running, d.ledger, d.journal, d.State.Revocations(), begin); err != nil {
+		return err
+	}
+	d.closers = slices.Insert(d.closers, 0, d.revocations.Close)
+	// Catching up may have undone enrolments.
+	return d.directory.Load(d.ledger.Reader(d.running))
 }
 
 // beginEpoch also loads the key. With the wrong one every token would just look unknown, so that is refused by name.
 func (d *Daemon) beginEpoch() (epoch int64, err error) {
-	known, err := ledger.One(d.ledger.Reader(d.running), ledger.Column[[]byte], `SELECT key_fingerprint FROM runtime_epochs ORDER BY epoch DESC LIMIT 1`)
+	known, err := store.KeyFingerprint(d.ledger.Reader(d.running))
 	if err != nil {
 		return 0, err
 	}
 	if known == nil && d.wasInUse() {
 		return 0, SettingsError{fmt.Errorf("%s has been deleted or emptied, and with a new one revoked tokens would work again; "+
-			"restore a backup with `approvalctl restore --replace FILE`, or to start afresh remove %s, %s and every generated token file, as in %s",
-			d.State.Ledger(), d.State.Key(), d.State.Revocations(), d.State.Path("tokens"))}
+			"restore a backup with `approvalctl restore --replace FILE`, or to start afresh remove %s, %s, %s and every generated token file, as in %s",
+			d.State.Ledger(), d.State.Key(), d.State.Revocations(), d.State.Path(journalHead), d.State.Path("tokens"))}
 	}
 	var secret string
 	if known == nil {
@@ -87,10 +90,7 @@ func (d *Daemon) beginEpoch() (epoch int64, err error) {
 		return 0, fmt.Errorf("%s is not the key of this ledger; restore both from the same backup", d.State.Key())
 	}
 	err = d.ledger.Write(func(tx *ledger.Tx) error {
-		if _, err := tx.Exec(`DELETE FROM runtime_epochs`); err != nil {
-			return err
-		}
-		epoch, err = ledger.One(tx, ledger.Column[int64], `INSERT INTO runtime_epochs (started_at_ms, key_fingerprint) VALUES (?, ?) RETURNING epoch`, tx.Now, fingerprint[:])
+		epoch, err = store.BeginEpoch(tx, fingerprint[:])
 		return err
 	})
 	return epoch, withNextStep(err)

@@ -16,7 +16,7 @@ import (
 
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/sdk"
-	"github.com/approvald/approvald/services/approvald/internal/tokens"
+	"github.com/approvald/approvald/services/approvald/internal/identity"
 )
 
 func (s *served) create(req *pb.CreateTokenRequest) string {
@@ -81,7 +81,7 @@ func TestRevokingATokenEndsItsStreamAndOutlivesARestart(t *testing.T) {
 	require.NoError(t, s.Close())
 	stored, err := os.ReadFile(s.State.Ledger())
 	require.NoError(t, err)
-	assert.False(t, bytes.Contains(stored, []byte(tokens.Prefix)), "no token is stored in the clear")
+	assert.False(t, bytes.Contains(stored, []byte(identity.TokenPrefix)), "no token is stored in the clear")
 
 	s = serve(t, Options{State: s.State})
 	for _, revoked := range []string{secret, s.token("agent")} {
@@ -99,12 +99,12 @@ func TestASettingReplacesAGeneratedTokenWhileItIsSet(t *testing.T) {
 		_, err := s.ask(s.bearing(token))
 		return err == nil
 	}
-	t.Setenv("APPROVALD_RUNTIME_TOKEN", "from-the-environment\n")
+	s.TokenVariables = map[string]string{"APPROVALD_RUNTIME_TOKEN": "from-the-environment\n"}
 	require.NoError(t, s.Reload())
 	assert.True(t, works("from-the-environment"))
 	assert.False(t, works(s.token("runtime")))
 
-	t.Setenv("APPROVALD_RUNTIME_TOKEN", "")
+	s.TokenVariables = nil
 	require.NoError(t, s.Reload())
 	assert.False(t, works("from-the-environment"))
 	assert.True(t, works(s.token("runtime")))

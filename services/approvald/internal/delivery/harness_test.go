@@ -20,14 +20,15 @@ import (
 	"github.com/approvald/approvald/internal/words"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/access"
+	"github.com/approvald/approvald/services/approvald/internal/cascade"
 	"github.com/approvald/approvald/services/approvald/internal/delivery"
 	"github.com/approvald/approvald/services/approvald/internal/grants"
+	"github.com/approvald/approvald/services/approvald/internal/identity"
 	"github.com/approvald/approvald/services/approvald/internal/journal"
 	"github.com/approvald/approvald/services/approvald/internal/keyring"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
 	"github.com/approvald/approvald/services/approvald/internal/lifecycle"
 	"github.com/approvald/approvald/services/approvald/internal/limits"
-	"github.com/approvald/approvald/services/approvald/internal/reviewers"
 	"github.com/approvald/approvald/services/approvald/internal/subscriptions"
 )
 
@@ -78,7 +79,7 @@ func (w *world) start() {
 	book, err := ledger.Open(w.path, func() time.Time { return time.Now().Add(time.Duration(w.clockError.Load())) })
 	require.NoError(w, err)
 	key := keyring.New("a key for tests")
-	people, err := reviewers.Open(w.Context(), book, key)
+	people, err := identity.OpenDirectory(book.Reader(w.Context()))
 	require.NoError(w, err)
 	w.epoch, w.registry = w.epoch+1, prometheus.NewRegistry()
 	entries, err := journal.Open(w.Context(), book, key, people, w.path+".head")
@@ -94,6 +95,9 @@ func (w *world) start() {
 		Config: w.config.Load, Links: settings.Site{}, Log: zap.NewNop(), Metrics: w.registry,
 	})
 	require.NoError(w, err)
+	w.People = identity.NewPeople(people, identity.Options{
+		Ledger: book, Journal: entries, Key: key, Cascade: cascade.Cascade{Directory: people, Grants: w.Approvals.Grants, Approvals: w.Approvals},
+	})
 	w.configure(configuration)
 }
 

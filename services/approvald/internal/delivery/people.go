@@ -156,7 +156,7 @@ func (s *Service) RedeemChatInvite(ctx context.Context, req *pb.RedeemChatInvite
 		return nil, fault.Oversized("code", maxChatIDBytes, "bytes")
 	}
 	if err := s.Ledger.WriteFor(caller, func(tx *ledger.Tx) error {
-		_, err := s.Reviewers.Redeem(tx, req.GetCode(), account, "chat "+account.Channel+" "+account.ID)
+		_, err := s.People.Redeem(tx, req.GetCode(), account, "chat "+account.Channel+" "+account.ID)
 		return err
 	}); err != nil {
 		return nil, err

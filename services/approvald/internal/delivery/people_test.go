@@ -106,7 +106,7 @@ func TestResentCardsAreFewAndStayOutOfUnlistedGroups(t *testing.T) {
 func TestGuessingInvitesLocksOutOnlyTheGuesser(t *testing.T) {
 	run(t, func(w *world) {
 		invite := func() string {
-			resp, err := w.Reviewers.CreateInvite(w.admin, &pb.CreateInviteRequest{Reviewer: "cleo"})
+			resp, err := w.People.CreateInvite(w.admin, &pb.CreateInviteRequest{Reviewer: "cleo"})
 			require.NoError(w, err)
 			return resp.GetCode()
 		}

@@ -18,9 +18,9 @@ import (
 	"github.com/approvald/approvald/internal/sanitize"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/approval"
+	"github.com/approvald/approvald/services/approvald/internal/identity"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
 	"github.com/approvald/approvald/services/approvald/internal/lifecycle"
-	"github.com/approvald/approvald/services/approvald/internal/reviewers"
 	"github.com/approvald/approvald/services/approvald/internal/timestamp"
 )
 
@@ -29,7 +29,8 @@ type Options struct {
 	Ledger    *ledger.Ledger
 	Approvals *lifecycle.Service
 	Links     approval.Links
-	Reviewers *reviewers.Directory
+	Reviewers *identity.Directory
+	People    *identity.People
 	// Config returns the configuration now in force.
 	Config  func() *config.Config
 	Log     *zap.Logger

@@ -33,21 +33,24 @@ func (a *attempt) authenticate() (*refusal, error) {
 	var badCode, badShared, badOwn *refusal
 	if code := auth.GetBootstrapToken(); code != "" {
 		var err error
-		if badCode, err = a.tryCode(code); badCode == nil || err != nil {
+		badCode, err = a.tryCode(code)
+		if badCode == nil || err != nil {
 			return nil, err
 		}
 	}
 	// Clients send a stored device token as auth.token. That is no guess at the shared one.
 	ownInToken := a.matches(a.record, a.role, auth.GetToken())
 	if a.sharedSecret() != "" && !ownInToken {
-		if badShared = a.trySharedToken(refusedTokenRetry); badShared == nil {
+		badShared = a.trySharedToken(refusedTokenRetry)
+		if badShared == nil {
 			return nil, nil
 		}
 	}
 	if own := auth.GetDeviceToken(); own != "" || ownInToken {
 		badOwn = a.try(wrongDeviceToken, refusedDeviceToken, func() bool { return a.matches(a.record, a.role, cmp.Or(own, auth.GetToken())) })
 		if badOwn == nil {
-			if a.means = byDeviceToken; !a.page && !covers(a.record.live(a.role).scopes, a.scopes) {
+			a.means = byDeviceToken
+			if !a.page && !covers(a.record.live(a.role).Scopes, a.scopes) {
 				return refusedScopes, nil
 			}
 			return nil, nil
@@ -112,14 +115,15 @@ func (a *attempt) tryCode(code string) (refused *refusal, err error) {
 
 // redeemInvite leaves the counting to the directory, whose limit is stricter because the codes are short.
 func (a *attempt) redeemInvite(code string) (*refusal, error) {
-	invite, err := a.Reviewers.Redeem(a.tx, code, access.Identity{ID: a.deviceID}, a.source)
+	invite, err := a.People.Redeem(a.tx, code, access.Identity{ID: a.deviceID}, a.source)
 	if known, ok := errors.AsType[*fault.Error](err); ok && known.Reason == fault.LimitReached {
 		wait, _ := strconv.Atoi(known.Metadata["retry_after_ms"])
 		return refusedFor(time.Duration(wait) * time.Millisecond), nil
 	} else if ok && known.Reason == fault.InvalidInvite {
 		return refusedCode, nil
 	}
-	if a.means = byInvite; invite.GetAdmin() {
+	a.means = byInvite
+	if invite.GetAdmin() {
 		a.scopes = union(a.scopes, []string{access.ScopeAdmin})
 	}
 	return nil, err

@@ -23,11 +23,10 @@ import (
 	"github.com/approvald/approvald/services/approvald/internal/access"
 	"github.com/approvald/approvald/services/approvald/internal/connections"
 	"github.com/approvald/approvald/services/approvald/internal/fault"
-	"github.com/approvald/approvald/services/approvald/internal/grants"
+	"github.com/approvald/approvald/services/approvald/internal/identity"
+	"github.com/approvald/approvald/services/approvald/internal/journal"
 	"github.com/approvald/approvald/services/approvald/internal/keyring"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
-	"github.com/approvald/approvald/services/approvald/internal/reviewers"
-	"github.com/approvald/approvald/services/approvald/internal/tokens"
 )
 
 // rig is a Service on a real ledger, with a clock that only the test moves.
@@ -35,9 +34,17 @@ type rig struct {
 	*Service
 	t       *testing.T
 	elapsed atomic.Int64
-	admin   context.Context
+	admin   *access.Caller
 	shared  string
 }
+
+// nothingRests is the cascade where there are no requests or grants.
+type nothingRests struct{ identity.Cascade }
+
+func (nothingRests) DeviceTokenEnded(*ledger.Tx, string) error { return nil }
+func (nothingRests) DeviceRevoked(*ledger.Tx, string) error    { return nil }
+func (nothingRests) EnrolmentEnded(*ledger.Tx) error           { return nil }
+func (nothingRests) ResyncInboxes(access.Identity)             {}
 
 func newRig(t *testing.T) *rig {
 	r := &rig{t: t}
@@ -47,14 +54,19 @@ func newRig(t *testing.T) *rig {
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, l.Close()) })
 	options := Options{Ledger: l, Key: keyring.New("key"), Connections: connections.New(nil), SilentPairing: true, Log: zap.NewNop()}
-	options.Reviewers, err = reviewers.Open(t.Context(), l, options.Key)
+	directory, err := identity.OpenDirectory(l.Reader(t.Context()))
 	require.NoError(t, err)
-	options.Tokens, err = tokens.Open(t.Context(), l, options.Key, grants.New(l, nil, options.Key, options.Reviewers))
+	options.Journal, err = journal.Open(t.Context(), l, options.Key, directory, filepath.Join(t.TempDir(), "head"))
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, options.Journal.Close()) })
+	identities := identity.Options{Ledger: l, Journal: options.Journal, Key: options.Key, Cascade: nothingRests{}}
+	options.People, options.Cascade = identity.NewPeople(directory, identities), nothingRests{}
+	options.Tokens, err = identity.OpenTokens(t.Context(), identities)
 	require.NoError(t, err)
 	admin := &access.Caller{Role: access.Operator, Scopes: []string{access.ScopeAdmin}, Credential: access.NewCredential()}
 	shared, err := options.Tokens.Create(admin, &pb.CreateTokenRequest{Name: "shared", Role: pb.TokenRole_TOKEN_ROLE_GATEWAY})
 	require.NoError(t, err)
-	r.Service, r.admin, r.shared = New(options), access.NewContext(t.Context(), admin), shared.GetSecret()
+	r.Service, r.admin, r.shared = New(options), admin, shared.GetSecret()
 	return r
 }
 
@@ -198,7 +210,7 @@ func TestAnUnconfirmedHelloSpendsTheCodeAndIsAnnouncedAsUncertain(t *testing.T) 
 	r, device := newRig(t), newTestDevice()
 	id, auth := r.setupCode()
 	mailbox := connections.NewMailbox[*pb.WatchDevicesResponse]()
-	r.watchers.Store(mailbox, access.FromContext(r.admin))
+	r.watchers.Store(mailbox, r.admin)
 	require.Nil(t, r.code(r.request(device, "203.0.113.9", auth)))
 	assert.Equal(t, "AUTH_BOOTSTRAP_TOKEN_INVALID", r.code(r.request(device, "203.0.113.9", auth)))
 
@@ -213,7 +225,7 @@ func TestAnUnconfirmedHelloSpendsTheCodeAndIsAnnouncedAsUncertain(t *testing.T) 
 	})
 	assert.Equal(t, []any{id, false}, []any{announced.GetSetupId(), announced.GetDelivered()})
 	for _, deviceID := range []string{device.ID, ""} {
-		status, err := r.GetSetupStatus(r.admin, &pb.GetSetupStatusRequest{SetupId: id})
+		status, err := r.GetSetupStatus(t.Context(), &pb.GetSetupStatusRequest{SetupId: id})
 		require.NoError(t, err)
 		assert.Equal(t, []any{deviceID, false}, []any{status.GetOutcome().GetDeviceId(), status.GetOutcome().GetDelivered()})
 		r.pass(outcomeLifetime)

@@ -52,7 +52,7 @@ type attempt struct {
 
 // Connect judges a handshake and sends the verdict. For an admitted socket it goes on to send its events
 // until ctx ends. An error is an outage, never a verdict.
-func (s *Service) Connect(ctx context.Context, request *pb.ConnectRequest, send func(*pb.ConnectResponse) error) error {
+func (s *Service) Connect(ctx context.Context, request *pb.ConnectRequest, send func(*pb.ConnectResponse) error, watchers ...connections.Watcher) error {
 	a := s.newAttempt(request)
 	refused, err := a.judge()
 	if err != nil {
@@ -73,7 +73,7 @@ func (s *Service) Connect(ctx context.Context, request *pb.ConnectRequest, send 
 		s.unconfirmed.Store(conn.Caller.ConnectionID, a.setup)
 		defer s.abandonHello(conn.Caller.ConnectionID)
 	}
-	return s.Connections.Serve(ctx, conn, a.hello, send)
+	return s.Connections.Serve(ctx, conn, a.hello, send, watchers...)
 }
 
 func (s *Service) newAttempt(request *pb.ConnectRequest) *attempt {
@@ -91,7 +91,8 @@ func (s *Service) newAttempt(request *pb.ConnectRequest) *attempt {
 	}
 	if a.role == RoleOperator {
 		a.page = slices.Contains(params.GetCaps(), capPage)
-		if a.scopes = wellFormed(params.GetScopes()); a.page {
+		a.scopes = wellFormed(params.GetScopes())
+		if a.page {
 			a.scopes = reviewerScopes
 		}
 	}
@@ -104,6 +105,18 @@ func shown(text string) string {
 		text = string(characters[:maxShownLength]) + "…"
 	}
 	return sanitize.Line(text)
+}
+
+// actor is the device, for what its own handshake changes.
+func (a *attempt) actor() access.Actor {
+	actor := access.Actor{
+		Kind: "device", ID: a.deviceID, Surface: a.description.GetClientId(),
+		Name: cmp.Or(a.reviewerOf(a.deviceID), a.description.GetDisplayName(), a.description.GetClientId()),
+	}
+	if a.page {
+		actor.Surface = "page"
+	}
+	return actor
 }
 
 func (a *attempt) is(id, mode string) bool {
@@ -130,7 +143,8 @@ func (a *attempt) judge() (refused *refusal, err error) {
 	case a.params.GetDevice() == nil:
 		return a.judgeWithoutDevice(), nil
 	}
-	if a.publicKey, refused = verifyProof(a.params, a.facts.GetNonce(), a.Ledger.Now().Time()); refused != nil {
+	a.publicKey, refused = verifyProof(a.params, a.facts.GetNonce(), a.Ledger.Now().Time())
+	if refused != nil {
 		return refused, nil
 	}
 	a.deviceID = a.params.GetDevice().GetId()
@@ -141,7 +155,8 @@ func (a *attempt) judge() (refused *refusal, err error) {
 		if a.record, err = readRecord(tx, a.deviceID); err != nil {
 			return err
 		}
-		if refused, err = a.authenticate(); refused != nil || err != nil {
+		refused, err = a.authenticate()
+		if refused != nil || err != nil {
 			return err
 		}
 		refused, err = a.pair()
@@ -189,7 +204,7 @@ func (a *attempt) connection(ctx context.Context) *connections.Conn {
 		},
 	}
 	if caller.DeviceID != "" {
-		caller.Name, conn.PairedBy = cmp.Or(a.record.label, caller.Name), a.record.method
+		caller.Name, conn.PairedBy = cmp.Or(a.record.Label, caller.Name), a.record.Method
 	} else {
 		caller.UnpairedDeviceID = a.deviceID
 	}

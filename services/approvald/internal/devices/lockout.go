@@ -7,6 +7,7 @@ import (
 	"time"
 
 	pb "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/services/approvald/internal/timestamp"
 )
 
 const (
@@ -48,12 +49,12 @@ type offender struct {
 }
 
 type strikes struct {
-	times       []time.Time
-	lockedUntil time.Time
+	times       []timestamp.Due
+	lockedUntil timestamp.Due
 }
 
 type lockout struct {
-	now func() time.Time
+	now func() timestamp.Due
 
 	mu        sync.Mutex
 	offenders map[offender]*strikes
@@ -64,7 +65,7 @@ func (l *lockout) remaining(who offender) time.Duration {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if record := l.offenders[who]; record != nil {
-		return max(0, record.lockedUntil.Sub(l.now()).Truncate(time.Millisecond))
+		return max(0, record.lockedUntil.Sub(l.now()))
 	}
 	return 0
 }
@@ -81,20 +82,21 @@ func (l *lockout) strike(who offender) {
 		record = &strikes{}
 		l.offenders[who] = record
 	}
-	record.times = append(slices.DeleteFunc(record.times, func(at time.Time) bool { return now.Sub(at) >= strikeWindow }), now)
+	record.times = append(slices.DeleteFunc(record.times, func(at timestamp.Due) bool { return now.Sub(at) >= strikeWindow }), now)
 	if len(record.times) >= maxStrikes {
 		record.times, record.lockedUntil = nil, now.Add(lockoutTime)
 	}
 }
 
 // makeRoom forgets one offender at the limit: one that is not locked out, if a few tries find any.
-func (l *lockout) makeRoom(now time.Time) {
+func (l *lockout) makeRoom(now timestamp.Due) {
 	if len(l.offenders) < maxOffenders {
 		return
 	}
 	tries := 16
 	for who, record := range l.offenders {
-		if tries--; tries == 0 || record.lockedUntil.Before(now) {
+		tries--
+		if tries == 0 || record.lockedUntil < now {
 			delete(l.offenders, who)
 			return
 		}

@@ -9,6 +9,8 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	pb "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/services/approvald/internal/journal"
+	"github.com/approvald/approvald/services/approvald/internal/store"
 )
 
 // lastSeenPrecision spares the ledger a write for every reconnect.
@@ -30,7 +32,7 @@ func (a *attempt) pair() (*refusal, error) {
 		// The local backend needs no pairing, and without one it reviews as if it had no device.
 		return nil, nil
 	default:
-		waiting, readErr := requestOfDevice(a.tx, a.deviceID)
+		waiting, readErr := store.PairingRequestOf(a.tx, a.deviceID)
 		if readErr != nil {
 			return nil, readErr
 		}
@@ -49,13 +51,13 @@ func (a *attempt) pair() (*refusal, error) {
 func (a *attempt) pairingReason() string {
 	live := a.record.live(a.role)
 	switch {
-	case a.record == nil, a.means == byNothing && (live == nil || !live.collectable):
+	case a.record == nil, a.means == byNothing && (live == nil || !live.Collectable):
 		return notPaired
-	case !samePlatform(a.record.description, a.description):
+	case !samePlatform(a.record.Description, a.description):
 		return metadataUpgrade
 	case live == nil:
 		return roleUpgrade
-	case !a.page && !covers(a.record.scopes, a.scopes):
+	case !a.page && !covers(a.record.Scopes, a.scopes):
 		return scopeUpgrade
 	}
 	return ""
@@ -92,39 +94,45 @@ func (a *attempt) grantNow(request *pb.PairingRequest, method pb.PairingMethod) 
 	if err := a.withdrawRequest(a.tx, a.deviceID); err != nil {
 		return err
 	}
-	a.record, err = a.grant(a.tx, a.record, request, method)
+	a.record, err = a.grant(a.tx, a.record, request, method, a.actor())
 	return err
 }
 
 // admit lets in a device whose record allows it, and puts its token in the hello.
 func (a *attempt) admit() error {
 	r, t, now := a.record, a.record.live(a.role), a.tx.Now
-	changed := t.collectable || r.remoteIP != a.remoteIP || !proto.Equal(r.description, a.description) || now.Sub(r.lastSeen) >= lastSeenPrecision
+	stored := t
+	changed := t.Collectable || r.RemoteIP != a.remoteIP || !proto.Equal(r.Description, a.description) || now.Sub(r.LastSeen) >= lastSeenPrecision
 	switch {
 	case a.page:
-		a.scopes = t.scopes
-	case a.means == bySetupCode && !covers(a.setup.operatorScopes(), t.scopes):
+		a.scopes = t.Scopes
+	case a.means == bySetupCode && !covers(a.setup.operatorScopes(), t.Scopes):
 		// A code must not fetch a token that is wider than itself.
-		if err := errors.Join(a.endConnections(a.tx, r.id, a.role), a.narrow(a.tx, r.id, t.scopes, a.scopes)); err != nil {
+		if err := errors.Join(a.endConnections(a.tx, r.ID, a.role), a.narrow(a.tx, r.ID, t.Scopes, a.scopes)); err != nil {
 			return err
 		}
-		t, changed = r.issue(a.role, a.scopes, now), true
-	case !covers(t.scopes, a.scopes):
-		t, changed = r.issue(a.role, union(t.scopes, a.scopes), now), true
+		t = r.issue(a.role, a.scopes, now)
+	case !covers(t.Scopes, a.scopes):
+		t = r.issue(a.role, union(t.Scopes, a.scopes), now)
 	}
 	if a.means == byDeviceToken {
-		changed = changed || now.Sub(t.lastUsed) >= lastSeenPrecision
-		t.lastUsed = now
+		changed = changed || now.Sub(t.LastUsed) >= lastSeenPrecision
+		t.LastUsed = now
 		a.tx.UseReserve() // so that an admin can sign in on a full disk
 	}
-	t.collectable, r.remoteIP, r.description, r.lastSeen = false, a.remoteIP, a.description, now
-	if changed {
-		if err := r.save(a.tx); err != nil {
-			return err
-		}
+	t.Collectable, r.RemoteIP, r.Description, r.LastSeen = false, a.remoteIP, a.description, now
+	var err error
+	switch {
+	case t != stored:
+		err = errors.Join(r.save(a.tx), a.note(a.tx, journal.DeviceTokenRotated, r, a.actor(), tokenDetails(t)))
+	case changed:
+		err = store.NoteDeviceSeen(a.tx, (*store.Device)(r), t)
 	}
-	a.hello.DeviceId, a.hello.DeviceToken = r.id, a.issued(r.id, t)
-	a.credentials = append(a.credentials, a.standing(r.id, a.role))
+	if err != nil {
+		return err
+	}
+	a.hello.DeviceId, a.hello.DeviceToken = r.ID, a.issued(r.ID, t)
+	a.credentials = append(a.credentials, a.standing(r.ID, a.role))
 	a.replaceTabs()
 	if a.means == bySetupCode {
 		return a.spendSetupCode()

@@ -3,13 +3,19 @@ package devices
 import (
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
 	"go.uber.org/zap"
 
+	"github.com/approvald/approvald/internal/sanitize"
+	"github.com/approvald/approvald/internal/words"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/services/approvald/internal/access"
+	"github.com/approvald/approvald/services/approvald/internal/journal"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
+	"github.com/approvald/approvald/services/approvald/internal/store"
 )
 
 const (
@@ -38,13 +44,10 @@ var pairingTexts = map[string]string{
 	scopeUpgrade:    "device is asking for more scopes than are approved",
 }
 
-func scanRequest(row ledger.Row) (*pb.PairingRequest, error) {
-	request := &pb.PairingRequest{}
-	return request, row.Scan(ledger.JSON(request))
-}
-
-func requestOfDevice(tx *ledger.Tx, deviceID string) (*pb.PairingRequest, error) {
-	return ledger.One(tx, scanRequest, `SELECT request FROM pairing_requests WHERE device_id = ? AND expires_at_ms > ?`, deviceID, tx.Clock)
+func requestDetails(request *pb.PairingRequest) journal.Details {
+	return journal.Details{
+		"roles": strings.Join(request.GetRoles(), " "), "scopes": sanitize.Line(strings.Join(request.GetScopes(), " ")), "address": request.GetRemoteIp(),
+	}
 }
 
 // closeRequest ends a request, stored or not, and says how.
@@ -52,13 +55,12 @@ func (s *Service) closeRequest(tx *ledger.Tx, request *pb.PairingRequest, approv
 	s.announce(tx, request.GetDeviceId(), &pb.DeviceEvent{Event: &pb.DeviceEvent_Resolved{Resolved: &pb.PairingResolution{
 		RequestId: request.GetId(), DeviceId: request.GetDeviceId(), Approved: approved, Time: tx.Now.Proto(),
 	}}})
-	_, err := tx.Exec(`DELETE FROM pairing_requests WHERE request_id = ?`, request.GetId())
-	return err
+	return store.DeletePairingRequest(tx, request.GetId())
 }
 
 // withdrawRequest rejects the device's request, if it has one.
 func (s *Service) withdrawRequest(tx *ledger.Tx, deviceID string) error {
-	request, err := requestOfDevice(tx, deviceID)
+	request, err := store.PairingRequestOf(tx, deviceID)
 	if request == nil {
 		return err
 	}
@@ -100,19 +102,19 @@ func (a *attempt) askOwner(reason string, waiting *pb.PairingRequest) (*refusal,
 			return nil, err
 		}
 	}
-	_, err := a.tx.Exec(`INSERT INTO pairing_requests VALUES (?, ?, ?, ?, ?, ?)`,
-		request.GetId(), a.deviceID, request.GetAnonymous(), a.source, ledger.JSON(request), a.tx.Clock.Add(requestLifetime))
+	err := store.InsertPairingRequest(a.tx, request, a.source, a.tx.Clock.Add(requestLifetime))
 	a.announce(a.tx, a.deviceID, &pb.DeviceEvent{Event: &pb.DeviceEvent_Requested{Requested: request}})
-	a.audit(a.tx, "pairing requested", a.deviceID, zap.String("request", request.GetId()), zap.String("reason", reason), zap.String("source", a.source))
+	a.tx.OnCommit(func() {
+		a.Log.Info("pairing requested", zap.String("device", a.deviceID), zap.String("request", request.GetId()), zap.String("reason", reason), zap.String("source", a.source))
+	})
 	return a.pairingRequired(reason, request), err
 }
 
 func (a *attempt) checkRoom(request *pb.PairingRequest) (*refusal, error) {
-	if _, err := a.tx.Exec(`DELETE FROM pairing_requests WHERE expires_at_ms <= ?`, a.tx.Clock); err != nil {
+	if err := store.PrunePairingRequests(a.tx); err != nil {
 		return nil, err
 	}
-	sources, err := ledger.All(a.tx, ledger.Column[string], `SELECT source FROM pairing_requests WHERE anonymous = ? AND device_id != ?`,
-		request.GetAnonymous(), a.deviceID)
+	sources, err := store.PairingSources(a.tx, request.GetAnonymous(), a.deviceID)
 	if err != nil {
 		return nil, err
 	}
@@ -145,7 +147,7 @@ func (a *attempt) pairingRequired(reason string, request *pb.PairingRequest) *re
 	addList("requestedScopes", a.scopes)
 	if a.record != nil {
 		addList("approvedRoles", a.record.roles())
-		addList("approvedScopes", a.record.scopes)
+		addList("approvedScopes", a.record.Scopes)
 	}
 	if a.page || a.client.GetId() == controlUI || a.means == bySetupCode && reason == notPaired {
 		facts["recommendedNextStep"], facts["retryable"], facts["pauseReconnect"] = "wait_then_retry", true, false
@@ -154,11 +156,11 @@ func (a *attempt) pairingRequired(reason string, request *pb.PairingRequest) *re
 }
 
 // grant adds what a request asks for to the device's record, which may be nil, and saves that.
-func (s *Service) grant(tx *ledger.Tx, r *record, request *pb.PairingRequest, method pb.PairingMethod) (*record, error) {
+func (s *Service) grant(tx *ledger.Tx, r *record, request *pb.PairingRequest, method pb.PairingMethod, actor access.Actor) (*record, error) {
 	if r == nil {
-		r = &record{id: request.GetDeviceId(), publicKey: request.GetPublicKey(), created: tx.Now, tokens: map[string]*token{}}
+		r = &record{ID: request.GetDeviceId(), PublicKey: request.GetPublicKey(), Created: tx.Now, Tokens: map[string]*token{}}
 	}
-	r.description, r.remoteIP, r.method, r.approved = request.GetDescription(), request.GetRemoteIp(), method, tx.Now
+	r.Description, r.RemoteIP, r.Method, r.Approved = request.GetDescription(), request.GetRemoteIp(), method, tx.Now
 	for _, role := range request.GetRoles() {
 		old := r.live(role)
 		switch {
@@ -168,19 +170,24 @@ func (s *Service) grant(tx *ledger.Tx, r *record, request *pb.PairingRequest, me
 			}
 		case old == nil || request.GetAnonymous() || method == pb.PairingMethod_PAIRING_METHOD_INVITE:
 			// Nothing that a revoked or lost token held, or the browser's last user, comes back unless this request names it.
-			if err := errors.Join(s.endConnections(tx, r.id, role), s.narrow(tx, r.id, r.liveScopes(role), request.GetScopes())); err != nil {
+			if err := errors.Join(s.endConnections(tx, r.ID, role), s.narrow(tx, r.ID, r.liveScopes(role), request.GetScopes())); err != nil {
 				return nil, err
 			}
-			r.scopes = union(request.GetScopes())
-			r.issue(role, r.scopes, tx.Now).collectable = request.GetAnonymous()
+			r.Scopes = union(request.GetScopes())
+			r.issue(role, r.Scopes, tx.Now).Collectable = request.GetAnonymous()
 		default:
 			// A token that is wide enough stays, since its device may have no other credential to fetch a new one with.
-			if r.scopes = union(r.scopes, request.GetScopes()); !covers(old.scopes, request.GetScopes()) {
-				r.issue(role, union(old.scopes, request.GetScopes()), tx.Now)
+			r.Scopes = union(r.Scopes, request.GetScopes())
+			if !covers(old.Scopes, request.GetScopes()) {
+				r.issue(role, union(old.Scopes, request.GetScopes()), tx.Now)
 			}
 		}
 	}
-	s.audit(tx, "device paired", r.id, zap.Stringer("method", method), zap.Strings("roles", request.GetRoles()), zap.Strings("scopes", request.GetScopes()))
+	facts := requestDetails(request)
+	facts["method"] = words.Of(method)
+	if err := s.note(tx, journal.DevicePaired, r, actor, facts); err != nil {
+		return nil, err
+	}
 	if err := s.closeRequest(tx, request, true); err != nil {
 		return nil, err
 	}

@@ -7,19 +7,12 @@ func (s *Service) narrow(tx *ledger.Tx, deviceID string, had, has []string) erro
 	if covers(has, had) {
 		return nil
 	}
-	return s.revoked(tx, deviceID)
-}
-
-func (s *Service) revoked(tx *ledger.Tx, deviceID string) error {
-	if s.OnRevoke == nil {
-		return nil
-	}
-	return s.OnRevoke(tx, deviceID)
+	return s.Cascade.DeviceRevoked(tx, deviceID)
 }
 
 func (r *record) liveScopes(role string) []string {
 	if t := r.live(role); t != nil {
-		return t.scopes
+		return t.Scopes
 	}
 	return nil
 }

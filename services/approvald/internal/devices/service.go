@@ -4,42 +4,44 @@ package devices
 
 import (
 	"context"
+	"maps"
 	"sync"
-	"time"
 
 	"go.uber.org/zap"
-	"google.golang.org/grpc"
 
 	"github.com/approvald/approvald/internal/settings"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/access"
 	"github.com/approvald/approvald/services/approvald/internal/connections"
+	"github.com/approvald/approvald/services/approvald/internal/identity"
+	"github.com/approvald/approvald/services/approvald/internal/journal"
 	"github.com/approvald/approvald/services/approvald/internal/keyring"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
-	"github.com/approvald/approvald/services/approvald/internal/reviewers"
-	"github.com/approvald/approvald/services/approvald/internal/tokens"
 )
+
+// Cascade ends what rests on a device. Package cascade says what each call ends.
+type Cascade interface {
+	DeviceTokenEnded(tx *ledger.Tx, deviceID string) error
+	DeviceRevoked(tx *ledger.Tx, deviceID string) error
+}
 
 // Options is what a Service works with.
 type Options struct {
 	Ledger      *ledger.Ledger
 	Key         *keyring.Key
-	Tokens      *tokens.Store
-	Reviewers   *reviewers.Directory
+	Journal     *journal.Journal
+	Tokens      *identity.Tokens
+	People      *identity.People
+	Cascade     Cascade
 	Connections *connections.Registry
 	Site        settings.Site
-	// OnVoid, if set, runs inside each transaction that revokes or replaces a device's operator token.
-	OnVoid func(tx *ledger.Tx, deviceID string) error
-	// OnRevoke, if set, runs inside each transaction that removes a device or takes scopes from it.
-	OnRevoke func(tx *ledger.Tx, deviceID string) error
 	// SilentPairing lets programs on this machine that hold the shared token pair without a review.
 	SilentPairing bool
 	Log           *zap.Logger
 }
 
-// Service implements DeviceService, and the handshake half of GatewayService.
+// Service judges handshakes and manages devices.
 type Service struct {
-	pb.UnimplementedDeviceServiceServer
 	Options
 
 	lockout lockout
@@ -62,7 +64,7 @@ type (
 func New(options Options) *Service {
 	return &Service{
 		Options:   options,
-		lockout:   lockout{now: func() time.Time { return options.Ledger.Now().Time() }, offenders: map[offender]*strikes{}},
+		lockout:   lockout{now: options.Ledger.Clock, offenders: map[offender]*strikes{}},
 		standings: map[deviceRole]*access.Credential{},
 		tabs:      map[string]map[string]*access.Credential{},
 	}
@@ -90,16 +92,10 @@ func (s *Service) endConnections(tx *ledger.Tx, deviceID, role string) error {
 		delete(s.tabs, deviceID)
 		tx.OnRollback(func() { s.tabs[deviceID] = tabs })
 	}
-	if role == RoleOperator && s.OnVoid != nil {
-		return s.OnVoid(tx, deviceID)
+	if role == RoleOperator {
+		return s.Cascade.DeviceTokenEnded(tx, deviceID)
 	}
 	return nil
-}
-
-// write runs a change for the caller of an RPC, unless its credential is revoked first.
-func (s *Service) write(ctx context.Context, change func(*ledger.Tx, *access.Caller) error) error {
-	caller := access.FromContext(ctx)
-	return s.Ledger.WriteFor(caller, func(tx *ledger.Tx) error { return change(tx, caller) })
 }
 
 // Manages reports whether a caller with operator.pairing may see and change a device.
@@ -109,12 +105,19 @@ func Manages(caller *access.Caller, deviceID string) bool {
 }
 
 func (s *Service) reviewerOf(deviceID string) string {
-	return s.Reviewers.ReviewerOf(access.Identity{ID: deviceID})
+	return s.People.ReviewerOf(access.Identity{ID: deviceID})
 }
 
-func (s *Service) audit(tx *ledger.Tx, what, deviceID string, fields ...zap.Field) {
-	tx.OnCommit(func() { s.Log.Info(what, append(fields, zap.String("device", deviceID))...) })
+// note appends the journal entry of a change to a device. Without an actor, it names the transaction's caller.
+func (s *Service) note(tx *ledger.Tx, what journal.Type, r *record, actor access.Actor, facts journal.Details) error {
+	tx.OnCommit(func() { s.Log.Info("device changed", zap.String("change", string(what)), zap.String("device", r.ID)) })
+	details := journal.Details{"reviewer": s.reviewerOf(r.ID)}
+	maps.Copy(details, facts)
+	return s.Journal.Append(tx, journal.Entry{Type: what, Subject: r.ID, Actor: actor, Summary: r.name(), Details: details})
 }
+
+// theCaller leaves an entry's actor to the transaction.
+var theCaller access.Actor
 
 func (s *Service) announce(tx *ledger.Tx, deviceID string, event *pb.DeviceEvent) {
 	tx.OnCommit(func() { s.publish(deviceID, event) })
@@ -134,22 +137,21 @@ func (s *Service) publish(deviceID string, event *pb.DeviceEvent) {
 	})
 }
 
-// WatchDevices implements DeviceService.
-func (s *Service) WatchDevices(_ *pb.WatchDevicesRequest, stream grpc.ServerStreamingServer[pb.WatchDevicesResponse]) error {
+// WatchDevices sends the events of the devices that the caller manages, until ctx ends.
+func (s *Service) WatchDevices(ctx context.Context, caller *access.Caller, send func(*pb.WatchDevicesResponse) error) error {
 	mailbox := connections.NewMailbox[*pb.WatchDevicesResponse]()
-	s.watchers.Store(mailbox, access.FromContext(stream.Context()))
+	s.watchers.Store(mailbox, caller)
 	defer s.watchers.Delete(mailbox)
-	if err := stream.Send(&pb.WatchDevicesResponse{}); err != nil {
+	if err := send(&pb.WatchDevicesResponse{}); err != nil {
 		return err
 	}
-	return mailbox.Drain(stream.Context(), s.Connections.Stopping(), stream.Send)
+	return mailbox.Drain(ctx, s.Connections.Stopping(), send)
 }
 
-// WhoAmI implements DeviceService.
-func (s *Service) WhoAmI(ctx context.Context, _ *pb.WhoAmIRequest) (*pb.WhoAmIResponse, error) {
-	caller := access.FromContext(ctx)
+// WhoAmI describes the caller.
+func (s *Service) WhoAmI(caller *access.Caller) *pb.WhoAmIResponse {
 	return &pb.WhoAmIResponse{
-		Name: caller.Person(s.Reviewers), Reviewer: s.reviewerOf(caller.DeviceID), Admin: caller.IsAdmin(),
+		Name: caller.Person(s.People), Reviewer: s.reviewerOf(caller.DeviceID), Admin: caller.IsAdmin(),
 		DeviceId: caller.DeviceID, Scopes: implied(caller.Scopes, knownScopes...),
-	}, nil
+	}
 }

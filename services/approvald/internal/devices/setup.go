@@ -19,8 +19,10 @@ import (
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/access"
 	"github.com/approvald/approvald/services/approvald/internal/fault"
+	"github.com/approvald/approvald/services/approvald/internal/journal"
 	"github.com/approvald/approvald/services/approvald/internal/keyring"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
+	"github.com/approvald/approvald/services/approvald/internal/store"
 	"github.com/approvald/approvald/services/approvald/internal/timestamp"
 )
 
@@ -30,32 +32,15 @@ const (
 	maxGatewayURL   = 300
 )
 
-type setupCode struct {
-	id, deviceID, deviceName string
-	access                   pb.SetupAccess
-	spent                    timestamp.Millis
-	delivered                bool
-}
-
-const selectSetupCode = `SELECT setup_id, device_id, device_name, access, spent_at_ms, delivered FROM setup_codes `
-
-func scanSetupCode(row ledger.Row) (*setupCode, error) {
-	var (
-		code   setupCode
-		access string
-	)
-	err := row.Scan(&code.id, &code.deviceID, &code.deviceName, &access, &code.spent, &code.delivered)
-	code.access = words.Parse[pb.SetupAccess](access)
-	return &code, err
-}
+type setupCode store.SetupCode
 
 func (c *setupCode) outcome() *pb.SetupOutcome {
-	return &pb.SetupOutcome{SetupId: c.id, DeviceId: c.deviceID, DeviceName: c.deviceName, Access: c.access, Delivered: c.delivered, Time: c.spent.Proto()}
+	return &pb.SetupOutcome{SetupId: c.ID, DeviceId: c.DeviceID, DeviceName: c.DeviceName, Access: c.Access, Delivered: c.Delivered, Time: c.Spent.Proto()}
 }
 
 // operatorScopes is what the code hands over beside the node role.
 func (c *setupCode) operatorScopes() []string {
-	switch c.access {
+	switch c.Access {
 	case pb.SetupAccess_SETUP_ACCESS_LIMITED:
 		return phoneScopes
 	case pb.SetupAccess_SETUP_ACCESS_FULL:
@@ -70,8 +55,8 @@ func (s *Service) setupDigest(secret string) []byte {
 	return digest[:]
 }
 
-// CreateSetupCode implements DeviceService.
-func (s *Service) CreateSetupCode(ctx context.Context, request *pb.CreateSetupCodeRequest) (*pb.CreateSetupCodeResponse, error) {
+// CreateSetupCode makes a code that pairs the first device to present it.
+func (s *Service) CreateSetupCode(caller *access.Caller, request *pb.CreateSetupCodeRequest) (*pb.CreateSetupCodeResponse, error) {
 	if words.Of(request.GetAccess()) == "" {
 		return nil, fault.Invalid("access is required: node, limited or full")
 	}
@@ -85,14 +70,13 @@ func (s *Service) CreateSetupCode(ctx context.Context, request *pb.CreateSetupCo
 	}
 	secret := keyring.NewSecret("")
 	var expires timestamp.Millis
-	err = s.write(ctx, func(tx *ledger.Tx, _ *access.Caller) error {
-		if _, err := tx.Exec(`DELETE FROM setup_codes WHERE expires_at_ms <= ?`, tx.Clock.Add(-outcomeLifetime)); err != nil {
+	err = s.Ledger.WriteFor(caller, func(tx *ledger.Tx) error {
+		code := &store.SetupCode{ID: response.GetSetupId(), Digest: s.setupDigest(secret), Access: response.GetAccess(), Expires: tx.Clock.Add(setupLifetime)}
+		expires = tx.Wall(code.Expires)
+		if err := store.InsertSetupCode(tx, code, tx.Clock.Add(-outcomeLifetime)); err != nil {
 			return err
 		}
-		expires = tx.Now.Add(setupLifetime)
-		_, err := tx.Exec(`INSERT INTO setup_codes (setup_id, digest, access, expires_at_ms) VALUES (?, ?, ?, ?)`,
-			response.GetSetupId(), s.setupDigest(secret), words.Of(response.GetAccess()), tx.Clock.Add(setupLifetime))
-		return err
+		return s.Journal.Append(tx, journal.Entry{Type: journal.SetupCodeCreated, Subject: code.ID, Summary: words.Of(code.Access) + " access"})
 	})
 	if err != nil {
 		return nil, err
@@ -104,7 +88,8 @@ func (s *Service) CreateSetupCode(ctx context.Context, request *pb.CreateSetupCo
 
 // gatewayURL returns the address for a setup code, and whether tokens would cross a network to it unencrypted.
 func (s *Service) gatewayURL(given string) (gateway string, exposed bool, err error) {
-	if given = strings.TrimSpace(given); given == "" && s.Site.Origin == "" {
+	given = strings.TrimSpace(given)
+	if given == "" && s.Site.Origin == "" {
 		return "", false, fault.New(fault.InvalidRequest, "approvald does not know at which address devices reach it",
 			"Set APPROVALD_PUBLIC_URL, or give the address with the request.")
 	}
@@ -121,30 +106,30 @@ func (s *Service) gatewayURL(given string) (gateway string, exposed bool, err er
 	return scheme + "://" + parsed.Host + strings.TrimRight(parsed.EscapedPath(), "/"), exposed, nil
 }
 
-// GetSetupStatus implements DeviceService.
+// GetSetupStatus says which device a code has lately paired, if any.
 func (s *Service) GetSetupStatus(ctx context.Context, request *pb.GetSetupStatusRequest) (*pb.GetSetupStatusResponse, error) {
-	code, err := ledger.One(s.Ledger.Reader(ctx), scanSetupCode, selectSetupCode+`WHERE setup_id = ? AND spent_at_ms > max(?, 0)`,
-		request.GetSetupId(), s.Ledger.Clock().Add(-outcomeLifetime))
-	if code == nil {
+	code, err := store.SetupCodeByID(s.Ledger.Reader(ctx), request.GetSetupId())
+	now := s.Ledger.Reading()
+	if code == nil || code.Spent == 0 || now.Now.Sub(code.Spent) >= outcomeLifetime || now.Clock.Sub(code.Expires) >= outcomeLifetime {
 		return &pb.GetSetupStatusResponse{}, err
 	}
-	return &pb.GetSetupStatusResponse{Outcome: code.outcome()}, nil
+	return &pb.GetSetupStatusResponse{Outcome: (*setupCode)(code).outcome()}, nil
 }
 
 // claimSetupCode ties a good code to this device, so that of several racers only one gets further.
 func (a *attempt) claimSetupCode(secret string) (bool, error) {
-	code, err := ledger.One(a.tx, scanSetupCode, selectSetupCode+`WHERE digest = ? AND expires_at_ms > ? AND spent_at_ms = 0 AND device_id IN ('', ?)`,
-		a.setupDigest(secret), a.tx.Clock, a.deviceID)
-	if code == nil {
+	stored, err := store.OpenSetupCode(a.tx, a.setupDigest(secret), a.deviceID)
+	if stored == nil {
 		return false, err
 	}
+	code := (*setupCode)(stored)
 	if handed := code.operatorScopes(); a.role == RoleNode && len(a.params.GetScopes()) > 0 || a.role == RoleOperator && (handed == nil || !covers(handed, a.scopes)) {
 		return false, nil
 	}
 	a.means, a.setup = bySetupCode, code
-	if code.deviceID == "" {
-		code.deviceID = a.deviceID
-		_, err = a.tx.Exec(`UPDATE setup_codes SET device_id = ? WHERE setup_id = ?`, a.deviceID, code.id)
+	if code.DeviceID == "" {
+		code.DeviceID = a.deviceID
+		err = store.ReserveSetupCode(a.tx, stored)
 	}
 	return true, err
 }
@@ -155,7 +140,7 @@ func (a *attempt) fitsSetupCode() bool {
 	switch {
 	case a.role != RoleNode:
 		return false
-	case a.setup.access == pb.SetupAccess_SETUP_ACCESS_NODE:
+	case a.setup.Access == pb.SetupAccess_SETUP_ACCESS_NODE:
 		return a.is("node-host", "node")
 	case a.is("openclaw-ios", "node"):
 		return (strings.HasPrefix(platform, "ios") || strings.HasPrefix(platform, "ipados")) && (family == "iphone" || family == "ipad")
@@ -165,7 +150,8 @@ func (a *attempt) fitsSetupCode() bool {
 
 func (a *attempt) grantSetupCode() error {
 	request := a.request()
-	if request.Scopes = a.setup.operatorScopes(); request.Scopes != nil {
+	request.Scopes = a.setup.operatorScopes()
+	if request.Scopes != nil {
 		request.Roles = append(request.Roles, RoleOperator)
 	}
 	if err := a.grantNow(request, pb.PairingMethod_PAIRING_METHOD_SETUP_CODE); err != nil {
@@ -183,9 +169,11 @@ func (a *attempt) grantSetupCode() error {
 
 // spendSetupCode records the delivery as uncertain, which it is until edge has written the hello.
 func (a *attempt) spendSetupCode() error {
-	a.setup.spent, a.setup.deviceName, a.hello.Confirm = a.tx.Now, a.description.GetDisplayName(), true
-	_, err := a.tx.Exec(`UPDATE setup_codes SET spent_at_ms = ?, device_name = ? WHERE setup_id = ?`, a.setup.spent, a.setup.deviceName, a.setup.id)
-	return err
+	a.setup.Spent, a.setup.DeviceName, a.hello.Confirm = a.tx.Now, a.description.GetDisplayName(), true
+	if err := store.SpendSetupCode(a.tx, (*store.SetupCode)(a.setup)); err != nil {
+		return err
+	}
+	return a.Journal.Append(a.tx, journal.Entry{Type: journal.SetupCodeRedeemed, Subject: a.setup.ID, Actor: a.actor(), Summary: words.Of(a.setup.Access) + " access"})
 }
 
 // ConfirmHello completes the setup code that the caller's handshake spent, if any.
@@ -195,12 +183,9 @@ func (s *Service) ConfirmHello(caller *access.Caller) error {
 		return nil
 	}
 	code := waiting.(*setupCode)
-	err := s.Ledger.Write(func(tx *ledger.Tx) error {
-		_, err := tx.Exec(`UPDATE setup_codes SET delivered = 1 WHERE setup_id = ?`, code.id)
-		return err
-	})
-	code.delivered = err == nil
-	s.publish(code.deviceID, &pb.DeviceEvent{Event: &pb.DeviceEvent_Setup{Setup: code.outcome()}})
+	err := s.Ledger.Write(func(tx *ledger.Tx) error { return store.NoteSetupDelivered(tx, code.ID) })
+	code.Delivered = err == nil
+	s.publish(code.DeviceID, &pb.DeviceEvent{Event: &pb.DeviceEvent_Setup{Setup: code.outcome()}})
 	return err
 }
 
@@ -208,7 +193,7 @@ func (s *Service) ConfirmHello(caller *access.Caller) error {
 func (s *Service) abandonHello(connectionID string) {
 	if waiting, found := s.unconfirmed.LoadAndDelete(connectionID); found {
 		code := waiting.(*setupCode)
-		s.Log.Warn("a setup code is spent, but its tokens may not have arrived", zap.String("setup", code.id), zap.String("device", code.deviceID))
-		s.publish(code.deviceID, &pb.DeviceEvent{Event: &pb.DeviceEvent_Setup{Setup: code.outcome()}})
+		s.Log.Warn("a setup code is spent, but its tokens may not have arrived", zap.String("setup", code.ID), zap.String("device", code.DeviceID))
+		s.publish(code.DeviceID, &pb.DeviceEvent{Event: &pb.DeviceEvent_Setup{Setup: code.outcome()}})
 	}
 }

@@ -3,9 +3,8 @@ package devices
 import (
 	"slices"
 
-	"go.uber.org/zap"
-
 	"github.com/approvald/approvald/services/approvald/internal/access"
+	"github.com/approvald/approvald/services/approvald/internal/journal"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
 )
 
@@ -51,13 +50,16 @@ func (a *attempt) signOut() (*refusal, error) {
 		}
 		// An unknown device and a wrong token look alike.
 		verdict = a.try(wrongDeviceToken, signedOut, func() bool {
-			return a.matches(r, RoleOperator, a.params.GetAuth().GetDeviceToken()) && r.description.GetClientId() == controlUI
+			return a.matches(r, RoleOperator, a.params.GetAuth().GetDeviceToken()) && r.Description.GetClientId() == controlUI
 		})
 		if verdict != nil {
 			return nil
 		}
 		verdict = signedOut
-		a.audit(tx, "device signed out", deviceID, zap.String("reviewer", a.reviewerOf(deviceID)))
+		a.deviceID = deviceID
+		if err := a.note(tx, journal.DeviceSignedOut, r, a.actor(), nil); err != nil {
+			return err
+		}
 		return a.DropRole(tx, deviceID, RoleOperator)
 	})
 	return verdict, err

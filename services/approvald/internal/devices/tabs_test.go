@@ -26,7 +26,7 @@ func (r *rig) browser() *browser {
 	require.NoError(r.t, err)
 	record, err := readRecord(r.Ledger.Reader(r.t.Context()), b.device.ID)
 	require.NoError(r.t, err)
-	b.token = r.secret(record.id, record.live(RoleOperator))
+	b.token = r.secret(record.ID, record.live(RoleOperator))
 	return b
 }
 

@@ -4,8 +4,8 @@ import (
 	"context"
 
 	pb "github.com/approvald/approvald/proto/approvald/v1"
-	"github.com/approvald/approvald/services/approvald/internal/reviewers"
-	"github.com/approvald/approvald/services/approvald/internal/tokens"
+	"github.com/approvald/approvald/services/approvald/internal/devices"
+	"github.com/approvald/approvald/services/approvald/internal/identity"
 )
 
 var _ = permit(table{
@@ -22,8 +22,9 @@ var _ = permit(table{
 // Admin serves AdminService.
 type Admin struct {
 	pb.UnsafeAdminServiceServer
-	Tokens    *tokens.Store
-	Reviewers *reviewers.Directory
+	Tokens  *identity.Tokens
+	People  *identity.People
+	Devices *devices.Service
 }
 
 func (a Admin) CreateToken(ctx context.Context, req *pb.CreateTokenRequest) (*pb.CreateTokenResponse, error) {
@@ -39,21 +40,21 @@ func (a Admin) RevokeToken(ctx context.Context, req *pb.RevokeTokenRequest) (*pb
 }
 
 func (a Admin) CreateInvite(ctx context.Context, req *pb.CreateInviteRequest) (*pb.CreateInviteResponse, error) {
-	return a.Reviewers.CreateInvite(callerOf(ctx), req)
+	return a.People.CreateInvite(callerOf(ctx), req)
 }
 
 func (a Admin) ListInvites(ctx context.Context, _ *pb.ListInvitesRequest) (*pb.ListInvitesResponse, error) {
-	return a.Reviewers.ListInvites(ctx)
+	return a.People.ListInvites(ctx)
 }
 
 func (a Admin) RevokeInvite(ctx context.Context, req *pb.RevokeInviteRequest) (*pb.RevokeInviteResponse, error) {
-	return a.Reviewers.RevokeInvite(callerOf(ctx), req)
+	return a.People.RevokeInvite(callerOf(ctx), req)
 }
 
 func (a Admin) ListReviewers(context.Context, *pb.ListReviewersRequest) (*pb.ListReviewersResponse, error) {
-	return a.Reviewers.List(), nil
+	return a.People.List(), nil
 }
 
 func (a Admin) RemoveReviewer(ctx context.Context, req *pb.RemoveReviewerRequest) (*pb.RemoveReviewerResponse, error) {
-	return a.Reviewers.Remove(callerOf(ctx), req)
+	return a.People.Remove(callerOf(ctx), req, a.Devices.Unpair)
 }

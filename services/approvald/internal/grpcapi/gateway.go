@@ -5,6 +5,7 @@ import (
 
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/access"
+	"github.com/approvald/approvald/services/approvald/internal/connections"
 	"github.com/approvald/approvald/services/approvald/internal/devices"
 	"github.com/approvald/approvald/services/approvald/internal/lifecycle"
 )
@@ -22,10 +23,12 @@ type Gateway struct {
 	pb.UnsafeGatewayServiceServer
 	Devices   *devices.Service
 	Approvals *lifecycle.Service
+	// Nodes is told of each connection that opens or closes.
+	Nodes connections.Watcher
 }
 
 func (g Gateway) Connect(req *pb.ConnectRequest, stream pb.GatewayService_ConnectServer) error {
-	return g.Devices.Connect(stream.Context(), req, stream.Send)
+	return g.Devices.Connect(stream.Context(), req, stream.Send, g.Nodes)
 }
 
 func (g Gateway) ConfirmHello(ctx context.Context, _ *pb.ConfirmHelloRequest) (*pb.ConfirmHelloResponse, error) {

@@ -91,13 +91,19 @@ func (j *Journal) Begin(tx *ledger.Tx, started Entry, onRestore func(*ledger.Tx)
 		return err
 	}
 	if restored {
-		entry := Entry{Type: ServiceRestored, Subject: started.Subject, Summary: "the ledger is from a backup or another machine, or has lost its latest changes"}
-		if j.marked.seq > 0 {
-			entry.Details = Details{"replaced_seq": strconv.FormatInt(j.marked.seq, 10), "replaced_hash": j.marked.hash}
-		}
-		if err := cmp.Or(onRestore(tx), j.Append(tx, entry)); err != nil {
-			return err
-		}
+		return j.BeginRestored(tx, started, onRestore)
+	}
+	return j.Append(tx, started)
+}
+
+// BeginRestored is Begin for a ledger that is known to have gone back in time.
+func (j *Journal) BeginRestored(tx *ledger.Tx, started Entry, onRestore func(*ledger.Tx) error) error {
+	entry := Entry{Type: ServiceRestored, Subject: started.Subject, Summary: "the ledger is from a backup or another machine, or has lost its latest changes"}
+	if j.marked.seq > 0 {
+		entry.Details = Details{"replaced_seq": strconv.FormatInt(j.marked.seq, 10), "replaced_hash": j.marked.hash}
+	}
+	if err := cmp.Or(onRestore(tx), j.Append(tx, entry)); err != nil {
+		return err
 	}
 	return j.Append(tx, started)
 }

@@ -8,6 +8,9 @@ import (
 // Type says what sort of change an entry records, as "<what>.<how>". docs/audit.md lists them.
 type Type string
 
+// Service is the subject of the entries about approvald as a whole.
+const Service = "approvald"
+
 // types is every type, in the order below.
 var types []Type
 
@@ -34,6 +37,8 @@ var (
 	SessionReported = define("session.reported")
 
 	TokenCreated = define("token.created")
+	TokenRotated = define("token.rotated")
+	TokenRemoved = define("token.removed")
 	TokenRevoked = define("token.revoked")
 
 	InviteCreated  = define("invite.created")
@@ -43,9 +48,16 @@ var (
 	ReviewerEnrolled = define("reviewer.enrolled")
 	ReviewerRemoved  = define("reviewer.removed")
 
-	DevicePaired  = define("device.paired")
-	DeviceRenamed = define("device.renamed")
-	DeviceRemoved = define("device.removed")
+	DevicePaired       = define("device.paired")
+	DeviceRejected     = define("device.rejected")
+	DeviceRenamed      = define("device.renamed")
+	DeviceRemoved      = define("device.removed")
+	DeviceSignedOut    = define("device.signed-out")
+	DeviceTokenRotated = define("device.token-rotated")
+	DeviceTokenRevoked = define("device.token-revoked")
+
+	SetupCodeCreated  = define("setup-code.created")
+	SetupCodeRedeemed = define("setup-code.redeemed")
 
 	NodeApproved = define("node.approved")
 	NodeRemoved  = define("node.removed")
@@ -53,10 +65,13 @@ var (
 	PushSubscribed   = define("push.subscribed")
 	PushUnsubscribed = define("push.unsubscribed")
 
-	ServiceStarted  = define("service.started")
-	ServiceReloaded = define("service.reloaded")
-	ServiceBackedUp = define("service.backed-up")
-	ServiceRestored = define("service.restored")
+	ServiceStarted      = define("service.started")
+	ServiceReloaded     = define("service.reloaded")
+	ServiceBackedUp     = define("service.backed-up")
+	ServiceRestored     = define("service.restored")
+	RevocationsReplayed = define("service.revocations-replayed")
+	ServiceHeld         = define("service.held")
+	ServiceConfirmed    = define("service.confirmed")
 
 	JournalPruned = define("journal.pruned")
 )

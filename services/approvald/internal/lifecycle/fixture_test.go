@@ -26,11 +26,11 @@ import (
 	"github.com/approvald/approvald/services/approvald/internal/fault"
 	"github.com/approvald/approvald/services/approvald/internal/grants"
 	"github.com/approvald/approvald/services/approvald/internal/history"
+	"github.com/approvald/approvald/services/approvald/internal/identity"
 	"github.com/approvald/approvald/services/approvald/internal/journal"
 	"github.com/approvald/approvald/services/approvald/internal/keyring"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
 	"github.com/approvald/approvald/services/approvald/internal/limits"
-	"github.com/approvald/approvald/services/approvald/internal/reviewers"
 	"github.com/approvald/approvald/services/approvald/internal/sessions"
 	"github.com/approvald/approvald/services/approvald/internal/subscriptions"
 )
@@ -62,7 +62,7 @@ type fixture struct {
 	// runningSince is set in a bubble, where the clock also runs while the test sleeps.
 	runningSince atomic.Pointer[time.Time]
 	config       atomic.Pointer[config.Config]
-	people       *reviewers.Directory
+	people       *identity.Directory
 	logs         *zapobserver.ObservedLogs
 
 	admin, agent *access.Caller
@@ -82,7 +82,7 @@ func (f *fixture) start(epoch int64, couriers []Courier) {
 	l, err := ledger.Open(f.path, f.now)
 	require.NoError(f.t, err)
 	key := keyring.New("test key")
-	f.people, err = reviewers.Open(context.Background(), l, key)
+	f.people, err = identity.OpenDirectory(l.Reader(context.Background()))
 	require.NoError(f.t, err)
 	f.people.Configure(f.config.Load().Reviewers)
 	core, logs := zapobserver.New(zap.InfoLevel)

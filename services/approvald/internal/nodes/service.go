@@ -47,7 +47,6 @@ type Service struct {
 // New returns a Service that follows the connections from now on.
 func New(options Options) *Service {
 	s := &Service{Options: options, links: map[string][]*link{}}
-	options.Connections.Watch(s)
 	return s
 }
 

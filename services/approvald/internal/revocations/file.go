@@ -9,6 +9,8 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+
+	"github.com/approvald/approvald/services/approvald/internal/store"
 )
 
 // file is JSON lines: first {"id": ...}, then one entry for each revocation. Only the ledger's writer changes it.
@@ -21,18 +23,18 @@ type file struct {
 }
 
 type entry struct {
-	kind
+	kind store.RevocationKind
 	text string
 	// end is the file's length up to and with this entry.
 	end int64
 }
 
-func kindOf(line []byte) (kind, bool) {
+func kindOf(line []byte) (store.RevocationKind, bool) {
 	var fields struct{ Kind string }
 	if json.Unmarshal(line, &fields) != nil {
-		return kind{}, false
+		return store.RevocationKind{}, false
 	}
-	return kindNamed(fields.Kind)
+	return store.RevocationKindNamed(fields.Kind)
 }
 
 // read calls each for every entry. A last line without its end was cut by a crash, and so was never acknowledged.

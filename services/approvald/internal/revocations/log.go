@@ -12,8 +12,9 @@ import (
 	"os"
 	"sync/atomic"
 
+	"github.com/approvald/approvald/services/approvald/internal/journal"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
-	"github.com/approvald/approvald/services/approvald/internal/timestamp"
+	"github.com/approvald/approvald/services/approvald/internal/store"
 )
 
 // Log is the open file.
@@ -21,36 +22,26 @@ type Log struct {
 	// Repeated is how many entries the ledger had yet to hear of at the start.
 	Repeated int
 
-	ledger *ledger.Ledger
-	file   file
-	held   atomic.Bool
-	// generated names the generated tokens that had ever been revoked here, by the start.
-	generated []string
+	ledger  *ledger.Ledger
+	journal *journal.Journal
+	file    file
+	held    atomic.Bool
 }
 
-// place is the ledger's row: which file it follows, and how far.
-type place struct {
-	id        string
-	applied   int64
-	heldSince timestamp.Millis
-}
-
-func readPlace(q ledger.Querier) (place, error) {
-	return ledger.One(q, func(row ledger.Row) (p place, err error) {
-		err = row.Scan(&p.id, &p.applied, &p.heldSince)
-		return p, err
-	}, `SELECT log_id, applied_bytes, held_since_ms FROM revocation_log`)
-}
+// Begin appends the first journal entry of a run. It is told if the ledger is known to be an older release's backup.
+type Begin func(tx *ledger.Tx, restored bool) error
 
 // vouchesFor reports whether the file has every revocation since the ledger was at p.
-func (f *file) vouchesFor(p place) bool { return p.id != "" && p.id == f.id && p.applied <= f.written }
+func (f *file) vouchesFor(p store.RevocationPlace) bool {
+	return p.FileID != "" && p.FileID == f.id && p.Applied <= f.written
+}
 
 // Open brings the ledger in step with the file at path, and records revocations from then on.
-// Call it before anything is read from the ledger into memory.
-func Open(ctx context.Context, l *ledger.Ledger, path string) (_ *Log, err error) {
+// What has been read from the ledger into memory before must be read again.
+func Open(ctx context.Context, l *ledger.Ledger, j *journal.Journal, path string, begin Begin) (_ *Log, err error) {
 	_, err = os.Stat(path)
 	missing := errors.Is(err, fs.ErrNotExist)
-	g := &Log{ledger: l}
+	g := &Log{ledger: l, journal: j}
 	if g.file.File, err = os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600); err != nil {
 		return nil, err
 	}
@@ -63,73 +54,78 @@ func Open(ctx context.Context, l *ledger.Ledger, path string) (_ *Log, err error
 			os.Remove(path)
 		}
 	}()
-	if err := l.DefineFunction(recordFunction, g.record); err != nil {
+	if err := l.DefineFunction(store.RecordRevocationFunction, g.record); err != nil {
 		return nil, err
 	}
-	if err := l.Write(func(tx *ledger.Tx) error { return g.catchUp(tx, missing) }); err != nil {
+	if err := l.Write(func(tx *ledger.Tx) error { return g.catchUp(tx, missing, begin) }); err != nil {
 		return nil, err
 	}
-	at, err := readPlace(l.Reader(ctx))
-	g.held.Store(at.heldSince != 0)
+	at, err := store.ReadRevocationPlace(l.Reader(ctx))
+	g.held.Store(at.HeldSince != 0)
 	return g, err
 }
 
-func (g *Log) catchUp(tx *ledger.Tx, fileIsNew bool) error {
-	at, err := readPlace(tx)
+func (g *Log) catchUp(tx *ledger.Tx, fileIsNew bool, begin Begin) error {
+	at, err := store.ReadRevocationPlace(tx)
 	if err != nil {
 		return err
 	}
-	if err := g.file.read(g.noteGenerated); err != nil {
+	if err := g.file.read(func(entry) error { return nil }); err != nil {
 		return err
 	}
-	vouched := g.file.vouchesFor(at)
+	// A restore leaves a file, if only an empty one. With neither a file nor a place in one, this is the first start or an upgrade.
+	olderBackup, vouched := at.FileID == "" && !fileIsNew, g.file.vouchesFor(at)
+	if err := begin(tx, olderBackup); err != nil {
+		return err
+	}
 	if !vouched {
-		at.applied = 0
+		at.Applied = 0
 	}
-	if err := g.repeat(tx, at.applied); err != nil {
+	if err := g.repeat(tx, at.Applied); err != nil {
 		return err
 	}
-	// With neither a file nor a place in one, this is the first start or an upgrade.
-	if !vouched && (at.id != "" || !fileIsNew) {
-		at.heldSince = tx.Now
+	if olderBackup || !vouched && at.FileID != "" {
+		at.HeldSince = tx.Now
+		held := journal.Entry{Type: journal.ServiceHeld, Subject: journal.Service, Summary: "nothing tells all that was revoked since this ledger was saved"}
+		if err := g.journal.Append(tx, held); err != nil {
+			return err
+		}
 	}
 	if g.file.id == "" {
 		g.file.id = rand.Text()
 		g.add(tx, fmt.Sprintf(`{"id":%q}`, g.file.id))
 	}
-	for _, k := range kinds {
-		if !vouched && k.already != "" {
-			if _, err := ledger.All(tx, ledger.Column[int64], fmt.Sprintf(`SELECT %s FROM %s AS NEW WHERE %s`, k.call(), k.table, k.already)); err != nil {
-				return err
-			}
-		}
-		if _, err := tx.Exec(k.trigger()); err != nil {
+	if !vouched {
+		if err := store.RecordPastRevocations(tx); err != nil {
 			return err
 		}
 	}
-	_, err = tx.Exec(`REPLACE INTO revocation_log VALUES (1, ?, ?, ?)`, g.file.id, g.file.length(), at.heldSince)
-	return err
+	if err := store.RecordRevocations(tx); err != nil {
+		return err
+	}
+	return store.SaveRevocationPlace(tx, store.RevocationPlace{FileID: g.file.id, Applied: g.file.length(), HeldSince: at.HeldSince})
 }
 
 // repeat applies the entries that lie beyond an offset.
 func (g *Log) repeat(tx *ledger.Tx, beyond int64) error {
 	g.Repeated = 0
-	return g.file.read(func(e entry) error {
+	err := g.file.read(func(e entry) error {
 		if e.end <= beyond {
 			return nil
 		}
 		g.Repeated++
-		for _, statement := range e.repeat {
-			if _, err := tx.Exec(statement, e.text); err != nil {
-				return err
-			}
-		}
-		return nil
+		return e.kind.Repeat(tx, e.text)
+	})
+	if err != nil || g.Repeated == 0 {
+		return err
+	}
+	return g.journal.Append(tx, journal.Entry{
+		Type: journal.RevocationsReplayed, Subject: journal.Service, Summary: fmt.Sprintf("revocations applied again from their file: %d", g.Repeated),
 	})
 }
 
 func (g *Log) record(tx *ledger.Tx, line string) int64 {
-	if k, _ := kindOf([]byte(line)); !k.routine {
+	if k, _ := kindOf([]byte(line)); !k.Routine {
 		tx.UseReserve()
 	}
 	g.add(tx, line)
@@ -148,21 +144,22 @@ func (g *Log) Close() error { return g.file.Close() }
 
 // WouldHold reports whether a start on this ledger, of any format, and the file at path would be held.
 func WouldHold(q ledger.Querier, path string) (bool, error) {
-	follows, err := ledger.One(q, ledger.Column[bool], `SELECT 1 FROM sqlite_schema WHERE name = 'revocation_log'`)
+	follows, err := store.HasTable(q, "revocation_log")
 	if !follows {
 		return true, err
 	}
-	at, err := readPlace(q)
+	at, err := store.ReadRevocationPlace(q)
 	if err != nil {
 		return true, err
 	}
 	var f file
-	if f.File, err = os.Open(path); errors.Is(err, fs.ErrNotExist) {
+	f.File, err = os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
 		return true, nil
 	} else if err != nil {
 		return true, err
 	}
 	defer f.Close()
 	err = f.read(func(entry) error { return nil })
-	return at.heldSince != 0 || !f.vouchesFor(at), err
+	return at.HeldSince != 0 || !f.vouchesFor(at), err
 }

@@ -1,4 +1,4 @@
-package reviewers
+package identity
 
 import (
 	"errors"
@@ -15,24 +15,41 @@ import (
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/access"
 	"github.com/approvald/approvald/services/approvald/internal/fault"
+	"github.com/approvald/approvald/services/approvald/internal/journal"
 	"github.com/approvald/approvald/services/approvald/internal/keyring"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
 )
 
 type fixture struct {
-	*Directory
-	t     *testing.T
-	admin *access.Caller
+	*People
+	cascade *failingCascade
+	t       *testing.T
+	admin   *access.Caller
 }
+
+// failingCascade has nothing to end, and fails a removal once err is set.
+type failingCascade struct {
+	Cascade
+	err error
+}
+
+func (*failingCascade) EnrolmentEnded(*ledger.Tx) error                 { return nil }
+func (*failingCascade) ResyncInboxes(access.Identity)                   {}
+func (c *failingCascade) PeopleChanged(*ledger.Tx, access.Roster) error { return c.err }
 
 func inBubble(t *testing.T, test func(*testing.T, *fixture)) {
 	synctest.Test(t, func(t *testing.T) {
 		l, err := ledger.Open(filepath.Join(t.TempDir(), "ledger.db"), time.Now)
 		require.NoError(t, err)
 		defer l.Close()
-		d, err := Open(t.Context(), l, keyring.New("test key"))
+		d, err := OpenDirectory(l.Reader(t.Context()))
 		require.NoError(t, err)
-		test(t, &fixture{Directory: d, t: t, admin: &access.Caller{Credential: access.NewCredential()}})
+		key, cascade := keyring.New("test key"), &failingCascade{}
+		entries, err := journal.Open(t.Context(), l, key, d, filepath.Join(t.TempDir(), "head"))
+		require.NoError(t, err)
+		defer entries.Close()
+		people := NewPeople(d, Options{Ledger: l, Journal: entries, Key: key, Cascade: cascade})
+		test(t, &fixture{People: people, cascade: cascade, t: t, admin: &access.Caller{Credential: access.NewCredential()}})
 	})
 }
 
@@ -45,7 +62,7 @@ func (f *fixture) invite(name string) *pb.CreateInviteResponse {
 func chat(sender string) access.Identity { return access.Identity{Channel: "telegram", ID: sender} }
 
 func (f *fixture) redeem(code, sender string) pb.ErrorReason {
-	return fault.ReasonOf(f.ledger.Write(func(tx *ledger.Tx) error {
+	return fault.ReasonOf(f.Ledger.Write(func(tx *ledger.Tx) error {
 		_, err := f.Redeem(tx, code, chat(sender), sender)
 		return err
 	}))
@@ -60,7 +77,7 @@ func TestACodeEnrolsOneIdentityHoweverItIsTyped(t *testing.T) {
 		assert.Zero(t, f.redeem(typed, "1"))
 		assert.Equal(t, fault.InvalidInvite, f.redeem(code, "2"))
 
-		reopened, err := Open(t.Context(), f.ledger, f.key)
+		reopened, err := OpenDirectory(f.Ledger.Reader(t.Context()))
 		require.NoError(t, err)
 		assert.Equal(t, []string{"1"}, reopened.Accounts("ana", "telegram"))
 		assert.Empty(t, reopened.ReviewerOf(access.Identity{ID: "1"}), "a device with the same id is somebody else")
@@ -98,13 +115,13 @@ func TestRemovingAReviewerUndoesEnrolmentsAndOpenInvites(t *testing.T) {
 		require.Zero(t, f.redeem(f.invite("ana").Code, "invited"))
 		open := f.invite("ana")
 
-		f.OnRemove = func(*ledger.Tx, access.Identity) error { return errors.New("failed") }
-		_, err := f.Remove(f.admin, &pb.RemoveReviewerRequest{Name: "Ana"})
+		f.cascade.err = errors.New("failed")
+		_, err := f.Remove(f.admin, &pb.RemoveReviewerRequest{Name: "Ana"}, nil)
 		require.Error(t, err)
 		assert.Equal(t, []string{"invited", "listed"}, f.Accounts("ana", "telegram"), "a failed removal changes nothing")
 
-		f.OnRemove = nil
-		_, err = f.Remove(f.admin, &pb.RemoveReviewerRequest{Name: "Ana"})
+		f.cascade.err = nil
+		_, err = f.Remove(f.admin, &pb.RemoveReviewerRequest{Name: "Ana"}, nil)
 		require.NoError(t, err)
 		assert.Equal(t, []string{"listed"}, f.Accounts("ana", "telegram"))
 		assert.Equal(t, fault.InvalidInvite, f.redeem(open.Code, "invited"))

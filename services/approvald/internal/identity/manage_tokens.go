@@ -1,4 +1,4 @@
-package tokens
+package identity
 
 import (
 	"cmp"
@@ -13,29 +13,25 @@ import (
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/access"
 	"github.com/approvald/approvald/services/approvald/internal/fault"
+	"github.com/approvald/approvald/services/approvald/internal/journal"
 	"github.com/approvald/approvald/services/approvald/internal/keyring"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
+	"github.com/approvald/approvald/services/approvald/internal/store"
 )
 
 // Create makes a token and returns its secret, which is not kept.
-func (s *Store) Create(caller *access.Caller, req *pb.CreateTokenRequest) (*pb.CreateTokenResponse, error) {
+func (s *Tokens) Create(caller *access.Caller, req *pb.CreateTokenRequest) (*pb.CreateTokenResponse, error) {
 	token, err := describe(req)
 	if err != nil {
 		return nil, fault.Invalid("%v", err)
 	}
-	secret := keyring.NewSecret(Prefix)
-	err = s.ledger.WriteFor(caller, func(tx *ledger.Tx) error {
-		free, err := s.insert(tx, token, secret)
-		if err == nil && !free {
-			return fault.New(fault.AlreadyExists, "there already is a token named "+token.Name, "Choose another name, or revoke that token first.")
-		}
-		return err
-	})
-	return &pb.CreateTokenResponse{Token: token, Secret: secret}, err
+	secret := keyring.NewSecret(TokenPrefix)
+	err = s.Ledger.WriteFor(caller, func(tx *ledger.Tx) error { return s.insert(tx, journal.TokenCreated, token, secret) })
+	return &pb.CreateTokenResponse{Token: tokenProto(token), Secret: secret}, err
 }
 
-func describe(req *pb.CreateTokenRequest) (*pb.Token, error) {
-	token := &pb.Token{Name: req.Name, Role: req.Role, AgentId: req.AgentId, Channel: req.Channel}
+func describe(req *pb.CreateTokenRequest) (*store.Token, error) {
+	token := &store.Token{Name: req.Name, Role: req.Role, AgentID: req.AgentId, Channel: req.Channel}
 	if err := config.CheckName(req.Name); err != nil {
 		return nil, err
 	}
@@ -50,8 +46,8 @@ func describe(req *pb.CreateTokenRequest) (*pb.Token, error) {
 	case (req.Channel != "") != (req.Role == pb.TokenRole_TOKEN_ROLE_CHANNEL):
 		return nil, errors.New("a channel token needs a channel, and no other token has one")
 	case req.Role == pb.TokenRole_TOKEN_ROLE_AGENT:
-		token.AgentId = cmp.Or(req.AgentId, req.Name)
-		return token, config.CheckName(token.AgentId)
+		token.AgentID = cmp.Or(req.AgentId, req.Name)
+		return token, config.CheckName(token.AgentID)
 	case req.Role == pb.TokenRole_TOKEN_ROLE_CHANNEL:
 		return token, config.CheckChannelName(token.Channel)
 	}
@@ -59,31 +55,31 @@ func describe(req *pb.CreateTokenRequest) (*pb.Token, error) {
 }
 
 // List returns every token, by name.
-func (s *Store) List(ctx context.Context) (*pb.ListTokensResponse, error) {
-	rows, err := ledger.All(s.ledger.Reader(ctx), scanRow, selectTokens+` ORDER BY name, created_at_ms`)
+func (s *Tokens) List(ctx context.Context) (*pb.ListTokensResponse, error) {
+	rows, err := store.Tokens(s.Ledger.Reader(ctx))
 	response := &pb.ListTokensResponse{}
 	for _, row := range rows {
-		response.Tokens = append(response.Tokens, row.Token)
+		response.Tokens = append(response.Tokens, tokenProto(row))
 	}
 	return response, err
 }
 
 // Revoke voids the token with that id or name.
-func (s *Store) Revoke(caller *access.Caller, req *pb.RevokeTokenRequest) (*pb.RevokeTokenResponse, error) {
+func (s *Tokens) Revoke(caller *access.Caller, req *pb.RevokeTokenRequest) (*pb.RevokeTokenResponse, error) {
 	response := &pb.RevokeTokenResponse{}
-	return response, s.ledger.WriteFor(caller, func(tx *ledger.Tx) error {
-		found, err := ledger.One(tx, scanRow,
-			selectTokens+` WHERE ?1 IN (token_id, name) ORDER BY token_id = ?1 DESC, revoked_at_ms = 0 DESC, revoked_at_ms DESC LIMIT 1`, req.Token)
+	return response, s.Ledger.WriteFor(caller, func(tx *ledger.Tx) error {
+		found, err := store.FindToken(tx, req.Token)
 		if err != nil {
 			return err
 		}
-		if response.Token = found.Token; found.Token == nil {
+		if found == nil {
 			return fault.New(fault.NotFound, "there is no token with that id or name", "See `approvalctl token list`.")
 		}
-		if response.Applied = found.RevokeTime == nil; !response.Applied {
-			return nil
+		response.Applied = found.Revoked == 0
+		if response.Applied {
+			err = s.revoke(tx, found)
 		}
-		found.RevokeTime = tx.Now.Proto()
-		return s.revoke(tx, found)
+		response.Token = tokenProto(found)
+		return err
 	})
 }

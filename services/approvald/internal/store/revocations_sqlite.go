@@ -1,9 +1,13 @@
-package revocations
+package store
 
-import "fmt"
+import (
+	"fmt"
 
-// kind is one way in which something loses its power. A trigger records it, so that no path through the code can forget to.
-type kind struct {
+	"github.com/approvald/approvald/services/approvald/internal/ledger"
+)
+
+// RevocationKind is one way in which something loses its power. A trigger records it, so that no path through the code can forget to.
+type RevocationKind struct {
 	name, table string
 	// event and when are those of the trigger. entry is the arguments of json_object.
 	event, when, entry string
@@ -11,8 +15,8 @@ type kind struct {
 	already string
 	// repeat does it again, given the entry as ?1.
 	repeat []string
-	// routine is a by-product of signing in, and so has no claim on the reserve of a full disk.
-	routine bool
+	// Routine is a by-product of signing in, and so has no claim on the reserve of a full disk.
+	Routine bool
 }
 
 const (
@@ -24,7 +28,7 @@ const (
 )
 
 // A kind's name and entry are a stored format: later releases read them.
-var kinds = []kind{{
+var revocationKinds = []RevocationKind{{
 	name: "token", table: "tokens", event: "UPDATE OF revoked_at_ms", when: justRevoked, already: isRevoked,
 	entry: `'id', NEW.token_id, 'digest', hex(NEW.digest), 'name', NEW.name, 'role', NEW.role, 'agent', NEW.agent_id, 'channel', NEW.channel,
 		'generated', NEW.built_in, 'created', NEW.created_at_ms, 'at', NEW.revoked_at_ms, 'key', (SELECT hex(key_fingerprint) FROM runtime_epochs)`,
@@ -35,6 +39,10 @@ var kinds = []kind{{
 			SELECT ?1 ->> 'id', unhex(?1 ->> 'digest'), ?1 ->> 'name', ?1 ->> 'role', ?1 ->> 'agent', ?1 ->> 'channel', 1, ?1 ->> 'created', ?1 ->> 'at'
 			FROM runtime_epochs WHERE ?1 ->> 'generated' AND hex(key_fingerprint) = ?1 ->> 'key'`,
 	},
+}, {
+	name: "secret", table: "revoked_secrets", event: "INSERT", already: `TRUE`,
+	entry:  `'hash', NEW.hash`,
+	repeat: []string{`INSERT OR IGNORE INTO revoked_secrets (hash) VALUES (?1 ->> 'hash')`},
 }, {
 	name: "grant", table: "grants", event: "UPDATE OF revoked_at_ms", when: justRevoked, already: isRevoked,
 	entry:  `'id', NEW.grant_id, 'at', NEW.revoked_at_ms, 'by', NEW.revoked_by`,
@@ -52,7 +60,7 @@ var kinds = []kind{{
 	entry:  `'device', NEW.device_id, 'role', NEW.role, 'salt', NEW.salt, 'at', NEW.revoked_at_ms`,
 	repeat: []string{revokeDeviceToken},
 }, {
-	name: "device_token_replaced", table: "device_tokens", event: "UPDATE OF salt", when: `OLD.salt <> NEW.salt`, routine: true,
+	name: "device_token_replaced", table: "device_tokens", event: "UPDATE OF salt", when: `OLD.salt <> NEW.salt`, Routine: true,
 	entry:  `'device', OLD.device_id, 'role', OLD.role, 'salt', OLD.salt, 'at', max(NEW.rotated_at_ms, 1)`,
 	repeat: []string{revokeDeviceToken},
 }, {
@@ -64,11 +72,11 @@ var kinds = []kind{{
 	entry:  `'id', OLD.invite_id`,
 	repeat: []string{`DELETE FROM invites WHERE invite_id = ?1 ->> 'id'`},
 }, {
-	name: "invite_used", table: "invites", event: "UPDATE OF redeemed_id", routine: true,
+	name: "invite_used", table: "invites", event: "UPDATE OF redeemed_id", Routine: true,
 	entry:  `'id', OLD.invite_id`,
 	repeat: []string{`DELETE FROM invites WHERE invite_id = ?1 ->> 'id' AND redeemed_id = ''`},
 }, {
-	name: "setup_code_used", table: "setup_codes", event: "UPDATE OF device_id, spent_at_ms", routine: true,
+	name: "setup_code_used", table: "setup_codes", event: "UPDATE OF device_id, spent_at_ms", Routine: true,
 	entry:  `'id', OLD.setup_id`,
 	repeat: []string{`DELETE FROM setup_codes WHERE setup_id = ?1 ->> 'id' AND spent_at_ms = 0`},
 }, {
@@ -77,15 +85,15 @@ var kinds = []kind{{
 	repeat: []string{`DELETE FROM push_subscriptions WHERE device_id = ?1 ->> 'device'`},
 }}
 
-// recordFunction is the SQL function that appends an entry, and returns the file's new length.
-const recordFunction = "record_revocation"
+// RecordRevocationFunction is the SQL function that appends an entry, and returns the file's new length.
+const RecordRevocationFunction = "record_revocation"
 
-func (k kind) call() string {
-	return fmt.Sprintf(`%s(json_object('kind', '%s', %s))`, recordFunction, k.name, k.entry)
+func (k RevocationKind) call() string {
+	return fmt.Sprintf(`%s(json_object('kind', '%s', %s))`, RecordRevocationFunction, k.name, k.entry)
 }
 
 // trigger is temporary, because only approvald's own connection has the function.
-func (k kind) trigger() string {
+func (k RevocationKind) trigger() string {
 	when := ""
 	if k.when != "" {
 		when = "WHEN " + k.when
@@ -94,11 +102,45 @@ func (k kind) trigger() string {
 		k.name, k.event, k.table, when, k.call())
 }
 
-func kindNamed(name string) (kind, bool) {
-	for _, k := range kinds {
+// RevocationKindNamed returns the kind that an entry names.
+func RevocationKindNamed(name string) (RevocationKind, bool) {
+	for _, k := range revocationKinds {
 		if k.name == name {
 			return k, true
 		}
 	}
-	return kind{}, false
+	return RevocationKind{}, false
+}
+
+// Repeat applies an entry of this kind again.
+func (k RevocationKind) Repeat(tx *ledger.Tx, entry string) error {
+	for _, statement := range k.repeat {
+		if _, err := tx.Change(statement, entry); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// RecordPastRevocations calls RecordRevocationFunction for everything that the ledger holds as revoked.
+func RecordPastRevocations(tx *ledger.Tx) error {
+	for _, k := range revocationKinds {
+		if k.already == "" {
+			continue
+		}
+		if _, err := ledger.All(tx, ledger.Column[int64], fmt.Sprintf(`SELECT %s FROM %s AS NEW WHERE %s`, k.call(), k.table, k.already)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// RecordRevocations has RecordRevocationFunction called for every revocation from now on.
+func RecordRevocations(tx *ledger.Tx) error {
+	for _, k := range revocationKinds {
+		if _, err := tx.Exec(k.trigger()); err != nil {
+			return err
+		}
+	}
+	return nil
 }

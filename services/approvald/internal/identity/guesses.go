@@ -1,4 +1,4 @@
-package reviewers
+package identity
 
 import (
 	"maps"

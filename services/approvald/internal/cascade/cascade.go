@@ -1,0 +1,64 @@
+// Package cascade ends what rests on a credential or a person when that ends: requests, unused allows, grants and
+// push subscriptions. Each call runs inside the transaction of the change that causes it.
+package cascade
+
+import (
+	"errors"
+
+	"github.com/approvald/approvald/internal/config"
+	"github.com/approvald/approvald/services/approvald/internal/access"
+	"github.com/approvald/approvald/services/approvald/internal/grants"
+	"github.com/approvald/approvald/services/approvald/internal/identity"
+	"github.com/approvald/approvald/services/approvald/internal/ledger"
+	"github.com/approvald/approvald/services/approvald/internal/lifecycle"
+)
+
+// Cascade holds the services that keep something for a credential or a person.
+type Cascade struct {
+	Directory *identity.Directory
+	Grants    *grants.Service
+	Approvals *lifecycle.Service
+	// ForgetPush deletes a device's push subscription.
+	ForgetPush func(tx *ledger.Tx, deviceID string) error
+}
+
+// TokenEnded follows a token that is revoked or replaced. Nothing that was asked with it remains.
+func (c Cascade) TokenEnded(tx *ledger.Tx, tokenID string) error {
+	requester := access.Requester{TokenID: tokenID}
+	return errors.Join(c.Grants.EndAll(tx, requester), c.Approvals.EndRequester(tx, requester))
+}
+
+// TokenNameRevoked follows a token that ends with no successor. The grants that were given with it end too.
+func (c Cascade) TokenNameRevoked(tx *ledger.Tx, name string) error {
+	return c.Grants.EndMadeWith(tx, access.TokenNameKey(name))
+}
+
+// DeviceTokenEnded follows a device's operator token that is revoked or replaced.
+func (c Cascade) DeviceTokenEnded(tx *ledger.Tx, deviceID string) error {
+	return errors.Join(c.ForgetPush(tx, deviceID), c.Grants.EndAll(tx, access.Requester{DeviceID: deviceID}))
+}
+
+// DeviceRevoked follows a device that is removed or loses scopes.
+func (c Cascade) DeviceRevoked(tx *ledger.Tx, deviceID string) error {
+	return errors.Join(c.Grants.EndMadeWith(tx, access.DeviceKey(deviceID)), c.Approvals.EndRequester(tx, access.Requester{DeviceID: deviceID}))
+}
+
+// EnrolmentEnded revokes the grants whose makers can no longer review.
+func (c Cascade) EnrolmentEnded(tx *ledger.Tx) error {
+	return c.Grants.Review(tx, c.Approvals.Config(), c.Directory.Roster())
+}
+
+// PeopleChanged applies a change of people or routes to what is pending. before is who was there until then.
+func (c Cascade) PeopleChanged(tx *ledger.Tx, before access.Roster) error {
+	return c.Approvals.Reconsider(tx, before, c.Directory.Roster())
+}
+
+// Reconfigured follows a configuration that has just been put in force.
+func (c Cascade) Reconfigured(tx *ledger.Tx, next *config.Config, before access.Roster) error {
+	return errors.Join(c.Grants.Review(tx, next, c.Directory.Roster()), c.PeopleChanged(tx, before))
+}
+
+// ResyncInboxes has an identity's open inboxes read again what it may see. It runs after the commit, and does not block.
+func (c Cascade) ResyncInboxes(who access.Identity) {
+	c.Approvals.Hub.Resync(func(device string) bool { return who == access.Identity{ID: device} })
+}

@@ -1,0 +1,73 @@
+package daemon
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/approvald/approvald/internal/settings"
+)
+
+// Settings is what approvald takes from its environment, as text. The flags of `serve` override some of it.
+type Settings struct {
+	Listen              []string
+	TLS                 TLSFiles
+	MetricsListen       string
+	PublicURL, BasePath string
+	LocalPairing        string
+
+	configRequired bool
+	tokenVariables map[string]string
+}
+
+// ReadSettings reads the environment.
+func ReadSettings() Settings {
+	s := Settings{
+		Listen: strings.Fields(strings.ReplaceAll(os.Getenv("APPROVALD_LISTEN"), ",", " ")),
+		TLS: TLSFiles{
+			Cert: os.Getenv("APPROVALD_TLS_CERT_FILE"), Key: os.Getenv("APPROVALD_TLS_KEY_FILE"), ClientCA: os.Getenv("APPROVALD_TLS_CLIENT_CA_FILE"),
+		},
+		MetricsListen:  os.Getenv("APPROVALD_METRICS_LISTEN"),
+		PublicURL:      os.Getenv("APPROVALD_PUBLIC_URL"),
+		BasePath:       os.Getenv("APPROVALD_BASE_PATH"),
+		LocalPairing:   os.Getenv("APPROVALD_LOCAL_PAIRING"),
+		configRequired: os.Getenv("APPROVALD_CONFIG") != "",
+		tokenVariables: map[string]string{},
+	}
+	// A reload may add a channel, so which of these will be needed is not known yet.
+	for _, variable := range os.Environ() {
+		name, value, _ := strings.Cut(variable, "=")
+		if strings.HasPrefix(name, "APPROVALD_") && strings.Contains(name, "_TOKEN") {
+			s.tokenVariables[name] = value
+		}
+	}
+	return s
+}
+
+// StateOptions returns the options for working on the state directory, with nothing served but the Unix socket.
+func (s Settings) StateOptions() (Options, error) {
+	state, err := settings.StateDir()
+	return Options{State: state, ConfigRequired: s.configRequired, TokenVariables: s.tokenVariables, Now: time.Now}, err
+}
+
+// ServeOptions checks the settings and returns the options for serving, apart from the log.
+func (s Settings) ServeOptions() (Options, error) {
+	options, err := s.StateOptions()
+	if err != nil {
+		return options, err
+	}
+	options.TLS, options.MetricsListen, options.ManualPairing = s.TLS, s.MetricsListen, s.LocalPairing == "manual"
+	if !options.ManualPairing && s.LocalPairing != "" && s.LocalPairing != "silent" {
+		return options, fmt.Errorf("local pairing is %q; use silent or manual", s.LocalPairing)
+	}
+	for _, text := range s.Listen {
+		address, err := settings.ParseAddress(text, settings.AllowPlaintext())
+		if err != nil {
+			return options, err
+		}
+		options.Listen = append(options.Listen, address)
+	}
+	options.Site, err = settings.ParseSite(s.PublicURL, s.BasePath)
+	return options, err
+}

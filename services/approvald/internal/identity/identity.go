@@ -1,0 +1,26 @@
+// Package identity knows who may call: bearer tokens, the people who review, and the invites that enrol them.
+package identity
+
+import (
+	"github.com/approvald/approvald/services/approvald/internal/access"
+	"github.com/approvald/approvald/services/approvald/internal/journal"
+	"github.com/approvald/approvald/services/approvald/internal/keyring"
+	"github.com/approvald/approvald/services/approvald/internal/ledger"
+)
+
+// Cascade ends what rests on a token or a person. Package cascade says what each call ends.
+type Cascade interface {
+	TokenEnded(tx *ledger.Tx, tokenID string) error
+	TokenNameRevoked(tx *ledger.Tx, name string) error
+	EnrolmentEnded(tx *ledger.Tx) error
+	PeopleChanged(tx *ledger.Tx, before access.Roster) error
+	ResyncInboxes(who access.Identity)
+}
+
+// Options is what Tokens and People work with.
+type Options struct {
+	Ledger  *ledger.Ledger
+	Journal *journal.Journal
+	Key     *keyring.Key
+	Cascade Cascade
+}
