@@ -30,8 +30,7 @@ func export(t testing.TB, first, last int64, edit func(*Entry)) (lines []string)
 		if edit != nil {
 			edit(&e)
 		}
-		line, err := e.Encode()
-		require.NoError(t, err)
+		line := e.Encode()
 		lines, head.Hash = append(lines, string(line)), e.Hash
 	}
 	signed, err := head.Sign(private)
@@ -53,6 +52,17 @@ func TestAWholeExportVerifies(t *testing.T) {
 	}
 	_, err := verify(export(t, 10, 9, nil))
 	assert.NoError(t, err, "an export of no entries")
+}
+
+func TestEveryFieldOfAnEntryIsReadBackAsItWas(t *testing.T) {
+	const odd = "a \"b\" \\ \n\x1b"
+	e := &Entry{
+		Seq: 3, Time: noon, Type: "t", Subject: odd, Actor: Actor{"k", "i", odd, "s", "v"},
+		Summary: odd, Digest: "d", Details: map[string]string{"b": odd, "a": "1"}, Prev: "p",
+	}
+	read, err := Decode(e.Encode())
+	require.NoError(t, err)
+	assert.Equal(t, e, read)
 }
 
 func TestEveryChangedByteIsFoundOnItsLine(t *testing.T) {

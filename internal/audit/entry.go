@@ -7,6 +7,9 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"maps"
+	"slices"
+	"strconv"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -20,22 +23,22 @@ type Entry struct {
 	Type    string            `json:"type"`
 	Subject string            `json:"subject"`
 	Actor   Actor             `json:"actor"`
-	Summary string            `json:"summary,omitzero"`
-	Digest  string            `json:"digest,omitzero"`
-	Details map[string]string `json:"details,omitempty"`
+	Summary string            `json:"summary"`
+	Digest  string            `json:"digest"`
+	Details map[string]string `json:"details"`
 	// Prev is the Hash of the entry before, and empty for the very first.
 	Prev string `json:"prev"`
 	// Hash is the SHA-256 of the line up to this field.
-	Hash string `json:"hash,omitzero"`
+	Hash string `json:"hash"`
 }
 
 // Actor is who made a change.
 type Actor struct {
 	Kind    string `json:"kind"`
-	ID      string `json:"id,omitzero"`
-	Name    string `json:"name,omitzero"`
-	Surface string `json:"surface,omitzero"`
-	Via     string `json:"via,omitzero"`
+	ID      string `json:"id"`
+	Name    string `json:"name"`
+	Surface string `json:"surface"`
+	Via     string `json:"via"`
 }
 
 const hashField = `,"hash":"`
@@ -46,15 +49,41 @@ var (
 )
 
 // Encode sets the entry's Hash and returns its line, without a line break.
-func (e *Entry) Encode() ([]byte, error) {
-	e.Hash = ""
-	object, err := json.Marshal(e, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
-	if err != nil {
-		return nil, err
+// It uses no reflection, because every change waits for it, one at a time.
+func (e *Entry) Encode() []byte {
+	line := strconv.AppendInt(append(make([]byte, 0, 768), `{"seq":`...), e.Seq, 10)
+	line = append(e.Time.AppendFormat(append(line, `,"time":"`...), time.RFC3339Nano), '"')
+	line = quote(append(line, `,"type":`...), e.Type)
+	line = quote(append(line, `,"subject":`...), e.Subject)
+	line = quote(append(line, `,"actor":{"kind":`...), e.Actor.Kind)
+	line = append(optional(line, "id", e.Actor.ID, "name", e.Actor.Name, "surface", e.Actor.Surface, "via", e.Actor.Via), '}')
+	line = optional(line, "summary", e.Summary, "digest", e.Digest)
+	opening := `,"details":{`
+	for _, name := range slices.Sorted(maps.Keys(e.Details)) {
+		line = quote(append(quote(append(line, opening...), name), ':'), e.Details[name])
+		opening = ","
 	}
-	hashed := bytes.TrimSuffix(object, []byte("}"))
-	e.Hash = hashOf(hashed)
-	return append(hashed, hashField+e.Hash+`"}`...), nil
+	if len(e.Details) > 0 {
+		line = append(line, '}')
+	}
+	line = quote(append(line, `,"prev":`...), e.Prev)
+	e.Hash = hashOf(line)
+	return append(append(append(line, hashField...), e.Hash...), `"}`...)
+}
+
+func quote(line []byte, text string) []byte {
+	line, _ = jsontext.AppendQuote(line, text) // which fails only to say that it has replaced invalid UTF-8
+	return line
+}
+
+// optional appends pairs of a name and a value, but for the empty values.
+func optional(line []byte, pairs ...string) []byte {
+	for i := 0; i < len(pairs); i += 2 {
+		if pairs[i+1] != "" {
+			line = quote(append(quote(append(line, ','), pairs[i]), ':'), pairs[i+1])
+		}
+	}
+	return line
 }
 
 // Decode reads a line. If the line no longer has its own hash, the entry comes with an error.

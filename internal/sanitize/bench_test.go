@@ -14,7 +14,6 @@ func BenchmarkCommandAndRisks(b *testing.B) {
 	const command = "kubectl -n shop rollout restart deploy/web-1a2b3c4d"
 	for b.Loop() {
 		Command(command)
-		shell.Risks(command)
 	}
 }
 

@@ -5,12 +5,14 @@ import (
 	"unicode/utf8"
 
 	"github.com/approvald/approvald/internal/shell"
+	pb "github.com/approvald/approvald/proto/approvald/v1"
 )
 
 // Shown is a command as reviewers see it.
 type Shown struct {
 	Text  string
 	Spans []Span // sorted, and never overlapping; plain text has none
+	Risks []pb.Risk
 }
 
 // Span gives a role to the code points of Shown.Text from Start up to End.
@@ -87,7 +89,7 @@ func command(s string, reached func(offset, position int)) Shown {
 		i, position = i+size, position+length
 	}
 	reached(len(s), position)
-	return Shown{Text: string(text), Spans: spans}
+	return Shown{Text: string(text), Spans: spans, Risks: analysis.Risks}
 }
 
 func hiddenRole(r rune) Role {

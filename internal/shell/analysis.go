@@ -69,15 +69,17 @@ type Call struct {
 
 // Analysis is what the parser found in a command, the scripts nested in it included.
 type Analysis struct {
-	Classes []Class // one for each byte of the input
-	Data    []Word  // in no particular order
+	Classes []Class   // one for each byte of the input
+	Data    []Word    // in no particular order
+	Risks   []pb.Risk // the same as Risks gives
 }
 
 // Analyze separates the code in shell text from its data.
 func Analyze(text string) Analysis {
-	a := analyzer{input: text, classes: make([]Class, len(text)), wantData: true}
+	a := analyzer{input: text, classes: make([]Class, len(text)), wantData: true, wantRisks: true}
 	a.script(Text{Value: text})
-	return Analysis{Classes: a.classes, Data: a.settledData()}
+	slices.Sort(a.risks)
+	return Analysis{Classes: a.classes, Data: a.settledData(), Risks: a.risks}
 }
 
 // AnalyzeArgv returns the data in an argument vector. Its input is the arguments joined with nothing in between.

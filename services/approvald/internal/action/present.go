@@ -94,7 +94,7 @@ func (a *Action) presentExec(shown *pb.Presentation) {
 	if stated := exec.Policy; stated != nil {
 		view.Policy = &pb.ExecPolicy{Security: sanitize.Line(stated.Security), Ask: sanitize.Line(stated.Ask), ResolvedPath: sanitize.Line(stated.ResolvedPath)}
 	}
-	shown.Risks = append(shown.Risks, shell.Risks(exec.Command)...)
+	shown.Risks = append(shown.Risks, command.Risks...)
 	if len(exec.Argv) > 0 && !shell.Describes(exec.Command, exec.Argv) {
 		view.Argv = sanitize.Argv(exec.Argv)
 		shown.Risks = append(shown.Risks, pb.Risk_RISK_ARGV_MISMATCH)

@@ -33,7 +33,7 @@ type Entry struct {
 	Summary string
 	// Digest identifies what reviewers were shown.
 	Digest string
-	// Details with an empty value are left out.
+	// Append deletes the Details that have an empty value.
 	Details Details
 }
 
@@ -118,17 +118,16 @@ func (j *Journal) Append(tx *ledger.Tx, e Entry) error {
 	}
 	entry := audit.Entry{
 		Seq: j.tail.seq + 1, Time: tx.Now.Time().UTC(), Type: string(e.Type), Subject: e.Subject, Actor: audit.Actor(cmp.Or(e.Actor, access.System)),
-		Summary: chattext.Cut(e.Summary, maxTextLength), Digest: e.Digest, Details: make(Details, len(e.Details)), Prev: j.tail.hash,
+		Summary: chattext.Cut(e.Summary, maxTextLength), Digest: e.Digest, Details: e.Details, Prev: j.tail.hash,
 	}
 	for name, value := range e.Details {
-		if value != "" {
-			entry.Details[name] = chattext.Cut(value, maxTextLength)
+		if value == "" {
+			delete(e.Details, name)
+		} else if len(value) > maxTextLength {
+			e.Details[name] = chattext.Cut(value, maxTextLength)
 		}
 	}
-	line, err := entry.Encode()
-	if err != nil {
-		return fmt.Errorf("encode a journal entry: %w", err)
-	}
+	line := entry.Encode()
 	row := &store.JournalRow{Seq: entry.Seq, Latest: max(tx.Now, j.tail.latest), Line: string(line)}
 	row.Seal = j.seal(row.Latest, entry.Hash)
 	if err := store.AppendJournal(tx, row); err != nil {

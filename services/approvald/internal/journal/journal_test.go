@@ -191,8 +191,7 @@ func TestAChainRewrittenWithoutTheKeyIsNeverSignedAndIsListedAsDamaged(t *testin
 	require.NoError(t, err)
 	entry, _ := w.read(row)
 	entry.Subject = "forged"
-	line, err := entry.Encode()
-	require.NoError(t, err)
+	line := entry.Encode()
 	w.exec(`UPDATE journal SET line = '` + string(line) + `' WHERE seq = 2`)
 
 	_, err = w.export(0)
