@@ -221,7 +221,7 @@ func TestADamagedRecordOfRevocationsIsNeverPassedOver(t *testing.T) {
 	addToRecord("rubbish\n")
 	refused := s.StartProcess("approvald", nil, "serve")
 	assert.NotZero(t, refused.Wait())
-	assert.Contains(t, refused.Stderr(), "line 3 of")
+	assert.Contains(t, refused.Stderr(), "line 4 of")
 	require.NoError(t, os.Remove(s.State.Revocations()))
 	s.Start()
 	assert.False(t, s.signsIn(token), "until it is confirmed")

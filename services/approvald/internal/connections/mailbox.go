@@ -35,7 +35,8 @@ func (m *Mailbox[M]) Put(message M) bool {
 	size := proto.Size(message)
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.overflowed = m.overflowed || len(m.queue) >= maxQueued || m.bytes+size > maxQueuedBytes; m.overflowed {
+	m.overflowed = m.overflowed || len(m.queue) >= maxQueued || m.bytes+size > maxQueuedBytes
+	if m.overflowed {
 		m.queue = nil
 	} else {
 		m.queue, m.bytes = append(m.queue, message), m.bytes+size
