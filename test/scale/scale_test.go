@@ -112,6 +112,7 @@ func (in *installation) fill(b *testing.B) {
 			reviewers_json = iif((rowid - 1) %% (%[1]d / %[2]d) = 0, '["reviewer:rare"]', reviewers_json),
 			expires_at_ms = created_at_ms + 3600000, deadline_ms = created_at_ms + 3600000,
 			updated_at_ms = created_at_ms + 1, resolved_at_ms = created_at_ms + 1;
+		UPDATE copies SET search_seq = -1; -- as if indexed, so that no indexing runs beside what is timed
 		INSERT INTO operator_approvals SELECT * FROM copies;
 		INSERT OR IGNORE INTO operator_approval_viewers SELECT reviewers_json ->> 0, resolved_at_ms, approval_id FROM operator_approvals`,
 		in.settled, rareRecords))

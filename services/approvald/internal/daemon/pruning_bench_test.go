@@ -83,6 +83,7 @@ func copyRecord(b *testing.B, state settings.State, count int) {
 		UPDATE copies SET approval_id = printf('%%08x', (rowid - 1) * 2654435761 & 0xffffffff), resolution_ref = substr(hex(randomblob(22)), 1, 43),
 			expires_at_ms = created_at_ms + 3600000, deadline_ms = created_at_ms + 3600000,
 			updated_at_ms = created_at_ms + 1, resolved_at_ms = created_at_ms + 1;
+		UPDATE copies SET search_seq = -1; -- as if indexed, so that no indexing runs beside what is timed
 		INSERT INTO operator_approvals SELECT * FROM copies;
 		INSERT OR IGNORE INTO operator_approval_viewers SELECT reviewers_json ->> 0, resolved_at_ms, approval_id FROM operator_approvals`,
 		count))
