@@ -131,7 +131,7 @@ const plain = (text?: string) => text && marked(text);
 /** "recipientCount" becomes "Recipient count". */
 const labelOf = (key: string) => key.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
 
-function factsOf({ presentation }: ApprovalJson): Fact[] {
+function factsOf({ presentation, durable }: ApprovalJson): Fact[] {
   const { exec, plugin, systemAgent, agentId, requesterName, askRule, askReason, scope = {} } = presentation ?? {};
   return [
     ["Tool", literal(plugin?.toolName)],
@@ -152,6 +152,7 @@ function factsOf({ presentation }: ApprovalJson): Fact[] {
     ["Agent", agentId !== requesterName && plain(agentId)],
     ["Ask rule", plain([askRule, askReason].filter(Boolean).join(": "))],
     ["Proposal", literal(systemAgent?.proposalHash)],
+    ["Durable", durable && "Kept when approvald restarts"],
     // Under one label, so that a requester cannot add a row that looks like one of the above.
     [
       "Stated reach",
