@@ -679,6 +679,8 @@ type NodeEvent struct {
 	//	*NodeEvent_Resolved
 	//	*NodeEvent_ChangedNodeId
 	//	*NodeEvent_Stats
+	//	*NodeEvent_Invoked
+	//	*NodeEvent_Cancelled
 	Event         isNodeEvent_Event `protobuf_oneof:"event"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -757,6 +759,24 @@ func (x *NodeEvent) GetStats() *NodeStats {
 	return nil
 }
 
+func (x *NodeEvent) GetInvoked() *NodeInvocation {
+	if x != nil {
+		if x, ok := x.Event.(*NodeEvent_Invoked); ok {
+			return x.Invoked
+		}
+	}
+	return nil
+}
+
+func (x *NodeEvent) GetCancelled() *NodeInvocation {
+	if x != nil {
+		if x, ok := x.Event.(*NodeEvent_Cancelled); ok {
+			return x.Cancelled
+		}
+	}
+	return nil
+}
+
 type isNodeEvent_Event interface {
 	isNodeEvent_Event()
 }
@@ -778,6 +798,15 @@ type NodeEvent_Stats struct {
 	Stats *NodeStats `protobuf:"bytes,4,opt,name=stats,proto3,oneof"`
 }
 
+type NodeEvent_Invoked struct {
+	// Only to a node's own connection: a command to carry out, and one to stop, of which only the ids are set.
+	Invoked *NodeInvocation `protobuf:"bytes,5,opt,name=invoked,proto3,oneof"`
+}
+
+type NodeEvent_Cancelled struct {
+	Cancelled *NodeInvocation `protobuf:"bytes,6,opt,name=cancelled,proto3,oneof"`
+}
+
 func (*NodeEvent_Requested) isNodeEvent_Event() {}
 
 func (*NodeEvent_Resolved) isNodeEvent_Event() {}
@@ -785,6 +814,104 @@ func (*NodeEvent_Resolved) isNodeEvent_Event() {}
 func (*NodeEvent_ChangedNodeId) isNodeEvent_Event() {}
 
 func (*NodeEvent_Stats) isNodeEvent_Event() {}
+
+func (*NodeEvent_Invoked) isNodeEvent_Event() {}
+
+func (*NodeEvent_Cancelled) isNodeEvent_Event() {}
+
+// A command on its way to a node, which answers with NodeHostService.ReportResult.
+type NodeInvocation struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Id      string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	NodeId  string                 `protobuf:"bytes,2,opt,name=node_id,json=nodeId,proto3" json:"node_id,omitempty"`
+	Command string                 `protobuf:"bytes,3,opt,name=command,proto3" json:"command,omitempty"`
+	// One JSON value, or empty.
+	ParamsJson     string               `protobuf:"bytes,4,opt,name=params_json,json=paramsJson,proto3" json:"params_json,omitempty"`
+	Timeout        *durationpb.Duration `protobuf:"bytes,5,opt,name=timeout,proto3" json:"timeout,omitempty"`
+	IdempotencyKey string               `protobuf:"bytes,6,opt,name=idempotency_key,json=idempotencyKey,proto3" json:"idempotency_key,omitempty"`
+	SessionKey     string               `protobuf:"bytes,7,opt,name=session_key,json=sessionKey,proto3" json:"session_key,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *NodeInvocation) Reset() {
+	*x = NodeInvocation{}
+	mi := &file_approvald_v1_node_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *NodeInvocation) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*NodeInvocation) ProtoMessage() {}
+
+func (x *NodeInvocation) ProtoReflect() protoreflect.Message {
+	mi := &file_approvald_v1_node_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use NodeInvocation.ProtoReflect.Descriptor instead.
+func (*NodeInvocation) Descriptor() ([]byte, []int) {
+	return file_approvald_v1_node_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *NodeInvocation) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *NodeInvocation) GetNodeId() string {
+	if x != nil {
+		return x.NodeId
+	}
+	return ""
+}
+
+func (x *NodeInvocation) GetCommand() string {
+	if x != nil {
+		return x.Command
+	}
+	return ""
+}
+
+func (x *NodeInvocation) GetParamsJson() string {
+	if x != nil {
+		return x.ParamsJson
+	}
+	return ""
+}
+
+func (x *NodeInvocation) GetTimeout() *durationpb.Duration {
+	if x != nil {
+		return x.Timeout
+	}
+	return nil
+}
+
+func (x *NodeInvocation) GetIdempotencyKey() string {
+	if x != nil {
+		return x.IdempotencyKey
+	}
+	return ""
+}
+
+func (x *NodeInvocation) GetSessionKey() string {
+	if x != nil {
+		return x.SessionKey
+	}
+	return ""
+}
 
 // The end of a surface request, or of a node.
 type SurfaceResolution struct {
@@ -800,7 +927,7 @@ type SurfaceResolution struct {
 
 func (x *SurfaceResolution) Reset() {
 	*x = SurfaceResolution{}
-	mi := &file_approvald_v1_node_proto_msgTypes[6]
+	mi := &file_approvald_v1_node_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -812,7 +939,7 @@ func (x *SurfaceResolution) String() string {
 func (*SurfaceResolution) ProtoMessage() {}
 
 func (x *SurfaceResolution) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_node_proto_msgTypes[6]
+	mi := &file_approvald_v1_node_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -825,7 +952,7 @@ func (x *SurfaceResolution) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SurfaceResolution.ProtoReflect.Descriptor instead.
 func (*SurfaceResolution) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_node_proto_rawDescGZIP(), []int{6}
+	return file_approvald_v1_node_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *SurfaceResolution) GetRequestId() string {
@@ -867,7 +994,7 @@ type NodeStats struct {
 
 func (x *NodeStats) Reset() {
 	*x = NodeStats{}
-	mi := &file_approvald_v1_node_proto_msgTypes[7]
+	mi := &file_approvald_v1_node_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -879,7 +1006,7 @@ func (x *NodeStats) String() string {
 func (*NodeStats) ProtoMessage() {}
 
 func (x *NodeStats) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_node_proto_msgTypes[7]
+	mi := &file_approvald_v1_node_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -892,7 +1019,7 @@ func (x *NodeStats) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NodeStats.ProtoReflect.Descriptor instead.
 func (*NodeStats) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_node_proto_rawDescGZIP(), []int{7}
+	return file_approvald_v1_node_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *NodeStats) GetNodeId() string {
@@ -925,7 +1052,7 @@ type WorkItem struct {
 
 func (x *WorkItem) Reset() {
 	*x = WorkItem{}
-	mi := &file_approvald_v1_node_proto_msgTypes[8]
+	mi := &file_approvald_v1_node_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -937,7 +1064,7 @@ func (x *WorkItem) String() string {
 func (*WorkItem) ProtoMessage() {}
 
 func (x *WorkItem) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_node_proto_msgTypes[8]
+	mi := &file_approvald_v1_node_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -950,7 +1077,7 @@ func (x *WorkItem) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkItem.ProtoReflect.Descriptor instead.
 func (*WorkItem) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_node_proto_rawDescGZIP(), []int{8}
+	return file_approvald_v1_node_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *WorkItem) GetId() string {
@@ -1003,7 +1130,7 @@ type PolicySnapshot struct {
 
 func (x *PolicySnapshot) Reset() {
 	*x = PolicySnapshot{}
-	mi := &file_approvald_v1_node_proto_msgTypes[9]
+	mi := &file_approvald_v1_node_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1015,7 +1142,7 @@ func (x *PolicySnapshot) String() string {
 func (*PolicySnapshot) ProtoMessage() {}
 
 func (x *PolicySnapshot) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_node_proto_msgTypes[9]
+	mi := &file_approvald_v1_node_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1028,7 +1155,7 @@ func (x *PolicySnapshot) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PolicySnapshot.ProtoReflect.Descriptor instead.
 func (*PolicySnapshot) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_node_proto_rawDescGZIP(), []int{9}
+	return file_approvald_v1_node_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *PolicySnapshot) GetSnapshot() *structpb.Struct {
@@ -1063,7 +1190,7 @@ type ListNodesRequest struct {
 
 func (x *ListNodesRequest) Reset() {
 	*x = ListNodesRequest{}
-	mi := &file_approvald_v1_node_proto_msgTypes[10]
+	mi := &file_approvald_v1_node_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1075,7 +1202,7 @@ func (x *ListNodesRequest) String() string {
 func (*ListNodesRequest) ProtoMessage() {}
 
 func (x *ListNodesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_node_proto_msgTypes[10]
+	mi := &file_approvald_v1_node_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1088,7 +1215,7 @@ func (x *ListNodesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListNodesRequest.ProtoReflect.Descriptor instead.
 func (*ListNodesRequest) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_node_proto_rawDescGZIP(), []int{10}
+	return file_approvald_v1_node_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *ListNodesRequest) GetManageable() bool {
@@ -1107,7 +1234,7 @@ type ListNodesResponse struct {
 
 func (x *ListNodesResponse) Reset() {
 	*x = ListNodesResponse{}
-	mi := &file_approvald_v1_node_proto_msgTypes[11]
+	mi := &file_approvald_v1_node_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1119,7 +1246,7 @@ func (x *ListNodesResponse) String() string {
 func (*ListNodesResponse) ProtoMessage() {}
 
 func (x *ListNodesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_node_proto_msgTypes[11]
+	mi := &file_approvald_v1_node_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1132,7 +1259,7 @@ func (x *ListNodesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListNodesResponse.ProtoReflect.Descriptor instead.
 func (*ListNodesResponse) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_node_proto_rawDescGZIP(), []int{11}
+	return file_approvald_v1_node_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *ListNodesResponse) GetNodes() []*Node {
@@ -1154,7 +1281,7 @@ type GetNodeRequest struct {
 
 func (x *GetNodeRequest) Reset() {
 	*x = GetNodeRequest{}
-	mi := &file_approvald_v1_node_proto_msgTypes[12]
+	mi := &file_approvald_v1_node_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1166,7 +1293,7 @@ func (x *GetNodeRequest) String() string {
 func (*GetNodeRequest) ProtoMessage() {}
 
 func (x *GetNodeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_node_proto_msgTypes[12]
+	mi := &file_approvald_v1_node_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1179,7 +1306,7 @@ func (x *GetNodeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetNodeRequest.ProtoReflect.Descriptor instead.
 func (*GetNodeRequest) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_node_proto_rawDescGZIP(), []int{12}
+	return file_approvald_v1_node_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *GetNodeRequest) GetNodeId() string {
@@ -1205,7 +1332,7 @@ type GetNodeResponse struct {
 
 func (x *GetNodeResponse) Reset() {
 	*x = GetNodeResponse{}
-	mi := &file_approvald_v1_node_proto_msgTypes[13]
+	mi := &file_approvald_v1_node_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1217,7 +1344,7 @@ func (x *GetNodeResponse) String() string {
 func (*GetNodeResponse) ProtoMessage() {}
 
 func (x *GetNodeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_node_proto_msgTypes[13]
+	mi := &file_approvald_v1_node_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1230,7 +1357,7 @@ func (x *GetNodeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetNodeResponse.ProtoReflect.Descriptor instead.
 func (*GetNodeResponse) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_node_proto_rawDescGZIP(), []int{13}
+	return file_approvald_v1_node_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *GetNodeResponse) GetNode() *Node {
@@ -1248,7 +1375,7 @@ type WatchNodesRequest struct {
 
 func (x *WatchNodesRequest) Reset() {
 	*x = WatchNodesRequest{}
-	mi := &file_approvald_v1_node_proto_msgTypes[14]
+	mi := &file_approvald_v1_node_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1260,7 +1387,7 @@ func (x *WatchNodesRequest) String() string {
 func (*WatchNodesRequest) ProtoMessage() {}
 
 func (x *WatchNodesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_node_proto_msgTypes[14]
+	mi := &file_approvald_v1_node_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1273,7 +1400,7 @@ func (x *WatchNodesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchNodesRequest.ProtoReflect.Descriptor instead.
 func (*WatchNodesRequest) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_node_proto_rawDescGZIP(), []int{14}
+	return file_approvald_v1_node_proto_rawDescGZIP(), []int{15}
 }
 
 type WatchNodesResponse struct {
@@ -1286,7 +1413,7 @@ type WatchNodesResponse struct {
 
 func (x *WatchNodesResponse) Reset() {
 	*x = WatchNodesResponse{}
-	mi := &file_approvald_v1_node_proto_msgTypes[15]
+	mi := &file_approvald_v1_node_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1298,7 +1425,7 @@ func (x *WatchNodesResponse) String() string {
 func (*WatchNodesResponse) ProtoMessage() {}
 
 func (x *WatchNodesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_node_proto_msgTypes[15]
+	mi := &file_approvald_v1_node_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1311,7 +1438,7 @@ func (x *WatchNodesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchNodesResponse.ProtoReflect.Descriptor instead.
 func (*WatchNodesResponse) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_node_proto_rawDescGZIP(), []int{15}
+	return file_approvald_v1_node_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *WatchNodesResponse) GetEvent() *NodeEvent {
@@ -1330,7 +1457,7 @@ type ApproveSurfaceRequest struct {
 
 func (x *ApproveSurfaceRequest) Reset() {
 	*x = ApproveSurfaceRequest{}
-	mi := &file_approvald_v1_node_proto_msgTypes[16]
+	mi := &file_approvald_v1_node_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1342,7 +1469,7 @@ func (x *ApproveSurfaceRequest) String() string {
 func (*ApproveSurfaceRequest) ProtoMessage() {}
 
 func (x *ApproveSurfaceRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_node_proto_msgTypes[16]
+	mi := &file_approvald_v1_node_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1355,7 +1482,7 @@ func (x *ApproveSurfaceRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ApproveSurfaceRequest.ProtoReflect.Descriptor instead.
 func (*ApproveSurfaceRequest) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_node_proto_rawDescGZIP(), []int{16}
+	return file_approvald_v1_node_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *ApproveSurfaceRequest) GetRequestId() string {
@@ -1374,7 +1501,7 @@ type ApproveSurfaceResponse struct {
 
 func (x *ApproveSurfaceResponse) Reset() {
 	*x = ApproveSurfaceResponse{}
-	mi := &file_approvald_v1_node_proto_msgTypes[17]
+	mi := &file_approvald_v1_node_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1386,7 +1513,7 @@ func (x *ApproveSurfaceResponse) String() string {
 func (*ApproveSurfaceResponse) ProtoMessage() {}
 
 func (x *ApproveSurfaceResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_node_proto_msgTypes[17]
+	mi := &file_approvald_v1_node_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1399,7 +1526,7 @@ func (x *ApproveSurfaceResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ApproveSurfaceResponse.ProtoReflect.Descriptor instead.
 func (*ApproveSurfaceResponse) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_node_proto_rawDescGZIP(), []int{17}
+	return file_approvald_v1_node_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *ApproveSurfaceResponse) GetNode() *Node {
@@ -1418,7 +1545,7 @@ type RejectSurfaceRequest struct {
 
 func (x *RejectSurfaceRequest) Reset() {
 	*x = RejectSurfaceRequest{}
-	mi := &file_approvald_v1_node_proto_msgTypes[18]
+	mi := &file_approvald_v1_node_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1430,7 +1557,7 @@ func (x *RejectSurfaceRequest) String() string {
 func (*RejectSurfaceRequest) ProtoMessage() {}
 
 func (x *RejectSurfaceRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_node_proto_msgTypes[18]
+	mi := &file_approvald_v1_node_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1443,7 +1570,7 @@ func (x *RejectSurfaceRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RejectSurfaceRequest.ProtoReflect.Descriptor instead.
 func (*RejectSurfaceRequest) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_node_proto_rawDescGZIP(), []int{18}
+	return file_approvald_v1_node_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *RejectSurfaceRequest) GetRequestId() string {
@@ -1462,7 +1589,7 @@ type RejectSurfaceResponse struct {
 
 func (x *RejectSurfaceResponse) Reset() {
 	*x = RejectSurfaceResponse{}
-	mi := &file_approvald_v1_node_proto_msgTypes[19]
+	mi := &file_approvald_v1_node_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1474,7 +1601,7 @@ func (x *RejectSurfaceResponse) String() string {
 func (*RejectSurfaceResponse) ProtoMessage() {}
 
 func (x *RejectSurfaceResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_node_proto_msgTypes[19]
+	mi := &file_approvald_v1_node_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1487,7 +1614,7 @@ func (x *RejectSurfaceResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RejectSurfaceResponse.ProtoReflect.Descriptor instead.
 func (*RejectSurfaceResponse) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_node_proto_rawDescGZIP(), []int{19}
+	return file_approvald_v1_node_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *RejectSurfaceResponse) GetNodeId() string {
@@ -1508,7 +1635,7 @@ type RenameNodeRequest struct {
 
 func (x *RenameNodeRequest) Reset() {
 	*x = RenameNodeRequest{}
-	mi := &file_approvald_v1_node_proto_msgTypes[20]
+	mi := &file_approvald_v1_node_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1520,7 +1647,7 @@ func (x *RenameNodeRequest) String() string {
 func (*RenameNodeRequest) ProtoMessage() {}
 
 func (x *RenameNodeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_node_proto_msgTypes[20]
+	mi := &file_approvald_v1_node_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1533,7 +1660,7 @@ func (x *RenameNodeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RenameNodeRequest.ProtoReflect.Descriptor instead.
 func (*RenameNodeRequest) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_node_proto_rawDescGZIP(), []int{20}
+	return file_approvald_v1_node_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *RenameNodeRequest) GetNodeId() string {
@@ -1559,7 +1686,7 @@ type RenameNodeResponse struct {
 
 func (x *RenameNodeResponse) Reset() {
 	*x = RenameNodeResponse{}
-	mi := &file_approvald_v1_node_proto_msgTypes[21]
+	mi := &file_approvald_v1_node_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1571,7 +1698,7 @@ func (x *RenameNodeResponse) String() string {
 func (*RenameNodeResponse) ProtoMessage() {}
 
 func (x *RenameNodeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_node_proto_msgTypes[21]
+	mi := &file_approvald_v1_node_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1584,7 +1711,7 @@ func (x *RenameNodeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RenameNodeResponse.ProtoReflect.Descriptor instead.
 func (*RenameNodeResponse) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_node_proto_rawDescGZIP(), []int{21}
+	return file_approvald_v1_node_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *RenameNodeResponse) GetNode() *Node {
@@ -1603,7 +1730,7 @@ type RemoveNodeRequest struct {
 
 func (x *RemoveNodeRequest) Reset() {
 	*x = RemoveNodeRequest{}
-	mi := &file_approvald_v1_node_proto_msgTypes[22]
+	mi := &file_approvald_v1_node_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1615,7 +1742,7 @@ func (x *RemoveNodeRequest) String() string {
 func (*RemoveNodeRequest) ProtoMessage() {}
 
 func (x *RemoveNodeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_node_proto_msgTypes[22]
+	mi := &file_approvald_v1_node_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1628,7 +1755,7 @@ func (x *RemoveNodeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RemoveNodeRequest.ProtoReflect.Descriptor instead.
 func (*RemoveNodeRequest) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_node_proto_rawDescGZIP(), []int{22}
+	return file_approvald_v1_node_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *RemoveNodeRequest) GetNodeId() string {
@@ -1646,7 +1773,7 @@ type RemoveNodeResponse struct {
 
 func (x *RemoveNodeResponse) Reset() {
 	*x = RemoveNodeResponse{}
-	mi := &file_approvald_v1_node_proto_msgTypes[23]
+	mi := &file_approvald_v1_node_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1658,7 +1785,7 @@ func (x *RemoveNodeResponse) String() string {
 func (*RemoveNodeResponse) ProtoMessage() {}
 
 func (x *RemoveNodeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_node_proto_msgTypes[23]
+	mi := &file_approvald_v1_node_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1671,7 +1798,7 @@ func (x *RemoveNodeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RemoveNodeResponse.ProtoReflect.Descriptor instead.
 func (*RemoveNodeResponse) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_node_proto_rawDescGZIP(), []int{23}
+	return file_approvald_v1_node_proto_rawDescGZIP(), []int{24}
 }
 
 type PrepareRunRequest struct {
@@ -1689,7 +1816,7 @@ type PrepareRunRequest struct {
 
 func (x *PrepareRunRequest) Reset() {
 	*x = PrepareRunRequest{}
-	mi := &file_approvald_v1_node_proto_msgTypes[24]
+	mi := &file_approvald_v1_node_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1701,7 +1828,7 @@ func (x *PrepareRunRequest) String() string {
 func (*PrepareRunRequest) ProtoMessage() {}
 
 func (x *PrepareRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_node_proto_msgTypes[24]
+	mi := &file_approvald_v1_node_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1714,7 +1841,7 @@ func (x *PrepareRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PrepareRunRequest.ProtoReflect.Descriptor instead.
 func (*PrepareRunRequest) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_node_proto_rawDescGZIP(), []int{24}
+	return file_approvald_v1_node_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *PrepareRunRequest) GetNodeId() string {
@@ -1761,7 +1888,7 @@ type PrepareRunResponse struct {
 
 func (x *PrepareRunResponse) Reset() {
 	*x = PrepareRunResponse{}
-	mi := &file_approvald_v1_node_proto_msgTypes[25]
+	mi := &file_approvald_v1_node_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1773,7 +1900,7 @@ func (x *PrepareRunResponse) String() string {
 func (*PrepareRunResponse) ProtoMessage() {}
 
 func (x *PrepareRunResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_node_proto_msgTypes[25]
+	mi := &file_approvald_v1_node_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1786,7 +1913,7 @@ func (x *PrepareRunResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PrepareRunResponse.ProtoReflect.Descriptor instead.
 func (*PrepareRunResponse) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_node_proto_rawDescGZIP(), []int{25}
+	return file_approvald_v1_node_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *PrepareRunResponse) GetPlan() *structpb.Struct {
@@ -1810,7 +1937,7 @@ type RunApprovedRequest struct {
 
 func (x *RunApprovedRequest) Reset() {
 	*x = RunApprovedRequest{}
-	mi := &file_approvald_v1_node_proto_msgTypes[26]
+	mi := &file_approvald_v1_node_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1822,7 +1949,7 @@ func (x *RunApprovedRequest) String() string {
 func (*RunApprovedRequest) ProtoMessage() {}
 
 func (x *RunApprovedRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_node_proto_msgTypes[26]
+	mi := &file_approvald_v1_node_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1835,7 +1962,7 @@ func (x *RunApprovedRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunApprovedRequest.ProtoReflect.Descriptor instead.
 func (*RunApprovedRequest) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_node_proto_rawDescGZIP(), []int{26}
+	return file_approvald_v1_node_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *RunApprovedRequest) GetNodeId() string {
@@ -1882,7 +2009,7 @@ type RunApprovedResponse struct {
 
 func (x *RunApprovedResponse) Reset() {
 	*x = RunApprovedResponse{}
-	mi := &file_approvald_v1_node_proto_msgTypes[27]
+	mi := &file_approvald_v1_node_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1894,7 +2021,7 @@ func (x *RunApprovedResponse) String() string {
 func (*RunApprovedResponse) ProtoMessage() {}
 
 func (x *RunApprovedResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_node_proto_msgTypes[27]
+	mi := &file_approvald_v1_node_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1907,7 +2034,7 @@ func (x *RunApprovedResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunApprovedResponse.ProtoReflect.Descriptor instead.
 func (*RunApprovedResponse) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_node_proto_rawDescGZIP(), []int{27}
+	return file_approvald_v1_node_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *RunApprovedResponse) GetExitCode() int32 {
@@ -1962,7 +2089,7 @@ type InvokeNodeRequest struct {
 
 func (x *InvokeNodeRequest) Reset() {
 	*x = InvokeNodeRequest{}
-	mi := &file_approvald_v1_node_proto_msgTypes[28]
+	mi := &file_approvald_v1_node_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1974,7 +2101,7 @@ func (x *InvokeNodeRequest) String() string {
 func (*InvokeNodeRequest) ProtoMessage() {}
 
 func (x *InvokeNodeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_node_proto_msgTypes[28]
+	mi := &file_approvald_v1_node_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1987,7 +2114,7 @@ func (x *InvokeNodeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InvokeNodeRequest.ProtoReflect.Descriptor instead.
 func (*InvokeNodeRequest) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_node_proto_rawDescGZIP(), []int{28}
+	return file_approvald_v1_node_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *InvokeNodeRequest) GetNodeId() string {
@@ -2044,7 +2171,7 @@ type InvokeNodeResponse struct {
 
 func (x *InvokeNodeResponse) Reset() {
 	*x = InvokeNodeResponse{}
-	mi := &file_approvald_v1_node_proto_msgTypes[29]
+	mi := &file_approvald_v1_node_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2056,7 +2183,7 @@ func (x *InvokeNodeResponse) String() string {
 func (*InvokeNodeResponse) ProtoMessage() {}
 
 func (x *InvokeNodeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_node_proto_msgTypes[29]
+	mi := &file_approvald_v1_node_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2069,7 +2196,7 @@ func (x *InvokeNodeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InvokeNodeResponse.ProtoReflect.Descriptor instead.
 func (*InvokeNodeResponse) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_node_proto_rawDescGZIP(), []int{29}
+	return file_approvald_v1_node_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *InvokeNodeResponse) GetPayloadJson() string {
@@ -2094,7 +2221,7 @@ type ListToolsRequest struct {
 
 func (x *ListToolsRequest) Reset() {
 	*x = ListToolsRequest{}
-	mi := &file_approvald_v1_node_proto_msgTypes[30]
+	mi := &file_approvald_v1_node_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2106,7 +2233,7 @@ func (x *ListToolsRequest) String() string {
 func (*ListToolsRequest) ProtoMessage() {}
 
 func (x *ListToolsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_node_proto_msgTypes[30]
+	mi := &file_approvald_v1_node_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2119,7 +2246,7 @@ func (x *ListToolsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListToolsRequest.ProtoReflect.Descriptor instead.
 func (*ListToolsRequest) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_node_proto_rawDescGZIP(), []int{30}
+	return file_approvald_v1_node_proto_rawDescGZIP(), []int{31}
 }
 
 type ListToolsResponse struct {
@@ -2131,7 +2258,7 @@ type ListToolsResponse struct {
 
 func (x *ListToolsResponse) Reset() {
 	*x = ListToolsResponse{}
-	mi := &file_approvald_v1_node_proto_msgTypes[31]
+	mi := &file_approvald_v1_node_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2143,7 +2270,7 @@ func (x *ListToolsResponse) String() string {
 func (*ListToolsResponse) ProtoMessage() {}
 
 func (x *ListToolsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_node_proto_msgTypes[31]
+	mi := &file_approvald_v1_node_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2156,7 +2283,7 @@ func (x *ListToolsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListToolsResponse.ProtoReflect.Descriptor instead.
 func (*ListToolsResponse) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_node_proto_rawDescGZIP(), []int{31}
+	return file_approvald_v1_node_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *ListToolsResponse) GetTools() []*CallableTool {
@@ -2180,7 +2307,7 @@ type CallableTool struct {
 
 func (x *CallableTool) Reset() {
 	*x = CallableTool{}
-	mi := &file_approvald_v1_node_proto_msgTypes[32]
+	mi := &file_approvald_v1_node_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2192,7 +2319,7 @@ func (x *CallableTool) String() string {
 func (*CallableTool) ProtoMessage() {}
 
 func (x *CallableTool) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_node_proto_msgTypes[32]
+	mi := &file_approvald_v1_node_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2205,7 +2332,7 @@ func (x *CallableTool) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CallableTool.ProtoReflect.Descriptor instead.
 func (*CallableTool) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_node_proto_rawDescGZIP(), []int{32}
+	return file_approvald_v1_node_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *CallableTool) GetName() string {
@@ -2252,7 +2379,7 @@ type InvokeToolRequest struct {
 
 func (x *InvokeToolRequest) Reset() {
 	*x = InvokeToolRequest{}
-	mi := &file_approvald_v1_node_proto_msgTypes[33]
+	mi := &file_approvald_v1_node_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2264,7 +2391,7 @@ func (x *InvokeToolRequest) String() string {
 func (*InvokeToolRequest) ProtoMessage() {}
 
 func (x *InvokeToolRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_node_proto_msgTypes[33]
+	mi := &file_approvald_v1_node_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2277,7 +2404,7 @@ func (x *InvokeToolRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InvokeToolRequest.ProtoReflect.Descriptor instead.
 func (*InvokeToolRequest) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_node_proto_rawDescGZIP(), []int{33}
+	return file_approvald_v1_node_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *InvokeToolRequest) GetName() string {
@@ -2327,7 +2454,7 @@ type InvokeToolResponse struct {
 
 func (x *InvokeToolResponse) Reset() {
 	*x = InvokeToolResponse{}
-	mi := &file_approvald_v1_node_proto_msgTypes[34]
+	mi := &file_approvald_v1_node_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2339,7 +2466,7 @@ func (x *InvokeToolResponse) String() string {
 func (*InvokeToolResponse) ProtoMessage() {}
 
 func (x *InvokeToolResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_node_proto_msgTypes[34]
+	mi := &file_approvald_v1_node_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2352,7 +2479,7 @@ func (x *InvokeToolResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InvokeToolResponse.ProtoReflect.Descriptor instead.
 func (*InvokeToolResponse) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_node_proto_rawDescGZIP(), []int{34}
+	return file_approvald_v1_node_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *InvokeToolResponse) GetApproval() *Approval {
@@ -2384,7 +2511,7 @@ type EnqueueWorkRequest struct {
 
 func (x *EnqueueWorkRequest) Reset() {
 	*x = EnqueueWorkRequest{}
-	mi := &file_approvald_v1_node_proto_msgTypes[35]
+	mi := &file_approvald_v1_node_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2396,7 +2523,7 @@ func (x *EnqueueWorkRequest) String() string {
 func (*EnqueueWorkRequest) ProtoMessage() {}
 
 func (x *EnqueueWorkRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_node_proto_msgTypes[35]
+	mi := &file_approvald_v1_node_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2409,7 +2536,7 @@ func (x *EnqueueWorkRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EnqueueWorkRequest.ProtoReflect.Descriptor instead.
 func (*EnqueueWorkRequest) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_node_proto_rawDescGZIP(), []int{35}
+	return file_approvald_v1_node_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *EnqueueWorkRequest) GetNodeId() string {
@@ -2451,7 +2578,7 @@ type EnqueueWorkResponse struct {
 
 func (x *EnqueueWorkResponse) Reset() {
 	*x = EnqueueWorkResponse{}
-	mi := &file_approvald_v1_node_proto_msgTypes[36]
+	mi := &file_approvald_v1_node_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2463,7 +2590,7 @@ func (x *EnqueueWorkResponse) String() string {
 func (*EnqueueWorkResponse) ProtoMessage() {}
 
 func (x *EnqueueWorkResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_node_proto_msgTypes[36]
+	mi := &file_approvald_v1_node_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2476,7 +2603,7 @@ func (x *EnqueueWorkResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EnqueueWorkResponse.ProtoReflect.Descriptor instead.
 func (*EnqueueWorkResponse) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_node_proto_rawDescGZIP(), []int{36}
+	return file_approvald_v1_node_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *EnqueueWorkResponse) GetItem() *WorkItem {
@@ -2502,7 +2629,7 @@ type GetNodePolicyRequest struct {
 
 func (x *GetNodePolicyRequest) Reset() {
 	*x = GetNodePolicyRequest{}
-	mi := &file_approvald_v1_node_proto_msgTypes[37]
+	mi := &file_approvald_v1_node_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2514,7 +2641,7 @@ func (x *GetNodePolicyRequest) String() string {
 func (*GetNodePolicyRequest) ProtoMessage() {}
 
 func (x *GetNodePolicyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_node_proto_msgTypes[37]
+	mi := &file_approvald_v1_node_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2527,7 +2654,7 @@ func (x *GetNodePolicyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetNodePolicyRequest.ProtoReflect.Descriptor instead.
 func (*GetNodePolicyRequest) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_node_proto_rawDescGZIP(), []int{37}
+	return file_approvald_v1_node_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *GetNodePolicyRequest) GetNodeId() string {
@@ -2546,7 +2673,7 @@ type GetNodePolicyResponse struct {
 
 func (x *GetNodePolicyResponse) Reset() {
 	*x = GetNodePolicyResponse{}
-	mi := &file_approvald_v1_node_proto_msgTypes[38]
+	mi := &file_approvald_v1_node_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2558,7 +2685,7 @@ func (x *GetNodePolicyResponse) String() string {
 func (*GetNodePolicyResponse) ProtoMessage() {}
 
 func (x *GetNodePolicyResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_node_proto_msgTypes[38]
+	mi := &file_approvald_v1_node_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2571,7 +2698,7 @@ func (x *GetNodePolicyResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetNodePolicyResponse.ProtoReflect.Descriptor instead.
 func (*GetNodePolicyResponse) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_node_proto_rawDescGZIP(), []int{38}
+	return file_approvald_v1_node_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *GetNodePolicyResponse) GetPolicy() *PolicySnapshot {
@@ -2596,7 +2723,7 @@ type SetNodePolicyRequest struct {
 
 func (x *SetNodePolicyRequest) Reset() {
 	*x = SetNodePolicyRequest{}
-	mi := &file_approvald_v1_node_proto_msgTypes[39]
+	mi := &file_approvald_v1_node_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2608,7 +2735,7 @@ func (x *SetNodePolicyRequest) String() string {
 func (*SetNodePolicyRequest) ProtoMessage() {}
 
 func (x *SetNodePolicyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_node_proto_msgTypes[39]
+	mi := &file_approvald_v1_node_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2621,7 +2748,7 @@ func (x *SetNodePolicyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetNodePolicyRequest.ProtoReflect.Descriptor instead.
 func (*SetNodePolicyRequest) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_node_proto_rawDescGZIP(), []int{39}
+	return file_approvald_v1_node_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *SetNodePolicyRequest) GetNodeId() string {
@@ -2689,7 +2816,7 @@ type SetNodePolicyResponse struct {
 
 func (x *SetNodePolicyResponse) Reset() {
 	*x = SetNodePolicyResponse{}
-	mi := &file_approvald_v1_node_proto_msgTypes[40]
+	mi := &file_approvald_v1_node_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2701,7 +2828,7 @@ func (x *SetNodePolicyResponse) String() string {
 func (*SetNodePolicyResponse) ProtoMessage() {}
 
 func (x *SetNodePolicyResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_node_proto_msgTypes[40]
+	mi := &file_approvald_v1_node_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2714,7 +2841,7 @@ func (x *SetNodePolicyResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetNodePolicyResponse.ProtoReflect.Descriptor instead.
 func (*SetNodePolicyResponse) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_node_proto_rawDescGZIP(), []int{40}
+	return file_approvald_v1_node_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *SetNodePolicyResponse) GetPolicy() *PolicySnapshot {
@@ -2732,7 +2859,7 @@ type GetHostPolicyRequest struct {
 
 func (x *GetHostPolicyRequest) Reset() {
 	*x = GetHostPolicyRequest{}
-	mi := &file_approvald_v1_node_proto_msgTypes[41]
+	mi := &file_approvald_v1_node_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2744,7 +2871,7 @@ func (x *GetHostPolicyRequest) String() string {
 func (*GetHostPolicyRequest) ProtoMessage() {}
 
 func (x *GetHostPolicyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_node_proto_msgTypes[41]
+	mi := &file_approvald_v1_node_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2757,7 +2884,7 @@ func (x *GetHostPolicyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetHostPolicyRequest.ProtoReflect.Descriptor instead.
 func (*GetHostPolicyRequest) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_node_proto_rawDescGZIP(), []int{41}
+	return file_approvald_v1_node_proto_rawDescGZIP(), []int{42}
 }
 
 type GetHostPolicyResponse struct {
@@ -2769,7 +2896,7 @@ type GetHostPolicyResponse struct {
 
 func (x *GetHostPolicyResponse) Reset() {
 	*x = GetHostPolicyResponse{}
-	mi := &file_approvald_v1_node_proto_msgTypes[42]
+	mi := &file_approvald_v1_node_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2781,7 +2908,7 @@ func (x *GetHostPolicyResponse) String() string {
 func (*GetHostPolicyResponse) ProtoMessage() {}
 
 func (x *GetHostPolicyResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_node_proto_msgTypes[42]
+	mi := &file_approvald_v1_node_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2794,7 +2921,7 @@ func (x *GetHostPolicyResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetHostPolicyResponse.ProtoReflect.Descriptor instead.
 func (*GetHostPolicyResponse) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_node_proto_rawDescGZIP(), []int{42}
+	return file_approvald_v1_node_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *GetHostPolicyResponse) GetPolicy() *PolicySnapshot {
@@ -2815,7 +2942,7 @@ type SetHostPolicyRequest struct {
 
 func (x *SetHostPolicyRequest) Reset() {
 	*x = SetHostPolicyRequest{}
-	mi := &file_approvald_v1_node_proto_msgTypes[43]
+	mi := &file_approvald_v1_node_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2827,7 +2954,7 @@ func (x *SetHostPolicyRequest) String() string {
 func (*SetHostPolicyRequest) ProtoMessage() {}
 
 func (x *SetHostPolicyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_node_proto_msgTypes[43]
+	mi := &file_approvald_v1_node_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2840,7 +2967,7 @@ func (x *SetHostPolicyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetHostPolicyRequest.ProtoReflect.Descriptor instead.
 func (*SetHostPolicyRequest) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_node_proto_rawDescGZIP(), []int{43}
+	return file_approvald_v1_node_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *SetHostPolicyRequest) GetFile() *structpb.Struct {
@@ -2866,7 +2993,7 @@ type SetHostPolicyResponse struct {
 
 func (x *SetHostPolicyResponse) Reset() {
 	*x = SetHostPolicyResponse{}
-	mi := &file_approvald_v1_node_proto_msgTypes[44]
+	mi := &file_approvald_v1_node_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2878,7 +3005,7 @@ func (x *SetHostPolicyResponse) String() string {
 func (*SetHostPolicyResponse) ProtoMessage() {}
 
 func (x *SetHostPolicyResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_node_proto_msgTypes[44]
+	mi := &file_approvald_v1_node_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2891,7 +3018,7 @@ func (x *SetHostPolicyResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetHostPolicyResponse.ProtoReflect.Descriptor instead.
 func (*SetHostPolicyResponse) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_node_proto_rawDescGZIP(), []int{44}
+	return file_approvald_v1_node_proto_rawDescGZIP(), []int{45}
 }
 
 func (x *SetHostPolicyResponse) GetPolicy() *PolicySnapshot {
@@ -2965,13 +3092,25 @@ const file_approvald_v1_node_proto_rawDesc = "" +
 	"\vupdate_time\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"updateTimeB\x13\n" +
 	"\x11_disk_total_bytesB\x17\n" +
-	"\x15_disk_available_bytes\"\xec\x01\n" +
+	"\x15_disk_available_bytes\"\xe4\x02\n" +
 	"\tNodeEvent\x12<\n" +
 	"\trequested\x18\x01 \x01(\v2\x1c.approvald.v1.SurfaceRequestH\x00R\trequested\x12=\n" +
 	"\bresolved\x18\x02 \x01(\v2\x1f.approvald.v1.SurfaceResolutionH\x00R\bresolved\x12(\n" +
 	"\x0fchanged_node_id\x18\x03 \x01(\tH\x00R\rchangedNodeId\x12/\n" +
-	"\x05stats\x18\x04 \x01(\v2\x17.approvald.v1.NodeStatsH\x00R\x05statsB\a\n" +
-	"\x05event\"\xb6\x01\n" +
+	"\x05stats\x18\x04 \x01(\v2\x17.approvald.v1.NodeStatsH\x00R\x05stats\x128\n" +
+	"\ainvoked\x18\x05 \x01(\v2\x1c.approvald.v1.NodeInvocationH\x00R\ainvoked\x12<\n" +
+	"\tcancelled\x18\x06 \x01(\v2\x1c.approvald.v1.NodeInvocationH\x00R\tcancelledB\a\n" +
+	"\x05event\"\xf3\x01\n" +
+	"\x0eNodeInvocation\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x17\n" +
+	"\anode_id\x18\x02 \x01(\tR\x06nodeId\x12\x18\n" +
+	"\acommand\x18\x03 \x01(\tR\acommand\x12\x1f\n" +
+	"\vparams_json\x18\x04 \x01(\tR\n" +
+	"paramsJson\x123\n" +
+	"\atimeout\x18\x05 \x01(\v2\x19.google.protobuf.DurationR\atimeout\x12'\n" +
+	"\x0fidempotency_key\x18\x06 \x01(\tR\x0eidempotencyKey\x12\x1f\n" +
+	"\vsession_key\x18\a \x01(\tR\n" +
+	"sessionKey\"\xb6\x01\n" +
 	"\x11SurfaceResolution\x12\x1d\n" +
 	"\n" +
 	"request_id\x18\x01 \x01(\tR\trequestId\x12\x17\n" +
@@ -3162,7 +3301,7 @@ func file_approvald_v1_node_proto_rawDescGZIP() []byte {
 }
 
 var file_approvald_v1_node_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_approvald_v1_node_proto_msgTypes = make([]protoimpl.MessageInfo, 47)
+var file_approvald_v1_node_proto_msgTypes = make([]protoimpl.MessageInfo, 48)
 var file_approvald_v1_node_proto_goTypes = []any{
 	(NodeState)(0),                 // 0: approvald.v1.NodeState
 	(SurfaceDecision)(0),           // 1: approvald.v1.SurfaceDecision
@@ -3172,140 +3311,144 @@ var file_approvald_v1_node_proto_goTypes = []any{
 	(*NodeTool)(nil),               // 5: approvald.v1.NodeTool
 	(*HostStats)(nil),              // 6: approvald.v1.HostStats
 	(*NodeEvent)(nil),              // 7: approvald.v1.NodeEvent
-	(*SurfaceResolution)(nil),      // 8: approvald.v1.SurfaceResolution
-	(*NodeStats)(nil),              // 9: approvald.v1.NodeStats
-	(*WorkItem)(nil),               // 10: approvald.v1.WorkItem
-	(*PolicySnapshot)(nil),         // 11: approvald.v1.PolicySnapshot
-	(*ListNodesRequest)(nil),       // 12: approvald.v1.ListNodesRequest
-	(*ListNodesResponse)(nil),      // 13: approvald.v1.ListNodesResponse
-	(*GetNodeRequest)(nil),         // 14: approvald.v1.GetNodeRequest
-	(*GetNodeResponse)(nil),        // 15: approvald.v1.GetNodeResponse
-	(*WatchNodesRequest)(nil),      // 16: approvald.v1.WatchNodesRequest
-	(*WatchNodesResponse)(nil),     // 17: approvald.v1.WatchNodesResponse
-	(*ApproveSurfaceRequest)(nil),  // 18: approvald.v1.ApproveSurfaceRequest
-	(*ApproveSurfaceResponse)(nil), // 19: approvald.v1.ApproveSurfaceResponse
-	(*RejectSurfaceRequest)(nil),   // 20: approvald.v1.RejectSurfaceRequest
-	(*RejectSurfaceResponse)(nil),  // 21: approvald.v1.RejectSurfaceResponse
-	(*RenameNodeRequest)(nil),      // 22: approvald.v1.RenameNodeRequest
-	(*RenameNodeResponse)(nil),     // 23: approvald.v1.RenameNodeResponse
-	(*RemoveNodeRequest)(nil),      // 24: approvald.v1.RemoveNodeRequest
-	(*RemoveNodeResponse)(nil),     // 25: approvald.v1.RemoveNodeResponse
-	(*PrepareRunRequest)(nil),      // 26: approvald.v1.PrepareRunRequest
-	(*PrepareRunResponse)(nil),     // 27: approvald.v1.PrepareRunResponse
-	(*RunApprovedRequest)(nil),     // 28: approvald.v1.RunApprovedRequest
-	(*RunApprovedResponse)(nil),    // 29: approvald.v1.RunApprovedResponse
-	(*InvokeNodeRequest)(nil),      // 30: approvald.v1.InvokeNodeRequest
-	(*InvokeNodeResponse)(nil),     // 31: approvald.v1.InvokeNodeResponse
-	(*ListToolsRequest)(nil),       // 32: approvald.v1.ListToolsRequest
-	(*ListToolsResponse)(nil),      // 33: approvald.v1.ListToolsResponse
-	(*CallableTool)(nil),           // 34: approvald.v1.CallableTool
-	(*InvokeToolRequest)(nil),      // 35: approvald.v1.InvokeToolRequest
-	(*InvokeToolResponse)(nil),     // 36: approvald.v1.InvokeToolResponse
-	(*EnqueueWorkRequest)(nil),     // 37: approvald.v1.EnqueueWorkRequest
-	(*EnqueueWorkResponse)(nil),    // 38: approvald.v1.EnqueueWorkResponse
-	(*GetNodePolicyRequest)(nil),   // 39: approvald.v1.GetNodePolicyRequest
-	(*GetNodePolicyResponse)(nil),  // 40: approvald.v1.GetNodePolicyResponse
-	(*SetNodePolicyRequest)(nil),   // 41: approvald.v1.SetNodePolicyRequest
-	(*SetNodePolicyResponse)(nil),  // 42: approvald.v1.SetNodePolicyResponse
-	(*GetHostPolicyRequest)(nil),   // 43: approvald.v1.GetHostPolicyRequest
-	(*GetHostPolicyResponse)(nil),  // 44: approvald.v1.GetHostPolicyResponse
-	(*SetHostPolicyRequest)(nil),   // 45: approvald.v1.SetHostPolicyRequest
-	(*SetHostPolicyResponse)(nil),  // 46: approvald.v1.SetHostPolicyResponse
-	nil,                            // 47: approvald.v1.Surface.PermissionsEntry
-	nil,                            // 48: approvald.v1.RunApprovedRequest.EnvEntry
-	(*DeviceDescription)(nil),      // 49: approvald.v1.DeviceDescription
-	(*timestamppb.Timestamp)(nil),  // 50: google.protobuf.Timestamp
-	(*structpb.Struct)(nil),        // 51: google.protobuf.Struct
-	(*durationpb.Duration)(nil),    // 52: google.protobuf.Duration
-	(*Approval)(nil),               // 53: approvald.v1.Approval
+	(*NodeInvocation)(nil),         // 8: approvald.v1.NodeInvocation
+	(*SurfaceResolution)(nil),      // 9: approvald.v1.SurfaceResolution
+	(*NodeStats)(nil),              // 10: approvald.v1.NodeStats
+	(*WorkItem)(nil),               // 11: approvald.v1.WorkItem
+	(*PolicySnapshot)(nil),         // 12: approvald.v1.PolicySnapshot
+	(*ListNodesRequest)(nil),       // 13: approvald.v1.ListNodesRequest
+	(*ListNodesResponse)(nil),      // 14: approvald.v1.ListNodesResponse
+	(*GetNodeRequest)(nil),         // 15: approvald.v1.GetNodeRequest
+	(*GetNodeResponse)(nil),        // 16: approvald.v1.GetNodeResponse
+	(*WatchNodesRequest)(nil),      // 17: approvald.v1.WatchNodesRequest
+	(*WatchNodesResponse)(nil),     // 18: approvald.v1.WatchNodesResponse
+	(*ApproveSurfaceRequest)(nil),  // 19: approvald.v1.ApproveSurfaceRequest
+	(*ApproveSurfaceResponse)(nil), // 20: approvald.v1.ApproveSurfaceResponse
+	(*RejectSurfaceRequest)(nil),   // 21: approvald.v1.RejectSurfaceRequest
+	(*RejectSurfaceResponse)(nil),  // 22: approvald.v1.RejectSurfaceResponse
+	(*RenameNodeRequest)(nil),      // 23: approvald.v1.RenameNodeRequest
+	(*RenameNodeResponse)(nil),     // 24: approvald.v1.RenameNodeResponse
+	(*RemoveNodeRequest)(nil),      // 25: approvald.v1.RemoveNodeRequest
+	(*RemoveNodeResponse)(nil),     // 26: approvald.v1.RemoveNodeResponse
+	(*PrepareRunRequest)(nil),      // 27: approvald.v1.PrepareRunRequest
+	(*PrepareRunResponse)(nil),     // 28: approvald.v1.PrepareRunResponse
+	(*RunApprovedRequest)(nil),     // 29: approvald.v1.RunApprovedRequest
+	(*RunApprovedResponse)(nil),    // 30: approvald.v1.RunApprovedResponse
+	(*InvokeNodeRequest)(nil),      // 31: approvald.v1.InvokeNodeRequest
+	(*InvokeNodeResponse)(nil),     // 32: approvald.v1.InvokeNodeResponse
+	(*ListToolsRequest)(nil),       // 33: approvald.v1.ListToolsRequest
+	(*ListToolsResponse)(nil),      // 34: approvald.v1.ListToolsResponse
+	(*CallableTool)(nil),           // 35: approvald.v1.CallableTool
+	(*InvokeToolRequest)(nil),      // 36: approvald.v1.InvokeToolRequest
+	(*InvokeToolResponse)(nil),     // 37: approvald.v1.InvokeToolResponse
+	(*EnqueueWorkRequest)(nil),     // 38: approvald.v1.EnqueueWorkRequest
+	(*EnqueueWorkResponse)(nil),    // 39: approvald.v1.EnqueueWorkResponse
+	(*GetNodePolicyRequest)(nil),   // 40: approvald.v1.GetNodePolicyRequest
+	(*GetNodePolicyResponse)(nil),  // 41: approvald.v1.GetNodePolicyResponse
+	(*SetNodePolicyRequest)(nil),   // 42: approvald.v1.SetNodePolicyRequest
+	(*SetNodePolicyResponse)(nil),  // 43: approvald.v1.SetNodePolicyResponse
+	(*GetHostPolicyRequest)(nil),   // 44: approvald.v1.GetHostPolicyRequest
+	(*GetHostPolicyResponse)(nil),  // 45: approvald.v1.GetHostPolicyResponse
+	(*SetHostPolicyRequest)(nil),   // 46: approvald.v1.SetHostPolicyRequest
+	(*SetHostPolicyResponse)(nil),  // 47: approvald.v1.SetHostPolicyResponse
+	nil,                            // 48: approvald.v1.Surface.PermissionsEntry
+	nil,                            // 49: approvald.v1.RunApprovedRequest.EnvEntry
+	(*DeviceDescription)(nil),      // 50: approvald.v1.DeviceDescription
+	(*timestamppb.Timestamp)(nil),  // 51: google.protobuf.Timestamp
+	(*structpb.Struct)(nil),        // 52: google.protobuf.Struct
+	(*durationpb.Duration)(nil),    // 53: google.protobuf.Duration
+	(*Approval)(nil),               // 54: approvald.v1.Approval
 }
 var file_approvald_v1_node_proto_depIdxs = []int32{
-	49, // 0: approvald.v1.Node.description:type_name -> approvald.v1.DeviceDescription
+	50, // 0: approvald.v1.Node.description:type_name -> approvald.v1.DeviceDescription
 	0,  // 1: approvald.v1.Node.state:type_name -> approvald.v1.NodeState
 	3,  // 2: approvald.v1.Node.surface:type_name -> approvald.v1.Surface
 	3,  // 3: approvald.v1.Node.approved:type_name -> approvald.v1.Surface
 	4,  // 4: approvald.v1.Node.pending:type_name -> approvald.v1.SurfaceRequest
-	50, // 5: approvald.v1.Node.create_time:type_name -> google.protobuf.Timestamp
-	50, // 6: approvald.v1.Node.approve_time:type_name -> google.protobuf.Timestamp
-	50, // 7: approvald.v1.Node.last_seen_time:type_name -> google.protobuf.Timestamp
-	50, // 8: approvald.v1.Node.connect_time:type_name -> google.protobuf.Timestamp
+	51, // 5: approvald.v1.Node.create_time:type_name -> google.protobuf.Timestamp
+	51, // 6: approvald.v1.Node.approve_time:type_name -> google.protobuf.Timestamp
+	51, // 7: approvald.v1.Node.last_seen_time:type_name -> google.protobuf.Timestamp
+	51, // 8: approvald.v1.Node.connect_time:type_name -> google.protobuf.Timestamp
 	5,  // 9: approvald.v1.Node.tools:type_name -> approvald.v1.NodeTool
 	6,  // 10: approvald.v1.Node.host_stats:type_name -> approvald.v1.HostStats
-	47, // 11: approvald.v1.Surface.permissions:type_name -> approvald.v1.Surface.PermissionsEntry
-	49, // 12: approvald.v1.SurfaceRequest.description:type_name -> approvald.v1.DeviceDescription
+	48, // 11: approvald.v1.Surface.permissions:type_name -> approvald.v1.Surface.PermissionsEntry
+	50, // 12: approvald.v1.SurfaceRequest.description:type_name -> approvald.v1.DeviceDescription
 	3,  // 13: approvald.v1.SurfaceRequest.surface:type_name -> approvald.v1.Surface
-	50, // 14: approvald.v1.SurfaceRequest.create_time:type_name -> google.protobuf.Timestamp
-	51, // 15: approvald.v1.NodeTool.parameters:type_name -> google.protobuf.Struct
-	50, // 16: approvald.v1.HostStats.update_time:type_name -> google.protobuf.Timestamp
+	51, // 14: approvald.v1.SurfaceRequest.create_time:type_name -> google.protobuf.Timestamp
+	52, // 15: approvald.v1.NodeTool.parameters:type_name -> google.protobuf.Struct
+	51, // 16: approvald.v1.HostStats.update_time:type_name -> google.protobuf.Timestamp
 	4,  // 17: approvald.v1.NodeEvent.requested:type_name -> approvald.v1.SurfaceRequest
-	8,  // 18: approvald.v1.NodeEvent.resolved:type_name -> approvald.v1.SurfaceResolution
-	9,  // 19: approvald.v1.NodeEvent.stats:type_name -> approvald.v1.NodeStats
-	1,  // 20: approvald.v1.SurfaceResolution.decision:type_name -> approvald.v1.SurfaceDecision
-	50, // 21: approvald.v1.SurfaceResolution.time:type_name -> google.protobuf.Timestamp
-	6,  // 22: approvald.v1.NodeStats.host_stats:type_name -> approvald.v1.HostStats
-	50, // 23: approvald.v1.WorkItem.create_time:type_name -> google.protobuf.Timestamp
-	50, // 24: approvald.v1.WorkItem.expire_time:type_name -> google.protobuf.Timestamp
-	51, // 25: approvald.v1.PolicySnapshot.snapshot:type_name -> google.protobuf.Struct
-	2,  // 26: approvald.v1.ListNodesResponse.nodes:type_name -> approvald.v1.Node
-	2,  // 27: approvald.v1.GetNodeResponse.node:type_name -> approvald.v1.Node
-	7,  // 28: approvald.v1.WatchNodesResponse.event:type_name -> approvald.v1.NodeEvent
-	2,  // 29: approvald.v1.ApproveSurfaceResponse.node:type_name -> approvald.v1.Node
-	2,  // 30: approvald.v1.RenameNodeResponse.node:type_name -> approvald.v1.Node
-	51, // 31: approvald.v1.PrepareRunResponse.plan:type_name -> google.protobuf.Struct
-	48, // 32: approvald.v1.RunApprovedRequest.env:type_name -> approvald.v1.RunApprovedRequest.EnvEntry
-	52, // 33: approvald.v1.RunApprovedRequest.timeout:type_name -> google.protobuf.Duration
-	52, // 34: approvald.v1.InvokeNodeRequest.timeout:type_name -> google.protobuf.Duration
-	34, // 35: approvald.v1.ListToolsResponse.tools:type_name -> approvald.v1.CallableTool
-	5,  // 36: approvald.v1.CallableTool.tool:type_name -> approvald.v1.NodeTool
-	53, // 37: approvald.v1.InvokeToolResponse.approval:type_name -> approvald.v1.Approval
-	52, // 38: approvald.v1.EnqueueWorkRequest.lifetime:type_name -> google.protobuf.Duration
-	10, // 39: approvald.v1.EnqueueWorkResponse.item:type_name -> approvald.v1.WorkItem
-	11, // 40: approvald.v1.GetNodePolicyResponse.policy:type_name -> approvald.v1.PolicySnapshot
-	51, // 41: approvald.v1.SetNodePolicyRequest.file:type_name -> google.protobuf.Struct
-	51, // 42: approvald.v1.SetNodePolicyRequest.native:type_name -> google.protobuf.Struct
-	11, // 43: approvald.v1.SetNodePolicyResponse.policy:type_name -> approvald.v1.PolicySnapshot
-	11, // 44: approvald.v1.GetHostPolicyResponse.policy:type_name -> approvald.v1.PolicySnapshot
-	51, // 45: approvald.v1.SetHostPolicyRequest.file:type_name -> google.protobuf.Struct
-	11, // 46: approvald.v1.SetHostPolicyResponse.policy:type_name -> approvald.v1.PolicySnapshot
-	12, // 47: approvald.v1.NodeService.ListNodes:input_type -> approvald.v1.ListNodesRequest
-	14, // 48: approvald.v1.NodeService.GetNode:input_type -> approvald.v1.GetNodeRequest
-	16, // 49: approvald.v1.NodeService.WatchNodes:input_type -> approvald.v1.WatchNodesRequest
-	18, // 50: approvald.v1.NodeService.ApproveSurface:input_type -> approvald.v1.ApproveSurfaceRequest
-	20, // 51: approvald.v1.NodeService.RejectSurface:input_type -> approvald.v1.RejectSurfaceRequest
-	22, // 52: approvald.v1.NodeService.RenameNode:input_type -> approvald.v1.RenameNodeRequest
-	24, // 53: approvald.v1.NodeService.RemoveNode:input_type -> approvald.v1.RemoveNodeRequest
-	26, // 54: approvald.v1.NodeService.PrepareRun:input_type -> approvald.v1.PrepareRunRequest
-	28, // 55: approvald.v1.NodeService.RunApproved:input_type -> approvald.v1.RunApprovedRequest
-	30, // 56: approvald.v1.NodeService.InvokeNode:input_type -> approvald.v1.InvokeNodeRequest
-	32, // 57: approvald.v1.NodeService.ListTools:input_type -> approvald.v1.ListToolsRequest
-	35, // 58: approvald.v1.NodeService.InvokeTool:input_type -> approvald.v1.InvokeToolRequest
-	37, // 59: approvald.v1.NodeService.EnqueueWork:input_type -> approvald.v1.EnqueueWorkRequest
-	39, // 60: approvald.v1.NodeService.GetNodePolicy:input_type -> approvald.v1.GetNodePolicyRequest
-	41, // 61: approvald.v1.NodeService.SetNodePolicy:input_type -> approvald.v1.SetNodePolicyRequest
-	43, // 62: approvald.v1.NodeService.GetHostPolicy:input_type -> approvald.v1.GetHostPolicyRequest
-	45, // 63: approvald.v1.NodeService.SetHostPolicy:input_type -> approvald.v1.SetHostPolicyRequest
-	13, // 64: approvald.v1.NodeService.ListNodes:output_type -> approvald.v1.ListNodesResponse
-	15, // 65: approvald.v1.NodeService.GetNode:output_type -> approvald.v1.GetNodeResponse
-	17, // 66: approvald.v1.NodeService.WatchNodes:output_type -> approvald.v1.WatchNodesResponse
-	19, // 67: approvald.v1.NodeService.ApproveSurface:output_type -> approvald.v1.ApproveSurfaceResponse
-	21, // 68: approvald.v1.NodeService.RejectSurface:output_type -> approvald.v1.RejectSurfaceResponse
-	23, // 69: approvald.v1.NodeService.RenameNode:output_type -> approvald.v1.RenameNodeResponse
-	25, // 70: approvald.v1.NodeService.RemoveNode:output_type -> approvald.v1.RemoveNodeResponse
-	27, // 71: approvald.v1.NodeService.PrepareRun:output_type -> approvald.v1.PrepareRunResponse
-	29, // 72: approvald.v1.NodeService.RunApproved:output_type -> approvald.v1.RunApprovedResponse
-	31, // 73: approvald.v1.NodeService.InvokeNode:output_type -> approvald.v1.InvokeNodeResponse
-	33, // 74: approvald.v1.NodeService.ListTools:output_type -> approvald.v1.ListToolsResponse
-	36, // 75: approvald.v1.NodeService.InvokeTool:output_type -> approvald.v1.InvokeToolResponse
-	38, // 76: approvald.v1.NodeService.EnqueueWork:output_type -> approvald.v1.EnqueueWorkResponse
-	40, // 77: approvald.v1.NodeService.GetNodePolicy:output_type -> approvald.v1.GetNodePolicyResponse
-	42, // 78: approvald.v1.NodeService.SetNodePolicy:output_type -> approvald.v1.SetNodePolicyResponse
-	44, // 79: approvald.v1.NodeService.GetHostPolicy:output_type -> approvald.v1.GetHostPolicyResponse
-	46, // 80: approvald.v1.NodeService.SetHostPolicy:output_type -> approvald.v1.SetHostPolicyResponse
-	64, // [64:81] is the sub-list for method output_type
-	47, // [47:64] is the sub-list for method input_type
-	47, // [47:47] is the sub-list for extension type_name
-	47, // [47:47] is the sub-list for extension extendee
-	0,  // [0:47] is the sub-list for field type_name
+	9,  // 18: approvald.v1.NodeEvent.resolved:type_name -> approvald.v1.SurfaceResolution
+	10, // 19: approvald.v1.NodeEvent.stats:type_name -> approvald.v1.NodeStats
+	8,  // 20: approvald.v1.NodeEvent.invoked:type_name -> approvald.v1.NodeInvocation
+	8,  // 21: approvald.v1.NodeEvent.cancelled:type_name -> approvald.v1.NodeInvocation
+	53, // 22: approvald.v1.NodeInvocation.timeout:type_name -> google.protobuf.Duration
+	1,  // 23: approvald.v1.SurfaceResolution.decision:type_name -> approvald.v1.SurfaceDecision
+	51, // 24: approvald.v1.SurfaceResolution.time:type_name -> google.protobuf.Timestamp
+	6,  // 25: approvald.v1.NodeStats.host_stats:type_name -> approvald.v1.HostStats
+	51, // 26: approvald.v1.WorkItem.create_time:type_name -> google.protobuf.Timestamp
+	51, // 27: approvald.v1.WorkItem.expire_time:type_name -> google.protobuf.Timestamp
+	52, // 28: approvald.v1.PolicySnapshot.snapshot:type_name -> google.protobuf.Struct
+	2,  // 29: approvald.v1.ListNodesResponse.nodes:type_name -> approvald.v1.Node
+	2,  // 30: approvald.v1.GetNodeResponse.node:type_name -> approvald.v1.Node
+	7,  // 31: approvald.v1.WatchNodesResponse.event:type_name -> approvald.v1.NodeEvent
+	2,  // 32: approvald.v1.ApproveSurfaceResponse.node:type_name -> approvald.v1.Node
+	2,  // 33: approvald.v1.RenameNodeResponse.node:type_name -> approvald.v1.Node
+	52, // 34: approvald.v1.PrepareRunResponse.plan:type_name -> google.protobuf.Struct
+	49, // 35: approvald.v1.RunApprovedRequest.env:type_name -> approvald.v1.RunApprovedRequest.EnvEntry
+	53, // 36: approvald.v1.RunApprovedRequest.timeout:type_name -> google.protobuf.Duration
+	53, // 37: approvald.v1.InvokeNodeRequest.timeout:type_name -> google.protobuf.Duration
+	35, // 38: approvald.v1.ListToolsResponse.tools:type_name -> approvald.v1.CallableTool
+	5,  // 39: approvald.v1.CallableTool.tool:type_name -> approvald.v1.NodeTool
+	54, // 40: approvald.v1.InvokeToolResponse.approval:type_name -> approvald.v1.Approval
+	53, // 41: approvald.v1.EnqueueWorkRequest.lifetime:type_name -> google.protobuf.Duration
+	11, // 42: approvald.v1.EnqueueWorkResponse.item:type_name -> approvald.v1.WorkItem
+	12, // 43: approvald.v1.GetNodePolicyResponse.policy:type_name -> approvald.v1.PolicySnapshot
+	52, // 44: approvald.v1.SetNodePolicyRequest.file:type_name -> google.protobuf.Struct
+	52, // 45: approvald.v1.SetNodePolicyRequest.native:type_name -> google.protobuf.Struct
+	12, // 46: approvald.v1.SetNodePolicyResponse.policy:type_name -> approvald.v1.PolicySnapshot
+	12, // 47: approvald.v1.GetHostPolicyResponse.policy:type_name -> approvald.v1.PolicySnapshot
+	52, // 48: approvald.v1.SetHostPolicyRequest.file:type_name -> google.protobuf.Struct
+	12, // 49: approvald.v1.SetHostPolicyResponse.policy:type_name -> approvald.v1.PolicySnapshot
+	13, // 50: approvald.v1.NodeService.ListNodes:input_type -> approvald.v1.ListNodesRequest
+	15, // 51: approvald.v1.NodeService.GetNode:input_type -> approvald.v1.GetNodeRequest
+	17, // 52: approvald.v1.NodeService.WatchNodes:input_type -> approvald.v1.WatchNodesRequest
+	19, // 53: approvald.v1.NodeService.ApproveSurface:input_type -> approvald.v1.ApproveSurfaceRequest
+	21, // 54: approvald.v1.NodeService.RejectSurface:input_type -> approvald.v1.RejectSurfaceRequest
+	23, // 55: approvald.v1.NodeService.RenameNode:input_type -> approvald.v1.RenameNodeRequest
+	25, // 56: approvald.v1.NodeService.RemoveNode:input_type -> approvald.v1.RemoveNodeRequest
+	27, // 57: approvald.v1.NodeService.PrepareRun:input_type -> approvald.v1.PrepareRunRequest
+	29, // 58: approvald.v1.NodeService.RunApproved:input_type -> approvald.v1.RunApprovedRequest
+	31, // 59: approvald.v1.NodeService.InvokeNode:input_type -> approvald.v1.InvokeNodeRequest
+	33, // 60: approvald.v1.NodeService.ListTools:input_type -> approvald.v1.ListToolsRequest
+	36, // 61: approvald.v1.NodeService.InvokeTool:input_type -> approvald.v1.InvokeToolRequest
+	38, // 62: approvald.v1.NodeService.EnqueueWork:input_type -> approvald.v1.EnqueueWorkRequest
+	40, // 63: approvald.v1.NodeService.GetNodePolicy:input_type -> approvald.v1.GetNodePolicyRequest
+	42, // 64: approvald.v1.NodeService.SetNodePolicy:input_type -> approvald.v1.SetNodePolicyRequest
+	44, // 65: approvald.v1.NodeService.GetHostPolicy:input_type -> approvald.v1.GetHostPolicyRequest
+	46, // 66: approvald.v1.NodeService.SetHostPolicy:input_type -> approvald.v1.SetHostPolicyRequest
+	14, // 67: approvald.v1.NodeService.ListNodes:output_type -> approvald.v1.ListNodesResponse
+	16, // 68: approvald.v1.NodeService.GetNode:output_type -> approvald.v1.GetNodeResponse
+	18, // 69: approvald.v1.NodeService.WatchNodes:output_type -> approvald.v1.WatchNodesResponse
+	20, // 70: approvald.v1.NodeService.ApproveSurface:output_type -> approvald.v1.ApproveSurfaceResponse
+	22, // 71: approvald.v1.NodeService.RejectSurface:output_type -> approvald.v1.RejectSurfaceResponse
+	24, // 72: approvald.v1.NodeService.RenameNode:output_type -> approvald.v1.RenameNodeResponse
+	26, // 73: approvald.v1.NodeService.RemoveNode:output_type -> approvald.v1.RemoveNodeResponse
+	28, // 74: approvald.v1.NodeService.PrepareRun:output_type -> approvald.v1.PrepareRunResponse
+	30, // 75: approvald.v1.NodeService.RunApproved:output_type -> approvald.v1.RunApprovedResponse
+	32, // 76: approvald.v1.NodeService.InvokeNode:output_type -> approvald.v1.InvokeNodeResponse
+	34, // 77: approvald.v1.NodeService.ListTools:output_type -> approvald.v1.ListToolsResponse
+	37, // 78: approvald.v1.NodeService.InvokeTool:output_type -> approvald.v1.InvokeToolResponse
+	39, // 79: approvald.v1.NodeService.EnqueueWork:output_type -> approvald.v1.EnqueueWorkResponse
+	41, // 80: approvald.v1.NodeService.GetNodePolicy:output_type -> approvald.v1.GetNodePolicyResponse
+	43, // 81: approvald.v1.NodeService.SetNodePolicy:output_type -> approvald.v1.SetNodePolicyResponse
+	45, // 82: approvald.v1.NodeService.GetHostPolicy:output_type -> approvald.v1.GetHostPolicyResponse
+	47, // 83: approvald.v1.NodeService.SetHostPolicy:output_type -> approvald.v1.SetHostPolicyResponse
+	67, // [67:84] is the sub-list for method output_type
+	50, // [50:67] is the sub-list for method input_type
+	50, // [50:50] is the sub-list for extension type_name
+	50, // [50:50] is the sub-list for extension extendee
+	0,  // [0:50] is the sub-list for field type_name
 }
 
 func init() { file_approvald_v1_node_proto_init() }
@@ -3321,9 +3464,11 @@ func file_approvald_v1_node_proto_init() {
 		(*NodeEvent_Resolved)(nil),
 		(*NodeEvent_ChangedNodeId)(nil),
 		(*NodeEvent_Stats)(nil),
+		(*NodeEvent_Invoked)(nil),
+		(*NodeEvent_Cancelled)(nil),
 	}
-	file_approvald_v1_node_proto_msgTypes[27].OneofWrappers = []any{}
-	file_approvald_v1_node_proto_msgTypes[39].OneofWrappers = []any{
+	file_approvald_v1_node_proto_msgTypes[28].OneofWrappers = []any{}
+	file_approvald_v1_node_proto_msgTypes[40].OneofWrappers = []any{
 		(*SetNodePolicyRequest_File)(nil),
 		(*SetNodePolicyRequest_Native)(nil),
 	}
@@ -3333,7 +3478,7 @@ func file_approvald_v1_node_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_approvald_v1_node_proto_rawDesc), len(file_approvald_v1_node_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   47,
+			NumMessages:   48,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

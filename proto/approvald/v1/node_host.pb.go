@@ -22,6 +22,58 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+// A reason for a failure that will pass.
+type NodeObstacle int32
+
+const (
+	NodeObstacle_NODE_OBSTACLE_UNSPECIFIED NodeObstacle = 0
+	// The node did not begin the command, and may be sent it again.
+	NodeObstacle_NODE_OBSTACLE_NOT_READY NodeObstacle = 1
+	// The node's app is in the background.
+	NodeObstacle_NODE_OBSTACLE_BACKGROUND NodeObstacle = 2
+)
+
+// Enum value maps for NodeObstacle.
+var (
+	NodeObstacle_name = map[int32]string{
+		0: "NODE_OBSTACLE_UNSPECIFIED",
+		1: "NODE_OBSTACLE_NOT_READY",
+		2: "NODE_OBSTACLE_BACKGROUND",
+	}
+	NodeObstacle_value = map[string]int32{
+		"NODE_OBSTACLE_UNSPECIFIED": 0,
+		"NODE_OBSTACLE_NOT_READY":   1,
+		"NODE_OBSTACLE_BACKGROUND":  2,
+	}
+)
+
+func (x NodeObstacle) Enum() *NodeObstacle {
+	p := new(NodeObstacle)
+	*p = x
+	return p
+}
+
+func (x NodeObstacle) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (NodeObstacle) Descriptor() protoreflect.EnumDescriptor {
+	return file_approvald_v1_node_host_proto_enumTypes[0].Descriptor()
+}
+
+func (NodeObstacle) Type() protoreflect.EnumType {
+	return &file_approvald_v1_node_host_proto_enumTypes[0]
+}
+
+func (x NodeObstacle) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use NodeObstacle.Descriptor instead.
+func (NodeObstacle) EnumDescriptor() ([]byte, []int) {
+	return file_approvald_v1_node_host_proto_rawDescGZIP(), []int{0}
+}
+
 type ReportResultRequest struct {
 	state        protoimpl.MessageState `protogen:"open.v1"`
 	InvocationId string                 `protobuf:"bytes,1,opt,name=invocation_id,json=invocationId,proto3" json:"invocation_id,omitempty"`
@@ -29,10 +81,11 @@ type ReportResultRequest struct {
 	NodeId string `protobuf:"bytes,2,opt,name=node_id,json=nodeId,proto3" json:"node_id,omitempty"`
 	Ok     bool   `protobuf:"varint,3,opt,name=ok,proto3" json:"ok,omitempty"`
 	// As in InvokeNodeResponse.
-	PayloadJson   string `protobuf:"bytes,4,opt,name=payload_json,json=payloadJson,proto3" json:"payload_json,omitempty"`
-	Inline        bool   `protobuf:"varint,5,opt,name=inline,proto3" json:"inline,omitempty"`
-	ErrorCode     string `protobuf:"bytes,6,opt,name=error_code,json=errorCode,proto3" json:"error_code,omitempty"`
-	ErrorMessage  string `protobuf:"bytes,7,opt,name=error_message,json=errorMessage,proto3" json:"error_message,omitempty"`
+	PayloadJson   string       `protobuf:"bytes,4,opt,name=payload_json,json=payloadJson,proto3" json:"payload_json,omitempty"`
+	Inline        bool         `protobuf:"varint,5,opt,name=inline,proto3" json:"inline,omitempty"`
+	ErrorCode     string       `protobuf:"bytes,6,opt,name=error_code,json=errorCode,proto3" json:"error_code,omitempty"`
+	ErrorMessage  string       `protobuf:"bytes,7,opt,name=error_message,json=errorMessage,proto3" json:"error_message,omitempty"`
+	Obstacle      NodeObstacle `protobuf:"varint,8,opt,name=obstacle,proto3,enum=approvald.v1.NodeObstacle" json:"obstacle,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -114,6 +167,13 @@ func (x *ReportResultRequest) GetErrorMessage() string {
 		return x.ErrorMessage
 	}
 	return ""
+}
+
+func (x *ReportResultRequest) GetObstacle() NodeObstacle {
+	if x != nil {
+		return x.Obstacle
+	}
+	return NodeObstacle_NODE_OBSTACLE_UNSPECIFIED
 }
 
 type ReportResultResponse struct {
@@ -795,7 +855,7 @@ var File_approvald_v1_node_host_proto protoreflect.FileDescriptor
 
 const file_approvald_v1_node_host_proto_rawDesc = "" +
 	"\n" +
-	"\x1capprovald/v1/node_host.proto\x12\fapprovald.v1\x1a\x17approvald/v1/node.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe2\x01\n" +
+	"\x1capprovald/v1/node_host.proto\x12\fapprovald.v1\x1a\x17approvald/v1/node.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x9a\x02\n" +
 	"\x13ReportResultRequest\x12#\n" +
 	"\rinvocation_id\x18\x01 \x01(\tR\finvocationId\x12\x17\n" +
 	"\anode_id\x18\x02 \x01(\tR\x06nodeId\x12\x0e\n" +
@@ -804,7 +864,8 @@ const file_approvald_v1_node_host_proto_rawDesc = "" +
 	"\x06inline\x18\x05 \x01(\bR\x06inline\x12\x1d\n" +
 	"\n" +
 	"error_code\x18\x06 \x01(\tR\terrorCode\x12#\n" +
-	"\rerror_message\x18\a \x01(\tR\ferrorMessage\"0\n" +
+	"\rerror_message\x18\a \x01(\tR\ferrorMessage\x126\n" +
+	"\bobstacle\x18\b \x01(\x0e2\x1a.approvald.v1.NodeObstacleR\bobstacle\"0\n" +
 	"\x14ReportResultResponse\x12\x18\n" +
 	"\aignored\x18\x01 \x01(\bR\aignored\"U\n" +
 	"\x15ReportProgressRequest\x12#\n" +
@@ -841,7 +902,11 @@ const file_approvald_v1_node_host_proto_rawDesc = "" +
 	"\x11AckActionsRequest\x12\x10\n" +
 	"\x03ids\x18\x01 \x03(\tR\x03ids\"2\n" +
 	"\x12AckActionsResponse\x12\x1c\n" +
-	"\tremaining\x18\x01 \x01(\x05R\tremaining2\xe3\x04\n" +
+	"\tremaining\x18\x01 \x01(\x05R\tremaining*h\n" +
+	"\fNodeObstacle\x12\x1d\n" +
+	"\x19NODE_OBSTACLE_UNSPECIFIED\x10\x00\x12\x1b\n" +
+	"\x17NODE_OBSTACLE_NOT_READY\x10\x01\x12\x1c\n" +
+	"\x18NODE_OBSTACLE_BACKGROUND\x10\x022\xe3\x04\n" +
 	"\x0fNodeHostService\x12U\n" +
 	"\fReportResult\x12!.approvald.v1.ReportResultRequest\x1a\".approvald.v1.ReportResultResponse\x12[\n" +
 	"\x0eReportProgress\x12#.approvald.v1.ReportProgressRequest\x1a$.approvald.v1.ReportProgressResponse\x12R\n" +
@@ -864,52 +929,55 @@ func file_approvald_v1_node_host_proto_rawDescGZIP() []byte {
 	return file_approvald_v1_node_host_proto_rawDescData
 }
 
+var file_approvald_v1_node_host_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
 var file_approvald_v1_node_host_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
 var file_approvald_v1_node_host_proto_goTypes = []any{
-	(*ReportResultRequest)(nil),    // 0: approvald.v1.ReportResultRequest
-	(*ReportResultResponse)(nil),   // 1: approvald.v1.ReportResultResponse
-	(*ReportProgressRequest)(nil),  // 2: approvald.v1.ReportProgressRequest
-	(*ReportProgressResponse)(nil), // 3: approvald.v1.ReportProgressResponse
-	(*ReportEventRequest)(nil),     // 4: approvald.v1.ReportEventRequest
-	(*ReportEventResponse)(nil),    // 5: approvald.v1.ReportEventResponse
-	(*PublishToolsRequest)(nil),    // 6: approvald.v1.PublishToolsRequest
-	(*PublishToolsResponse)(nil),   // 7: approvald.v1.PublishToolsResponse
-	(*DrainWorkRequest)(nil),       // 8: approvald.v1.DrainWorkRequest
-	(*DrainWorkResponse)(nil),      // 9: approvald.v1.DrainWorkResponse
-	(*QueuedAction)(nil),           // 10: approvald.v1.QueuedAction
-	(*PullActionsRequest)(nil),     // 11: approvald.v1.PullActionsRequest
-	(*PullActionsResponse)(nil),    // 12: approvald.v1.PullActionsResponse
-	(*AckActionsRequest)(nil),      // 13: approvald.v1.AckActionsRequest
-	(*AckActionsResponse)(nil),     // 14: approvald.v1.AckActionsResponse
-	(*NodeTool)(nil),               // 15: approvald.v1.NodeTool
-	(*WorkItem)(nil),               // 16: approvald.v1.WorkItem
-	(*timestamppb.Timestamp)(nil),  // 17: google.protobuf.Timestamp
+	(NodeObstacle)(0),              // 0: approvald.v1.NodeObstacle
+	(*ReportResultRequest)(nil),    // 1: approvald.v1.ReportResultRequest
+	(*ReportResultResponse)(nil),   // 2: approvald.v1.ReportResultResponse
+	(*ReportProgressRequest)(nil),  // 3: approvald.v1.ReportProgressRequest
+	(*ReportProgressResponse)(nil), // 4: approvald.v1.ReportProgressResponse
+	(*ReportEventRequest)(nil),     // 5: approvald.v1.ReportEventRequest
+	(*ReportEventResponse)(nil),    // 6: approvald.v1.ReportEventResponse
+	(*PublishToolsRequest)(nil),    // 7: approvald.v1.PublishToolsRequest
+	(*PublishToolsResponse)(nil),   // 8: approvald.v1.PublishToolsResponse
+	(*DrainWorkRequest)(nil),       // 9: approvald.v1.DrainWorkRequest
+	(*DrainWorkResponse)(nil),      // 10: approvald.v1.DrainWorkResponse
+	(*QueuedAction)(nil),           // 11: approvald.v1.QueuedAction
+	(*PullActionsRequest)(nil),     // 12: approvald.v1.PullActionsRequest
+	(*PullActionsResponse)(nil),    // 13: approvald.v1.PullActionsResponse
+	(*AckActionsRequest)(nil),      // 14: approvald.v1.AckActionsRequest
+	(*AckActionsResponse)(nil),     // 15: approvald.v1.AckActionsResponse
+	(*NodeTool)(nil),               // 16: approvald.v1.NodeTool
+	(*WorkItem)(nil),               // 17: approvald.v1.WorkItem
+	(*timestamppb.Timestamp)(nil),  // 18: google.protobuf.Timestamp
 }
 var file_approvald_v1_node_host_proto_depIdxs = []int32{
-	15, // 0: approvald.v1.PublishToolsRequest.tools:type_name -> approvald.v1.NodeTool
-	15, // 1: approvald.v1.PublishToolsResponse.tools:type_name -> approvald.v1.NodeTool
-	16, // 2: approvald.v1.DrainWorkResponse.items:type_name -> approvald.v1.WorkItem
-	17, // 3: approvald.v1.QueuedAction.create_time:type_name -> google.protobuf.Timestamp
-	10, // 4: approvald.v1.PullActionsResponse.actions:type_name -> approvald.v1.QueuedAction
-	0,  // 5: approvald.v1.NodeHostService.ReportResult:input_type -> approvald.v1.ReportResultRequest
-	2,  // 6: approvald.v1.NodeHostService.ReportProgress:input_type -> approvald.v1.ReportProgressRequest
-	4,  // 7: approvald.v1.NodeHostService.ReportEvent:input_type -> approvald.v1.ReportEventRequest
-	6,  // 8: approvald.v1.NodeHostService.PublishTools:input_type -> approvald.v1.PublishToolsRequest
-	8,  // 9: approvald.v1.NodeHostService.DrainWork:input_type -> approvald.v1.DrainWorkRequest
-	11, // 10: approvald.v1.NodeHostService.PullActions:input_type -> approvald.v1.PullActionsRequest
-	13, // 11: approvald.v1.NodeHostService.AckActions:input_type -> approvald.v1.AckActionsRequest
-	1,  // 12: approvald.v1.NodeHostService.ReportResult:output_type -> approvald.v1.ReportResultResponse
-	3,  // 13: approvald.v1.NodeHostService.ReportProgress:output_type -> approvald.v1.ReportProgressResponse
-	5,  // 14: approvald.v1.NodeHostService.ReportEvent:output_type -> approvald.v1.ReportEventResponse
-	7,  // 15: approvald.v1.NodeHostService.PublishTools:output_type -> approvald.v1.PublishToolsResponse
-	9,  // 16: approvald.v1.NodeHostService.DrainWork:output_type -> approvald.v1.DrainWorkResponse
-	12, // 17: approvald.v1.NodeHostService.PullActions:output_type -> approvald.v1.PullActionsResponse
-	14, // 18: approvald.v1.NodeHostService.AckActions:output_type -> approvald.v1.AckActionsResponse
-	12, // [12:19] is the sub-list for method output_type
-	5,  // [5:12] is the sub-list for method input_type
-	5,  // [5:5] is the sub-list for extension type_name
-	5,  // [5:5] is the sub-list for extension extendee
-	0,  // [0:5] is the sub-list for field type_name
+	0,  // 0: approvald.v1.ReportResultRequest.obstacle:type_name -> approvald.v1.NodeObstacle
+	16, // 1: approvald.v1.PublishToolsRequest.tools:type_name -> approvald.v1.NodeTool
+	16, // 2: approvald.v1.PublishToolsResponse.tools:type_name -> approvald.v1.NodeTool
+	17, // 3: approvald.v1.DrainWorkResponse.items:type_name -> approvald.v1.WorkItem
+	18, // 4: approvald.v1.QueuedAction.create_time:type_name -> google.protobuf.Timestamp
+	11, // 5: approvald.v1.PullActionsResponse.actions:type_name -> approvald.v1.QueuedAction
+	1,  // 6: approvald.v1.NodeHostService.ReportResult:input_type -> approvald.v1.ReportResultRequest
+	3,  // 7: approvald.v1.NodeHostService.ReportProgress:input_type -> approvald.v1.ReportProgressRequest
+	5,  // 8: approvald.v1.NodeHostService.ReportEvent:input_type -> approvald.v1.ReportEventRequest
+	7,  // 9: approvald.v1.NodeHostService.PublishTools:input_type -> approvald.v1.PublishToolsRequest
+	9,  // 10: approvald.v1.NodeHostService.DrainWork:input_type -> approvald.v1.DrainWorkRequest
+	12, // 11: approvald.v1.NodeHostService.PullActions:input_type -> approvald.v1.PullActionsRequest
+	14, // 12: approvald.v1.NodeHostService.AckActions:input_type -> approvald.v1.AckActionsRequest
+	2,  // 13: approvald.v1.NodeHostService.ReportResult:output_type -> approvald.v1.ReportResultResponse
+	4,  // 14: approvald.v1.NodeHostService.ReportProgress:output_type -> approvald.v1.ReportProgressResponse
+	6,  // 15: approvald.v1.NodeHostService.ReportEvent:output_type -> approvald.v1.ReportEventResponse
+	8,  // 16: approvald.v1.NodeHostService.PublishTools:output_type -> approvald.v1.PublishToolsResponse
+	10, // 17: approvald.v1.NodeHostService.DrainWork:output_type -> approvald.v1.DrainWorkResponse
+	13, // 18: approvald.v1.NodeHostService.PullActions:output_type -> approvald.v1.PullActionsResponse
+	15, // 19: approvald.v1.NodeHostService.AckActions:output_type -> approvald.v1.AckActionsResponse
+	13, // [13:20] is the sub-list for method output_type
+	6,  // [6:13] is the sub-list for method input_type
+	6,  // [6:6] is the sub-list for extension type_name
+	6,  // [6:6] is the sub-list for extension extendee
+	0,  // [0:6] is the sub-list for field type_name
 }
 
 func init() { file_approvald_v1_node_host_proto_init() }
@@ -923,13 +991,14 @@ func file_approvald_v1_node_host_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_approvald_v1_node_host_proto_rawDesc), len(file_approvald_v1_node_host_proto_rawDesc)),
-			NumEnums:      0,
+			NumEnums:      1,
 			NumMessages:   15,
 			NumExtensions: 0,
 			NumServices:   1,
 		},
 		GoTypes:           file_approvald_v1_node_host_proto_goTypes,
 		DependencyIndexes: file_approvald_v1_node_host_proto_depIdxs,
+		EnumInfos:         file_approvald_v1_node_host_proto_enumTypes,
 		MessageInfos:      file_approvald_v1_node_host_proto_msgTypes,
 	}.Build()
 	File_approvald_v1_node_host_proto = out.File

@@ -141,13 +141,3 @@ func (c *Credential) Revoked() bool {
 
 // Ended returns a context that is done once the revocation is on disk.
 func (c *Credential) Ended() context.Context { return c.ended }
-
-type callerKey struct{}
-
-// NewContext returns a context that carries the caller of an RPC.
-func NewContext(ctx context.Context, caller *Caller) context.Context {
-	return context.WithValue(ctx, callerKey{}, caller)
-}
-
-// FromContext returns the caller of an RPC. Every RPC but health and reflection has one.
-func FromContext(ctx context.Context) *Caller { return ctx.Value(callerKey{}).(*Caller) }

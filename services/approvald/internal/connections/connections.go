@@ -30,18 +30,12 @@ type Conn struct {
 	mailbox *Mailbox[*pb.ConnectResponse]
 }
 
-// Send queues an event for the socket, and never blocks. It reports false if the socket is too far behind,
-// which closes it.
-func (c *Conn) Send(event *pb.GatewayEvent) bool {
-	return c.mailbox.Put(&pb.ConnectResponse{Message: &pb.ConnectResponse_Event{Event: event}})
-}
-
-// SendDeviceEvent is Send for a change to the devices.
+// SendDeviceEvent queues an event for the socket, and never blocks. A socket that is too far behind is closed.
 func (c *Conn) SendDeviceEvent(event *pb.DeviceEvent) {
 	c.mailbox.Put(&pb.ConnectResponse{Message: &pb.ConnectResponse_DeviceEvent{DeviceEvent: event}})
 }
 
-// SendNodeEvent is Send for a change to the nodes.
+// SendNodeEvent is SendDeviceEvent for an event about a node, or for one.
 func (c *Conn) SendNodeEvent(event *pb.NodeEvent) {
 	c.mailbox.Put(&pb.ConnectResponse{Message: &pb.ConnectResponse_NodeEvent{NodeEvent: event}})
 }

@@ -28,6 +28,7 @@ import (
 	"github.com/approvald/approvald/services/approvald/internal/keyring"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
 	"github.com/approvald/approvald/services/approvald/internal/lifecycle"
+	"github.com/approvald/approvald/services/approvald/internal/push"
 	"github.com/approvald/approvald/services/approvald/internal/revocations"
 	"github.com/approvald/approvald/services/approvald/internal/search"
 	"github.com/approvald/approvald/services/approvald/internal/store"
@@ -78,7 +79,8 @@ type Daemon struct {
 	grants      *grants.Service
 	hub         *subscriptions.Hub
 	approvals   *lifecycle.Service
-	deliveries  *delivery.Service
+	deliveries  *delivery.Outbox
+	pushes      *push.Service
 	connections *connections.Registry
 	devices     *devices.Service
 	grpc        *grpc.Server
@@ -136,6 +138,7 @@ func Start(options Options) (_ *Daemon, err error) {
 		return nil, err
 	}
 	d.background.Go(d.pruneRegularly)
+	d.background.Go(func() { d.pushes.Run(d.running) })
 	d.background.Go(func() { search.KeepIndexed(d.running, d.ledger, d.Log) })
 	d.background.Go(func() { timers.KeepClock(d.running, d.ledger, d.Log) })
 	d.Log.Info("approvald is ready", zap.String("version", version.String()), zap.Int64("epoch", epoch), zap.Strings("listen", d.addresses))

@@ -23,12 +23,15 @@ import (
 // wire connects the packages to each other and to gRPC. Nothing is served yet.
 func (d *Daemon) wire(epoch int64) error {
 	d.grants = grants.New(d.ledger, d.journal, d.key, d.directory)
-	pushes, err := push.Open(d.running, push.Options{Ledger: d.ledger, Key: d.key, Names: d.directory, Config: d.config.Load, Site: d.Site, Log: d.Log})
+	pushes, err := push.Open(d.running, push.Options{
+		Ledger: d.ledger, Journal: d.journal, Key: d.key, Names: d.directory, Config: d.config.Load, Site: d.Site, Log: d.Log,
+	})
 	if err != nil {
 		return err
 	}
+	d.pushes = pushes
 	d.closers = append(d.closers, pushes.Close)
-	d.deliveries, err = delivery.New(delivery.Options{
+	d.deliveries, err = delivery.NewOutbox(delivery.Options{
 		Ledger: d.ledger, Links: d.Site, Reviewers: d.directory, Config: d.config.Load, Log: d.Log, Metrics: d.registry,
 	})
 	if err != nil {
@@ -45,11 +48,9 @@ func (d *Daemon) wire(epoch int64) error {
 		d.hub.Close()
 		return err
 	}
-	d.deliveries.Approvals = d.approvals
 	d.cascade = cascade.Cascade{Directory: d.directory, Grants: d.grants, Approvals: d.approvals, ForgetPush: pushes.Forget}
 	identities := identity.Options{Ledger: d.ledger, Journal: d.journal, Key: d.key, Cascade: d.cascade}
 	people := identity.NewPeople(d.directory, identities)
-	d.deliveries.People = people
 	if d.tokens, err = identity.OpenTokens(d.running, identities); err != nil {
 		return errors.Join(err, d.approvals.Stop())
 	}
@@ -59,7 +60,8 @@ func (d *Daemon) wire(epoch int64) error {
 		Site: d.Site, SilentPairing: !d.ManualPairing, Log: d.Log,
 	})
 	nodeService := nodes.New(nodes.Options{
-		Ledger: d.ledger, Key: d.key, Approvals: d.approvals, Devices: d.devices, Connections: d.connections, Config: d.config.Load, Log: d.Log,
+		Ledger: d.ledger, Journal: d.journal, Key: d.key, Names: d.directory, Approvals: d.approvals, Devices: d.devices,
+		Connections: d.connections, Config: d.config.Load, Log: d.Log,
 	})
 
 	d.grpc, d.health = grpcapi.New(d.Log, d.registry, d.revocations.Held, d.connections, d.tokens)
@@ -72,9 +74,9 @@ func (d *Daemon) wire(epoch int64) error {
 	pb.RegisterAdminServiceServer(d.grpc, grpcapi.Admin{Tokens: d.tokens, People: people, Devices: d.devices})
 	pb.RegisterAuditServiceServer(d.grpc, grpcapi.Audit{Journal: d.journal})
 	pb.RegisterPushServiceServer(d.grpc, grpcapi.Push{Service: pushes})
-	pb.RegisterChannelServiceServer(d.grpc, d.deliveries)
-	pb.RegisterNodeServiceServer(d.grpc, nodeService)
-	pb.RegisterNodeHostServiceServer(d.grpc, nodeService)
+	pb.RegisterChannelServiceServer(d.grpc, grpcapi.Channels{Outbox: d.deliveries, Chats: delivery.NewChats(d.deliveries, d.approvals, people)})
+	pb.RegisterNodeServiceServer(d.grpc, grpcapi.Nodes{Service: nodeService})
+	pb.RegisterNodeHostServiceServer(d.grpc, grpcapi.NodeHost{Service: nodeService})
 	d.closers = append(d.closers, d.stopServing)
 	return nil
 }

@@ -31,22 +31,22 @@ const (
 )
 
 // AttachWorker keeps a worker in its channel's pool, and sends it tasks once it is the active one.
-func (s *Service) AttachWorker(req *pb.AttachWorkerRequest, stream pb.ChannelService_AttachWorkerServer) error {
-	ctx, end := context.WithCancelCause(stream.Context())
+func (o *Outbox) AttachWorker(ctx context.Context, caller *access.Caller, req *pb.AttachWorkerRequest, send func(*pb.AttachWorkerResponse) error) error {
+	ctx, end := context.WithCancelCause(ctx)
 	defer end(nil)
-	channel := access.FromContext(ctx).Channel
-	held, err := s.checkAttach(ctx, channel, req)
+	channel := caller.Channel
+	held, err := o.checkAttach(ctx, channel, req)
 	if err != nil {
 		return err
 	}
 	w := &worker{
 		id: req.GetWorkerId(), description: label(req.GetDescription(), maxDescription), language: req.GetLanguage(),
 		problem: label(req.GetProblem(), maxProblemText), starting: req.GetStarting(),
-		attached: s.now(), wakeups: make(chan struct{}, 1), end: end,
+		attached: o.Ledger.Reading(), wakeups: make(chan struct{}, 1), end: end,
 	}
-	pool, log := s.pool(channel), s.Log.With(zap.String("channel", channel), zap.String("worker", w.description))
+	pool, log := o.pool(channel), o.Log.With(zap.String("channel", channel), zap.String("worker", w.description))
 	leave := func(why string) {
-		if pool.leave(w, s.now()) {
+		if pool.leave(w, o.now()) {
 			log.Info(why)
 		}
 	}
@@ -56,12 +56,12 @@ func (s *Service) AttachWorker(req *pb.AttachWorkerRequest, stream pb.ChannelSer
 	}
 	defer leave("worker left")
 	log.Info("worker attached", zap.Bool("active", pool.isActive(w)))
-	s.storePresence(channel)
-	return s.serve(ctx, channel, w, stream.Send)
+	o.storePresence(channel)
+	return o.serve(ctx, channel, w, send)
 }
 
 // checkAttach returns the deliveries that the worker still holds.
-func (s *Service) checkAttach(ctx context.Context, channel string, req *pb.AttachWorkerRequest) (held []*delivery, _ error) {
+func (o *Outbox) checkAttach(ctx context.Context, channel string, req *pb.AttachWorkerRequest) (held []*delivery, _ error) {
 	switch platform, _ := config.SplitChannel(channel); {
 	case req.GetPlatform() != platform:
 		return nil, fault.New(fault.Forbidden, fmt.Sprintf("the token is for the channel %s, which is not of the worker's platform", channel),
@@ -72,7 +72,7 @@ func (s *Service) checkAttach(ctx context.Context, channel string, req *pb.Attac
 		return nil, fault.Oversized("held_delivery_ids", maxHeld, "entries")
 	}
 	for _, id := range req.GetHeldDeliveryIds() {
-		d, err := byID(s.Ledger.Reader(ctx), channel, id)
+		d, err := store.DeliveryByID(o.Ledger.Reader(ctx), channel, id)
 		if err != nil {
 			return nil, err
 		}
@@ -85,9 +85,9 @@ func (s *Service) checkAttach(ctx context.Context, channel string, req *pb.Attac
 
 type sender func(*pb.AttachWorkerResponse) error
 
-func (s *Service) serve(ctx context.Context, channel string, w *worker, send sender) error {
+func (o *Outbox) serve(ctx context.Context, channel string, w *worker, send sender) error {
 	for first, wasActive := true, false; ; first = false {
-		active, sleep := s.pool(channel).isActive(w), longestSleep
+		active, sleep := o.pool(channel).isActive(w), longestSleep
 		if first || active && !wasActive {
 			wasActive = active
 			lease := &pb.WorkerLease{Channel: channel, Active: active, Duration: durationpb.New(workerLease)}
@@ -96,18 +96,18 @@ func (s *Service) serve(ctx context.Context, channel string, w *worker, send sen
 			}
 		}
 		if active {
-			next, err := s.handOut(ctx, channel, w, send)
+			next, err := o.handOut(ctx, channel, w, send)
 			if err != nil && ctx.Err() == nil {
 				// The worker stays attached, so that people in its chats go on getting honest answers.
-				s.Log.Error("cannot hand out chat messages; will try again", zap.String("channel", channel), zap.Error(err))
+				o.Log.Error("cannot hand out chat messages; will try again", zap.String("channel", channel), zap.Error(err))
 			} else {
-				sleep = next.Sub(s.now())
+				sleep = next.Sub(o.now())
 			}
 		}
 		select {
 		case <-ctx.Done():
 			return context.Cause(ctx)
-		case <-s.stopped:
+		case <-o.stopped:
 			return fault.ErrShuttingDown
 		case <-w.wakeups:
 		case <-time.After(sleep):
@@ -116,56 +116,58 @@ func (s *Service) serve(ctx context.Context, channel string, w *worker, send sen
 }
 
 // handOut sends each free chat's next task if it is due, and returns when to look again.
-func (s *Service) handOut(ctx context.Context, channel string, w *worker, send sender) (timestamp.Due, error) {
-	pool, now := s.pool(channel), s.now()
+func (o *Outbox) handOut(ctx context.Context, channel string, w *worker, send sender) (timestamp.Due, error) {
+	pool, now := o.pool(channel), o.now()
 	again := now.Add(longestSleep)
-	candidates, err := nextPerChat(s.Ledger.Reader(ctx), channel)
+	candidates, err := store.NextDeliveries(o.Ledger.Reader(ctx), channel, o.stopping.Load())
 	for _, d := range candidates {
 		if later := pool.claim(w, d, now); later > 0 {
 			again = min(again, later)
 			continue
 		}
-		task, taskErr := s.beginAttempt(ctx, w, d)
+		task, taskErr := o.beginAttempt(ctx, w, d)
 		if task != nil {
 			taskErr = send(&pb.AttachWorkerResponse{Message: &pb.AttachWorkerResponse_Task{Task: task}})
 		}
-		if err = errors.Join(err, taskErr); taskErr != nil {
-			pool.release(w.id, d, d.state.step(), now.Add(longestSleep))
+		err = errors.Join(err, taskErr)
+		if taskErr != nil {
+			pool.release(w.id, d, stepOf(d), now.Add(longestSleep))
 		} else if task == nil {
-			pool.release(w.id, d, d.state.step(), 0)
+			pool.release(w.id, d, stepOf(d), 0)
 		}
 	}
 	return again, err
 }
 
 // beginAttempt counts an attempt in the ledger and returns its task, or nil if the step is no longer wanted.
-func (s *Service) beginAttempt(ctx context.Context, w *worker, seen *delivery) (*pb.Task, error) {
-	record, err := store.Approval(s.Ledger.Reader(ctx), seen.approvalID)
+func (o *Outbox) beginAttempt(ctx context.Context, w *worker, seen *delivery) (*pb.Task, error) {
+	record, err := store.Approval(o.Ledger.Reader(ctx), seen.ApprovalID)
 	if record == nil || err != nil {
 		return nil, err
 	}
-	task, err := s.taskFor(ctx, seen, record, w.language)
+	task, err := o.taskFor(ctx, seen, record, w.language)
 	if err != nil {
 		return nil, err
 	}
-	err = s.Ledger.Write(func(tx *ledger.Tx) error {
-		d, err := byID(tx, seen.channel, seen.id)
-		if d == nil || err != nil || d.state != seen.state || d.due > tx.Clock {
+	err = o.Ledger.Write(func(tx *ledger.Tx) error {
+		d, err := store.DeliveryByID(tx, seen.Channel, seen.ID)
+		if d == nil || err != nil || d.State != seen.State || d.Due > tx.Clock {
 			return err
 		}
-		if asks := d.state == toPost || d.state == toRemind; asks && !hasChat(s.chatsFor(record.Consent, d.channel), d.chat) {
-			d.moveTo(dropped) // the reviewer or the chat has been removed since
-			return s.save(tx, d)
+		if asks := d.State == toPost || d.State == toRemind; asks && !hasChat(o.chatsFor(record.Consent, d.Channel), d.Chat) {
+			moveTo(d, dropped) // the reviewer or the chat has been removed since
+			return o.save(tx, d)
 		}
 		// If this attempt too is never reported, the next one waits, so that a card which kills workers cannot spin.
-		if d.attempts > 0 {
-			d.due = tx.Clock.Add(d.backOff(d.attempts))
+		if d.Attempts > 0 {
+			d.Due = tx.Clock.Add(backOff(d, d.Attempts))
 		}
-		if d.attempts++; d.state == toPost {
-			d.unconfirmed++
+		d.Attempts++
+		if d.State == toPost {
+			d.Unconfirmed++
 		}
-		task.Attempt = int32(d.attempts)
-		return s.save(tx, d)
+		task.Attempt = int32(d.Attempts)
+		return o.save(tx, d)
 	})
 	if err != nil || task.GetAttempt() == 0 {
 		return nil, err
@@ -173,44 +175,41 @@ func (s *Service) beginAttempt(ctx context.Context, w *worker, seen *delivery) (
 	return task, nil
 }
 
-func (s *Service) taskFor(ctx context.Context, d *delivery, record *approval.Record, language string) (*pb.Task, error) {
-	task := &pb.Task{DeliveryId: d.id, Step: d.state.step(), Chat: d.chatProto(), Receipt: d.receipt()}
-	word := cards.Full
-	switch d.state {
+func (o *Outbox) taskFor(ctx context.Context, d *delivery, record *approval.Record, language string) (*pb.Task, error) {
+	task := &pb.Task{DeliveryId: d.ID, Step: stepOf(d), Chat: chatOf(d), Receipt: receiptOf(d)}
+	render := cards.Full
+	switch d.State {
 	case toAnnounce:
-		word = cards.Outcome
+		render = cards.Outcome
 	case toRemind:
-		word = cards.Reminder
-		others, err := inChat(s.Ledger.Reader(ctx), d.approvalID, d.channel, d.chat)
+		render = cards.Reminder
+		others, err := store.DeliveriesInChat(o.Ledger.Reader(ctx), d.ApprovalID, d.Channel, d.Chat)
 		if err != nil {
 			return nil, err
 		}
-		if card := slices.IndexFunc(others, func(other *delivery) bool { return other.state == shown }); card >= 0 {
-			task.Receipt = others[card].receipt()
+		if card := slices.IndexFunc(others, func(other *delivery) bool { return other.State == shown }); card >= 0 {
+			task.Receipt = receiptOf(others[card])
 		}
 	}
-	task.Card = word(record.Snapshot(nil, s.Links), record.Ref, language)
+	task.Card = render(record.Snapshot(nil, o.Links), record.Ref, language)
 	return task, nil
 }
 
 // RenewLease keeps a worker attached.
-func (s *Service) RenewLease(ctx context.Context, req *pb.RenewLeaseRequest) (*pb.RenewLeaseResponse, error) {
-	channel := access.FromContext(ctx).Channel
-	if err := s.pool(channel).renew(req.GetWorkerId(), label(req.GetProblem(), maxProblemText)); err != nil {
+func (o *Outbox) RenewLease(caller *access.Caller, req *pb.RenewLeaseRequest) (*pb.RenewLeaseResponse, error) {
+	channel := caller.Channel
+	if err := o.pool(channel).renew(req.GetWorkerId(), label(req.GetProblem(), maxProblemText)); err != nil {
 		return nil, err
 	}
-	s.storePresence(channel)
+	o.storePresence(channel)
 	return &pb.RenewLeaseResponse{}, nil
 }
 
-func (s *Service) storePresence(channel string) {
-	if !s.pool(channel).shouldStorePresence(s.now()) {
+func (o *Outbox) storePresence(channel string) {
+	if !o.pool(channel).shouldStorePresence(o.now()) {
 		return
 	}
-	if err := s.Ledger.Write(func(tx *ledger.Tx) error {
-		_, err := tx.Exec(`INSERT OR REPLACE INTO channel_presence (channel, seen_at_ms) VALUES (?, ?)`, channel, tx.Clock)
-		return err
-	}); err != nil {
-		s.Log.Warn("cannot store that a channel has a worker", zap.String("channel", channel), zap.Error(err))
+	if err := o.Ledger.Write(func(tx *ledger.Tx) error { return store.SaveChannelPresence(tx, channel) }); err != nil {
+		o.Log.Warn("cannot store that a channel has a worker", zap.String("channel", channel), zap.Error(err))
 	}
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.uber.org/zap"
-	"google.golang.org/grpc"
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/approvald/approvald/internal/config"
@@ -50,7 +49,10 @@ routes:
 // world is approvald without its sockets, on a real ledger and a fake clock.
 type world struct {
 	*testing.T
-	*delivery.Service
+	*delivery.Outbox
+	*delivery.Chats
+	People     *identity.People
+	Approvals  *lifecycle.Service
 	path       string
 	epoch      int64
 	clockError atomic.Int64
@@ -85,19 +87,20 @@ func (w *world) start() {
 	entries, err := journal.Open(w.Context(), book, key, people, w.path+".head")
 	require.NoError(w, err)
 	w.Cleanup(func() { assert.NoError(w, entries.Close()) })
-	w.Service, err = delivery.New(delivery.Options{
+	w.Outbox, err = delivery.NewOutbox(delivery.Options{
 		Ledger: book, Links: settings.Site{}, Reviewers: people, Config: w.config.Load, Log: zap.NewNop(), Metrics: w.registry,
 	})
 	require.NoError(w, err)
 	w.Approvals, err = lifecycle.Open(w.Context(), lifecycle.Options{
 		Ledger: book, Journal: entries, Epoch: w.epoch, Key: key, Grants: grants.New(book, entries, key, people), Limits: limits.New(w.config.Load),
-		Hub: subscriptions.New(people, settings.Site{}), Couriers: []lifecycle.Courier{w.Service}, Names: people,
+		Hub: subscriptions.New(people, settings.Site{}), Couriers: []lifecycle.Courier{w.Outbox}, Names: people,
 		Config: w.config.Load, Links: settings.Site{}, Log: zap.NewNop(), Metrics: w.registry,
 	})
 	require.NoError(w, err)
 	w.People = identity.NewPeople(people, identity.Options{
 		Ledger: book, Journal: entries, Key: key, Cascade: cascade.Cascade{Directory: people, Grants: w.Approvals.Grants, Approvals: w.Approvals},
 	})
+	w.Chats = delivery.NewChats(w.Outbox, w.Approvals, w.People)
 	w.configure(configuration)
 }
 
@@ -149,9 +152,9 @@ func (w *world) allow(id string) {
 
 func (w *world) status(channel string) *pb.ChannelStatus {
 	synctest.Wait()
-	resp, err := w.ListChannels(w.Context(), nil)
+	statuses, err := w.Statuses(w.Context())
 	require.NoError(w, err)
-	for _, status := range resp.GetChannels() {
+	for _, status := range statuses {
 		if status.GetName() == channel {
 			return status
 		}
@@ -159,24 +162,20 @@ func (w *world) status(channel string) *pb.ChannelStatus {
 	return nil
 }
 
-// as returns the context of a call with that channel's token.
-func (w *world) as(channel string) context.Context {
-	return access.NewContext(w.Context(), &access.Caller{Role: access.Channel, Channel: channel, TokenID: channel, Credential: access.NewCredential()})
+// as returns the holder of a channel's token.
+func (w *world) as(channel string) *access.Caller {
+	return &access.Caller{Role: access.Channel, Channel: channel, TokenID: channel, Credential: access.NewCredential()}
 }
 
 // worker is the far end of an AttachWorker stream.
 type worker struct {
-	grpc.ServerStream
 	w            *world
 	id, channel  string
-	ctx          context.Context
 	kill, freeze func()
 	inbox        chan *pb.Task
 	active       atomic.Bool
 	ended        chan error
 }
-
-func (k *worker) Context() context.Context { return k.ctx }
 
 func (k *worker) Send(message *pb.AttachWorkerResponse) error {
 	if task := message.GetTask(); task != nil {
@@ -189,13 +188,13 @@ func (k *worker) Send(message *pb.AttachWorkerResponse) error {
 
 func (w *world) attach(channel, id string, held ...string) *worker {
 	k := &worker{w: w, id: id, channel: channel, inbox: make(chan *pb.Task, 1000), ended: make(chan error, 1)}
-	ctx, cancel := context.WithCancel(w.as(channel))
+	ctx, cancel := context.WithCancel(w.Context())
 	alive, freeze := context.WithCancel(ctx)
-	k.ctx, k.freeze, k.kill = ctx, freeze, func() { cancel(); synctest.Wait() }
-	service := w.Service
+	k.freeze, k.kill = freeze, func() { cancel(); synctest.Wait() }
+	service := w.Outbox
 	go func() {
 		defer freeze()
-		k.ended <- service.AttachWorker(&pb.AttachWorkerRequest{WorkerId: id, Platform: "chat", HeldDeliveryIds: held}, k)
+		k.ended <- service.AttachWorker(ctx, w.as(channel), &pb.AttachWorkerRequest{WorkerId: id, Platform: "chat", HeldDeliveryIds: held}, k.Send)
 	}()
 	go func() {
 		for {
@@ -203,7 +202,7 @@ func (w *world) attach(channel, id string, held ...string) *worker {
 			case <-alive.Done():
 				return
 			case <-time.After(15 * time.Second):
-				_, _ = service.RenewLease(alive, &pb.RenewLeaseRequest{WorkerId: id}) // a lost lease shows in k.ended
+				_, _ = service.RenewLease(w.as(channel), &pb.RenewLeaseRequest{WorkerId: id}) // a lost lease shows in k.ended
 			}
 		}
 	}()

@@ -38,14 +38,14 @@ type workerPool struct {
 	seen, stored timestamp.Due
 
 	lastError                  string
-	lastErrorTime, lastSuccess timestamp.Due
+	lastErrorTime, lastSuccess timestamp.Millis
 }
 
 type worker struct {
 	id, description, language, problem string
 	// starting is true of a worker that has yet to reach its platform.
 	starting bool
-	attached timestamp.Due
+	attached timestamp.Reading
 	wakeups  chan struct{}
 	expiry   *time.Timer
 	end      context.CancelCauseFunc
@@ -101,8 +101,8 @@ func (p *workerPool) join(w *worker, held []*delivery, expire func()) error {
 	p.wakeActive()
 	w.expiry = time.AfterFunc(workerLease, expire)
 	for _, d := range held {
-		if _, taken := p.leases[d.chat]; !taken {
-			p.leases[d.chat] = lease{holder: w, deliveryID: d.id, until: w.attached.Add(taskLease)}
+		if _, taken := p.leases[d.Chat]; !taken {
+			p.leases[d.Chat] = lease{holder: w, deliveryID: d.ID, until: w.attached.Clock.Add(taskLease)}
 		}
 	}
 	return nil
@@ -178,11 +178,11 @@ func (p *workerPool) claim(w *worker, d *delivery, now timestamp.Due) timestamp.
 	if slices.Index(p.workers, w) != 0 {
 		return now.Add(taskLease)
 	}
-	if free := max(d.due, p.pauses[d.chat], p.leases[d.chat].until); free > now {
+	if free := max(d.Due, p.pauses[d.Chat], p.leases[d.Chat].until); free > now {
 		return free
 	}
-	delete(p.pauses, d.chat)
-	p.leases[d.chat] = lease{holder: w, deliveryID: d.id, step: d.state.step(), until: now.Add(taskLease)}
+	delete(p.pauses, d.Chat)
+	p.leases[d.Chat] = lease{holder: w, deliveryID: d.ID, step: stepOf(d), until: now.Add(taskLease)}
 	return 0
 }
 
@@ -193,50 +193,50 @@ func (p *workerPool) canStartBy(d *delivery, deadline timestamp.Due) bool {
 	if len(p.workers) == 0 || p.workers[0].starting {
 		return false
 	}
-	return p.leases[d.chat].deliveryID == d.id || max(d.due, p.pauses[d.chat]) < deadline
+	return p.leases[d.Chat].deliveryID == d.ID || max(d.Due, p.pauses[d.Chat]) < deadline
 }
 
 func (p *workerPool) holds(workerID string, d *delivery, step pb.TaskStep) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.leases[d.chat].covers(workerID, d, step)
+	return p.leases[d.Chat].covers(workerID, d, step)
 }
 
 // askAgain earns a card that is on its way one more attempt, should the present one fail.
 func (p *workerPool) askAgain(d *delivery) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if held := p.leases[d.chat]; held.deliveryID == d.id {
+	if held := p.leases[d.Chat]; held.deliveryID == d.ID {
 		held.askedAgain = true
-		p.leases[d.chat] = held
+		p.leases[d.Chat] = held
 	}
 }
 
 func (p *workerPool) wasAskedAgain(d *delivery) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.leases[d.chat].askedAgain
+	return p.leases[d.Chat].askedAgain
 }
 
 func (l lease) covers(workerID string, d *delivery, step pb.TaskStep) bool {
-	return l.deliveryID == d.id && l.holder.id == workerID && (l.step == step || l.step == pb.TaskStep_TASK_STEP_UNSPECIFIED)
+	return l.deliveryID == d.ID && l.holder.id == workerID && (l.step == step || l.step == pb.TaskStep_TASK_STEP_UNSPECIFIED)
 }
 
 // release frees a chat for its next task, from notBefore on.
 func (p *workerPool) release(workerID string, d *delivery, step pb.TaskStep, notBefore timestamp.Due) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.leases[d.chat].covers(workerID, d, step) {
-		delete(p.leases, d.chat)
+	if p.leases[d.Chat].covers(workerID, d, step) {
+		delete(p.leases, d.Chat)
 	}
 	if notBefore > 0 {
-		p.pauses[d.chat] = notBefore
+		p.pauses[d.Chat] = notBefore
 	}
 	p.wakeActive()
 }
 
 // note keeps the last result for the status. An empty failure is a success.
-func (p *workerPool) note(now timestamp.Due, failure string) {
+func (p *workerPool) note(now timestamp.Millis, failure string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if failure == "" {
@@ -246,13 +246,13 @@ func (p *workerPool) note(now timestamp.Due, failure string) {
 	}
 }
 
-func (p *workerPool) status(now timestamp.Reading) *pb.ChannelStatus {
+func (p *workerPool) status() *pb.ChannelStatus {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	status := &pb.ChannelStatus{LastError: p.lastError, LastErrorTime: now.Wall(p.lastErrorTime).Proto(), LastSuccessTime: now.Wall(p.lastSuccess).Proto()}
+	status := &pb.ChannelStatus{LastError: p.lastError, LastErrorTime: p.lastErrorTime.Proto(), LastSuccessTime: p.lastSuccess.Proto()}
 	for place, w := range p.workers {
 		status.Workers = append(status.Workers, &pb.WorkerStatus{
-			Id: w.id, Description: w.description, Active: place == 0 && !w.starting, AttachTime: now.Wall(w.attached).Proto(), Problem: w.problem,
+			Id: w.id, Description: w.description, Active: place == 0 && !w.starting, AttachTime: w.attached.Now.Proto(), Problem: w.problem,
 		})
 	}
 	return status

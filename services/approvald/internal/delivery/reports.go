@@ -2,7 +2,6 @@ package delivery
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -16,6 +15,7 @@ import (
 	"github.com/approvald/approvald/services/approvald/internal/access"
 	"github.com/approvald/approvald/services/approvald/internal/fault"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
+	"github.com/approvald/approvald/services/approvald/internal/store"
 	"github.com/approvald/approvald/services/approvald/internal/timestamp"
 )
 
@@ -43,8 +43,8 @@ var retries = map[state]retryPolicy{
 }
 
 // backOff is the wait after that many failed attempts at the present step.
-func (d *delivery) backOff(failures int) time.Duration {
-	longest := retries[d.state].longest
+func backOff(d *delivery, failures int) time.Duration {
+	longest := retries[d.State].longest
 	pauses := backoff.ExponentialBackOff{InitialInterval: time.Second, Multiplier: 2, MaxInterval: longest}
 	// The count is kept in the ledger, so the sequence is replayed up to it.
 	wait := pauses.NextBackOff()
@@ -55,14 +55,13 @@ func (d *delivery) backOff(failures int) time.Duration {
 }
 
 // ReportTask records how a task went. None of it touches the approval.
-func (s *Service) ReportTask(ctx context.Context, req *pb.ReportTaskRequest) (*pb.ReportTaskResponse, error) {
+func (o *Outbox) ReportTask(caller *access.Caller, req *pb.ReportTaskRequest) (*pb.ReportTaskResponse, error) {
 	if err := checkReport(req); err != nil {
 		return nil, err
 	}
-	caller := access.FromContext(ctx)
-	pool := s.pool(caller.Channel)
-	err := s.Ledger.WriteFor(caller, func(tx *ledger.Tx) error {
-		d, err := byID(tx, caller.Channel, req.GetDeliveryId())
+	pool := o.pool(caller.Channel)
+	err := o.Ledger.WriteFor(caller, func(tx *ledger.Tx) error {
+		d, err := store.DeliveryByID(tx, caller.Channel, req.GetDeliveryId())
 		if err != nil {
 			return err
 		}
@@ -75,15 +74,15 @@ func (s *Service) ReportTask(ctx context.Context, req *pb.ReportTaskRequest) (*p
 		}
 		tx.OnCommit(func() { pool.release(req.GetWorkerId(), d, req.GetStep(), notBefore) })
 		if req.GetFailure() == nil {
-			tx.OnCommit(func() { s.noteResult(d, req, tx.Clock) })
-			return s.succeeded(tx, d, req)
+			tx.OnCommit(func() { o.noteResult(d, req, tx.Now) })
+			return o.succeeded(tx, d, req)
 		}
 		// A failure counts once, and only from the worker whose attempt is the current one.
 		if !pool.holds(req.GetWorkerId(), d, req.GetStep()) {
 			return nil
 		}
-		tx.OnCommit(func() { s.noteResult(d, req, tx.Clock) })
-		return s.failed(tx, d, req)
+		tx.OnCommit(func() { o.noteResult(d, req, tx.Now) })
+		return o.failed(tx, d, req)
 	})
 	return &pb.ReportTaskResponse{}, err
 }
@@ -115,140 +114,140 @@ func checkReceipt(receipt *pb.Receipt) error {
 	return nil
 }
 
-func (s *Service) succeeded(tx *ledger.Tx, d *delivery, req *pb.ReportTaskRequest) error {
+func (o *Outbox) succeeded(tx *ledger.Tx, d *delivery, req *pb.ReportTaskRequest) error {
 	switch step := req.GetStep(); {
 	case step == pb.TaskStep_TASK_STEP_POST:
-		return s.recordCard(tx, d, req.GetSent())
-	case step != d.state.step():
+		return o.recordCard(tx, d, req.GetSent())
+	case step != stepOf(d):
 		return nil // a repeat
 	case step == pb.TaskStep_TASK_STEP_REMIND:
-		d.moveTo(reminded)
+		moveTo(d, reminded)
 	case step == pb.TaskStep_TASK_STEP_ANNOUNCE:
-		d.moveTo(announced)
+		moveTo(d, announced)
 	default:
-		return s.finalized(tx, d, req.GetFinalization())
+		return o.finalized(tx, d, req.GetFinalization())
 	}
-	return s.save(tx, d)
+	return o.save(tx, d)
 }
 
 // recordCard notes that a card is in a chat, whatever has become of its delivery meanwhile. It reads the approval
 // in the same transaction, so either it sees the outcome or the settling transaction sees the card.
-func (s *Service) recordCard(tx *ledger.Tx, d *delivery, receipt *pb.Receipt) error {
-	others, err := inChat(tx, d.approvalID, d.channel, d.chat)
+func (o *Outbox) recordCard(tx *ledger.Tx, d *delivery, receipt *pb.Receipt) error {
+	others, err := store.DeliveriesInChat(tx, d.ApprovalID, d.Channel, d.Chat)
 	if err != nil {
 		return err
 	}
 	recorded := slices.ContainsFunc(others, func(other *delivery) bool {
 		if key := receipt.GetMessageKey(); key != "" {
-			return other.messageKey == key
+			return other.MessageKey == key
 		}
-		return other.sent > 0 && other.locator == receipt.GetLocator() && (other.locator != "" || other.id == d.id)
+		return other.Sent > 0 && other.Locator == receipt.GetLocator() && (other.Locator != "" || other.ID == d.ID)
 	})
 	switch {
-	case recorded && d.sent > 0:
+	case recorded && d.Sent > 0:
 		return nil
 	case recorded: // a press got here before the report
-		d.moveTo(dropped)
-		return s.save(tx, d)
-	case d.sent > 0: // two workers both sent it, and both copies have to be finalized
-		d = newDelivery(tx.Clock, d.approvalID, d.channel, d.chatProto())
+		moveTo(d, dropped)
+		return o.save(tx, d)
+	case d.Sent > 0: // two workers both sent it, and both copies have to be finalized
+		d = newDelivery(tx.Reading, d.ApprovalID, d.Channel, chatOf(d))
 	}
-	pending, err := isPending(tx, d.approvalID)
+	pending, err := store.AwaitsAnswer(tx, d.ApprovalID)
 	if err != nil {
 		return err
 	}
-	d.sent, d.locator, d.messageKey, d.partial = tx.Clock, receipt.GetLocator(), receipt.GetMessageKey(), receipt.GetPartial()
-	d.moveTo(shown)
+	d.Sent, d.Locator, d.MessageKey, d.Partial = tx.Now, receipt.GetLocator(), receipt.GetMessageKey(), receipt.GetPartial()
+	moveTo(d, shown)
 	if !pending {
-		d.moveTo(toFinalize)
+		moveTo(d, toFinalize)
 	}
-	return s.save(tx, d)
+	return o.save(tx, d)
 }
 
-func (s *Service) failed(tx *ledger.Tx, d *delivery, req *pb.ReportTaskRequest) error {
-	was := d.state
-	d.fail(req.GetStep(), req.GetFailure(), tx.Clock)
-	if was == toPost && s.pool(d.channel).wasAskedAgain(d) {
-		d.state, d.due = toPost, tx.Clock
+func (o *Outbox) failed(tx *ledger.Tx, d *delivery, req *pb.ReportTaskRequest) error {
+	was := d.State
+	fail(d, req.GetStep(), req.GetFailure(), tx.Clock)
+	if was == toPost && o.pool(d.Channel).wasAskedAgain(d) {
+		d.State, d.Due = toPost, tx.Clock
 	}
-	if was == toFinalize && (d.state == failed || d.attempts >= editsBeforeOutcome) {
-		if err := s.announceMeanwhile(tx, d); err != nil {
+	if was == toFinalize && (d.State == failed || d.Attempts >= editsBeforeOutcome) {
+		if err := o.announceMeanwhile(tx, d); err != nil {
 			return err
 		}
 	}
-	return s.save(tx, d)
+	return o.save(tx, d)
 }
 
 // followUpID names the delivery that tells a card's outcome while the card itself cannot be edited.
-func (d *delivery) followUpID() string { return d.id + "-outcome" }
+func followUpID(d *delivery) string { return d.ID + "-outcome" }
 
 // announceMeanwhile queues a card's outcome, once, as a delivery of its own, so that the card is still owed its edit.
-func (s *Service) announceMeanwhile(tx *ledger.Tx, card *delivery) error {
-	if known, err := byID(tx, card.channel, card.followUpID()); known != nil || err != nil {
+func (o *Outbox) announceMeanwhile(tx *ledger.Tx, card *delivery) error {
+	if known, err := store.DeliveryByID(tx, card.Channel, followUpID(card)); known != nil || err != nil {
 		return err
 	}
 	followUp := *card
-	followUp.id = card.followUpID()
-	followUp.moveTo(toAnnounce)
-	return s.save(tx, &followUp)
+	followUp.ID = followUpID(card)
+	moveTo(&followUp, toAnnounce)
+	return o.save(tx, &followUp)
 }
 
 // finalized ends a card's delivery so that the chat is told the outcome once.
-func (s *Service) finalized(tx *ledger.Tx, card *delivery, how pb.Finalization) error {
-	followUp, err := byID(tx, card.channel, card.followUpID())
+func (o *Outbox) finalized(tx *ledger.Tx, card *delivery, how pb.Finalization) error {
+	followUp, err := store.DeliveryByID(tx, card.Channel, followUpID(card))
 	if err != nil {
 		return err
 	}
 	switch {
 	case how == pb.Finalization_FINALIZATION_REPLACED:
-		card.moveTo(replaced)
-	case followUp != nil && followUp.state == announced:
-		card.moveTo(announced)
+		moveTo(card, replaced)
+	case followUp != nil && followUp.State == announced:
+		moveTo(card, announced)
 	default:
-		card.moveTo(toAnnounce)
+		moveTo(card, toAnnounce)
 	}
-	if followUp != nil && followUp.state == toAnnounce {
-		followUp.moveTo(dropped)
-		return s.save(tx, card, followUp)
+	if followUp != nil && followUp.State == toAnnounce {
+		moveTo(followUp, dropped)
+		return o.save(tx, card, followUp)
 	}
-	return s.save(tx, card)
+	return o.save(tx, card)
 }
 
 // fail applies the retry policy to a failed attempt.
-func (d *delivery) fail(step pb.TaskStep, failure *pb.TaskFailure, now timestamp.Due) {
+func fail(d *delivery, step pb.TaskStep, failure *pb.TaskFailure, now timestamp.Due) {
 	limited := failure.GetRetryAfter() != nil
 	if step == pb.TaskStep_TASK_STEP_POST && (limited || failure.GetPermanent()) {
-		d.unconfirmed = max(d.unconfirmed-1, 0)
-		if d.state == toAnnounce && d.sent == 0 && d.unconfirmed == 0 {
-			d.moveTo(dropped) // it was settled meanwhile, and no card is there to be followed up
+		d.Unconfirmed = max(d.Unconfirmed-1, 0)
+		if d.State == toAnnounce && d.Sent == 0 && d.Unconfirmed == 0 {
+			moveTo(d, dropped) // it was settled meanwhile, and no card is there to be followed up
 		}
 	}
-	switch policy := retries[d.state]; {
-	case step != d.state.step():
+	switch policy := retries[d.State]; {
+	case step != stepOf(d):
 	case failure.GetPermanent():
-		d.moveTo(failed)
+		moveTo(d, failed)
 	case limited: // the whole chat waits, and the delivery keeps its place and its attempts
-		d.attempts, d.due = max(d.attempts-1, 0), min(d.due, now)
-	case policy.attempts > 0 && d.attempts >= policy.attempts:
-		d.moveTo(failed)
+		d.Attempts, d.Due = max(d.Attempts-1, 0), min(d.Due, now)
+	case policy.attempts > 0 && d.Attempts >= policy.attempts:
+		moveTo(d, failed)
 	default:
-		d.due = now.Add(d.backOff(d.attempts))
+		d.Due = now.Add(backOff(d, d.Attempts))
 	}
 }
 
-func (s *Service) noteResult(d *delivery, req *pb.ReportTaskRequest, now timestamp.Due) {
+func (o *Outbox) noteResult(d *delivery, req *pb.ReportTaskRequest, now timestamp.Millis) {
 	step, result, problem := words.Of(req.GetStep()), "ok", ""
 	switch failure := req.GetFailure(); {
 	case failure.GetRetryAfter() != nil && !failure.GetPermanent():
-		s.tasks.WithLabelValues(d.channel, step, "rate-limited").Inc()
+		o.tasks.WithLabelValues(d.Channel, step, "rate-limited").Inc()
 		return
 	case failure != nil:
 		result = "failed"
-		problem = fmt.Sprintf("%s in chat %s: %s", step, d.chat, cmp.Or(label(failure.GetMessage(), maxProblemText), "no reason given"))
+		problem = fmt.Sprintf("%s in chat %s: %s", step, d.Chat, cmp.Or(label(failure.GetMessage(), maxProblemText), "no reason given"))
 		// The worker's own log has the platform's words, which might quote the request.
-		s.Log.Warn("delivery failed", zap.String("id", d.approvalID), zap.String("channel", d.channel), zap.String("chat", d.chat),
-			zap.String("step", step), zap.String("state", string(d.state)))
+		o.Log.Warn("delivery failed", zap.String("id", d.ApprovalID), zap.String("channel", d.Channel), zap.String("chat", d.Chat),
+			zap.String("step", step), zap.String("state", string(d.State)))
 	}
-	s.tasks.WithLabelValues(d.channel, step, result).Inc()
-	s.pool(d.channel).note(now, problem)
+	o.tasks.WithLabelValues(d.Channel, step, result).Inc()
+	o.pool(d.Channel).note(now, problem)
 }

@@ -180,7 +180,7 @@ func TestACardWhoseEditWasRefusedIsTriedAgainWhenPressed(t *testing.T) {
 		k.failed(k.expect("finalize j1 a1"), &pb.TaskFailure{Permanent: true})
 		k.sent(k.expect("announce j1 a1"), "m2")
 
-		got, err := w.GetCard(w.as("chat"), &pb.GetCardRequest{Sender: person("a1"), MessageKey: "m1"})
+		got, err := w.GetCard(w.Context(), w.as("chat"), &pb.GetCardRequest{Sender: person("a1"), MessageKey: "m1"})
 		require.NoError(w, err)
 		assert.False(w, got.GetTracked(), "its buttons are still there")
 	})

@@ -7,10 +7,11 @@ import (
 	"github.com/approvald/approvald/services/approvald/internal/access"
 	"github.com/approvald/approvald/services/approvald/internal/approval"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
+	"github.com/approvald/approvald/services/approvald/internal/store"
 )
 
 // chatsFor returns where in a channel a record may be shown: its reviewers' private chats, and the shared ones.
-func (s *Service) chatsFor(consent access.Consent, channel string) []*pb.Chat {
+func (o *Outbox) chatsFor(consent access.Consent, channel string) []*pb.Chat {
 	if !slices.Contains(consent.Channels, channel) {
 		return nil
 	}
@@ -24,10 +25,10 @@ func (s *Service) chatsFor(consent access.Consent, channel string) []*pb.Chat {
 	}
 	for _, key := range consent.Reviewers {
 		if name, ok := access.ReviewerOfKey(key); ok {
-			add(s.Reviewers.Accounts(name, channel), false)
+			add(o.Reviewers.Accounts(name, channel), false)
 		}
 	}
-	add(s.Config().Channels[channel].Chats, true)
+	add(o.Config().Channels[channel].Chats, true)
 	return chats
 }
 
@@ -36,44 +37,45 @@ func hasChat(chats []*pb.Chat, id string) bool {
 }
 
 // Reaches reports whether one of the record's channels has a chat to ask in, and a worker, or had one just now.
-func (s *Service) Reaches(record *approval.Record) bool {
+func (o *Outbox) Reaches(record *approval.Record) bool {
 	return slices.ContainsFunc(record.Channels, func(channel string) bool {
-		return s.pool(channel).isRoute(s.now()) && len(s.chatsFor(record.Consent, channel)) > 0
+		return o.pool(channel).isRoute(o.now()) && len(o.chatsFor(record.Consent, channel)) > 0
 	})
 }
 
 // Opened queues a card, and the route's reminder, for each chat. They wait for a worker if there is none.
-func (s *Service) Opened(tx *ledger.Tx, record *approval.Record) error {
+func (o *Outbox) Opened(tx *ledger.Tx, record *approval.Record) error {
 	var queue []*delivery
 	for _, channel := range slices.Compact(slices.Sorted(slices.Values(record.Channels))) {
-		for _, chat := range s.chatsFor(record.Consent, channel) {
-			queue = append(queue, newDelivery(tx.Clock, record.ID, channel, chat))
+		for _, chat := range o.chatsFor(record.Consent, channel) {
+			queue = append(queue, newDelivery(tx.Reading, record.ID, channel, chat))
 			if at := tx.Clock.Add(record.RemindAfter); at > tx.Clock && at < record.Deadline {
-				reminder := newDelivery(tx.Clock, record.ID, channel, chat)
-				reminder.state, reminder.due = toRemind, at
+				reminder := newDelivery(tx.Reading, record.ID, channel, chat)
+				reminder.State, reminder.Due = toRemind, at
 				queue = append(queue, reminder)
 			}
 		}
 	}
-	return s.save(tx, queue...)
+	return o.save(tx, queue...)
 }
 
 // Settled schedules the end of each of the record's cards, and drops what has not been sent.
-func (s *Service) Settled(tx *ledger.Tx, record *approval.Record) error {
-	open, err := ledger.All(tx, scanDelivery, selectDeliveries+`WHERE approval_id = ? AND (state = 'shown' OR due_at_ms > 0)`, record.ID)
+func (o *Outbox) Settled(tx *ledger.Tx, record *approval.Record) error {
+	all, err := store.Deliveries(tx, record.ID)
 	if err != nil {
 		return err
 	}
+	open := slices.DeleteFunc(all, func(d *delivery) bool { return d.State != shown && d.Due == 0 })
 	for _, d := range open {
 		switch {
-		case d.state == shown:
-			d.moveTo(toFinalize)
-		case d.state == toPost && d.unconfirmed > 0:
+		case d.State == shown:
+			moveTo(d, toFinalize)
+		case d.State == toPost && d.Unconfirmed > 0:
 			// A card may be in the chat. If its receipt still comes, it is finalized instead.
-			d.moveTo(toAnnounce)
+			moveTo(d, toAnnounce)
 		default:
-			d.moveTo(dropped)
+			moveTo(d, dropped)
 		}
 	}
-	return s.save(tx, open...)
+	return o.save(tx, open...)
 }

@@ -33,11 +33,11 @@ func TestAShutdownDoesNotWaitForAChatThatIsPausedForLonger(t *testing.T) {
 
 func TestAWorkerThatHasYetToReachItsPlatformIsListedButGetsNoTasks(t *testing.T) {
 	run(t, func(w *world) {
-		ctx, leave := context.WithCancel(w.as("chat"))
+		ctx, leave := context.WithCancel(w.Context())
 		defer leave()
-		starting := &worker{w: w, ctx: ctx, inbox: make(chan *pb.Task, 10)}
+		starting := &worker{w: w, inbox: make(chan *pb.Task, 10)}
 		go func() {
-			_ = w.AttachWorker(&pb.AttachWorkerRequest{WorkerId: "w0", Platform: "chat", Starting: true, Problem: "no network"}, starting)
+			_ = w.AttachWorker(ctx, w.as("chat"), &pb.AttachWorkerRequest{WorkerId: "w0", Platform: "chat", Starting: true, Problem: "no network"}, starting.Send)
 		}()
 		synctest.Wait()
 		w.ask("solo", "j1")
@@ -48,5 +48,37 @@ func TestAWorkerThatHasYetToReachItsPlatformIsListedButGetsNoTasks(t *testing.T)
 
 		w.attach("chat", "w1").expect("post j1 a1")
 		starting.expect()
+	})
+}
+
+func TestAShutdownLeavesTheCardsOfDurableRequestsToTheNextStart(t *testing.T) {
+	run(t, func(w *world) {
+		ask := func(id string) {
+			req := request("slow", id, "touch "+id)
+			req.Durable = true
+			w.send(req)
+		}
+		k := w.attach("chat", "w1")
+		ask("shown")
+		k.drain()
+		ask("on-its-way")
+		held := k.expect("post on-its-way a1")
+		ask("queued")
+
+		require.NoError(w, w.Approvals.Stop())
+		start := time.Now()
+		w.Stop(delivery.ShutdownGrace)
+		assert.Zero(w, time.Since(start))
+		k.expect()
+		require.NoError(w, w.Ledger.Close())
+
+		w.start()
+		k = w.attach("chat", "w1", held.GetDeliveryId())
+		k.sent(held, "m2")
+		assert.Equal(w, []string{"post queued a1"}, describe(k.drain()))
+		w.allow("shown")
+		assert.Equal(w, []string{"finalize shown a1"}, describe(k.drain()))
+		time.Sleep(30 * time.Minute)
+		assert.Equal(w, []string{"remind on-its-way a1", "remind queued a1"}, describe(k.drain()))
 	})
 }

@@ -1,29 +1,32 @@
 package delivery
 
 import (
+	"slices"
 	"time"
 
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
 	"github.com/approvald/approvald/services/approvald/internal/lifecycle"
+	"github.com/approvald/approvald/services/approvald/internal/store"
 )
 
-var _ lifecycle.CardEditor = (*Service)(nil)
+var _ lifecycle.CardEditor = (*Outbox)(nil)
 
 // Replaced has the cards of a record name its successor. A card that cannot be edited is left as it is:
 // the successor's own card follows it, and names the old one.
-func (s *Service) Replaced(tx *ledger.Tx, id string) error {
-	cards, err := ledger.All(tx, scanDelivery, selectDeliveries+`WHERE approval_id = ? AND (state = 'replaced' OR state = 'finalize')`, id)
+func (o *Outbox) Replaced(tx *ledger.Tx, id string) error {
+	all, err := store.Deliveries(tx, id)
 	if err != nil {
 		return err
 	}
+	cards := slices.DeleteFunc(all, func(d *delivery) bool { return d.State != replaced && d.State != toFinalize })
 	for _, card := range cards {
-		if card.state == toFinalize && card.attempts > 0 {
+		if card.State == toFinalize && card.Attempts > 0 {
 			// An edit without the successor is on its way, so another has to follow it.
-			card.id += "-successor"
+			card.ID += "-successor"
 		}
-		card.moveTo(toFinalize)
+		moveTo(card, toFinalize)
 		// Keeps back an attempt that was worded before this commit and has yet to begin.
-		card.due = tx.Clock.Add(time.Second)
+		card.Due = tx.Clock.Add(time.Second)
 	}
-	return s.save(tx, cards...)
+	return o.save(tx, cards...)
 }

@@ -33,7 +33,9 @@ var errUnconfirmed = fault.New(fault.Storage, "approvald's ledger has been resto
 	"Try again once the operator has done that; approvald's log says how.")
 
 // callerOf returns the caller of an RPC. Every RPC but health and reflection has one.
-func callerOf(ctx context.Context) *access.Caller { return access.FromContext(ctx) }
+func callerOf(ctx context.Context) *access.Caller { return ctx.Value(callerKey{}).(*access.Caller) }
+
+type callerKey struct{}
 
 // guard stands before every RPC: it authenticates, applies the permission table, and turns errors into statuses.
 type guard struct {
@@ -49,7 +51,7 @@ func (g *guard) unary(ctx context.Context, req any, info *grpc.UnaryServerInfo, 
 	if err != nil {
 		return nil, err
 	}
-	return handle(access.NewContext(ctx, caller), req)
+	return handle(context.WithValue(ctx, callerKey{}, caller), req)
 }
 
 func (g *guard) stream(service any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handle grpc.StreamHandler) (err error) {
@@ -61,10 +63,11 @@ func (g *guard) stream(service any, stream grpc.ServerStream, info *grpc.StreamS
 	if caller == nil {
 		return handle(service, stream)
 	}
-	ctx, cancel := context.WithCancel(access.NewContext(stream.Context(), caller))
+	ctx, cancel := context.WithCancel(context.WithValue(stream.Context(), callerKey{}, caller))
 	defer cancel()
 	defer context.AfterFunc(caller.Ended(), cancel)()
-	if err = handle(service, callerStream{stream, ctx}); caller.Revoked() {
+	err = handle(service, callerStream{stream, ctx})
+	if caller.Revoked() {
 		return fault.ErrRevoked
 	}
 	return err

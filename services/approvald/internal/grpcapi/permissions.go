@@ -7,7 +7,6 @@ import (
 
 	healthpb "google.golang.org/grpc/health/grpc_health_v1"
 
-	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/access"
 	"github.com/approvald/approvald/services/approvald/internal/fault"
 )
@@ -66,46 +65,6 @@ var permissions = table{
 	healthpb.Health_Watch_FullMethodName:                             public,
 	"/grpc.reflection.v1.ServerReflection/ServerReflectionInfo":      public,
 	"/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo": public,
-
-	pb.ChannelService_AttachWorker_FullMethodName:     workers,
-	pb.ChannelService_RenewLease_FullMethodName:       workers,
-	pb.ChannelService_ReportTask_FullMethodName:       workers,
-	pb.ChannelService_GetCard_FullMethodName:          workers,
-	pb.ChannelService_AdoptCard_FullMethodName:        workers,
-	pb.ChannelService_ResendCards_FullMethodName:      workers,
-	pb.ChannelService_RedeemChatInvite_FullMethodName: workers,
-	pb.ChannelService_ListChannels_FullMethodName:     admins,
-
-	pb.PushService_GetPushKey_FullMethodName:             operators,
-	pb.PushService_SetPushSubscription_FullMethodName:    operators,
-	pb.PushService_DeletePushSubscription_FullMethodName: operators,
-	pb.PushService_SendTestPush_FullMethodName:           operators,
-
-	pb.NodeService_ListNodes_FullMethodName:      nodeViewers,
-	pb.NodeService_GetNode_FullMethodName:        {scope: access.ScopeRead, roles: []access.Role{access.Agent}},
-	pb.NodeService_WatchNodes_FullMethodName:     nodeViewers,
-	pb.NodeService_ApproveSurface_FullMethodName: pairers,
-	pb.NodeService_RejectSurface_FullMethodName:  pairers,
-	pb.NodeService_RenameNode_FullMethodName:     pairers,
-	pb.NodeService_RemoveNode_FullMethodName:     pairers,
-	pb.NodeService_PrepareRun_FullMethodName:     runners,
-	pb.NodeService_RunApproved_FullMethodName:    runners,
-	pb.NodeService_InvokeNode_FullMethodName:     writers,
-	pb.NodeService_ListTools_FullMethodName:      {scope: access.ScopeRead},
-	pb.NodeService_InvokeTool_FullMethodName:     writers,
-	pb.NodeService_EnqueueWork_FullMethodName:    writers,
-	pb.NodeService_GetNodePolicy_FullMethodName:  admins,
-	pb.NodeService_SetNodePolicy_FullMethodName:  admins,
-	pb.NodeService_GetHostPolicy_FullMethodName:  admins,
-	pb.NodeService_SetHostPolicy_FullMethodName:  admins,
-
-	pb.NodeHostService_ReportResult_FullMethodName:   nodeHosts,
-	pb.NodeHostService_ReportProgress_FullMethodName: nodeHosts,
-	pb.NodeHostService_ReportEvent_FullMethodName:    nodeHosts,
-	pb.NodeHostService_PublishTools_FullMethodName:   nodeHosts,
-	pb.NodeHostService_DrainWork_FullMethodName:      nodeHosts,
-	pb.NodeHostService_PullActions_FullMethodName:    nodeHosts,
-	pb.NodeHostService_AckActions_FullMethodName:     nodeHosts,
 }
 
 // check returns nil if the rule admits the caller, and otherwise says what it lacks.

@@ -4,13 +4,19 @@ import (
 	"context"
 
 	pb "github.com/approvald/approvald/proto/approvald/v1"
-	"github.com/approvald/approvald/services/approvald/internal/access"
 	"github.com/approvald/approvald/services/approvald/internal/push"
 )
 
+var _ = permit(table{
+	pb.PushService_GetPushKey_FullMethodName:             operators,
+	pb.PushService_SetPushSubscription_FullMethodName:    operators,
+	pb.PushService_DeletePushSubscription_FullMethodName: operators,
+	pb.PushService_SendTestPush_FullMethodName:           operators,
+})
+
 // Push serves PushService.
 type Push struct {
-	pb.UnimplementedPushServiceServer
+	pb.UnsafePushServiceServer
 	Service *push.Service
 }
 
@@ -19,13 +25,13 @@ func (p Push) GetPushKey(context.Context, *pb.GetPushKeyRequest) (*pb.GetPushKey
 }
 
 func (p Push) SetPushSubscription(ctx context.Context, req *pb.SetPushSubscriptionRequest) (*pb.SetPushSubscriptionResponse, error) {
-	return &pb.SetPushSubscriptionResponse{}, p.Service.Subscribe(access.FromContext(ctx), req)
+	return &pb.SetPushSubscriptionResponse{}, p.Service.Subscribe(callerOf(ctx), req)
 }
 
 func (p Push) DeletePushSubscription(ctx context.Context, _ *pb.DeletePushSubscriptionRequest) (*pb.DeletePushSubscriptionResponse, error) {
-	return &pb.DeletePushSubscriptionResponse{}, p.Service.Unsubscribe(access.FromContext(ctx))
+	return &pb.DeletePushSubscriptionResponse{}, p.Service.Unsubscribe(callerOf(ctx))
 }
 
 func (p Push) SendTestPush(ctx context.Context, _ *pb.SendTestPushRequest) (*pb.SendTestPushResponse, error) {
-	return &pb.SendTestPushResponse{}, p.Service.SendTest(ctx, access.FromContext(ctx))
+	return &pb.SendTestPushResponse{}, p.Service.SendTest(ctx, callerOf(ctx))
 }

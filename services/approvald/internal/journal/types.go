@@ -59,8 +59,17 @@ var (
 	SetupCodeCreated  = define("setup-code.created")
 	SetupCodeRedeemed = define("setup-code.redeemed")
 
-	NodeApproved = define("node.approved")
-	NodeRemoved  = define("node.removed")
+	NodeRequested    = define("node.requested")
+	NodeWithdrawn    = define("node.withdrawn")
+	NodeApproved     = define("node.approved")
+	NodeRejected     = define("node.rejected")
+	NodeRenamed      = define("node.renamed")
+	NodeRemoved      = define("node.removed")
+	NodeWorkQueued   = define("node.work-queued")
+	NodeActionQueued = define("node.action-queued")
+	NodePolicySent   = define("node.policy-sent")
+
+	HostPolicySet = define("host.policy-set")
 
 	PushSubscribed   = define("push.subscribed")
 	PushUnsubscribed = define("push.unsubscribed")

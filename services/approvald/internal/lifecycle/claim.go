@@ -30,26 +30,26 @@ type ApprovedRun struct {
 	Decision pb.Decision
 }
 
-// The gateway protocol's names for refused claims.
-const (
-	claimUnknown  = "UNKNOWN_APPROVAL_ID"
-	claimExpired  = "APPROVAL_EXPIRED"
-	claimRequired = "APPROVAL_REQUIRED"
-)
-
-var claimCodes = map[pb.ErrorReason]string{
-	fault.NotFound: claimUnknown, fault.AllowLapsed: claimExpired,
-	fault.NotAllowed: claimRequired, fault.AlreadyConsumed: claimRequired, fault.EpochEnded: claimRequired,
+// claimCauses has the cause of each refusal that a claim shares with any other use of an allow.
+var claimCauses = map[pb.ErrorReason]pb.NodeRefusalCause{
+	fault.NotFound:        pb.NodeRefusalCause_NODE_REFUSAL_CAUSE_UNKNOWN_APPROVAL,
+	fault.AllowLapsed:     pb.NodeRefusalCause_NODE_REFUSAL_CAUSE_ALLOW_LAPSED,
+	fault.NotAllowed:      pb.NodeRefusalCause_NODE_REFUSAL_CAUSE_NOT_ALLOWED,
+	fault.AlreadyConsumed: pb.NodeRefusalCause_NODE_REFUSAL_CAUSE_NOT_ALLOWED,
+	fault.EpochEnded:      pb.NodeRefusalCause_NODE_REFUSAL_CAUSE_NOT_ALLOWED,
 }
 
-var errOtherNode = mismatch("APPROVAL_NODE_MISMATCH", "the approval is for another node")
+func (c Claim) mismatch(cause pb.NodeRefusalCause, message string) error {
+	return fault.New(fault.BindingMismatch, message, "Send the run as it was approved, or ask again.").
+		OfNode(&pb.NodeRefusal{Cause: cause, ApprovalId: c.ApprovalID})
+}
 
-func mismatch(code, message string) *fault.Error {
-	return fault.New(fault.BindingMismatch, message, "Send the run as it was approved, or ask again.").With("code", code)
+func (c Claim) otherNode() error {
+	return c.mismatch(pb.NodeRefusalCause_NODE_REFUSAL_CAUSE_OTHER_NODE, "the approval is for another node")
 }
 
 // ClaimRun spends an allow for one run, durably, before the node hears of it. A refused claim spends nothing,
-// and its fault has the gateway protocol's name for the refusal under the metadata key "code".
+// and its fault has a NodeRefusal.
 func (s *Service) ClaimRun(ctx context.Context, caller *access.Caller, claim Claim) (*ApprovedRun, error) {
 	var plan *structpb.Struct
 	record, err := s.spend(ctx, caller, claim.ApprovalID, func(r *approval.Record) (mismatch, refusal error) {
@@ -69,9 +69,10 @@ func (s *Service) ClaimRun(ctx context.Context, caller *access.Caller, claim Cla
 		plan = proto.CloneOf(run.Plan)
 		return s.matchesRun(r, run, caller, claim), nil
 	})
-	if refusal, ok := errors.AsType[*fault.Error](err); ok && claimCodes[refusal.Reason] != "" {
-		return nil, refusal.With("code", claimCodes[refusal.Reason])
-	} else if err != nil {
+	if refusal, ok := errors.AsType[*fault.Error](err); ok && claimCauses[refusal.Reason] != 0 {
+		return nil, refusal.OfNode(&pb.NodeRefusal{Cause: claimCauses[refusal.Reason], ApprovalId: claim.ApprovalID})
+	}
+	if err != nil {
 		return nil, err
 	}
 
@@ -94,15 +95,15 @@ func (c Claim) fits(r *approval.Record, caller *access.Caller) error {
 	}
 	switch node := r.Presentation.GetExec().GetNodeId(); {
 	case node == "":
-		return mismatch("APPROVAL_NODE_BINDING_MISSING", "the approval names no node")
+		return c.mismatch(pb.NodeRefusalCause_NODE_REFUSAL_CAUSE_NO_NODE, "the approval names no node")
 	case node != sanitize.Line(c.NodeID):
-		return errOtherNode
+		return c.otherNode()
 	case r.Requester.Is(caller):
 		return nil
 	case r.Requester.TokenID != "" || r.Requester.DeviceID != "":
-		return mismatch("APPROVAL_DEVICE_MISMATCH", "another device or token asked for the approval")
+		return c.mismatch(pb.NodeRefusalCause_NODE_REFUSAL_CAUSE_OTHER_REQUESTER, "another device or token asked for the approval")
 	case r.Requester.ConnectionID != "":
-		return mismatch("APPROVAL_CLIENT_MISMATCH", "another connection asked for the approval")
+		return c.mismatch(pb.NodeRefusalCause_NODE_REFUSAL_CAUSE_OTHER_CONNECTION, "another connection asked for the approval")
 	}
 	// Which connection asked has been forgotten, and with it the allow.
 	return nil
@@ -111,13 +112,13 @@ func (c Claim) fits(r *approval.Record, caller *access.Caller) error {
 func (s *Service) matchesRun(r *approval.Record, run *action.NodeRun, caller *access.Caller, claim Claim) error {
 	switch {
 	case run == nil || !r.Requester.Is(caller):
-		return mismatch("APPROVAL_REQUEST_MISMATCH", "the approval is not for a run by this caller on a node")
+		return claim.mismatch(pb.NodeRefusalCause_NODE_REFUSAL_CAUSE_OTHER_REQUEST, "the approval is not for a run by this caller on a node")
 	case run.NodeID != claim.NodeID:
-		return errOtherNode
+		return claim.otherNode()
 	case run.Env == action.EnvDigest(s.Key, claim.Env):
 		return nil
 	case run.Env == action.EnvDigest(s.Key, nil):
-		return mismatch("APPROVAL_ENV_BINDING_MISSING", "the approval covers no environment variables")
+		return claim.mismatch(pb.NodeRefusalCause_NODE_REFUSAL_CAUSE_NO_ENVIRONMENT, "the approval covers no environment variables")
 	}
-	return mismatch("APPROVAL_ENV_MISMATCH", "the environment differs from the approved one")
+	return claim.mismatch(pb.NodeRefusalCause_NODE_REFUSAL_CAUSE_OTHER_ENVIRONMENT, "the environment differs from the approved one")
 }

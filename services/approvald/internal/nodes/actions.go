@@ -1,7 +1,7 @@
 package nodes
 
 import (
-	"context"
+	"bytes"
 	"slices"
 	"strings"
 	"time"
@@ -9,9 +9,10 @@ import (
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/access"
 	"github.com/approvald/approvald/services/approvald/internal/fault"
+	"github.com/approvald/approvald/services/approvald/internal/journal"
 	"github.com/approvald/approvald/services/approvald/internal/keyring"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
-	"github.com/approvald/approvald/services/approvald/internal/timestamp"
+	"github.com/approvald/approvald/services/approvald/internal/store"
 )
 
 const (
@@ -28,44 +29,55 @@ func waitsForForeground(inv *invocation) bool {
 
 // queueAction keeps a command for a phone, and returns the error that tells the caller so.
 func (s *Service) queueAction(caller *access.Caller, inv *invocation, o outcome) error {
-	id, key := keyring.NewID(), s.Key.Digest("node action", inv.idempotencyKey)
-	sealed := s.Key.Seal([]byte(inv.params), "node action", inv.nodeID, id, inv.command)
-	err := s.changeActions(caller, inv.nodeID, func(tx *ledger.Tx) (err error) {
-		if _, err := tx.Exec(`INSERT INTO node_actions VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`, inv.nodeID, key[:], id, inv.command, sealed, tx.Clock); err != nil {
+	key := s.Key.Digest("node action", inv.idempotencyKey)
+	action := &store.NodeAction{NodeID: inv.nodeID, ID: keyring.NewID(), Command: inv.command, KeyDigest: key[:]}
+	action.SealedParams = s.Key.Seal([]byte(inv.params), "node action", inv.nodeID, action.ID, inv.command)
+	err := s.changeActions(caller, inv.nodeID, func(tx *ledger.Tx, r *record, waiting []*store.NodeAction) error {
+		if same := slices.IndexFunc(waiting, func(a *store.NodeAction) bool { return bytes.Equal(a.KeyDigest, key[:]) }); same >= 0 {
+			action = waiting[same]
+			return nil
+		}
+		if len(waiting) >= maxActions {
+			if err := store.DeleteNodeAction(tx, waiting[0]); err != nil {
+				return err
+			}
+		}
+		action.Created, action.Expires = tx.Now, tx.Clock.Add(actionLifetime)
+		if err := store.InsertNodeAction(tx, action); err != nil {
 			return err
 		}
-		if id, err = ledger.One(tx, ledger.Column[string], `SELECT action_id FROM node_actions WHERE node_id = ? AND key_digest = ?`, inv.nodeID, key[:]); err != nil {
-			return err
-		}
-		_, err = tx.Exec(`DELETE FROM node_actions WHERE rowid IN
-			(SELECT rowid FROM node_actions WHERE node_id = ? ORDER BY rowid DESC LIMIT -1 OFFSET ?)`, inv.nodeID, maxActions)
-		return err
+		return s.appendEntry(tx, r, journal.NodeActionQueued, journal.Details{"action": action.ID, "command": action.Command})
 	})
 	if err != nil {
 		return err
 	}
 	queued := fault.New(fault.NodeFailed, "the command waits until the phone's app is in the foreground", "Open the app within 10 minutes.")
-	return forGateway(queued.With("node_code", o.code), &pb.GatewayError{Code: codeUnavailable, Retryable: true}, object{
-		"code": "QUEUED_UNTIL_FOREGROUND", "queuedActionId": id, "nodeId": inv.nodeID, "command": inv.command, "nodeError": o.nodeError(),
+	return queued.With("node_code", shown(o.code, maxLabelLength)).OfNode(&pb.NodeRefusal{
+		Cause: pb.NodeRefusalCause_NODE_REFUSAL_CAUSE_QUEUED, Command: inv.command, NodeCode: o.code, NodeMessage: o.message,
+		NodeId: inv.nodeID, ActionId: action.ID,
 	})
 }
 
-// changeActions runs change once the actions that have expired, on any node, are gone.
-func (s *Service) changeActions(caller *access.Caller, nodeID string, change func(*ledger.Tx) error) error {
+// changeActions hands change a node's actions, oldest first, once those that have expired on any node are gone.
+func (s *Service) changeActions(caller *access.Caller, nodeID string, change func(*ledger.Tx, *record, []*store.NodeAction) error) error {
 	return s.Ledger.WriteFor(caller, func(tx *ledger.Tx) error {
-		if _, err := readApproved(tx, nodeID); err != nil {
+		r, err := readApproved(tx, nodeID)
+		if err != nil {
 			return err
 		}
-		if _, err := tx.Exec(`DELETE FROM node_actions WHERE created_at_ms <= ?`, tx.Clock.Add(-actionLifetime)); err != nil {
+		if err := store.DeleteExpiredNodeActions(tx); err != nil {
 			return err
 		}
-		return change(tx)
+		waiting, err := store.NodeActions(tx, r.ID)
+		if err != nil {
+			return err
+		}
+		return change(tx, r, waiting)
 	})
 }
 
-// PullActions implements NodeHostService. It leaves out commands that the node can no longer be sent.
-func (s *Service) PullActions(ctx context.Context, _ *pb.PullActionsRequest) (*pb.PullActionsResponse, error) {
-	caller := access.FromContext(ctx)
+// PullActions returns a phone's waiting commands. It leaves out commands that the node can no longer be sent.
+func (s *Service) PullActions(caller *access.Caller) (*pb.PullActionsResponse, error) {
 	var commands []string
 	if err := s.withOwnLink(caller, func(l *link) error {
 		commands = s.effective(l).Commands
@@ -73,35 +85,33 @@ func (s *Service) PullActions(ctx context.Context, _ *pb.PullActionsRequest) (*p
 	}); err != nil {
 		return nil, err
 	}
-	scan := func(row ledger.Row) (*pb.QueuedAction, error) {
-		action := &pb.QueuedAction{}
-		var (
-			sealed  []byte
-			created timestamp.Millis
-		)
-		if err := row.Scan(&action.Id, &action.Command, &sealed, &created); err != nil {
-			return nil, err
-		}
-		params, err := s.Key.Open(sealed, "node action", caller.DeviceID, action.Id, action.Command)
-		action.ParamsJson, action.CreateTime = string(params), created.Proto()
-		return action, err
-	}
 	response := &pb.PullActionsResponse{}
-	return response, s.changeActions(caller, caller.DeviceID, func(tx *ledger.Tx) error {
-		actions, err := ledger.All(tx, scan, `SELECT action_id, command, sealed_params, created_at_ms FROM node_actions WHERE node_id = ? ORDER BY rowid`, caller.DeviceID)
-		response.Actions = slices.DeleteFunc(actions, func(action *pb.QueuedAction) bool { return !slices.Contains(commands, action.Command) })
-		return err
+	return response, s.changeActions(caller, caller.DeviceID, func(_ *ledger.Tx, _ *record, waiting []*store.NodeAction) error {
+		for _, a := range waiting {
+			if !slices.Contains(commands, a.Command) {
+				continue
+			}
+			params, err := s.Key.Open(a.SealedParams, "node action", a.NodeID, a.ID, a.Command)
+			if err != nil {
+				return err
+			}
+			response.Actions = append(response.Actions, &pb.QueuedAction{Id: a.ID, Command: a.Command, ParamsJson: string(params), CreateTime: a.Created.Proto()})
+		}
+		return nil
 	})
 }
 
-// AckActions implements NodeHostService.
-func (s *Service) AckActions(ctx context.Context, req *pb.AckActionsRequest) (*pb.AckActionsResponse, error) {
-	caller, response := access.FromContext(ctx), &pb.AckActionsResponse{}
-	return response, s.changeActions(caller, caller.DeviceID, func(tx *ledger.Tx) (err error) {
-		if _, err := tx.Exec(`DELETE FROM node_actions WHERE node_id = ? AND action_id IN (SELECT value FROM json_each(?))`, caller.DeviceID, ledger.JSON(&req.Ids)); err != nil {
-			return err
+// AckActions forgets the commands that a phone has carried out.
+func (s *Service) AckActions(caller *access.Caller, req *pb.AckActionsRequest) (*pb.AckActionsResponse, error) {
+	response := &pb.AckActionsResponse{}
+	return response, s.changeActions(caller, caller.DeviceID, func(tx *ledger.Tx, _ *record, waiting []*store.NodeAction) error {
+		for _, a := range waiting {
+			if !slices.Contains(req.Ids, a.ID) {
+				response.Remaining++
+			} else if err := store.DeleteNodeAction(tx, a); err != nil {
+				return err
+			}
 		}
-		response.Remaining, err = ledger.One(tx, ledger.Column[int32], `SELECT count(*) FROM node_actions WHERE node_id = ?`, caller.DeviceID)
-		return err
+		return nil
 	})
 }

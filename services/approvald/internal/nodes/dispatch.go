@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/google/uuid"
+	"google.golang.org/protobuf/types/known/durationpb"
 
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/access"
@@ -22,6 +22,8 @@ const (
 	maxOpenAttempts = 256
 	// Errors travel in gRPC trailers, which are small.
 	maxNodeMessageLength = 1024
+
+	notReady = pb.NodeObstacle_NODE_OBSTACLE_NOT_READY
 )
 
 // retryPauses are the waits before each repeat of a command that the node was not ready for.
@@ -51,6 +53,7 @@ type outcome struct {
 	payload       string
 	inline        bool
 	code, message string
+	obstacle      pb.NodeObstacle
 	unanswered    bool
 }
 
@@ -65,8 +68,9 @@ func (l *link) finish(id string, o outcome) bool {
 	if a == nil {
 		return false
 	}
-	if o.code == codeNotReady && a.started {
-		o.code = codeUnavailable
+	if o.obstacle == notReady && a.started {
+		// Nobody may take it for a command that is safe to repeat.
+		o.code, o.obstacle = codeUnavailable, pb.NodeObstacle_NODE_OBSTACLE_UNSPECIFIED
 	}
 	delete(l.open, id)
 	a.answered <- o
@@ -97,7 +101,7 @@ func (s *Service) dispatch(ctx context.Context, caller *access.Caller, inv invoc
 			return o, err
 		case o.code == "":
 			return o, nil
-		case o.code != codeNotReady || tries == len(retryPauses) || time.Until(deadline) <= retryPauses[tries]:
+		case o.obstacle != notReady || tries == len(retryPauses) || time.Until(deadline) <= retryPauses[tries]:
 			return o, s.failed(caller, &inv, a.link, o)
 		}
 		select {
@@ -122,11 +126,11 @@ func (s *Service) withRoute(ctx context.Context, inv *invocation, use func(*link
 	case l.approved == nil:
 		return errNotApproved
 	case !l.platform.allows(s.Config().Nodes, inv.command):
-		return notOffered(inv.command, "command not allowlisted", "See nodes.allow and nodes.deny in the configuration.")
+		return notOffered(inv.command, pb.NodeRefusalCause_NODE_REFUSAL_CAUSE_COMMAND_NOT_ALLOWED, "command not allowlisted", "See nodes.allow and nodes.deny in the configuration.")
 	case len(commands) == 0:
-		return notOffered(inv.command, "node did not declare commands", declare)
+		return notOffered(inv.command, pb.NodeRefusalCause_NODE_REFUSAL_CAUSE_NO_COMMANDS, "node did not declare commands", declare)
 	case !slices.Contains(commands, inv.command):
-		return notOffered(inv.command, "command not declared by node", declare)
+		return notOffered(inv.command, pb.NodeRefusalCause_NODE_REFUSAL_CAUSE_COMMAND_NOT_DECLARED, "command not declared by node", declare)
 	case len(l.open) >= maxOpenAttempts:
 		return errBusy
 	}
@@ -136,20 +140,11 @@ func (s *Service) withRoute(ctx context.Context, inv *invocation, use func(*link
 
 func (s *Service) send(ctx context.Context, caller *access.Caller, inv *invocation, left time.Duration) (*attempt, error) {
 	a := &attempt{id: uuid.NewString(), answered: make(chan outcome, 1)}
-	request := object{
-		"id": a.id, "nodeId": inv.nodeID, "command": inv.command, "paramsJSON": nil,
-		"timeoutMs": max(left.Milliseconds(), 1), "idempotencyKey": inv.idempotencyKey,
+	request := &pb.NodeInvocation{
+		Id: a.id, NodeId: inv.nodeID, Command: inv.command, ParamsJson: inv.params,
+		Timeout: durationpb.New(left), IdempotencyKey: inv.idempotencyKey, SessionKey: inv.sessionKey,
 	}
-	if inv.params != "" {
-		request["paramsJSON"] = inv.params
-	}
-	if inv.sessionKey != "" {
-		request["sessionKey"] = inv.sessionKey
-	}
-	payload, err := json.Marshal(request)
 	switch {
-	case err != nil:
-		return nil, err
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case caller.Revoked():
@@ -158,7 +153,7 @@ func (s *Service) send(ctx context.Context, caller *access.Caller, inv *invocati
 	return a, s.withRoute(ctx, inv, func(l *link) {
 		a.link, l.open[a.id] = l, a
 		// A socket that is too far behind to take it is closed, which ends the attempt.
-		l.conn.Send(&pb.GatewayEvent{Name: "node.invoke.request", PayloadJson: payload, Unsequenced: true})
+		l.conn.SendNodeEvent(&pb.NodeEvent{Event: &pb.NodeEvent_Invoked{Invoked: request}})
 	})
 }
 
@@ -188,35 +183,32 @@ func (s *Service) await(ctx context.Context, caller *access.Caller, a *attempt, 
 
 func sendCancel(conn *connections.Conn, attemptID string) {
 	if conn.Caller.ClientID == "node-host" {
-		payload := fmt.Appendf(nil, `{"invokeId":%q,"nodeId":%q}`, attemptID, conn.Caller.DeviceID)
-		conn.Send(&pb.GatewayEvent{Name: "node.invoke.cancel", PayloadJson: payload, Unsequenced: true})
+		conn.SendNodeEvent(&pb.NodeEvent{Event: &pb.NodeEvent_Cancelled{Cancelled: &pb.NodeInvocation{Id: attemptID, NodeId: conn.Caller.DeviceID}}})
 	}
 }
 
 // failed returns the error for an invocation's last outcome.
 func (s *Service) failed(caller *access.Caller, inv *invocation, l *link, o outcome) error {
-	switch {
-	case o.code == codeBackground && l.platform == ios && waitsForForeground(inv):
+	if o.obstacle == pb.NodeObstacle_NODE_OBSTACLE_BACKGROUND && l.platform == ios && waitsForForeground(inv) {
 		return s.queueAction(caller, inv, o)
-	case o == disconnected && inv.command == commandMCP:
-		o.code = "MCP_SERVER_UNAVAILABLE"
 	}
-	return o.failure()
+	return o.failure(inv.command)
 }
 
 var errForeignNode = fault.Invalid("nodeId is not this connection's")
 
-// ReportResult implements NodeHostService.
-func (s *Service) ReportResult(ctx context.Context, req *pb.ReportResultRequest) (*pb.ReportResultResponse, error) {
+// ReportResult ends an attempt with what the node answered.
+func (s *Service) ReportResult(caller *access.Caller, req *pb.ReportResultRequest) (*pb.ReportResultResponse, error) {
 	o := outcome{payload: req.PayloadJson, inline: req.Inline}
 	if !req.Ok {
 		o = outcome{
-			code:    fmt.Sprintf("%.*s", maxLabelLength, cmp.Or(req.ErrorCode, codeUnavailable)),
-			message: fmt.Sprintf("%.*s", maxNodeMessageLength, cmp.Or(req.ErrorMessage, "the node gave no reason")),
+			code:     fmt.Sprintf("%.*s", maxLabelLength, cmp.Or(req.ErrorCode, codeUnavailable)),
+			message:  fmt.Sprintf("%.*s", maxNodeMessageLength, cmp.Or(req.ErrorMessage, "the node gave no reason")),
+			obstacle: req.Obstacle,
 		}
 	}
 	response := &pb.ReportResultResponse{}
-	return response, s.withOwnLink(access.FromContext(ctx), func(l *link) error {
+	return response, s.withOwnLink(caller, func(l *link) error {
 		if req.NodeId != l.nodeID() {
 			return errForeignNode
 		}
@@ -225,10 +217,10 @@ func (s *Service) ReportResult(ctx context.Context, req *pb.ReportResultRequest)
 	})
 }
 
-// ReportProgress implements NodeHostService.
-func (s *Service) ReportProgress(ctx context.Context, req *pb.ReportProgressRequest) (*pb.ReportProgressResponse, error) {
+// ReportProgress notes that a node has begun a command, which is then never sent again.
+func (s *Service) ReportProgress(caller *access.Caller, req *pb.ReportProgressRequest) (*pb.ReportProgressResponse, error) {
 	response := &pb.ReportProgressResponse{Ignored: true}
-	return response, s.withOwnLink(access.FromContext(ctx), func(l *link) error {
+	return response, s.withOwnLink(caller, func(l *link) error {
 		if req.NodeId != l.nodeID() {
 			return errForeignNode
 		}

@@ -11,9 +11,8 @@ import (
 
 const maxCPUs = 4096
 
-// ReportEvent implements NodeHostService.
-func (s *Service) ReportEvent(ctx context.Context, req *pb.ReportEventRequest) (*pb.ReportEventResponse, error) {
-	caller := access.FromContext(ctx)
+// ReportEvent takes a node's statistics and signs of life.
+func (s *Service) ReportEvent(ctx context.Context, caller *access.Caller, req *pb.ReportEventRequest) (*pb.ReportEventResponse, error) {
 	if _, err := readApproved(s.Ledger.Reader(ctx), caller.DeviceID); err != nil {
 		return nil, err
 	}

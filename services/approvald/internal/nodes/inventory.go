@@ -12,6 +12,7 @@ import (
 	"github.com/approvald/approvald/services/approvald/internal/access"
 	"github.com/approvald/approvald/services/approvald/internal/fault"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
+	"github.com/approvald/approvald/services/approvald/internal/store"
 )
 
 // shortID is how much of an id is enough to name a node.
@@ -19,13 +20,12 @@ const shortID = 8
 
 var errNoNode = fault.New(fault.NotFound, "no such node", "`approvalctl nodes` lists them. Only an approved one can run commands.")
 
-// ListNodes implements NodeService.
-func (s *Service) ListNodes(ctx context.Context, req *pb.ListNodesRequest) (*pb.ListNodesResponse, error) {
-	caller := access.FromContext(ctx)
-	records, err := ledger.All(s.Ledger.Reader(ctx), scanRecord, selectRecords)
+// ListNodes returns those that the caller may see, by name.
+func (s *Service) ListNodes(ctx context.Context, caller *access.Caller, req *pb.ListNodesRequest) (*pb.ListNodesResponse, error) {
+	records, err := store.Nodes(s.Ledger.Reader(ctx))
 	response := &pb.ListNodesResponse{}
 	for _, r := range records {
-		if manages(caller, r.id) || !req.Manageable && caller.Has(access.ScopeRead) {
+		if manages(caller, r.ID) || !req.Manageable && caller.Has(access.ScopeRead) {
 			response.Nodes = append(response.Nodes, s.view(r, caller))
 		}
 	}
@@ -35,14 +35,17 @@ func (s *Service) ListNodes(ctx context.Context, req *pb.ListNodesRequest) (*pb.
 	return response, err
 }
 
-// GetNode implements NodeService.
-func (s *Service) GetNode(ctx context.Context, req *pb.GetNodeRequest) (*pb.GetNodeResponse, error) {
-	caller := access.FromContext(ctx)
-	records, err := ledger.All(s.Ledger.Reader(ctx), scanRecord, selectRecords+`AND (? OR device_id = ?)`, req.MatchName, strings.TrimSpace(req.NodeId))
+// GetNode finds a node by its id or name.
+func (s *Service) GetNode(ctx context.Context, caller *access.Caller, req *pb.GetNodeRequest) (*pb.GetNodeResponse, error) {
+	records, err := store.Nodes(s.Ledger.Reader(ctx))
 	if err != nil {
 		return nil, err
 	}
-	r, err := pick(slices.DeleteFunc(records, func(r *record) bool { return caller.Role == access.Agent && r.approved == nil }), strings.TrimSpace(req.NodeId))
+	wanted := strings.TrimSpace(req.NodeId)
+	records = slices.DeleteFunc(records, func(r *record) bool {
+		return !req.MatchName && r.ID != wanted || caller.Role == access.Agent && r.Approved == nil
+	})
+	r, err := pick(records, wanted)
 	if err != nil {
 		return nil, err
 	}
@@ -56,10 +59,10 @@ func (s *Service) GetNode(ctx context.Context, req *pb.GetNodeRequest) (*pb.GetN
 // pick tries what a node cannot choose before what it can, so that none takes another's place by its own word.
 func pick(records []*record, wanted string) (*record, error) {
 	for _, matches := range []func(*record) bool{
-		func(r *record) bool { return r.id == wanted },
-		func(r *record) bool { return strings.EqualFold(r.givenName(), wanted) },
-		func(r *record) bool { return len(wanted) >= shortID && strings.HasPrefix(r.id, wanted) },
-		func(r *record) bool { return strings.EqualFold(r.shownName(), wanted) },
+		func(r *record) bool { return r.ID == wanted },
+		func(r *record) bool { return strings.EqualFold(givenName(r), wanted) },
+		func(r *record) bool { return len(wanted) >= shortID && strings.HasPrefix(r.ID, wanted) },
+		func(r *record) bool { return strings.EqualFold(shownName(r), wanted) },
 	} {
 		switch first := slices.IndexFunc(records, matches); {
 		case first < 0 || wanted == "":
@@ -78,22 +81,22 @@ func Name(l *ledger.Ledger, nodeID string) string {
 	if err != nil || r == nil {
 		return ""
 	}
-	return r.shownName()
+	return shownName(r)
 }
 
 func (s *Service) view(r *record, caller *access.Caller) *pb.Node {
 	node := &pb.Node{
-		Id: r.id, Name: r.shownName(), Description: r.description, Version: r.version, RemoteIp: r.remoteIP, State: r.state(),
-		Surface: cmp.Or(proto.CloneOf(r.approved), &pb.Surface{}), Approved: r.approved,
-		CreateTime: r.created.Proto(), ApproveTime: r.approvedAt.Proto(), LastSeenTime: r.lastSeen.Proto(),
+		Id: r.ID, Name: shownName(r), Description: r.Description, Version: r.Version, RemoteIp: r.RemoteIP, State: stateOf(r),
+		Surface: cmp.Or(proto.CloneOf(r.Approved), &pb.Surface{}), Approved: r.Approved,
+		CreateTime: r.Created.Proto(), ApproveTime: r.ApprovedAt.Proto(), LastSeenTime: r.LastSeen.Proto(),
 	}
-	node.Surface.Commands = s.allowed(platformOf(r.description.Platform, r.description.DeviceFamily), node.Surface.Commands)
-	if manages(caller, r.id) {
-		node.Pending = r.request
+	node.Surface.Commands = s.allowed(platformOf(r.Description.Platform, r.Description.DeviceFamily), node.Surface.Commands)
+	if manages(caller, r.ID) {
+		node.Pending = r.Request
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if l := s.newest(r.id); l != nil {
+	if l := s.newest(r.ID); l != nil {
 		node.Connected, node.ConnectTime, node.RemoteIp = true, l.conn.OpenedAt.Proto(), l.conn.RemoteIP
 		node.Surface, node.Tools, node.HostStats = s.effective(l), s.usableTools(l, l.tools), l.stats
 		node.PathEnv = shown(l.conn.Declared.GetPathEnv(), maxPathLength)

@@ -16,9 +16,8 @@ import (
 
 const maxKeyBytes = 512
 
-// InvokeNode implements NodeService.
-func (s *Service) InvokeNode(ctx context.Context, req *pb.InvokeNodeRequest) (*pb.InvokeNodeResponse, error) {
-	caller := access.FromContext(ctx)
+// InvokeNode sends a command, and returns the node's answer.
+func (s *Service) InvokeNode(ctx context.Context, caller *access.Caller, req *pb.InvokeNodeRequest) (*pb.InvokeNodeResponse, error) {
 	timeout, err := readTimeout(req.Timeout, defaultTimeout)
 	switch {
 	case err != nil:
@@ -45,7 +44,8 @@ func (s *Service) InvokeNode(ctx context.Context, req *pb.InvokeNodeRequest) (*p
 func mayInvoke(caller *access.Caller, command string) error {
 	switch {
 	case reserved(command):
-		return invalid(fault.New(fault.InvalidRequest, "that command cannot be invoked", "For a node's exec policy, use `approvalctl nodes policy`."), object{"command": command})
+		return fault.New(fault.InvalidRequest, "that command cannot be invoked", "For a node's exec policy, use `approvalctl nodes policy`.").
+			OfNode(&pb.NodeRefusal{Cause: pb.NodeRefusalCause_NODE_REFUSAL_CAUSE_COMMAND_RESERVED, Command: command})
 	case slices.Contains(adminCommands, command) && !caller.IsAdmin():
 		return missingScope(access.ScopeAdmin)
 	}

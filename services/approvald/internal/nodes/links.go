@@ -11,8 +11,10 @@ import (
 	"github.com/approvald/approvald/services/approvald/internal/access"
 	"github.com/approvald/approvald/services/approvald/internal/connections"
 	"github.com/approvald/approvald/services/approvald/internal/fault"
+	"github.com/approvald/approvald/services/approvald/internal/journal"
 	"github.com/approvald/approvald/services/approvald/internal/keyring"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
+	"github.com/approvald/approvald/services/approvald/internal/store"
 )
 
 const (
@@ -60,36 +62,48 @@ func (s *Service) Opened(conn *connections.Conn) error {
 		if r == nil {
 			return fault.ErrRevoked
 		}
-		r.version, r.lastSeen = shown(client.GetVersion(), maxLabelLength), tx.Now
+		r.Version, r.LastSeen = shown(client.GetVersion(), maxLabelLength), tx.Now
 		// First, so that nobody hears of the request before the node is listed as connected.
 		tx.OnCommit(func() {
 			s.mu.Lock()
 			defer s.mu.Unlock()
-			l.approved, s.links[r.id] = r.approved, append(s.links[r.id], l)
+			l.approved, s.links[r.ID] = r.Approved, append(s.links[r.ID], l)
 		})
-		s.review(tx, r, l)
-		tx.OnCommit(func() { s.publishChange(r.id) })
-		return r.save(tx)
+		if err := s.review(tx, r, l); err != nil {
+			return err
+		}
+		tx.OnCommit(func() { s.publishChange(r.ID) })
+		return store.TouchNode(tx, r.ID, &r.Version)
 	})
 }
 
 // review opens, keeps, replaces or drops the node's request for the surface of a new link.
-func (s *Service) review(tx *ledger.Tx, r *record, l *link) {
-	if r.approved == nil && l.conn.PairedBy == pb.PairingMethod_PAIRING_METHOD_SETUP_CODE {
+func (s *Service) review(tx *ledger.Tx, r *record, l *link) error {
+	if r.Approved == nil && l.conn.PairedBy == pb.PairingMethod_PAIRING_METHOD_SETUP_CODE {
 		s.approve(tx, r, l.declared)
-	}
-	wanted := r.approved == nil || !proto.Equal(intersect(l.declared, r.approved), l.declared)
-	if r.request != nil && (!wanted || !proto.Equal(r.request.Surface, l.declared)) {
-		s.resolve(tx, r, pb.SurfaceDecision_SURFACE_DECISION_REJECTED)
-	}
-	if wanted && r.request == nil {
-		request := &pb.SurfaceRequest{
-			Id: keyring.NewID(), NodeId: r.id, Description: r.description, Version: r.version, RemoteIp: l.conn.RemoteIP,
-			Surface: l.declared, RequiredScopes: scopesToApprove(l.declared.Commands), CreateTime: tx.Now.Proto(),
+		details := surfaceDetails("", l.declared)
+		details["by"] = "setup code"
+		if err := s.save(tx, r, journal.NodeApproved, details); err != nil {
+			return err
 		}
-		r.request = request
-		tx.OnCommit(func() { s.publish(r.id, &pb.NodeEvent{Event: &pb.NodeEvent_Requested{Requested: request}}) })
 	}
+	wanted := r.Approved == nil || !proto.Equal(intersect(l.declared, r.Approved), l.declared)
+	if old := r.Request; old != nil && (!wanted || !proto.Equal(old.Surface, l.declared)) {
+		s.resolve(tx, r, pb.SurfaceDecision_SURFACE_DECISION_REJECTED)
+		if err := s.save(tx, r, journal.NodeWithdrawn, surfaceDetails(old.Id, old.Surface)); err != nil {
+			return err
+		}
+	}
+	if !wanted || r.Request != nil {
+		return nil
+	}
+	request := &pb.SurfaceRequest{
+		Id: keyring.NewID(), NodeId: r.ID, Description: r.Description, Version: r.Version, RemoteIp: l.conn.RemoteIP,
+		Surface: l.declared, RequiredScopes: scopesToApprove(l.declared.Commands), CreateTime: tx.Now.Proto(),
+	}
+	r.Request = request
+	tx.OnCommit(func() { s.publish(r.ID, &pb.NodeEvent{Event: &pb.NodeEvent_Requested{Requested: request}}) })
+	return s.save(tx, r, journal.NodeRequested, surfaceDetails(request.Id, request.Surface))
 }
 
 // Closed implements connections.Watcher: it fails whatever the node has yet to answer.
@@ -118,10 +132,7 @@ func (s *Service) Closed(conn *connections.Conn) {
 }
 
 func (s *Service) touch(nodeID string) error {
-	return s.Ledger.Write(func(tx *ledger.Tx) error {
-		_, err := tx.Exec(`UPDATE nodes SET last_seen_at_ms = ? WHERE node_id = ?`, tx.Now, nodeID)
-		return err
-	})
+	return s.Ledger.Write(func(tx *ledger.Tx) error { return store.TouchNode(tx, nodeID, nil) })
 }
 
 // newest returns the link that gets a node's commands, or nil. The caller holds s.mu.

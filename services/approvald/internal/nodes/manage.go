@@ -1,7 +1,7 @@
 package nodes
 
 import (
-	"context"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -12,18 +12,20 @@ import (
 	"github.com/approvald/approvald/services/approvald/internal/access"
 	"github.com/approvald/approvald/services/approvald/internal/devices"
 	"github.com/approvald/approvald/services/approvald/internal/fault"
+	"github.com/approvald/approvald/services/approvald/internal/journal"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
+	"github.com/approvald/approvald/services/approvald/internal/store"
 )
 
 const maxNameLength = 64
 
 // approve makes surface the node's approved one, also on its open sockets.
 func (s *Service) approve(tx *ledger.Tx, r *record, surface *pb.Surface) {
-	r.approved, r.approvedAt = surface, tx.Now
+	r.Approved, r.ApprovedAt = surface, tx.Now
 	tx.OnCommit(func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		for _, l := range s.links[r.id] {
+		for _, l := range s.links[r.ID] {
 			l.approved = surface
 		}
 	})
@@ -32,16 +34,16 @@ func (s *Service) approve(tx *ledger.Tx, r *record, surface *pb.Surface) {
 // resolve ends the node's request or, for a removal, the node.
 func (s *Service) resolve(tx *ledger.Tx, r *record, decision pb.SurfaceDecision) {
 	event := &pb.NodeEvent{Event: &pb.NodeEvent_Resolved{Resolved: &pb.SurfaceResolution{
-		RequestId: r.request.GetId(), NodeId: r.id, Decision: decision, Time: tx.Now.Proto(),
+		RequestId: r.Request.GetId(), NodeId: r.ID, Decision: decision, Time: tx.Now.Proto(),
 	}}}
-	r.request = nil
+	r.Request = nil
 	tx.OnCommit(func() {
-		s.publish(r.id, event)
+		s.publish(r.ID, event)
 		if decision != pb.SurfaceDecision_SURFACE_DECISION_APPROVED {
 			return
 		}
 		// A node publishes its tools again when it hears this.
-		for _, conn := range s.Connections.OfDevice(r.id) {
+		for _, conn := range s.Connections.OfDevice(r.ID) {
 			if conn.Caller.Role == access.Node {
 				conn.SendNodeEvent(event)
 			}
@@ -51,48 +53,56 @@ func (s *Service) resolve(tx *ledger.Tx, r *record, decision pb.SurfaceDecision)
 
 // target says which node a change is for.
 type target struct {
-	condition, value string
-	missing          error
+	matches func(*record) bool
+	missing error
 }
 
-func byID(id string) target { return target{`AND device_id = ?`, id, errNoNode} }
+func byID(id string) target {
+	return target{matches: func(r *record) bool { return r.ID == strings.TrimSpace(id) }, missing: errNoNode}
+}
 
 func byRequest(id string) target {
-	return target{`AND request ->> 'id' = ?`, id, fault.New(fault.NotFound, "no such surface request", "`approvalctl nodes` lists those that wait.")}
+	return target{
+		matches: func(r *record) bool { return r.Request != nil && r.Request.Id == strings.TrimSpace(id) },
+		missing: fault.New(fault.NotFound, "no such surface request", "`approvalctl nodes` lists those that wait."),
+	}
 }
 
 // change applies, logs and announces a change to a node that the caller manages.
-func (s *Service) change(ctx context.Context, t target, what string, apply func(*ledger.Tx, *record) error) (r *record, err error) {
-	caller := access.FromContext(ctx)
-	err = s.Ledger.WriteFor(caller, func(tx *ledger.Tx) (err error) {
-		if r, err = ledger.One(tx, scanRecord, selectRecords+t.condition, strings.TrimSpace(t.value)); err != nil {
+func (s *Service) change(caller *access.Caller, t target, what string, apply func(*ledger.Tx, *record) error) (r *record, err error) {
+	err = s.Ledger.WriteFor(caller, func(tx *ledger.Tx) error {
+		all, err := store.Nodes(tx)
+		if err != nil {
 			return err
 		}
-		if r == nil || !manages(caller, r.id) {
+		if found := slices.IndexFunc(all, t.matches); found >= 0 {
+			r = all[found]
+		}
+		if r == nil || !manages(caller, r.ID) {
 			return t.missing
 		}
 		err = apply(tx, r)
 		tx.OnCommit(func() {
-			s.Log.Info(what, zap.String("node", r.id), zap.String("by", caller.Person(s.Approvals.Names)))
-			s.publishChange(r.id)
+			s.Log.Info(what, zap.String("node", r.ID), zap.String("by", caller.Person(s.Names)))
+			s.publishChange(r.ID)
 		})
 		return err
 	})
 	return r, err
 }
 
-// ApproveSurface implements NodeService.
-func (s *Service) ApproveSurface(ctx context.Context, req *pb.ApproveSurfaceRequest) (*pb.ApproveSurfaceResponse, error) {
-	caller := access.FromContext(ctx)
-	r, err := s.change(ctx, byRequest(req.RequestId), "node surface approved", func(tx *ledger.Tx, r *record) error {
-		for _, scope := range r.request.RequiredScopes {
+// ApproveSurface makes a waiting surface the node's approved one.
+func (s *Service) ApproveSurface(caller *access.Caller, req *pb.ApproveSurfaceRequest) (*pb.ApproveSurfaceResponse, error) {
+	r, err := s.change(caller, byRequest(req.RequestId), "node surface approved", func(tx *ledger.Tx, r *record) error {
+		for _, scope := range r.Request.RequiredScopes {
 			if !caller.Has(scope) {
 				return missingScope(scope)
 			}
 		}
-		s.approve(tx, r, r.request.Surface)
+		request := r.Request
+		s.approve(tx, r, request.Surface)
 		s.resolve(tx, r, pb.SurfaceDecision_SURFACE_DECISION_APPROVED)
-		return r.save(tx)
+		return s.save(tx, r, journal.NodeApproved, surfaceDetails(request.Id, request.Surface))
 	})
 	if err != nil {
 		return nil, err
@@ -100,42 +110,50 @@ func (s *Service) ApproveSurface(ctx context.Context, req *pb.ApproveSurfaceRequ
 	return &pb.ApproveSurfaceResponse{Node: s.view(r, caller)}, nil
 }
 
-// RejectSurface implements NodeService.
-func (s *Service) RejectSurface(ctx context.Context, req *pb.RejectSurfaceRequest) (*pb.RejectSurfaceResponse, error) {
-	r, err := s.change(ctx, byRequest(req.RequestId), "node surface rejected", func(tx *ledger.Tx, r *record) error {
+// RejectSurface drops a waiting surface.
+func (s *Service) RejectSurface(caller *access.Caller, req *pb.RejectSurfaceRequest) (*pb.RejectSurfaceResponse, error) {
+	r, err := s.change(caller, byRequest(req.RequestId), "node surface rejected", func(tx *ledger.Tx, r *record) error {
+		request := r.Request
 		s.resolve(tx, r, pb.SurfaceDecision_SURFACE_DECISION_REJECTED)
-		return r.save(tx)
+		return s.save(tx, r, journal.NodeRejected, surfaceDetails(request.Id, request.Surface))
 	})
 	if err != nil {
 		return nil, err
 	}
-	return &pb.RejectSurfaceResponse{NodeId: r.id}, nil
+	return &pb.RejectSurfaceResponse{NodeId: r.ID}, nil
 }
 
-// RenameNode implements NodeService.
-func (s *Service) RenameNode(ctx context.Context, req *pb.RenameNodeRequest) (*pb.RenameNodeResponse, error) {
+// RenameNode gives a node a name in place of its own.
+func (s *Service) RenameNode(caller *access.Caller, req *pb.RenameNodeRequest) (*pb.RenameNodeResponse, error) {
 	name := strings.TrimSpace(req.Name)
 	if name == "" || utf8.RuneCountInString(name) > maxNameLength {
 		return nil, fault.Invalid("the name must be 1 to %d characters", maxNameLength)
 	}
-	r, err := s.change(ctx, byID(req.NodeId), "node renamed", func(tx *ledger.Tx, r *record) error {
-		r.name = sanitize.Escape(name)
-		return r.save(tx)
+	r, err := s.change(caller, byID(req.NodeId), "node renamed", func(tx *ledger.Tx, r *record) error {
+		before := shownName(r)
+		if r.Name == sanitize.Escape(name) {
+			return nil
+		}
+		r.Name = sanitize.Escape(name)
+		return s.save(tx, r, journal.NodeRenamed, journal.Details{"before": before})
 	})
 	if err != nil {
 		return nil, err
 	}
-	return &pb.RenameNodeResponse{Node: s.view(r, access.FromContext(ctx))}, nil
+	return &pb.RenameNodeResponse{Node: s.view(r, caller)}, nil
 }
 
-// RemoveNode implements NodeService.
-func (s *Service) RemoveNode(ctx context.Context, req *pb.RemoveNodeRequest) (*pb.RemoveNodeResponse, error) {
-	_, err := s.change(ctx, byID(req.NodeId), "node removed", func(tx *ledger.Tx, r *record) error {
-		if r.request != nil {
+// RemoveNode takes the node role from a device.
+func (s *Service) RemoveNode(caller *access.Caller, req *pb.RemoveNodeRequest) (*pb.RemoveNodeResponse, error) {
+	_, err := s.change(caller, byID(req.NodeId), "node removed", func(tx *ledger.Tx, r *record) error {
+		if r.Request != nil {
 			s.resolve(tx, r, pb.SurfaceDecision_SURFACE_DECISION_REJECTED)
 		}
 		s.resolve(tx, r, pb.SurfaceDecision_SURFACE_DECISION_REMOVED)
-		return s.Devices.DropRole(tx, r.id, devices.RoleNode)
+		if err := s.appendEntry(tx, r, journal.NodeRemoved, nil); err != nil {
+			return err
+		}
+		return s.Devices.DropRole(tx, r.ID, devices.RoleNode)
 	})
 	return &pb.RemoveNodeResponse{}, err
 }

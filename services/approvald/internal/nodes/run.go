@@ -3,7 +3,6 @@ package nodes
 import (
 	"cmp"
 	"context"
-	"errors"
 	"strings"
 	"time"
 
@@ -62,21 +61,8 @@ type claimParams struct {
 	Source   any `json:"approvalSource"`
 }
 
-func refuseRun(code, message, runID string) error {
-	return claimRefusal(fault.Invalid("%s", message).With("code", code), runID)
-}
-
-// claimRefusal adds the gateway's form to a fault that has a "code".
-func claimRefusal(err error, runID string) error {
-	refusal, ok := errors.AsType[*fault.Error](err)
-	if !ok || refusal.Metadata["code"] == "" {
-		return err
-	}
-	details := object{"code": refusal.Metadata["code"]}
-	if runID != "" {
-		details["runId"] = runID
-	}
-	return invalid(refusal, details)
+func refuseRun(cause pb.NodeRefusalCause, message, runID string) error {
+	return fault.Invalid("%s", message).OfNode(&pb.NodeRefusal{Cause: cause, ApprovalId: runID})
 }
 
 var errRunShape = fault.Invalid("system.run needs an object whose command is a list of strings, whose env has only strings, and whose other fields are of their usual types")
@@ -93,13 +79,13 @@ func (s *Service) checkRun(ctx context.Context, caller *access.Caller, inv *invo
 	case !explicit && claim.Source == nil:
 		return forwardUnapproved(inv)
 	case claim.Source != nil && claim.Source != "ask-fallback":
-		return refuseRun("INVALID_APPROVAL_SOURCE", "approvalSource is not known", "")
+		return refuseRun(pb.NodeRefusalCause_NODE_REFUSAL_CAUSE_UNKNOWN_SOURCE, "approvalSource is not known", "")
 	case claim.Source != nil && (claim.Approved != nil || claim.Decision != nil):
-		return refuseRun("APPROVAL_SOURCE_MISMATCH", "approvalSource cannot go with approved or approvalDecision", claim.RunID)
+		return refuseRun(pb.NodeRefusalCause_NODE_REFUSAL_CAUSE_CONFLICTING_SOURCE, "approvalSource cannot go with approved or approvalDecision", claim.RunID)
 	case claim.RunID == "":
-		return refuseRun("MISSING_RUN_ID", "a claim of approval needs the approval's id as runId", "")
+		return refuseRun(pb.NodeRefusalCause_NODE_REFUSAL_CAUSE_NO_APPROVAL_NAMED, "a claim of approval needs the approval's id as runId", "")
 	case claim.Source != nil:
-		return refuseRun("APPROVAL_REQUIRED", "a timeout never allows a run", claim.RunID)
+		return refuseRun(pb.NodeRefusalCause_NODE_REFUSAL_CAUSE_NOT_ALLOWED, "a timeout never allows a run", claim.RunID)
 	}
 	return s.spend(ctx, caller, inv, claim.runOptions, false)
 }
@@ -110,7 +96,7 @@ func forwardUnapproved(inv *invocation) error {
 		return errRunShape
 	}
 	if raw := strings.TrimSpace(run.RawCommand); raw != "" && raw != commandText(run.Command) && raw != wrappedScript(run.Command) {
-		return refuseRun("RAW_COMMAND_MISMATCH", "rawCommand says something else than command", "")
+		return refuseRun(pb.NodeRefusalCause_NODE_REFUSAL_CAUSE_TEXT_DIFFERS, "rawCommand says something else than command", "")
 	}
 	run.RunID = cmp.Or(run.RunID, uuid.NewString())
 	return inv.encode(run)
@@ -120,7 +106,7 @@ func forwardUnapproved(inv *invocation) error {
 func (s *Service) spend(ctx context.Context, caller *access.Caller, inv *invocation, options runOptions, once bool) error {
 	approved, err := s.Approvals.ClaimRun(ctx, caller, lifecycle.Claim{ApprovalID: options.RunID, NodeID: inv.nodeID, Env: options.Env, Once: once})
 	if err != nil {
-		return claimRefusal(err, options.RunID)
+		return err
 	}
 	s.Log.Info("allow spent on a node", zap.String("id", options.RunID), zap.String("node", inv.nodeID))
 	plan := approved.Plan.GetFields()
@@ -138,7 +124,8 @@ func (s *Service) spend(ctx context.Context, caller *access.Caller, inv *invocat
 	if err := s.unsealPlan(inv.nodeID, whole); err != nil {
 		return err
 	}
-	if run.Plan, err = json.Marshal(whole); err != nil {
+	run.Plan, err = json.Marshal(whole)
+	if err != nil {
 		return err
 	}
 	// The event names a session too, and the reviewer has seen only the plan's.
@@ -152,9 +139,8 @@ func (inv *invocation) encode(params any) error {
 	return err
 }
 
-// PrepareRun implements NodeService.
-func (s *Service) PrepareRun(ctx context.Context, req *pb.PrepareRunRequest) (*pb.PrepareRunResponse, error) {
-	caller := access.FromContext(ctx)
+// PrepareRun asks a node for the plan of a command.
+func (s *Service) PrepareRun(ctx context.Context, caller *access.Caller, req *pb.PrepareRunRequest) (*pb.PrepareRunResponse, error) {
 	if len(req.Argv) == 0 {
 		return nil, fault.Invalid("argv is required")
 	}
@@ -167,21 +153,21 @@ func (s *Service) PrepareRun(ctx context.Context, req *pb.PrepareRunRequest) (*p
 	var answer struct {
 		Plan object `json:"plan"`
 	}
-	if err := s.call(ctx, invocation{nodeID: req.NodeId, command: commandPrepare}, params, &answer); err != nil {
+	if err := s.call(ctx, caller, invocation{nodeID: req.NodeId, command: commandPrepare}, params, &answer); err != nil {
 		return nil, err
 	}
 	if caller.Role == access.Agent && len(answer.Plan) > 0 && s.sealPlan(strings.TrimSpace(req.NodeId), answer.Plan) != nil {
-		return nil, unreadable.failure()
+		return nil, errUnreadable
 	}
 	plan, err := structpb.NewStruct(answer.Plan)
 	if err != nil || len(answer.Plan) == 0 {
-		return nil, unreadable.failure()
+		return nil, errUnreadable
 	}
 	return &pb.PrepareRunResponse{Plan: plan}, nil
 }
 
-// RunApproved implements NodeService.
-func (s *Service) RunApproved(ctx context.Context, req *pb.RunApprovedRequest) (*pb.RunApprovedResponse, error) {
+// RunApproved spends an allow, and runs its plan.
+func (s *Service) RunApproved(ctx context.Context, caller *access.Caller, req *pb.RunApprovedRequest) (*pb.RunApprovedResponse, error) {
 	timeout, err := readTimeout(req.Timeout, defaultRunTimeout)
 	if err != nil {
 		return nil, err
@@ -198,9 +184,9 @@ func (s *Service) RunApproved(ctx context.Context, req *pb.RunApprovedRequest) (
 		Error    string `json:"error"`
 	}
 	inv := invocation{nodeID: req.NodeId, command: commandRun, timeout: timeout + runGrace, prepare: func(ctx context.Context, inv *invocation) error {
-		return s.spend(ctx, access.FromContext(ctx), inv, options, true)
+		return s.spend(ctx, caller, inv, options, true)
 	}}
-	if err := s.call(ctx, inv, nil, &answer); err != nil {
+	if err := s.call(ctx, caller, inv, nil, &answer); err != nil {
 		return nil, err
 	}
 	response := &pb.RunApprovedResponse{TimedOut: answer.TimedOut, Stdout: answer.Stdout, Stderr: answer.Stderr, Error: answer.Error}
@@ -211,17 +197,15 @@ func (s *Service) RunApproved(ctx context.Context, req *pb.RunApprovedRequest) (
 	return response, nil
 }
 
-var unreadable = outcome{code: "INVALID_RESULT", message: "the node's answer could not be read", unanswered: true}
-
 // call is dispatch for a command whose parameters approvald writes and whose answer it reads.
-func (s *Service) call(ctx context.Context, inv invocation, params, answer any) error {
+func (s *Service) call(ctx context.Context, caller *access.Caller, inv invocation, params, answer any) error {
 	inv.nodeID = strings.TrimSpace(inv.nodeID)
 	if err := inv.encode(params); err != nil {
 		return err
 	}
-	o, err := s.dispatch(ctx, access.FromContext(ctx), inv)
+	o, err := s.dispatch(ctx, caller, inv)
 	if err == nil && json.Unmarshal([]byte(o.payload), answer, jsontext.AllowInvalidUTF8(true)) != nil {
-		return unreadable.failure()
+		return errUnreadable
 	}
 	return err
 }

@@ -3,25 +3,31 @@
 package nodes
 
 import (
+	"context"
 	"sync"
 
 	"go.uber.org/zap"
-	"google.golang.org/grpc"
 
 	"github.com/approvald/approvald/internal/config"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/access"
 	"github.com/approvald/approvald/services/approvald/internal/connections"
 	"github.com/approvald/approvald/services/approvald/internal/devices"
+	"github.com/approvald/approvald/services/approvald/internal/journal"
 	"github.com/approvald/approvald/services/approvald/internal/keyring"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
 	"github.com/approvald/approvald/services/approvald/internal/lifecycle"
 )
 
+// object is a JSON object in the parameters or the answer of a command.
+type object = map[string]any
+
 // Options is what a Service works with.
 type Options struct {
 	Ledger      *ledger.Ledger
+	Journal     *journal.Journal
 	Key         *keyring.Key
+	Names       access.Names
 	Approvals   *lifecycle.Service
 	Devices     *devices.Service
 	Connections *connections.Registry
@@ -30,10 +36,8 @@ type Options struct {
 	Log    *zap.Logger
 }
 
-// Service implements NodeService and NodeHostService.
+// Service owns the nodes: their surfaces, connections, commands and queues.
 type Service struct {
-	pb.UnsafeNodeServiceServer
-	pb.UnsafeNodeHostServiceServer
 	Options
 
 	// mu guards links and all that changes in them.
@@ -44,21 +48,18 @@ type Service struct {
 	watchers sync.Map
 }
 
-// New returns a Service that follows the connections from now on.
-func New(options Options) *Service {
-	s := &Service{Options: options, links: map[string][]*link{}}
-	return s
-}
+// New returns a Service, which must be given every connection as its connections.Watcher.
+func New(options Options) *Service { return &Service{Options: options, links: map[string][]*link{}} }
 
-// WatchNodes implements NodeService.
-func (s *Service) WatchNodes(_ *pb.WatchNodesRequest, stream grpc.ServerStreamingServer[pb.WatchNodesResponse]) error {
+// WatchNodes sends the changes that the caller may see, until ctx ends.
+func (s *Service) WatchNodes(ctx context.Context, caller *access.Caller, send func(*pb.WatchNodesResponse) error) error {
 	mailbox := connections.NewMailbox[*pb.WatchNodesResponse]()
-	s.watchers.Store(mailbox, access.FromContext(stream.Context()))
+	s.watchers.Store(mailbox, caller)
 	defer s.watchers.Delete(mailbox)
-	if err := stream.Send(&pb.WatchNodesResponse{}); err != nil {
+	if err := send(&pb.WatchNodesResponse{}); err != nil {
 		return err
 	}
-	return mailbox.Drain(stream.Context(), s.Connections.Stopping(), stream.Send)
+	return mailbox.Drain(ctx, s.Connections.Stopping(), send)
 }
 
 // manages reports whether the caller may see a node's surface requests, and decide about the node.
@@ -75,7 +76,7 @@ func (s *Service) publish(nodeID string, event *pb.NodeEvent) {
 	entitled := func(caller *access.Caller) bool {
 		return !caller.Revoked() && (manages(caller, nodeID) || scope == access.ScopeRead && caller.Has(scope))
 	}
-	// The gateway protocol has no event for a mere change.
+	// Only WatchNodes tells of a mere change.
 	if event.GetChangedNodeId() == "" {
 		for _, conn := range s.Connections.WithScope(scope) {
 			if entitled(conn.Caller) {

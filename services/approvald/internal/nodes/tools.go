@@ -23,8 +23,8 @@ const (
 
 var toolName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_-]{0,63}$`)
 
-// PublishTools implements NodeHostService.
-func (s *Service) PublishTools(ctx context.Context, req *pb.PublishToolsRequest) (*pb.PublishToolsResponse, error) {
+// PublishTools replaces the tools that a connection offers.
+func (s *Service) PublishTools(caller *access.Caller, req *pb.PublishToolsRequest) (*pb.PublishToolsResponse, error) {
 	var tools []*pb.NodeTool
 	seen := map[string]bool{}
 	for _, tool := range req.Tools {
@@ -37,7 +37,7 @@ func (s *Service) PublishTools(ctx context.Context, req *pb.PublishToolsRequest)
 			seen[tool.Name], tools = true, append(tools, tool)
 		}
 	}
-	caller, response := access.FromContext(ctx), &pb.PublishToolsResponse{}
+	response := &pb.PublishToolsResponse{}
 	if err := s.withOwnLink(caller, func(l *link) error {
 		tools = s.usableTools(l, tools)
 		return nil
@@ -88,8 +88,8 @@ func (s *Service) callableTools() (tools []*pb.CallableTool) {
 	return tools
 }
 
-// ListTools implements NodeService.
-func (s *Service) ListTools(context.Context, *pb.ListToolsRequest) (*pb.ListToolsResponse, error) {
+// ListTools returns the tools of all connected nodes.
+func (s *Service) ListTools() *pb.ListToolsResponse {
 	tools, names := s.callableTools(), map[string]string{}
 	for _, tool := range tools {
 		if _, known := names[tool.NodeId]; !known {
@@ -97,12 +97,12 @@ func (s *Service) ListTools(context.Context, *pb.ListToolsRequest) (*pb.ListTool
 		}
 		tool.NodeName = names[tool.NodeId]
 	}
-	return &pb.ListToolsResponse{Tools: tools}, nil
+	return &pb.ListToolsResponse{Tools: tools}
 }
 
-// InvokeTool implements NodeService.
-func (s *Service) InvokeTool(ctx context.Context, req *pb.InvokeToolRequest) (*pb.InvokeToolResponse, error) {
-	caller, tools := access.FromContext(ctx), s.callableTools()
+// InvokeTool asks a reviewer, and calls the tool if that is allowed.
+func (s *Service) InvokeTool(ctx context.Context, caller *access.Caller, req *pb.InvokeToolRequest) (*pb.InvokeToolResponse, error) {
+	tools := s.callableTools()
 	found := slices.IndexFunc(tools, func(tool *pb.CallableTool) bool { return tool.Name == req.Name })
 	if found < 0 {
 		return nil, fault.New(fault.NotFound, "no connected node publishes that tool", "List the tools, and use a name from there.")

@@ -2,15 +2,16 @@ package nodes
 
 import (
 	"cmp"
-	"context"
 	"slices"
 	"time"
 
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/access"
 	"github.com/approvald/approvald/services/approvald/internal/fault"
+	"github.com/approvald/approvald/services/approvald/internal/journal"
 	"github.com/approvald/approvald/services/approvald/internal/keyring"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
+	"github.com/approvald/approvald/services/approvald/internal/store"
 	"github.com/approvald/approvald/services/approvald/internal/timestamp"
 )
 
@@ -21,43 +22,45 @@ const (
 	maxDrain        = 10
 )
 
-func scanWork(row ledger.Row) (*pb.WorkItem, error) {
-	item := &pb.WorkItem{}
-	var created, expires timestamp.Millis
-	err := row.Scan(&item.Id, &item.Type, &item.Priority, &created, &expires)
-	item.CreateTime, item.ExpireTime = created.Proto(), expires.Proto()
-	return item, err
+func workItem(w *store.Work, now timestamp.Reading) *pb.WorkItem {
+	return &pb.WorkItem{Id: w.ID, Type: w.Type, Priority: w.Priority, CreateTime: w.Created.Proto(), ExpireTime: now.Wall(w.Expires).Proto()}
 }
 
-// changeWork hands change a node's live work in the order of draining, and returns the queue's revision afterwards.
-func (s *Service) changeWork(caller *access.Caller, nodeID string, change func(*ledger.Tx, *record, []*pb.WorkItem) (changed bool, err error)) (revision int64, err error) {
+// workChange is given a node's live work in the order of draining.
+type workChange func(tx *ledger.Tx, r *record, items []*pb.WorkItem) (changed bool, err error)
+
+// changeWork returns the queue's revision after a change.
+func (s *Service) changeWork(caller *access.Caller, nodeID string, change workChange) (revision int64, err error) {
 	err = s.Ledger.WriteFor(caller, func(tx *ledger.Tx) error {
 		r, err := readApproved(tx, nodeID)
 		if err != nil {
 			return err
 		}
-		expired, err := tx.Exec(`DELETE FROM node_work WHERE node_id = ? AND expires_at_ms <= ?`, r.id, tx.Clock)
+		expired, err := store.DeleteExpiredWork(tx, r.ID)
 		if err != nil {
 			return err
 		}
-		items, err := ledger.All(tx, scanWork, `SELECT work_id, type, priority, created_at_ms, expires_at_ms FROM node_work
-			WHERE node_id = ? ORDER BY priority = 'high' DESC, rowid`, r.id)
+		live, err := store.NodeWork(tx, r.ID)
 		if err != nil {
 			return err
 		}
+		var items []*pb.WorkItem
+		for _, work := range live {
+			items = append(items, workItem(work, tx.Reading))
+		}
+		revision = r.WorkRevision
 		changed, err := change(tx, r, items)
-		if revision = r.workRevision; err != nil || !changed && expired == 0 {
+		if err != nil || !changed && !expired {
 			return err
 		}
 		revision++
-		r.workRevision = revision
-		return r.save(tx)
+		return store.SaveWorkRevision(tx, r.ID, revision)
 	})
 	return revision, err
 }
 
-// EnqueueWork implements NodeService.
-func (s *Service) EnqueueWork(ctx context.Context, req *pb.EnqueueWorkRequest) (response *pb.EnqueueWorkResponse, err error) {
+// EnqueueWork queues work for a node, unless some of that type waits already.
+func (s *Service) EnqueueWork(caller *access.Caller, req *pb.EnqueueWorkRequest) (response *pb.EnqueueWorkResponse, err error) {
 	priority, lifetime := cmp.Or(req.Priority, "normal"), cmp.Or(req.Lifetime.AsDuration(), maxWorkLifetime)
 	switch {
 	case req.Type != statusRequest && req.Type != "location.request":
@@ -68,26 +71,27 @@ func (s *Service) EnqueueWork(ctx context.Context, req *pb.EnqueueWorkRequest) (
 		return nil, fault.Invalid("the lifetime must be between a second and 24 hours")
 	}
 	response = &pb.EnqueueWorkResponse{}
-	response.Revision, err = s.changeWork(access.FromContext(ctx), req.NodeId, func(tx *ledger.Tx, r *record, items []*pb.WorkItem) (bool, error) {
+	response.Revision, err = s.changeWork(caller, req.NodeId, func(tx *ledger.Tx, r *record, items []*pb.WorkItem) (bool, error) {
 		if same := slices.IndexFunc(items, func(item *pb.WorkItem) bool { return item.Type == req.Type }); same >= 0 {
 			response.Item = items[same]
 			return false, nil
 		}
-		expires := tx.Clock.Add(lifetime)
-		response.Item = &pb.WorkItem{Id: keyring.NewID(), Type: req.Type, Priority: priority, CreateTime: tx.Now.Proto(), ExpireTime: tx.Wall(expires).Proto()}
-		_, err := tx.Exec(`INSERT INTO node_work VALUES (?, ?, ?, ?, ?, ?)`, r.id, req.Type, response.Item.Id, priority, tx.Now, expires)
-		return true, err
+		work := &store.Work{NodeID: r.ID, ID: keyring.NewID(), Type: req.Type, Priority: priority, Created: tx.Now, Expires: tx.Clock.Add(lifetime)}
+		response.Item = workItem(work, tx.Reading)
+		if err := store.InsertWork(tx, work); err != nil {
+			return false, err
+		}
+		return true, s.appendEntry(tx, r, journal.NodeWorkQueued, journal.Details{"work": work.ID, "type": work.Type, "priority": priority})
 	})
 	return response, err
 }
 
-// DrainWork implements NodeHostService.
-func (s *Service) DrainWork(ctx context.Context, req *pb.DrainWorkRequest) (response *pb.DrainWorkResponse, err error) {
+// DrainWork hands a node its work, once.
+func (s *Service) DrainWork(caller *access.Caller, req *pb.DrainWorkRequest) (response *pb.DrainWorkResponse, err error) {
 	limit := cmp.Or(int(req.MaxItems), defaultDrain)
 	if limit < 1 || limit > maxDrain {
 		return nil, fault.Invalid("max_items must be between 1 and %d", maxDrain)
 	}
-	caller := access.FromContext(ctx)
 	response = &pb.DrainWorkResponse{}
 	response.Revision, err = s.changeWork(caller, caller.DeviceID, func(tx *ledger.Tx, r *record, items []*pb.WorkItem) (bool, error) {
 		stored := len(items)
@@ -96,7 +100,7 @@ func (s *Service) DrainWork(ctx context.Context, req *pb.DrainWorkRequest) (resp
 		}
 		response.Items, response.HasMore = items[:min(len(items), limit)], len(items) > limit
 		for _, item := range response.Items {
-			if _, err := tx.Exec(`DELETE FROM node_work WHERE node_id = ? AND work_id = ?`, r.id, item.Id); err != nil {
+			if err := store.DeleteWork(tx, r.ID, item.Id); err != nil {
 				return false, err
 			}
 		}

@@ -1,5 +1,5 @@
 // Package push tells reviewers' browsers by Web Push that an approval waits. A message says who asks and
-// names the approval, and never what is asked. Messages are not stored: a restart cancels their approvals anyway.
+// names the approval, and never what is asked. Only those of durable requests outlast a restart.
 package push
 
 import (
@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 	"sync"
-	"time"
 
 	"go.uber.org/zap"
 
@@ -15,15 +14,18 @@ import (
 	"github.com/approvald/approvald/internal/settings"
 	"github.com/approvald/approvald/services/approvald/internal/access"
 	"github.com/approvald/approvald/services/approvald/internal/approval"
+	"github.com/approvald/approvald/services/approvald/internal/journal"
 	"github.com/approvald/approvald/services/approvald/internal/keyring"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
+	"github.com/approvald/approvald/services/approvald/internal/timers"
 )
 
 // Options is what a Service needs.
 type Options struct {
-	Ledger *ledger.Ledger
-	Key    *keyring.Key
-	Names  access.Names
+	Ledger  *ledger.Ledger
+	Journal *journal.Journal
+	Key     *keyring.Key
+	Names   access.Names
 	// Config returns the configuration now in force.
 	Config func() *config.Config
 	Site   settings.Site
@@ -34,6 +36,8 @@ type Options struct {
 type Service struct {
 	Options
 	sender *sender
+	// reminders has a timer for each approval with a reminder to come, and unsent for each durable message.
+	reminders, unsent *timers.Queue
 
 	running context.Context
 	stop    context.CancelFunc
@@ -42,22 +46,24 @@ type Service struct {
 	mu sync.Mutex
 	// subscriptions is by device id, and notices by approval id.
 	subscriptions map[string]*subscription
-	notices       map[string]*notice
+	notices       map[string]notice
 }
 
-// notice is a pending approval that is to be pushed.
+// notice withdraws the messages about one approval.
 type notice struct {
-	record *approval.Record
 	// pending ends when the approval is settled.
-	pending  context.Context
-	settle   context.CancelFunc
-	reminder *time.Timer
+	pending context.Context
+	settle  context.CancelFunc
 }
 
 // Open loads the subscriptions and starts sending. Close stops that.
 func Open(ctx context.Context, options Options) (_ *Service, err error) {
-	s := &Service{Options: options, subscriptions: map[string]*subscription{}, notices: map[string]*notice{}}
-	if s.sender, err = newSender(options.Key, options.Site); err != nil {
+	s := &Service{Options: options, subscriptions: map[string]*subscription{}, notices: map[string]notice{}}
+	s.sender, err = newSender(options.Key, options.Site)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.openTimers(ctx); err != nil {
 		return nil, err
 	}
 	stored, err := loadSubscriptions(options.Ledger.Reader(ctx))
@@ -71,7 +77,7 @@ func Open(ctx context.Context, options Options) (_ *Service, err error) {
 	return s, nil
 }
 
-// Close drops what has not been sent.
+// Close drops what has not been sent, unless its request is durable.
 func (s *Service) Close() error {
 	s.mu.Lock()
 	s.stop()
@@ -88,22 +94,14 @@ func (s *Service) Reaches(record *approval.Record) bool {
 
 // Opened pushes a record once it is on disk, and again at its route's reminder.
 func (s *Service) Opened(tx *ledger.Tx, record *approval.Record) error {
-	tx.OnCommit(func() {
-		// A device that subscribes later still gets the reminder.
-		if len(s.all()) == 0 && record.RemindAfter == 0 {
-			return
-		}
-		n := &notice{record: record}
-		n.pending, n.settle = context.WithCancel(s.running)
-		if record.RemindAfter > 0 {
-			n.reminder = time.AfterFunc(record.RemindAfter, func() { s.enqueue(job{notice: n, reminder: true}) })
-		}
-		s.mu.Lock()
-		s.notices[record.ID] = n
-		s.mu.Unlock()
-		s.enqueue(job{notice: n})
-	})
-	return nil
+	if err := s.notifyAll(tx, record, false); err != nil {
+		return err
+	}
+	due := tx.Clock.Add(record.RemindAfter)
+	if record.RemindAfter <= 0 || due >= record.Deadline {
+		return nil
+	}
+	return s.reminders.Set(tx, record.ID, due, timers.Lifetime(record.Durable))
 }
 
 // Settled withdraws what has not been sent for a record.
@@ -111,15 +109,48 @@ func (s *Service) Settled(tx *ledger.Tx, record *approval.Record) error {
 	tx.OnCommit(func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if n := s.notices[record.ID]; n != nil {
+		if n, found := s.notices[record.ID]; found {
 			delete(s.notices, record.ID)
 			n.settle()
-			if n.reminder != nil {
-				n.reminder.Stop()
-			}
 		}
 	})
+	return s.reminders.Clear(tx, record.ID, timers.Lifetime(record.Durable))
+}
+
+func (s *Service) notifyAll(tx *ledger.Tx, record *approval.Record, reminder bool) error {
+	for _, sub := range s.all() {
+		if err := s.notify(tx, sub, job{record: record, reminder: reminder}); err != nil {
+			return err
+		}
+	}
 	return nil
+}
+
+// notify queues a message for a device that may review its approval, once tx is on disk.
+func (s *Service) notify(tx *ledger.Tx, sub *subscription, j job) error {
+	if !s.mayReceive(sub, j.record) {
+		return nil
+	}
+	tx.OnCommit(func() { s.enqueue(sub, j) })
+	return s.keepUnsent(tx, sub, j)
+}
+
+// whilePending returns a context that ends when an approval is settled.
+func (s *Service) whilePending(id string) context.Context {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	n, found := s.notices[id]
+	if !found {
+		n.pending, n.settle = context.WithCancel(s.running)
+		s.notices[id] = n
+	}
+	return n.pending
+}
+
+func (s *Service) subscriptionOf(deviceID string) *subscription {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.subscriptions[deviceID]
 }
 
 func (s *Service) all() []*subscription {

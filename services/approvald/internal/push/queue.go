@@ -12,14 +12,18 @@ import (
 	"go.uber.org/zap"
 
 	pb "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/services/approvald/internal/approval"
 )
 
 // A device that is this far behind has been told often enough that something waits.
 const queueLength = 256
 
+// job is one message for one device.
 type job struct {
-	*notice
+	record   *approval.Record
 	reminder bool
+	// pending ends when the approval is settled, or approvald stops.
+	pending context.Context
 }
 
 // queue holds the messages that wait for one device.
@@ -86,13 +90,12 @@ func (j job) message() message {
 }
 
 // enqueue never blocks, because it runs on the ledger's writer.
-func (s *Service) enqueue(j job) {
-	for _, sub := range s.all() {
-		if s.mayReceive(sub, j.record) && !sub.queue.add(j) {
-			sub.overflow.Do(func() {
-				s.Log.Warn("pushes are being dropped for a device that is far behind", zap.String("device", sub.deviceID))
-			})
-		}
+func (s *Service) enqueue(sub *subscription, j job) {
+	j.pending = s.whilePending(j.record.ID)
+	if !sub.queue.add(j) {
+		sub.overflow.Do(func() {
+			s.Log.Warn("pushes are being dropped for a device that is far behind", zap.String("device", sub.deviceID))
+		})
 	}
 }
 
@@ -102,7 +105,10 @@ func (s *Service) work(ctx context.Context, sub *subscription) {
 		select {
 		case <-sub.queue.added:
 			for j, ok := sub.queue.take(); ok; j, ok = sub.queue.take() {
-				s.deliver(ctx, sub, j)
+				// A message that a stop has cut short stays unsent.
+				if s.deliver(ctx, sub, j) || s.running.Err() == nil {
+					s.forgetUnsent(sub, j)
+				}
 			}
 		case <-ctx.Done():
 			return
@@ -111,23 +117,23 @@ func (s *Service) work(ctx context.Context, sub *subscription) {
 }
 
 // deliver tries a message for as long as its approval can be answered.
-func (s *Service) deliver(ctx context.Context, sub *subscription, j job) {
+func (s *Service) deliver(ctx context.Context, sub *subscription, j job) (sent bool) {
 	log := s.Log.With(zap.String("id", j.record.ID), zap.String("device", sub.deviceID))
 	pauses := backoff.ExponentialBackOff{InitialInterval: time.Second, Multiplier: 2, RandomizationFactor: 0.2, MaxInterval: time.Minute}
 	for first := true; j.pending.Err() == nil && ctx.Err() == nil && s.mayReceive(sub, j.record); first = false {
 		// The push service is to keep it no longer than it can be answered.
 		lifetime := j.record.Deadline.Sub(s.Ledger.Clock())
 		if lifetime <= 0 {
-			return
+			return false
 		}
 		err := s.send(ctx, sub, j.message(), lifetime)
 		unavailable, temporary := errors.AsType[*unavailableError](err)
 		switch {
 		case err == nil || ctx.Err() != nil:
-			return
+			return err == nil
 		case !temporary:
 			log.Warn("a push was not delivered", zap.Error(err))
-			return
+			return false
 		case first:
 			log.Warn("a push is delayed", zap.Error(err))
 		}
@@ -143,6 +149,7 @@ func (s *Service) deliver(ctx context.Context, sub *subscription, j job) {
 		case <-ctx.Done():
 		}
 	}
+	return false
 }
 
 // send also forgets a subscription that the push service says is gone, so that it stops counting as a route.

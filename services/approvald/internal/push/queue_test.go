@@ -12,14 +12,14 @@ func TestSettledApprovalsTakeNoRoomFromAPendingOne(t *testing.T) {
 	q := newQueue()
 	pending, settle := context.WithCancel(t.Context())
 	for range queueLength {
-		require.True(t, q.add(job{notice: &notice{pending: pending}}))
+		require.True(t, q.add(job{pending: pending}))
 	}
-	newest := job{notice: &notice{pending: t.Context()}}
+	newest := job{pending: t.Context()}
 	assert.False(t, q.add(newest))
 
 	settle()
 
 	assert.True(t, q.add(newest))
 	next, _ := q.take()
-	assert.Same(t, newest.notice, next.notice)
+	assert.Same(t, newest.pending, next.pending)
 }

@@ -5,16 +5,18 @@ import (
 	"crypto/ecdh"
 	"errors"
 	"net/url"
-	"strings"
 	"time"
 
 	"go.uber.org/zap"
 	"golang.org/x/time/rate"
 
+	"github.com/approvald/approvald/internal/sanitize"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/access"
 	"github.com/approvald/approvald/services/approvald/internal/fault"
+	"github.com/approvald/approvald/services/approvald/internal/journal"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
+	"github.com/approvald/approvald/services/approvald/internal/store"
 )
 
 const (
@@ -42,21 +44,22 @@ type subscription struct {
 	end      context.CancelFunc
 }
 
-// viewerOf needs no shared credential, because a subscription is forgotten with its device's token.
-func viewerOf(deviceID, scopes string) *access.Caller {
-	return &access.Caller{Role: access.Operator, DeviceID: deviceID, Scopes: strings.Fields(scopes), Credential: access.NewCredential()}
+func newSubscription(stored *store.PushSubscription, endpoint *url.URL) *subscription {
+	// The viewer needs no shared credential, because a subscription is forgotten with its device's token.
+	viewer := &access.Caller{Role: access.Operator, DeviceID: stored.DeviceID, Scopes: stored.Scopes, Credential: access.NewCredential()}
+	return &subscription{deviceID: stored.DeviceID, endpoint: endpoint, p256dh: stored.P256DH, auth: stored.Auth, viewer: viewer}
 }
 
-func loadSubscriptions(q ledger.Querier) ([]*subscription, error) {
-	return ledger.All(q, func(row ledger.Row) (_ *subscription, err error) {
-		var endpoint, scopes string
-		sub := &subscription{}
-		if err = row.Scan(&sub.deviceID, &endpoint, &sub.p256dh, &sub.auth, &scopes); err == nil {
-			sub.viewer = viewerOf(sub.deviceID, scopes)
-			sub.endpoint, err = url.Parse(endpoint)
+func loadSubscriptions(q ledger.Querier) (subs []*subscription, _ error) {
+	all, err := store.PushSubscriptions(q)
+	for _, stored := range all {
+		endpoint, err := url.Parse(stored.Endpoint)
+		if err != nil {
+			return nil, err
 		}
-		return sub, err
-	}, `SELECT device_id, endpoint, p256dh, auth, scopes FROM push_subscriptions`)
+		subs = append(subs, newSubscription(stored, endpoint))
+	}
+	return subs, err
 }
 
 // install puts sub, which may be nil, in place of a device's subscription in memory.
@@ -96,16 +99,15 @@ func (s *Service) Subscribe(caller *access.Caller, req *pb.SetPushSubscriptionRe
 	case len(req.Auth) != authBytes:
 		return fault.Invalid("auth must be %d bytes", authBytes)
 	}
-	scopes := strings.Join(caller.Scopes, " ")
-	sub := &subscription{deviceID: caller.DeviceID, endpoint: endpoint, p256dh: req.P256Dh, auth: req.Auth, viewer: viewerOf(caller.DeviceID, scopes)}
+	stored := &store.PushSubscription{DeviceID: caller.DeviceID, Endpoint: endpoint.String(), P256DH: req.P256Dh, Auth: req.Auth, Scopes: caller.Scopes}
 	return s.Ledger.WriteFor(caller, func(tx *ledger.Tx) error {
-		changed, err := tx.Exec(`INSERT INTO push_subscriptions (device_id, endpoint, p256dh, auth, scopes) VALUES (?1, ?2, ?3, ?4, ?5)
-			ON CONFLICT DO UPDATE SET (endpoint, p256dh, auth, scopes) = (?2, ?3, ?4, ?5) WHERE (endpoint, p256dh, auth, scopes) <> (?2, ?3, ?4, ?5)`,
-			sub.deviceID, endpoint.String(), sub.p256dh, sub.auth, scopes)
-		if changed > 0 {
-			tx.OnCommit(func() { s.install(sub.deviceID, sub) })
+		changed, err := store.SavePushSubscription(tx, stored)
+		if !changed {
+			return err
 		}
-		return err
+		tx.OnCommit(func() { s.install(stored.DeviceID, newSubscription(stored, endpoint)) })
+		// Only the host: the rest of the endpoint is a secret.
+		return s.Journal.Append(tx, journal.Entry{Type: journal.PushSubscribed, Subject: stored.DeviceID, Details: journal.Details{"service": sanitize.Line(endpoint.Host)}})
 	})
 }
 
@@ -118,28 +120,25 @@ func (s *Service) Unsubscribe(caller *access.Caller) error {
 }
 
 // Forget removes a device's subscription, if it has one.
-func (s *Service) Forget(tx *ledger.Tx, deviceID string) error {
-	tx.OnCommit(func() { s.install(deviceID, nil) })
-	_, err := tx.Exec(`DELETE FROM push_subscriptions WHERE device_id = ?`, deviceID)
-	return err
-}
+func (s *Service) Forget(tx *ledger.Tx, deviceID string) error { return s.forget(tx, deviceID, "", "") }
 
 // forgetGone leaves alone a subscription that has replaced sub meanwhile.
 func (s *Service) forgetGone(sub *subscription) error {
-	return s.Ledger.Write(func(tx *ledger.Tx) error {
-		deleted, err := tx.Exec(`DELETE FROM push_subscriptions WHERE device_id = ? AND endpoint = ?`, sub.deviceID, sub.endpoint.String())
-		if deleted > 0 {
-			tx.OnCommit(func() { s.install(sub.deviceID, nil) })
-		}
+	return s.Ledger.Write(func(tx *ledger.Tx) error { return s.forget(tx, sub.deviceID, sub.endpoint.String(), errGone.Error()) })
+}
+
+func (s *Service) forget(tx *ledger.Tx, deviceID, onlyEndpoint, why string) error {
+	deleted, err := store.DeletePushSubscription(tx, deviceID, onlyEndpoint)
+	if !deleted {
 		return err
-	})
+	}
+	tx.OnCommit(func() { s.install(deviceID, nil) })
+	return s.Journal.Append(tx, journal.Entry{Type: journal.PushUnsubscribed, Subject: deviceID, Summary: why})
 }
 
 // SendTest pushes to the caller, and returns once the push service has answered.
 func (s *Service) SendTest(ctx context.Context, caller *access.Caller) error {
-	s.mu.Lock()
-	sub := s.subscriptions[caller.DeviceID]
-	s.mu.Unlock()
+	sub := s.subscriptionOf(caller.DeviceID)
 	if sub == nil {
 		return errNoneSet
 	}

@@ -39,8 +39,8 @@ func clientError(err error, repeatable bool) *wire.Error {
 	}
 	st := status.Convert(err)
 	for _, detail := range st.Details() {
-		if fault, ok := detail.(*approvaldv1.GatewayError); ok {
-			return gatewayError(fault)
+		if refusal, ok := detail.(*approvaldv1.NodeRefusal); ok {
+			return nodeError(refusal, st.Message())
 		}
 	}
 	if scope := sdk.Detail(err, "missing_scope"); scope != "" {

@@ -67,7 +67,7 @@ func reportResult(c *call, p *resultParams) (any, error) {
 	defer cancel()
 	response, err := c.nodeHost.ReportResult(ctx, &approvaldv1.ReportResultRequest{
 		InvocationId: string(p.ID), NodeId: p.id(), Ok: *p.OK, PayloadJson: p.text(), Inline: p.PayloadJSON == "",
-		ErrorCode: p.Error.Code, ErrorMessage: p.Error.Message,
+		ErrorCode: p.Error.Code, ErrorMessage: p.Error.Message, Obstacle: obstacles[p.Error.Code],
 	})
 	if status.Code(err) == codes.ResourceExhausted {
 		// The caller would otherwise wait out its deadline.

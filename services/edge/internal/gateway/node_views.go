@@ -19,7 +19,22 @@ func (s *socket) sendNodeEvent(event *approvaldv1.NodeEvent) {
 		})
 	case *approvaldv1.NodeEvent_Stats:
 		s.broadcast("node.hostStats", wire.Object{"nodeId": event.Stats.GetNodeId(), "hostStats": hostStatsOf(event.Stats.GetHostStats())})
+	case *approvaldv1.NodeEvent_Invoked:
+		s.notify("node.invoke.request", invocationOf(event.Invoked))
+	case *approvaldv1.NodeEvent_Cancelled:
+		s.notify("node.invoke.cancel", wire.Object{"invokeId": event.Cancelled.GetId(), "nodeId": event.Cancelled.GetNodeId()})
 	}
+}
+
+func invocationOf(inv *approvaldv1.NodeInvocation) wire.Object {
+	view := wire.Object{
+		"id": inv.GetId(), "nodeId": inv.GetNodeId(), "command": inv.GetCommand(), "paramsJSON": wire.OrNull(inv.GetParamsJson()),
+		"timeoutMs": max(inv.GetTimeout().AsDuration().Milliseconds(), 1), "idempotencyKey": inv.GetIdempotencyKey(),
+	}
+	if inv.GetSessionKey() != "" {
+		view["sessionKey"] = inv.GetSessionKey()
+	}
+	return view
 }
 
 // nodeIdentity is what every view of a node has.

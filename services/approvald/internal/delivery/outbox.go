@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -20,102 +21,96 @@ import (
 	"github.com/approvald/approvald/services/approvald/internal/approval"
 	"github.com/approvald/approvald/services/approvald/internal/identity"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
-	"github.com/approvald/approvald/services/approvald/internal/lifecycle"
+	"github.com/approvald/approvald/services/approvald/internal/store"
 	"github.com/approvald/approvald/services/approvald/internal/timestamp"
 )
 
-// Options is what a Service needs.
+// Options is what an Outbox needs.
 type Options struct {
 	Ledger    *ledger.Ledger
-	Approvals *lifecycle.Service
 	Links     approval.Links
 	Reviewers *identity.Directory
-	People    *identity.People
 	// Config returns the configuration now in force.
 	Config  func() *config.Config
 	Log     *zap.Logger
 	Metrics prometheus.Registerer
 }
 
-// Service queues the chats' messages, and serves ChannelService.
-type Service struct {
-	pb.UnsafeChannelServiceServer
+// Outbox queues the chats' messages and hands them to workers. It is a lifecycle.Courier.
+type Outbox struct {
 	Options
-	tasks   *prometheus.CounterVec
-	stopped chan struct{}
+	tasks *prometheus.CounterVec
+	// stopping keeps back new cards and reminders, and stopped ends the workers' streams.
+	stopping atomic.Bool
+	stopped  chan struct{}
 
 	mu    sync.Mutex
 	pools map[string]*workerPool
 }
 
-// New returns a service that carries on with whatever the ledger has left unfinished.
-func New(options Options) (*Service, error) {
-	s := &Service{Options: options, pools: map[string]*workerPool{}, stopped: make(chan struct{})}
-	s.tasks = promauto.With(options.Metrics).NewCounterVec(prometheus.CounterOpts{
+// NewOutbox returns an outbox that carries on with whatever the ledger has left unfinished.
+func NewOutbox(options Options) (*Outbox, error) {
+	o := &Outbox{Options: options, pools: map[string]*workerPool{}, stopped: make(chan struct{})}
+	o.tasks = promauto.With(options.Metrics).NewCounterVec(prometheus.CounterOpts{
 		Name: "approvald_delivery_tasks_total", Help: "Attempts to send or edit a chat message, by how they ended.",
 	}, []string{"channel", "step", "result"})
-	options.Metrics.MustRegister(gauges{s})
-	_, err := ledger.All(s.Ledger.Reader(context.Background()), func(row ledger.Row) (channel string, err error) {
-		var seen timestamp.Due
-		err = row.Scan(&channel, &seen)
-		s.pool(channel).seen = seen
-		return channel, err
-	}, `SELECT channel, seen_at_ms FROM channel_presence`)
-	return s, err
+	options.Metrics.MustRegister(gauges{o})
+	presence, err := store.ChannelPresence(o.Ledger.Reader(context.Background()))
+	for channel, seen := range presence {
+		o.pool(channel).seen = seen
+	}
+	return o, err
 }
 
 // ShutdownGrace is enough for ten cards in one Telegram chat, and less than the 10 seconds after which Docker kills a process.
 const ShutdownGrace = 7 * time.Second
 
 // Stop ends the workers' streams. It first gives them up to grace to show what the shutdown has cancelled,
-// since approvald may stay away for long.
-func (s *Service) Stop(grace time.Duration) {
-	defer close(s.stopped)
-	for deadline := time.Now().Add(grace); time.Now().Before(deadline) && s.hasWorkWithin(time.Until(deadline)); {
+// since approvald may stay away for long. What is still pending is durable, so its messages wait for the next start.
+func (o *Outbox) Stop(grace time.Duration) {
+	defer close(o.stopped)
+	o.stopping.Store(true)
+	for deadline := time.Now().Add(grace); time.Now().Before(deadline) && o.hasWorkWithin(time.Until(deadline)); {
 		time.Sleep(20 * time.Millisecond)
 	}
 }
 
 // hasWorkWithin leaves out what waits for a worker, a rate limit or a late retry, since a shutdown cannot hurry those.
-func (s *Service) hasWorkWithin(wait time.Duration) bool {
-	for channel := range s.Config().Channels {
-		next, err := nextPerChat(s.Ledger.Reader(context.Background()), channel)
-		if err == nil && slices.ContainsFunc(next, func(d *delivery) bool { return s.pool(channel).canStartBy(d, s.now().Add(wait)) }) {
+func (o *Outbox) hasWorkWithin(wait time.Duration) bool {
+	for channel := range o.Config().Channels {
+		next, err := store.NextDeliveries(o.Ledger.Reader(context.Background()), channel, true)
+		if err == nil && slices.ContainsFunc(next, func(d *delivery) bool { return o.pool(channel).canStartBy(d, o.now().Add(wait)) }) {
 			return true
 		}
 	}
 	return false
 }
 
-func (s *Service) pool(channel string) *workerPool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.pools[channel] == nil {
-		s.pools[channel] = &workerPool{leases: map[string]lease{}, pauses: map[string]timestamp.Due{}}
+func (o *Outbox) pool(channel string) *workerPool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.pools[channel] == nil {
+		o.pools[channel] = &workerPool{leases: map[string]lease{}, pauses: map[string]timestamp.Due{}}
 	}
-	return s.pools[channel]
+	return o.pools[channel]
 }
 
-func (s *Service) now() timestamp.Due { return s.Ledger.Clock() }
+func (o *Outbox) now() timestamp.Due { return o.Ledger.Clock() }
 
-// ListChannels reports on every channel that is configured or has a worker.
-func (s *Service) ListChannels(ctx context.Context, _ *pb.ListChannelsRequest) (*pb.ListChannelsResponse, error) {
-	statuses, err := s.statuses(ctx)
-	return &pb.ListChannelsResponse{Channels: statuses}, err
-}
-
-func (s *Service) statuses(ctx context.Context) ([]*pb.ChannelStatus, error) {
-	waiting, err := backlogs(s.Ledger.Reader(ctx), s.now())
-	configured := s.Config().Channels
-	s.mu.Lock()
-	names := slices.AppendSeq(slices.Collect(maps.Keys(s.pools)), maps.Keys(configured))
-	s.mu.Unlock()
+// Statuses reports on every channel that is configured or has a worker.
+func (o *Outbox) Statuses(ctx context.Context) ([]*pb.ChannelStatus, error) {
+	waiting, err := store.DeliveryBacklogs(o.Ledger.Reader(ctx), o.now())
+	configured := o.Config().Channels
+	o.mu.Lock()
+	names := slices.AppendSeq(slices.Collect(maps.Keys(o.pools)), maps.Keys(configured))
+	o.mu.Unlock()
 	slices.Sort(names)
 	var statuses []*pb.ChannelStatus
 	for _, name := range slices.Compact(names) {
-		status := s.pool(name).status(s.Ledger.Reading())
+		status := o.pool(name).status()
 		status.Name, status.Backlog = name, int32(waiting[name])
-		if _, status.Configured = configured[name]; status.Configured || len(status.Workers) > 0 {
+		_, status.Configured = configured[name]
+		if status.Configured || len(status.Workers) > 0 {
 			statuses = append(statuses, status)
 		}
 	}
@@ -127,7 +122,7 @@ var (
 	workersGauge = prometheus.NewDesc("approvald_channel_workers", "Attached workers, the standbys included.", []string{"channel"}, nil)
 )
 
-type gauges struct{ service *Service }
+type gauges struct{ outbox *Outbox }
 
 func (gauges) Describe(out chan<- *prometheus.Desc) {
 	out <- backlogGauge
@@ -135,7 +130,7 @@ func (gauges) Describe(out chan<- *prometheus.Desc) {
 }
 
 func (g gauges) Collect(out chan<- prometheus.Metric) {
-	statuses, err := g.service.statuses(context.Background())
+	statuses, err := g.outbox.Statuses(context.Background())
 	for _, status := range statuses {
 		out <- prometheus.MustNewConstMetric(workersGauge, prometheus.GaugeValue, float64(len(status.GetWorkers())), status.GetName())
 		// An unreadable ledger must not fail the whole scrape, which is how that fault gets noticed.

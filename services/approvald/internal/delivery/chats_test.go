@@ -43,7 +43,7 @@ func TestACardIsFoundByIDRefOrMessageAndOnlyByItsReviewers(t *testing.T) {
 			"a worker speaking as itself": {"chat", "", &pb.GetCardRequest{Id: "first"}, fault.InvalidRequest},
 		} {
 			c.req.Sender = person(c.sender)
-			resp, err := w.GetCard(w.as(c.channel), c.req)
+			resp, err := w.GetCard(w.Context(), w.as(c.channel), c.req)
 			assert.Equal(w, c.refusal, fault.ReasonOf(err), name)
 			assert.Equal(w, c.refusal == 0, resp.GetCard().GetApproval().GetId() == "first", name)
 		}
@@ -56,7 +56,7 @@ func TestAPressedCardIsFinalizedOnceWhetherOrNotItsReportComes(t *testing.T) {
 		w.ask("solo", "j1")
 		post := k.expect("post j1 a1")
 		adopt := func(sender string) error {
-			_, err := w.AdoptCard(w.as("chat"), &pb.AdoptCardRequest{Sender: person(sender), ApprovalId: "j1", Chat: post.GetChat(), Receipt: receipt("m1")})
+			_, err := w.AdoptCard(w.Context(), w.as("chat"), &pb.AdoptCardRequest{Sender: person(sender), ApprovalId: "j1", Chat: post.GetChat(), Receipt: receipt("m1")})
 			return err
 		}
 		assert.Equal(w, fault.NotFound, fault.ReasonOf(adopt("b1")))
@@ -69,7 +69,7 @@ func TestAPressedCardIsFinalizedOnceWhetherOrNotItsReportComes(t *testing.T) {
 		k.failed(k.expect("announce j1 a1"), &pb.TaskFailure{Permanent: true})
 		k.expect()
 
-		got, err := w.GetCard(w.as("chat"), &pb.GetCardRequest{Sender: person("a1"), MessageKey: "m1"})
+		got, err := w.GetCard(w.Context(), w.as("chat"), &pb.GetCardRequest{Sender: person("a1"), MessageKey: "m1"})
 		require.NoError(w, err)
 		assert.False(w, got.GetTracked(), "it was given up on")
 		require.NoError(w, adopt("a1"))
@@ -150,7 +150,7 @@ func TestARequestIsPartialToWhoeverHasNoWholeCard(t *testing.T) {
 		k := w.attach("chat", "w1")
 		w.ask("both", "j1")
 		partialTo := func(sender string) bool {
-			got, err := w.GetCard(w.as("chat"), &pb.GetCardRequest{Sender: person(sender), Id: "j1"})
+			got, err := w.GetCard(w.Context(), w.as("chat"), &pb.GetCardRequest{Sender: person(sender), Id: "j1"})
 			require.NoError(w, err)
 			return got.GetPartial()
 		}
