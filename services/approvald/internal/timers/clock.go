@@ -36,7 +36,12 @@ func ResumeClock(ctx context.Context, l *ledger.Ledger, log *zap.Logger) error {
 func KeepClock(ctx context.Context, l *ledger.Ledger, log *zap.Logger) {
 	ticker := time.NewTicker(checkInterval)
 	defer ticker.Stop()
-	for saved := l.Reading(); ctx.Err() == nil; {
+	// Starting from what is stored, and not from now, covers a step back since ResumeClock.
+	saved := l.Reading()
+	if last, err := store.LastClockReading(l.Reader(ctx)); err == nil && last != nil {
+		saved = last.Reading
+	}
+	for ctx.Err() == nil {
 		select {
 		case <-ticker.C:
 		case <-ctx.Done():
