@@ -143,6 +143,15 @@ func TestEachCheckerCatchesItsBreachAndNothingElse(t *testing.T) {
 			[]string{"durable kept"},
 		},
 
+		"a withdrawal that outlasts a restart": {
+			func(s *sample) {
+				s.also(call{verb: cancel, began: 31, ended: 32, saw: s.ana.saw})
+				s.outages, s.dispatches, s.entries[2] = []outage{{33, 35}}, nil, "job withdrawn"
+				s.use.won, s.use.refusal, s.final["job"].consumed = false, allowLapsed, false
+			},
+			nil,
+		},
+
 		"a missing entry":      {func(s *sample) { s.entries = slices.Delete(s.entries, 2, 3) }, []string{"one entry"}},
 		"a repeated entry":     {func(s *sample) { s.entries = append(s.entries, "next expired") }, []string{"one entry"}},
 		"an untrue entry":      {func(s *sample) { s.entries[1] = "job denied" }, []string{"one entry"}},

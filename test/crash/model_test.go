@@ -39,10 +39,10 @@ func (s state) apply(c *call) (next state, won bool, refusal pb.ErrorReason) {
 			return s, false, notAllowed
 		case s.consumed:
 			return s, false, alreadyConsumed
-		case s.stale:
-			return s, false, epochEnded
 		case s.withdrawn:
 			return s, false, allowLapsed
+		case s.stale:
+			return s, false, epochEnded
 		}
 		s.consumed = true
 		return s, true, 0

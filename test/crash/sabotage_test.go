@@ -87,7 +87,7 @@ func TestTheCheckersCatchASabotagedBuild(t *testing.T) {
 			binaries := map[string]string{approvald: teststack.PatchedBinary(t, approvald, files)}
 			found := breaches(record(t, binaries, func(h *history) bool { return h.tally()["approvals"] >= 400 }))
 			for promise, broken := range found {
-				t.Logf("%q was broken %d times", promise, len(broken))
+				t.Logf("%q was broken %d times, such as:\n%s", promise, len(broken), broken[0])
 			}
 			assert.Subset(t, slices.Collect(maps.Keys(found)), s.breaks)
 		})
