@@ -59,8 +59,7 @@ func (s *sample) exportJournal(t *testing.T) {
 	for _, text := range s.entries {
 		subject, change, _ := strings.Cut(text, " ")
 		entry := audit.Entry{Seq: head.Last + 1, Type: "approval." + change, Subject: subject, Summary: "deploy", Prev: head.Hash}
-		line, err := entry.Encode()
-		require.NoError(t, err)
+		line := entry.Encode()
 		export.WriteString(string(line) + "\n")
 		head.Last, head.Hash = entry.Seq, entry.Hash
 	}
