@@ -533,6 +533,7 @@ type ConnectResponse struct {
 	//	*ConnectResponse_Event
 	//	*ConnectResponse_Revoked
 	//	*ConnectResponse_NodeEvent
+	//	*ConnectResponse_Refused
 	Message       isConnectResponse_Message `protobuf_oneof:"message"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -629,6 +630,15 @@ func (x *ConnectResponse) GetNodeEvent() *NodeEvent {
 	return nil
 }
 
+func (x *ConnectResponse) GetRefused() *HandshakeRefusal {
+	if x != nil {
+		if x, ok := x.Message.(*ConnectResponse_Refused); ok {
+			return x.Refused
+		}
+	}
+	return nil
+}
+
 type isConnectResponse_Message interface {
 	isConnectResponse_Message()
 }
@@ -638,7 +648,7 @@ type ConnectResponse_Hello struct {
 }
 
 type ConnectResponse_Refusal struct {
-	// Ends the stream. Edge answers connect with it and closes the socket with 1008.
+	// Never sent: see refused.
 	Refusal *GatewayError `protobuf:"bytes,2,opt,name=refusal,proto3,oneof"`
 }
 
@@ -657,8 +667,13 @@ type ConnectResponse_Revoked struct {
 }
 
 type ConnectResponse_NodeEvent struct {
-	// As WatchNodes would send it, and to a node the approval of its own surface.
+	// As WatchNodes would send it, and to a node its commands and the approval of its own surface.
 	NodeEvent *NodeEvent `protobuf:"bytes,6,opt,name=node_event,json=nodeEvent,proto3,oneof"`
+}
+
+type ConnectResponse_Refused struct {
+	// Ends the stream. Edge answers connect with it and closes the socket with 1008.
+	Refused *HandshakeRefusal `protobuf:"bytes,7,opt,name=refused,proto3,oneof"`
 }
 
 func (*ConnectResponse_Hello) isConnectResponse_Message() {}
@@ -672,6 +687,8 @@ func (*ConnectResponse_Event) isConnectResponse_Message() {}
 func (*ConnectResponse_Revoked) isConnectResponse_Message() {}
 
 func (*ConnectResponse_NodeEvent) isConnectResponse_Message() {}
+
+func (*ConnectResponse_Refused) isConnectResponse_Message() {}
 
 // An admitted connection.
 type GatewayHello struct {
@@ -866,7 +883,7 @@ func (x *IssuedDeviceToken) GetIssueTime() *timestamppb.Timestamp {
 	return nil
 }
 
-// An error as gateway clients know it. As a detail of any call's status, it is what edge sends to the client.
+// Never sent: edge makes the protocol's errors from a HandshakeRefusal or a NodeRefusal.
 type GatewayError struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Such as "INVALID_REQUEST" or "NOT_PAIRED".
@@ -1404,7 +1421,7 @@ var File_approvald_v1_gateway_proto protoreflect.FileDescriptor
 
 const file_approvald_v1_gateway_proto_rawDesc = "" +
 	"\n" +
-	"\x1aapprovald/v1/gateway.proto\x12\fapprovald.v1\x1a\x1bapprovald/v1/approval.proto\x1a#approvald/v1/approval_service.proto\x1a\x19approvald/v1/device.proto\x1a\x18approvald/v1/grant.proto\x1a\x17approvald/v1/node.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"|\n" +
+	"\x1aapprovald/v1/gateway.proto\x12\fapprovald.v1\x1a\x1bapprovald/v1/approval.proto\x1a#approvald/v1/approval_service.proto\x1a\x19approvald/v1/device.proto\x1a\x18approvald/v1/grant.proto\x1a$approvald/v1/handshake_refusal.proto\x1a\x17approvald/v1/node.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"|\n" +
 	"\x0eConnectRequest\x125\n" +
 	"\thandshake\x18\x01 \x01(\v2\x17.approvald.v1.HandshakeR\thandshake\x123\n" +
 	"\x06params\x18\x02 \x01(\v2\x1b.approvald.v1.ConnectParamsR\x06params\"\x93\x01\n" +
@@ -1450,7 +1467,7 @@ const file_approvald_v1_gateway_proto_rawDesc = "" +
 	"\tsignature\x18\x03 \x01(\tR\tsignature\x12 \n" +
 	"\fsigned_at_ms\x18\x04 \x01(\x03R\n" +
 	"signedAtMs\x12\x14\n" +
-	"\x05nonce\x18\x05 \x01(\tR\x05nonce\"\xd2\x02\n" +
+	"\x05nonce\x18\x05 \x01(\tR\x05nonce\"\x8e\x03\n" +
 	"\x0fConnectResponse\x122\n" +
 	"\x05hello\x18\x01 \x01(\v2\x1a.approvald.v1.GatewayHelloH\x00R\x05hello\x126\n" +
 	"\arefusal\x18\x02 \x01(\v2\x1a.approvald.v1.GatewayErrorH\x00R\arefusal\x12>\n" +
@@ -1458,7 +1475,8 @@ const file_approvald_v1_gateway_proto_rawDesc = "" +
 	"\x05event\x18\x04 \x01(\v2\x1a.approvald.v1.GatewayEventH\x00R\x05event\x12\x1a\n" +
 	"\arevoked\x18\x05 \x01(\tH\x00R\arevoked\x128\n" +
 	"\n" +
-	"node_event\x18\x06 \x01(\v2\x17.approvald.v1.NodeEventH\x00R\tnodeEventB\t\n" +
+	"node_event\x18\x06 \x01(\v2\x17.approvald.v1.NodeEventH\x00R\tnodeEvent\x12:\n" +
+	"\arefused\x18\a \x01(\v2\x1e.approvald.v1.HandshakeRefusalH\x00R\arefusedB\t\n" +
 	"\amessage\"\x9f\x03\n" +
 	"\fGatewayHello\x12#\n" +
 	"\rconnection_id\x18\x01 \x01(\tR\fconnectionId\x12)\n" +
@@ -1552,15 +1570,16 @@ var file_approvald_v1_gateway_proto_goTypes = []any{
 	nil,                                   // 19: approvald.v1.ConnectParams.PermissionsEntry
 	(*DeviceEvent)(nil),                   // 20: approvald.v1.DeviceEvent
 	(*NodeEvent)(nil),                     // 21: approvald.v1.NodeEvent
-	(*timestamppb.Timestamp)(nil),         // 22: google.protobuf.Timestamp
-	(*structpb.Struct)(nil),               // 23: google.protobuf.Struct
-	(*RequestApprovalRequest)(nil),        // 24: approvald.v1.RequestApprovalRequest
-	(*Approval)(nil),                      // 25: approvald.v1.Approval
-	(DeliveryRoute)(0),                    // 26: approvald.v1.DeliveryRoute
-	(Kind)(0),                             // 27: approvald.v1.Kind
-	(Decision)(0),                         // 28: approvald.v1.Decision
-	(*GrantTerms)(nil),                    // 29: approvald.v1.GrantTerms
-	(*ChatSender)(nil),                    // 30: approvald.v1.ChatSender
+	(*HandshakeRefusal)(nil),              // 22: approvald.v1.HandshakeRefusal
+	(*timestamppb.Timestamp)(nil),         // 23: google.protobuf.Timestamp
+	(*structpb.Struct)(nil),               // 24: google.protobuf.Struct
+	(*RequestApprovalRequest)(nil),        // 25: approvald.v1.RequestApprovalRequest
+	(*Approval)(nil),                      // 26: approvald.v1.Approval
+	(DeliveryRoute)(0),                    // 27: approvald.v1.DeliveryRoute
+	(Kind)(0),                             // 28: approvald.v1.Kind
+	(Decision)(0),                         // 29: approvald.v1.Decision
+	(*GrantTerms)(nil),                    // 30: approvald.v1.GrantTerms
+	(*ChatSender)(nil),                    // 31: approvald.v1.ChatSender
 }
 var file_approvald_v1_gateway_proto_depIdxs = []int32{
 	1,  // 0: approvald.v1.ConnectRequest.handshake:type_name -> approvald.v1.Handshake
@@ -1574,35 +1593,36 @@ var file_approvald_v1_gateway_proto_depIdxs = []int32{
 	20, // 8: approvald.v1.ConnectResponse.device_event:type_name -> approvald.v1.DeviceEvent
 	10, // 9: approvald.v1.ConnectResponse.event:type_name -> approvald.v1.GatewayEvent
 	21, // 10: approvald.v1.ConnectResponse.node_event:type_name -> approvald.v1.NodeEvent
-	8,  // 11: approvald.v1.GatewayHello.device_token:type_name -> approvald.v1.IssuedDeviceToken
-	8,  // 12: approvald.v1.GatewayHello.other_tokens:type_name -> approvald.v1.IssuedDeviceToken
-	22, // 13: approvald.v1.IssuedDeviceToken.issue_time:type_name -> google.protobuf.Timestamp
-	23, // 14: approvald.v1.GatewayError.details:type_name -> google.protobuf.Struct
-	24, // 15: approvald.v1.RequestLegacyApprovalRequest.request:type_name -> approvald.v1.RequestApprovalRequest
-	25, // 16: approvald.v1.RequestLegacyApprovalResponse.approval:type_name -> approvald.v1.Approval
-	26, // 17: approvald.v1.RequestLegacyApprovalResponse.route:type_name -> approvald.v1.DeliveryRoute
-	27, // 18: approvald.v1.FindLegacyApprovalRequest.kind:type_name -> approvald.v1.Kind
-	25, // 19: approvald.v1.FindLegacyApprovalResponse.approval:type_name -> approvald.v1.Approval
-	27, // 20: approvald.v1.ResolveLegacyApprovalRequest.kind:type_name -> approvald.v1.Kind
-	28, // 21: approvald.v1.ResolveLegacyApprovalRequest.decision:type_name -> approvald.v1.Decision
-	29, // 22: approvald.v1.ResolveLegacyApprovalRequest.grant:type_name -> approvald.v1.GrantTerms
-	30, // 23: approvald.v1.ResolveLegacyApprovalRequest.sender:type_name -> approvald.v1.ChatSender
-	25, // 24: approvald.v1.ResolveLegacyApprovalResponse.approval:type_name -> approvald.v1.Approval
-	0,  // 25: approvald.v1.GatewayService.Connect:input_type -> approvald.v1.ConnectRequest
-	11, // 26: approvald.v1.GatewayService.ConfirmHello:input_type -> approvald.v1.ConfirmHelloRequest
-	13, // 27: approvald.v1.GatewayService.RequestLegacyApproval:input_type -> approvald.v1.RequestLegacyApprovalRequest
-	15, // 28: approvald.v1.GatewayService.FindLegacyApproval:input_type -> approvald.v1.FindLegacyApprovalRequest
-	17, // 29: approvald.v1.GatewayService.ResolveLegacyApproval:input_type -> approvald.v1.ResolveLegacyApprovalRequest
-	6,  // 30: approvald.v1.GatewayService.Connect:output_type -> approvald.v1.ConnectResponse
-	12, // 31: approvald.v1.GatewayService.ConfirmHello:output_type -> approvald.v1.ConfirmHelloResponse
-	14, // 32: approvald.v1.GatewayService.RequestLegacyApproval:output_type -> approvald.v1.RequestLegacyApprovalResponse
-	16, // 33: approvald.v1.GatewayService.FindLegacyApproval:output_type -> approvald.v1.FindLegacyApprovalResponse
-	18, // 34: approvald.v1.GatewayService.ResolveLegacyApproval:output_type -> approvald.v1.ResolveLegacyApprovalResponse
-	30, // [30:35] is the sub-list for method output_type
-	25, // [25:30] is the sub-list for method input_type
-	25, // [25:25] is the sub-list for extension type_name
-	25, // [25:25] is the sub-list for extension extendee
-	0,  // [0:25] is the sub-list for field type_name
+	22, // 11: approvald.v1.ConnectResponse.refused:type_name -> approvald.v1.HandshakeRefusal
+	8,  // 12: approvald.v1.GatewayHello.device_token:type_name -> approvald.v1.IssuedDeviceToken
+	8,  // 13: approvald.v1.GatewayHello.other_tokens:type_name -> approvald.v1.IssuedDeviceToken
+	23, // 14: approvald.v1.IssuedDeviceToken.issue_time:type_name -> google.protobuf.Timestamp
+	24, // 15: approvald.v1.GatewayError.details:type_name -> google.protobuf.Struct
+	25, // 16: approvald.v1.RequestLegacyApprovalRequest.request:type_name -> approvald.v1.RequestApprovalRequest
+	26, // 17: approvald.v1.RequestLegacyApprovalResponse.approval:type_name -> approvald.v1.Approval
+	27, // 18: approvald.v1.RequestLegacyApprovalResponse.route:type_name -> approvald.v1.DeliveryRoute
+	28, // 19: approvald.v1.FindLegacyApprovalRequest.kind:type_name -> approvald.v1.Kind
+	26, // 20: approvald.v1.FindLegacyApprovalResponse.approval:type_name -> approvald.v1.Approval
+	28, // 21: approvald.v1.ResolveLegacyApprovalRequest.kind:type_name -> approvald.v1.Kind
+	29, // 22: approvald.v1.ResolveLegacyApprovalRequest.decision:type_name -> approvald.v1.Decision
+	30, // 23: approvald.v1.ResolveLegacyApprovalRequest.grant:type_name -> approvald.v1.GrantTerms
+	31, // 24: approvald.v1.ResolveLegacyApprovalRequest.sender:type_name -> approvald.v1.ChatSender
+	26, // 25: approvald.v1.ResolveLegacyApprovalResponse.approval:type_name -> approvald.v1.Approval
+	0,  // 26: approvald.v1.GatewayService.Connect:input_type -> approvald.v1.ConnectRequest
+	11, // 27: approvald.v1.GatewayService.ConfirmHello:input_type -> approvald.v1.ConfirmHelloRequest
+	13, // 28: approvald.v1.GatewayService.RequestLegacyApproval:input_type -> approvald.v1.RequestLegacyApprovalRequest
+	15, // 29: approvald.v1.GatewayService.FindLegacyApproval:input_type -> approvald.v1.FindLegacyApprovalRequest
+	17, // 30: approvald.v1.GatewayService.ResolveLegacyApproval:input_type -> approvald.v1.ResolveLegacyApprovalRequest
+	6,  // 31: approvald.v1.GatewayService.Connect:output_type -> approvald.v1.ConnectResponse
+	12, // 32: approvald.v1.GatewayService.ConfirmHello:output_type -> approvald.v1.ConfirmHelloResponse
+	14, // 33: approvald.v1.GatewayService.RequestLegacyApproval:output_type -> approvald.v1.RequestLegacyApprovalResponse
+	16, // 34: approvald.v1.GatewayService.FindLegacyApproval:output_type -> approvald.v1.FindLegacyApprovalResponse
+	18, // 35: approvald.v1.GatewayService.ResolveLegacyApproval:output_type -> approvald.v1.ResolveLegacyApprovalResponse
+	31, // [31:36] is the sub-list for method output_type
+	26, // [26:31] is the sub-list for method input_type
+	26, // [26:26] is the sub-list for extension type_name
+	26, // [26:26] is the sub-list for extension extendee
+	0,  // [0:26] is the sub-list for field type_name
 }
 
 func init() { file_approvald_v1_gateway_proto_init() }
@@ -1614,6 +1634,7 @@ func file_approvald_v1_gateway_proto_init() {
 	file_approvald_v1_approval_service_proto_init()
 	file_approvald_v1_device_proto_init()
 	file_approvald_v1_grant_proto_init()
+	file_approvald_v1_handshake_refusal_proto_init()
 	file_approvald_v1_node_proto_init()
 	file_approvald_v1_gateway_proto_msgTypes[6].OneofWrappers = []any{
 		(*ConnectResponse_Hello)(nil),
@@ -1622,6 +1643,7 @@ func file_approvald_v1_gateway_proto_init() {
 		(*ConnectResponse_Event)(nil),
 		(*ConnectResponse_Revoked)(nil),
 		(*ConnectResponse_NodeEvent)(nil),
+		(*ConnectResponse_Refused)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

@@ -59,8 +59,8 @@ var timed = map[string]func(s *served) (holds func() bool){
 		}
 	},
 	"a pairing request": func(s *served) func() bool {
-		refusal := s.knock(newTestDevice(), &pb.GatewayCredentials{Token: s.token("gateway")}).GetRefusal()
-		id := refusal.GetDetails().GetFields()["requestId"].GetStringValue()
+		refusal := s.knock(newTestDevice(), &pb.GatewayCredentials{Token: s.token("gateway")}).GetRefused()
+		id := refusal.GetPairing().GetRequestId()
 		return func() bool {
 			_, err := pb.NewDeviceServiceClient(s.conn).ApprovePairing(s.as("admin"), &pb.ApprovePairingRequest{RequestId: id})
 			return err == nil

@@ -86,12 +86,12 @@ func (r *rig) request(device *testDevice, ip string, auth *pb.GatewayCredentials
 	}
 }
 
-// visit makes a handshake and leaves again. It returns the refusal's details, or else the admitted caller.
-func (r *rig) visit(request *pb.ConnectRequest) (refused details, caller *access.Caller) {
+// visit makes a handshake and leaves again. It returns the refusal, or else the admitted caller.
+func (r *rig) visit(request *pb.ConnectRequest) (refused *refusal, caller *access.Caller) {
 	ctx, leave := context.WithCancel(r.t.Context())
 	defer leave()
 	err := r.Connect(ctx, request, func(response *pb.ConnectResponse) error {
-		refused, caller = response.GetRefusal().GetDetails().AsMap(), r.Connections.Authenticate(response.GetHello().GetConnectionToken())
+		refused, caller = response.GetRefused(), r.Connections.Authenticate(response.GetHello().GetConnectionToken())
 		leave()
 		return nil
 	})
@@ -101,9 +101,9 @@ func (r *rig) visit(request *pb.ConnectRequest) (refused details, caller *access
 	return refused, caller
 }
 
-func (r *rig) code(request *pb.ConnectRequest) any {
+func (r *rig) code(request *pb.ConnectRequest) pb.HandshakeCause {
 	refused, _ := r.visit(request)
-	return refused["code"]
+	return refused.GetCause()
 }
 
 func (r *rig) withShared(device *testDevice, ip string) *pb.ConnectRequest {
@@ -112,12 +112,12 @@ func (r *rig) withShared(device *testDevice, ip string) *pb.ConnectRequest {
 
 func TestEachFlawInAProofHasItsOwnCode(t *testing.T) {
 	r, device := newRig(t), newTestDevice()
-	for code, spoil := range map[string]func(*pb.ConnectRequest){
-		"DEVICE_AUTH_DEVICE_ID_MISMATCH": func(c *pb.ConnectRequest) { c.Params.Device.PublicKey = "short" },
-		"DEVICE_AUTH_SIGNATURE_EXPIRED":  func(c *pb.ConnectRequest) { c.Params.Device.SignedAtMs += 120_001 },
-		"DEVICE_AUTH_NONCE_REQUIRED":     func(c *pb.ConnectRequest) { c.Params.Device.Nonce = " " },
-		"DEVICE_AUTH_NONCE_MISMATCH":     func(c *pb.ConnectRequest) { c.Handshake.Nonce = "another socket's" },
-		"DEVICE_AUTH_SIGNATURE_INVALID":  func(c *pb.ConnectRequest) { c.Params.Role = "operator" },
+	for code, spoil := range map[pb.HandshakeCause]func(*pb.ConnectRequest){
+		pb.HandshakeCause_HANDSHAKE_CAUSE_WRONG_DEVICE_ID: func(c *pb.ConnectRequest) { c.Params.Device.PublicKey = "short" },
+		pb.HandshakeCause_HANDSHAKE_CAUSE_STALE_SIGNATURE: func(c *pb.ConnectRequest) { c.Params.Device.SignedAtMs += 120_001 },
+		pb.HandshakeCause_HANDSHAKE_CAUSE_NO_NONCE:        func(c *pb.ConnectRequest) { c.Params.Device.Nonce = " " },
+		pb.HandshakeCause_HANDSHAKE_CAUSE_WRONG_NONCE:     func(c *pb.ConnectRequest) { c.Handshake.Nonce = "another socket's" },
+		pb.HandshakeCause_HANDSHAKE_CAUSE_WRONG_SIGNATURE: func(c *pb.ConnectRequest) { c.Params.Role = "operator" },
 	} {
 		request := r.withShared(device, "")
 		spoil(request)
@@ -133,7 +133,7 @@ func TestAPublicKeyMayBePEMOrPlainBase64(t *testing.T) {
 	for _, form := range []string{string(pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: der})), base64.StdEncoding.EncodeToString(raw)} {
 		request := r.withShared(device, "")
 		request.Params.Device.PublicKey = form
-		assert.Nil(t, r.code(request))
+		assert.Zero(t, r.code(request))
 	}
 }
 
@@ -141,23 +141,23 @@ func TestALockoutCoversOneKindOfCredentialAndEnds(t *testing.T) {
 	r, device := newRig(t), newTestDevice()
 	guess := func(ip string, times int) {
 		for range times {
-			require.Equal(t, "AUTH_TOKEN_MISMATCH", r.code(r.request(device, ip, &pb.GatewayCredentials{Token: "guess"})))
+			require.Equal(t, pb.HandshakeCause_HANDSHAKE_CAUSE_WRONG_TOKEN_WITH_DEVICE, r.code(r.request(device, ip, &pb.GatewayCredentials{Token: "guess"})))
 		}
 	}
 	guess("", 20)
-	require.Nil(t, r.code(r.withShared(device, "")), "local programs are never locked out")
+	require.Zero(t, r.code(r.withShared(device, "")), "local programs are never locked out")
 	guess("2001:db8::1", 9)
 	r.pass(time.Minute)
 	guess("2001:db8::1", 9)
-	require.Nil(t, r.code(r.withShared(device, "2001:db8::1")), "success clears the count")
+	require.Zero(t, r.code(r.withShared(device, "2001:db8::1")), "success clears the count")
 
 	guess("2001:db8::1", 10)
-	assert.Equal(t, "AUTH_RATE_LIMITED", r.code(r.withShared(device, "2001:db8::2")))
+	assert.Equal(t, pb.HandshakeCause_HANDSHAKE_CAUSE_RATE_LIMITED, r.code(r.withShared(device, "2001:db8::2")))
 	record, err := readRecord(r.Ledger.Reader(t.Context()), device.ID)
 	require.NoError(t, err)
-	assert.Nil(t, r.code(r.request(device, "2001:db8::1", &pb.GatewayCredentials{Token: r.secret(device.ID, record.live(RoleNode))})))
+	assert.Zero(t, r.code(r.request(device, "2001:db8::1", &pb.GatewayCredentials{Token: r.secret(device.ID, record.live(RoleNode))})))
 	r.pass(lockoutTime)
-	assert.Nil(t, r.code(r.withShared(device, "2001:db8::1")))
+	assert.Zero(t, r.code(r.withShared(device, "2001:db8::1")))
 }
 
 func TestTheLockoutsMemoryIsBounded(t *testing.T) {
@@ -172,11 +172,11 @@ func TestAPairingRequestExpires(t *testing.T) {
 	r, device := newRig(t), newTestDevice()
 	first, _ := r.visit(r.withShared(device, "203.0.113.9"))
 	r.pass(requestLifetime)
-	_, err := r.ApprovePairing(r.admin, &pb.ApprovePairingRequest{RequestId: first["requestId"].(string)})
+	_, err := r.ApprovePairing(r.admin, &pb.ApprovePairingRequest{RequestId: first.GetPairing().GetRequestId()})
 	assert.Equal(t, fault.NotFound, fault.ReasonOf(err))
 	second, _ := r.visit(r.withShared(device, "203.0.113.9"))
-	assert.NotEqual(t, first["requestId"], second["requestId"])
-	_, err = r.ApprovePairing(r.admin, &pb.ApprovePairingRequest{RequestId: second["requestId"].(string)})
+	assert.NotEqual(t, first.GetPairing().GetRequestId(), second.GetPairing().GetRequestId())
+	_, err = r.ApprovePairing(r.admin, &pb.ApprovePairingRequest{RequestId: second.GetPairing().GetRequestId()})
 	assert.NoError(t, err)
 }
 
@@ -203,7 +203,7 @@ func TestASetupCodeExpires(t *testing.T) {
 	r := newRig(t)
 	_, auth := r.setupCode()
 	r.pass(setupLifetime)
-	assert.Equal(t, "AUTH_BOOTSTRAP_TOKEN_INVALID", r.code(r.request(newTestDevice(), "203.0.113.9", auth)))
+	assert.Equal(t, pb.HandshakeCause_HANDSHAKE_CAUSE_WRONG_CODE, r.code(r.request(newTestDevice(), "203.0.113.9", auth)))
 }
 
 func TestAnUnconfirmedHelloSpendsTheCodeAndIsAnnouncedAsUncertain(t *testing.T) {
@@ -211,8 +211,8 @@ func TestAnUnconfirmedHelloSpendsTheCodeAndIsAnnouncedAsUncertain(t *testing.T) 
 	id, auth := r.setupCode()
 	mailbox := connections.NewMailbox[*pb.WatchDevicesResponse]()
 	r.watchers.Store(mailbox, r.admin)
-	require.Nil(t, r.code(r.request(device, "203.0.113.9", auth)))
-	assert.Equal(t, "AUTH_BOOTSTRAP_TOKEN_INVALID", r.code(r.request(device, "203.0.113.9", auth)))
+	require.Zero(t, r.code(r.request(device, "203.0.113.9", auth)))
+	assert.Equal(t, pb.HandshakeCause_HANDSHAKE_CAUSE_WRONG_CODE, r.code(r.request(device, "203.0.113.9", auth)))
 
 	var announced *pb.SetupOutcome
 	ctx, stop := context.WithTimeout(t.Context(), time.Minute)

@@ -9,6 +9,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/approvald/approvald/internal/sanitize"
+	"github.com/approvald/approvald/internal/words"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/access"
 	"github.com/approvald/approvald/services/approvald/internal/connections"
@@ -59,14 +60,10 @@ func (s *Service) Connect(ctx context.Context, request *pb.ConnectRequest, send 
 		return err
 	}
 	if refused != nil {
-		if code := refused.details["code"]; code != "PAIRING_REQUIRED" && refused != signedOut {
-			s.Log.Info("handshake refused", zap.Any("code", code), zap.String("source", a.source), zap.String("client", a.description.GetClientId()))
+		if refused.Pairing == nil && refused != signedOut {
+			s.Log.Info("handshake refused", zap.String("cause", words.Of(refused.Cause)), zap.String("source", a.source), zap.String("client", a.description.GetClientId()))
 		}
-		verdict, err := refused.proto()
-		if err != nil {
-			return err
-		}
-		return send(&pb.ConnectResponse{Message: &pb.ConnectResponse_Refusal{Refusal: verdict}})
+		return send(&pb.ConnectResponse{Message: &pb.ConnectResponse_Refused{Refused: refused}})
 	}
 	conn := a.connection(ctx)
 	if a.hello.GetConfirm() {

@@ -26,7 +26,7 @@ func TestAskingToPairAndSigningInLeaveNoEntryButEachDecisionLeavesOne(t *testing
 	r.admin.TokenID = "admin"
 	ask := func() string {
 		refused, _ := r.visit(r.withShared(remote, "192.0.2.1"))
-		return refused["requestId"].(string)
+		return refused.GetPairing().GetRequestId()
 	}
 	succeeds := func(_ any, err error) { require.NoError(t, err) }
 	first := ask()

@@ -25,13 +25,13 @@ func verifyProof(params *pb.ConnectParams, nonce string, now time.Time) (string,
 	digest := sha256.Sum256(key)
 	switch {
 	case len(key) != ed25519.PublicKeySize || hex.EncodeToString(digest[:]) != proof.GetId():
-		return "", badProof("DEVICE_AUTH_DEVICE_ID_MISMATCH", "device-id-mismatch", "the device id is not the SHA-256 of its public key")
+		return "", refuse(pb.HandshakeCause_HANDSHAKE_CAUSE_WRONG_DEVICE_ID, "the device id is not the SHA-256 of its public key")
 	case now.Sub(time.UnixMilli(proof.GetSignedAtMs())).Abs() > maxClockSkew:
-		return "", badProof("DEVICE_AUTH_SIGNATURE_EXPIRED", "device-signature-stale", "the device signature is stale; check the device's clock")
+		return "", refuse(pb.HandshakeCause_HANDSHAKE_CAUSE_STALE_SIGNATURE, "the device signature is stale; check the device's clock")
 	case strings.TrimSpace(proof.GetNonce()) == "":
-		return "", badProof("DEVICE_AUTH_NONCE_REQUIRED", "device-nonce-missing", "the device nonce is missing")
+		return "", refuse(pb.HandshakeCause_HANDSHAKE_CAUSE_NO_NONCE, "the device nonce is missing")
 	case proof.GetNonce() != nonce:
-		return "", badProof("DEVICE_AUTH_NONCE_MISMATCH", "device-nonce-mismatch", "the device nonce is not this socket's challenge")
+		return "", refuse(pb.HandshakeCause_HANDSHAKE_CAUSE_WRONG_NONCE, "the device nonce is not this socket's challenge")
 	}
 
 	client, auth := params.GetClient(), params.GetAuth()
@@ -42,13 +42,9 @@ func verifyProof(params *pb.ConnectParams, nonce string, now time.Time) (string,
 	v3 := "v3|" + signed + "|" + foldASCII(client.GetPlatform()) + "|" + foldASCII(client.GetDeviceFamily())
 	signature := decodeBase64(proof.GetSignature())
 	if !ed25519.Verify(key, []byte(v3), signature) && !ed25519.Verify(key, []byte("v2|"+signed), signature) {
-		return "", badProof("DEVICE_AUTH_SIGNATURE_INVALID", "device-signature", "the device signature is invalid")
+		return "", refuse(pb.HandshakeCause_HANDSHAKE_CAUSE_WRONG_SIGNATURE, "the device signature is invalid")
 	}
 	return base64.RawURLEncoding.EncodeToString(key), nil
-}
-
-func badProof(code, reason, message string) *refusal {
-	return refuse(message, details{"code": code, "reason": reason})
 }
 
 func parsePublicKey(text string) ed25519.PublicKey {

@@ -80,7 +80,7 @@ func (a *attempt) request() *pb.PairingRequest {
 // askOwner makes sure that a request for this handshake waits for an operator, and refuses the handshake.
 func (a *attempt) askOwner(reason string, waiting *pb.PairingRequest) (*refusal, error) {
 	if waiting == nil && slices.Contains(a.params.GetCaps(), capAwaitPairing) {
-		return &refusal{code: "NOT_PAIRED", message: "the pairing request was rejected or has expired", details: details{"code": "PAIRING_REQUIRED", "reason": reason}}, nil
+		return refusedUntilPaired("the pairing request was rejected or has expired", &pb.NeededPairing{Reason: reason}), nil
 	}
 	request := a.request()
 	if waiting != nil && waiting.GetAnonymous() == request.GetAnonymous() {
@@ -137,22 +137,14 @@ func (a *attempt) checkRoom(request *pb.PairingRequest) (*refusal, error) {
 }
 
 func (a *attempt) pairingRequired(reason string, request *pb.PairingRequest) *refusal {
-	facts := details{"code": "PAIRING_REQUIRED", "reason": reason, "requestId": request.GetId(), "deviceId": a.deviceID, "requestedRole": a.role}
-	addList := func(name string, list []string) {
-		for _, word := range list {
-			listed, _ := facts[name].([]any)
-			facts[name] = append(listed, word)
-		}
+	pairing := &pb.NeededPairing{
+		Reason: reason, RequestId: request.GetId(), DeviceId: a.deviceID, Role: a.role, Scopes: a.scopes,
+		KeepTrying: a.page || a.client.GetId() == controlUI || a.means == bySetupCode && reason == notPaired,
 	}
-	addList("requestedScopes", a.scopes)
 	if a.record != nil {
-		addList("approvedRoles", a.record.roles())
-		addList("approvedScopes", a.record.Scopes)
+		pairing.ApprovedRoles, pairing.ApprovedScopes = a.record.roles(), a.record.Scopes
 	}
-	if a.page || a.client.GetId() == controlUI || a.means == bySetupCode && reason == notPaired {
-		facts["recommendedNextStep"], facts["retryable"], facts["pauseReconnect"] = "wait_then_retry", true, false
-	}
-	return &refusal{code: "NOT_PAIRED", message: "pairing required: " + pairingTexts[reason], details: facts}
+	return refusedUntilPaired("pairing required: "+pairingTexts[reason], pairing)
 }
 
 // grant adds what a request asks for to the device's record, which may be nil, and saves that.

@@ -3,6 +3,7 @@ package devices
 import (
 	"slices"
 
+	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/access"
 	"github.com/approvald/approvald/services/approvald/internal/journal"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
@@ -16,7 +17,7 @@ const (
 )
 
 // signedOut is the answer to a sign-out, also where there was nothing left to revoke.
-var signedOut = refuse("the device is signed out", details{"code": "SIGNED_OUT"})
+var signedOut = refuse(pb.HandshakeCause_HANDSHAKE_CAUSE_SIGNED_OUT, "the device is signed out")
 
 // replaceTabs revokes the connections that a browser has given up, on every edge. An answer that one of them
 // still has on its way is then either committed before this handshake or refused, so the page can trust what it reads.

@@ -22,7 +22,7 @@ type browser struct {
 func (r *rig) browser() *browser {
 	b := &browser{rig: r, device: newTestDevice()}
 	refused, _ := r.visit(b.handshake(""))
-	_, err := r.ApprovePairing(r.admin, &pb.ApprovePairingRequest{RequestId: refused["requestId"].(string)})
+	_, err := r.ApprovePairing(r.admin, &pb.ApprovePairingRequest{RequestId: refused.GetPairing().GetRequestId()})
 	require.NoError(r.t, err)
 	record, err := readRecord(r.Ledger.Reader(r.t.Context()), b.device.ID)
 	require.NoError(r.t, err)
@@ -50,7 +50,7 @@ func (b *browser) tab(instance string, caps ...string) *access.Caller {
 	return caller
 }
 
-func (b *browser) signOut(token string) any {
+func (b *browser) signOut(token string) pb.HandshakeCause {
 	request := b.handshake(b.device.ID, capSignOut)
 	request.Params.Device, request.Params.Auth.DeviceToken = nil, token
 	return b.code(request)
@@ -78,13 +78,13 @@ func TestSigningOutTakesTheDevicesOwnToken(t *testing.T) {
 	ana, ben := r.browser(), r.browser()
 	anas, bens := ana.tab("a"), ben.tab("b")
 	for _, wrong := range []string{"", ben.token} {
-		assert.Equal(t, "SIGNED_OUT", ana.signOut(wrong))
+		assert.Equal(t, pb.HandshakeCause_HANDSHAKE_CAUSE_SIGNED_OUT, ana.signOut(wrong))
 		require.NoError(t, r.writeAs(anas))
 	}
 
-	assert.Equal(t, "SIGNED_OUT", ana.signOut(ana.token))
+	assert.Equal(t, pb.HandshakeCause_HANDSHAKE_CAUSE_SIGNED_OUT, ana.signOut(ana.token))
 	assert.ErrorIs(t, r.writeAs(anas), fault.ErrRevoked)
-	assert.Equal(t, "AUTH_DEVICE_TOKEN_MISMATCH", r.code(ana.handshake("again")))
-	assert.Equal(t, "SIGNED_OUT", ana.signOut(ana.token), "a repeat after a lost reply")
+	assert.Equal(t, pb.HandshakeCause_HANDSHAKE_CAUSE_WRONG_DEVICE_TOKEN, r.code(ana.handshake("again")))
+	assert.Equal(t, pb.HandshakeCause_HANDSHAKE_CAUSE_SIGNED_OUT, ana.signOut(ana.token), "a repeat after a lost reply")
 	assert.NoError(t, r.writeAs(bens))
 }

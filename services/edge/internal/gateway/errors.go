@@ -72,16 +72,6 @@ func clientError(err error, repeatable bool) *wire.Error {
 	}
 }
 
-func gatewayError(fault *approvaldv1.GatewayError) *wire.Error {
-	return &wire.Error{
-		Code:         fault.GetCode(),
-		Message:      fault.GetMessage(),
-		Details:      fault.GetDetails().AsMap(),
-		Retryable:    fault.GetRetryable(),
-		RetryAfterMs: fault.GetRetryAfterMs(),
-	}
-}
-
 // hidden replaces the errors for a record that is missing, or that the caller may not see, with notFound.
 func hidden(err error, notFound *wire.Error) error {
 	switch sdk.Reason(err) {

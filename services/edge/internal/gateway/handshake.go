@@ -93,7 +93,7 @@ func (s *socket) connect(id wire.Text, nonce string, params *approvaldv1.Connect
 	}
 	hello := verdict.GetHello()
 	if hello == nil {
-		s.refuse(id, gatewayError(verdict.GetRefusal()), websocket.StatusPolicyViolation)
+		s.refuse(id, handshakeError(verdict.GetRefused()), websocket.StatusPolicyViolation)
 		return nil
 	}
 	s.ctx, s.hello = sdk.WithToken(s.life, hello.GetConnectionToken()), hello
