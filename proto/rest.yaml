@@ -36,10 +36,22 @@ http:
     - selector: approvald.v1.GrantService.PreviewGrant
       post: /v1/approvals/{approval_id}/preview-grant
       body: "*"
+    - selector: approvald.v1.GrantService.CreateGrant
+      post: /v1/grants
+      body: "*"
     - selector: approvald.v1.GrantService.ListGrants
       get: /v1/grants
     - selector: approvald.v1.GrantService.RevokeGrant
       post: /v1/grants/{id}/revoke
+
+    - selector: approvald.v1.RuleService.TestRules
+      post: /v1/rules/test
+      body: "*"
+    - selector: approvald.v1.RuleService.ReplayRules
+      post: /v1/rules/replay
+      body: "*"
+    - selector: approvald.v1.RuleService.SuggestRules
+      get: /v1/rules/suggestions
 
     - selector: approvald.v1.AdminService.CreateToken
       post: /v1/tokens

@@ -14,6 +14,7 @@ import (
 	"github.com/approvald/approvald/cmd/approvalctl/internal/hook"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/mcp"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/review"
+	"github.com/approvald/approvald/cmd/approvalctl/internal/rules"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/run"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/setup"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/up"
@@ -51,6 +52,7 @@ func main() {
 		admin.Invites(),
 		admin.Devices(),
 		admin.Grants(),
+		rules.Command(),
 		admin.Nodes(),
 		admin.Reviewers(),
 		admin.Token(),

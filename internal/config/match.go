@@ -101,8 +101,8 @@ func (m *Match) hitsDirectory(c *Call) Hit {
 	if m.holds(path.Clean(commandline.PlaceOf(c.Action).Dir)) {
 		return Sure
 	}
-	// A command's directory matters even if it is not given. A tool without one has none.
-	unseen := c.Recalled
+	// A command names its files, but only the requester knew those of a tool.
+	unseen := c.Recalled && c.Kind == pb.Kind_KIND_PLUGIN
 	for _, part := range c.Parts() {
 		if m.holds(part.Dir) || slices.ContainsFunc(part.Reads, m.holds) || slices.ContainsFunc(part.Writes, m.holds) {
 			return Sure

@@ -77,7 +77,7 @@ func TestAGrantForEditsFollowsTheProjectsRoot(t *testing.T) {
 	w.grant(write("a", nil), "--tool")
 	write("README.md", below).allows()
 	write(".claude/worktrees/fix/src/main.go", nil).allows()
-	w.asks(write(".claude/worktrees/fix/.claude/settings.json", nil))
+	write(".claude/worktrees/fix/.claude/settings.json", nil).denies("self-guard")
 }
 
 func TestAnAllowIsVoidIfAnyOfTheFileChanged(t *testing.T) {

@@ -397,6 +397,150 @@ func (x *PreviewGrantResponse) GetSummary() string {
 	return ""
 }
 
+// Give exactly one of prefix, edits and domain.
+type CreateGrantRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The name of the agent token that it is for. Defaults to "agent".
+	Token string `protobuf:"bytes,1,opt,name=token,proto3" json:"token,omitempty"`
+	// The absolute path of the directory that it reaches, with all below.
+	Project string `protobuf:"bytes,2,opt,name=project,proto3" json:"project,omitempty"`
+	// Covers commands that begin with these whole arguments.
+	Prefix []string `protobuf:"bytes,3,rep,name=prefix,proto3" json:"prefix,omitempty"`
+	// Covers edits of the project's ordinary files.
+	Edits bool `protobuf:"varint,4,opt,name=edits,proto3" json:"edits,omitempty"`
+	// Covers fetches from this host.
+	Domain string `protobuf:"bytes,5,opt,name=domain,proto3" json:"domain,omitempty"`
+	// End it after this long; at most 3,650 days.
+	Lifetime      *durationpb.Duration `protobuf:"bytes,6,opt,name=lifetime,proto3" json:"lifetime,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CreateGrantRequest) Reset() {
+	*x = CreateGrantRequest{}
+	mi := &file_approvald_v1_grant_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CreateGrantRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CreateGrantRequest) ProtoMessage() {}
+
+func (x *CreateGrantRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_approvald_v1_grant_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CreateGrantRequest.ProtoReflect.Descriptor instead.
+func (*CreateGrantRequest) Descriptor() ([]byte, []int) {
+	return file_approvald_v1_grant_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *CreateGrantRequest) GetToken() string {
+	if x != nil {
+		return x.Token
+	}
+	return ""
+}
+
+func (x *CreateGrantRequest) GetProject() string {
+	if x != nil {
+		return x.Project
+	}
+	return ""
+}
+
+func (x *CreateGrantRequest) GetPrefix() []string {
+	if x != nil {
+		return x.Prefix
+	}
+	return nil
+}
+
+func (x *CreateGrantRequest) GetEdits() bool {
+	if x != nil {
+		return x.Edits
+	}
+	return false
+}
+
+func (x *CreateGrantRequest) GetDomain() string {
+	if x != nil {
+		return x.Domain
+	}
+	return ""
+}
+
+func (x *CreateGrantRequest) GetLifetime() *durationpb.Duration {
+	if x != nil {
+		return x.Lifetime
+	}
+	return nil
+}
+
+type CreateGrantResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// False if a live grant already said the same.
+	Created       bool   `protobuf:"varint,1,opt,name=created,proto3" json:"created,omitempty"`
+	Grant         *Grant `protobuf:"bytes,2,opt,name=grant,proto3" json:"grant,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CreateGrantResponse) Reset() {
+	*x = CreateGrantResponse{}
+	mi := &file_approvald_v1_grant_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CreateGrantResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CreateGrantResponse) ProtoMessage() {}
+
+func (x *CreateGrantResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_approvald_v1_grant_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CreateGrantResponse.ProtoReflect.Descriptor instead.
+func (*CreateGrantResponse) Descriptor() ([]byte, []int) {
+	return file_approvald_v1_grant_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *CreateGrantResponse) GetCreated() bool {
+	if x != nil {
+		return x.Created
+	}
+	return false
+}
+
+func (x *CreateGrantResponse) GetGrant() *Grant {
+	if x != nil {
+		return x.Grant
+	}
+	return nil
+}
+
 type ListGrantsRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Also list the expired and revoked grants of the last 30 days.
@@ -412,7 +556,7 @@ type ListGrantsRequest struct {
 
 func (x *ListGrantsRequest) Reset() {
 	*x = ListGrantsRequest{}
-	mi := &file_approvald_v1_grant_proto_msgTypes[4]
+	mi := &file_approvald_v1_grant_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -424,7 +568,7 @@ func (x *ListGrantsRequest) String() string {
 func (*ListGrantsRequest) ProtoMessage() {}
 
 func (x *ListGrantsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_grant_proto_msgTypes[4]
+	mi := &file_approvald_v1_grant_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -437,7 +581,7 @@ func (x *ListGrantsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListGrantsRequest.ProtoReflect.Descriptor instead.
 func (*ListGrantsRequest) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_grant_proto_rawDescGZIP(), []int{4}
+	return file_approvald_v1_grant_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *ListGrantsRequest) GetIncludeEnded() bool {
@@ -479,7 +623,7 @@ type ListGrantsResponse struct {
 
 func (x *ListGrantsResponse) Reset() {
 	*x = ListGrantsResponse{}
-	mi := &file_approvald_v1_grant_proto_msgTypes[5]
+	mi := &file_approvald_v1_grant_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -491,7 +635,7 @@ func (x *ListGrantsResponse) String() string {
 func (*ListGrantsResponse) ProtoMessage() {}
 
 func (x *ListGrantsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_grant_proto_msgTypes[5]
+	mi := &file_approvald_v1_grant_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -504,7 +648,7 @@ func (x *ListGrantsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListGrantsResponse.ProtoReflect.Descriptor instead.
 func (*ListGrantsResponse) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_grant_proto_rawDescGZIP(), []int{5}
+	return file_approvald_v1_grant_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *ListGrantsResponse) GetGrants() []*Grant {
@@ -532,7 +676,7 @@ type RevokeGrantRequest struct {
 
 func (x *RevokeGrantRequest) Reset() {
 	*x = RevokeGrantRequest{}
-	mi := &file_approvald_v1_grant_proto_msgTypes[6]
+	mi := &file_approvald_v1_grant_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -544,7 +688,7 @@ func (x *RevokeGrantRequest) String() string {
 func (*RevokeGrantRequest) ProtoMessage() {}
 
 func (x *RevokeGrantRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_grant_proto_msgTypes[6]
+	mi := &file_approvald_v1_grant_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -557,7 +701,7 @@ func (x *RevokeGrantRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RevokeGrantRequest.ProtoReflect.Descriptor instead.
 func (*RevokeGrantRequest) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_grant_proto_rawDescGZIP(), []int{6}
+	return file_approvald_v1_grant_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *RevokeGrantRequest) GetId() string {
@@ -585,7 +729,7 @@ type RevokeGrantResponse struct {
 
 func (x *RevokeGrantResponse) Reset() {
 	*x = RevokeGrantResponse{}
-	mi := &file_approvald_v1_grant_proto_msgTypes[7]
+	mi := &file_approvald_v1_grant_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -597,7 +741,7 @@ func (x *RevokeGrantResponse) String() string {
 func (*RevokeGrantResponse) ProtoMessage() {}
 
 func (x *RevokeGrantResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_grant_proto_msgTypes[7]
+	mi := &file_approvald_v1_grant_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -610,7 +754,7 @@ func (x *RevokeGrantResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RevokeGrantResponse.ProtoReflect.Descriptor instead.
 func (*RevokeGrantResponse) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_grant_proto_rawDescGZIP(), []int{7}
+	return file_approvald_v1_grant_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *RevokeGrantResponse) GetApplied() bool {
@@ -672,7 +816,17 @@ const file_approvald_v1_grant_proto_rawDesc = "" +
 	"\x05terms\x18\x02 \x01(\v2\x18.approvald.v1.GrantTermsR\x05terms\x12\x1b\n" +
 	"\tsender_id\x18\x03 \x01(\tR\bsenderId\"0\n" +
 	"\x14PreviewGrantResponse\x12\x18\n" +
-	"\asummary\x18\x01 \x01(\tR\asummary\"\x91\x01\n" +
+	"\asummary\x18\x01 \x01(\tR\asummary\"\xc1\x01\n" +
+	"\x12CreateGrantRequest\x12\x14\n" +
+	"\x05token\x18\x01 \x01(\tR\x05token\x12\x18\n" +
+	"\aproject\x18\x02 \x01(\tR\aproject\x12\x16\n" +
+	"\x06prefix\x18\x03 \x03(\tR\x06prefix\x12\x14\n" +
+	"\x05edits\x18\x04 \x01(\bR\x05edits\x12\x16\n" +
+	"\x06domain\x18\x05 \x01(\tR\x06domain\x125\n" +
+	"\blifetime\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\blifetime\"Z\n" +
+	"\x13CreateGrantResponse\x12\x18\n" +
+	"\acreated\x18\x01 \x01(\bR\acreated\x12)\n" +
+	"\x05grant\x18\x02 \x01(\v2\x13.approvald.v1.GrantR\x05grant\"\x91\x01\n" +
 	"\x11ListGrantsRequest\x12#\n" +
 	"\rinclude_ended\x18\x01 \x01(\bR\fincludeEnded\x12\x1b\n" +
 	"\tpage_size\x18\x02 \x01(\x05R\bpageSize\x12\x1d\n" +
@@ -687,9 +841,10 @@ const file_approvald_v1_grant_proto_rawDesc = "" +
 	"\tsender_id\x18\x02 \x01(\tR\bsenderId\"Z\n" +
 	"\x13RevokeGrantResponse\x12\x18\n" +
 	"\aapplied\x18\x01 \x01(\bR\aapplied\x12)\n" +
-	"\x05grant\x18\x02 \x01(\v2\x13.approvald.v1.GrantR\x05grant2\x8a\x02\n" +
+	"\x05grant\x18\x02 \x01(\v2\x13.approvald.v1.GrantR\x05grant2\xde\x02\n" +
 	"\fGrantService\x12U\n" +
-	"\fPreviewGrant\x12!.approvald.v1.PreviewGrantRequest\x1a\".approvald.v1.PreviewGrantResponse\x12O\n" +
+	"\fPreviewGrant\x12!.approvald.v1.PreviewGrantRequest\x1a\".approvald.v1.PreviewGrantResponse\x12R\n" +
+	"\vCreateGrant\x12 .approvald.v1.CreateGrantRequest\x1a!.approvald.v1.CreateGrantResponse\x12O\n" +
 	"\n" +
 	"ListGrants\x12\x1f.approvald.v1.ListGrantsRequest\x1a .approvald.v1.ListGrantsResponse\x12R\n" +
 	"\vRevokeGrant\x12 .approvald.v1.RevokeGrantRequest\x1a!.approvald.v1.RevokeGrantResponseB?Z=github.com/approvald/approvald/proto/approvald/v1;approvaldv1b\x06proto3"
@@ -706,42 +861,48 @@ func file_approvald_v1_grant_proto_rawDescGZIP() []byte {
 	return file_approvald_v1_grant_proto_rawDescData
 }
 
-var file_approvald_v1_grant_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_approvald_v1_grant_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_approvald_v1_grant_proto_goTypes = []any{
 	(*GrantTerms)(nil),            // 0: approvald.v1.GrantTerms
 	(*Grant)(nil),                 // 1: approvald.v1.Grant
 	(*PreviewGrantRequest)(nil),   // 2: approvald.v1.PreviewGrantRequest
 	(*PreviewGrantResponse)(nil),  // 3: approvald.v1.PreviewGrantResponse
-	(*ListGrantsRequest)(nil),     // 4: approvald.v1.ListGrantsRequest
-	(*ListGrantsResponse)(nil),    // 5: approvald.v1.ListGrantsResponse
-	(*RevokeGrantRequest)(nil),    // 6: approvald.v1.RevokeGrantRequest
-	(*RevokeGrantResponse)(nil),   // 7: approvald.v1.RevokeGrantResponse
-	(*durationpb.Duration)(nil),   // 8: google.protobuf.Duration
-	(Kind)(0),                     // 9: approvald.v1.Kind
-	(*timestamppb.Timestamp)(nil), // 10: google.protobuf.Timestamp
+	(*CreateGrantRequest)(nil),    // 4: approvald.v1.CreateGrantRequest
+	(*CreateGrantResponse)(nil),   // 5: approvald.v1.CreateGrantResponse
+	(*ListGrantsRequest)(nil),     // 6: approvald.v1.ListGrantsRequest
+	(*ListGrantsResponse)(nil),    // 7: approvald.v1.ListGrantsResponse
+	(*RevokeGrantRequest)(nil),    // 8: approvald.v1.RevokeGrantRequest
+	(*RevokeGrantResponse)(nil),   // 9: approvald.v1.RevokeGrantResponse
+	(*durationpb.Duration)(nil),   // 10: google.protobuf.Duration
+	(Kind)(0),                     // 11: approvald.v1.Kind
+	(*timestamppb.Timestamp)(nil), // 12: google.protobuf.Timestamp
 }
 var file_approvald_v1_grant_proto_depIdxs = []int32{
-	8,  // 0: approvald.v1.GrantTerms.lifetime:type_name -> google.protobuf.Duration
-	9,  // 1: approvald.v1.Grant.kind:type_name -> approvald.v1.Kind
+	10, // 0: approvald.v1.GrantTerms.lifetime:type_name -> google.protobuf.Duration
+	11, // 1: approvald.v1.Grant.kind:type_name -> approvald.v1.Kind
 	0,  // 2: approvald.v1.Grant.terms:type_name -> approvald.v1.GrantTerms
-	10, // 3: approvald.v1.Grant.create_time:type_name -> google.protobuf.Timestamp
-	10, // 4: approvald.v1.Grant.expire_time:type_name -> google.protobuf.Timestamp
-	10, // 5: approvald.v1.Grant.revoke_time:type_name -> google.protobuf.Timestamp
-	10, // 6: approvald.v1.Grant.last_use_time:type_name -> google.protobuf.Timestamp
+	12, // 3: approvald.v1.Grant.create_time:type_name -> google.protobuf.Timestamp
+	12, // 4: approvald.v1.Grant.expire_time:type_name -> google.protobuf.Timestamp
+	12, // 5: approvald.v1.Grant.revoke_time:type_name -> google.protobuf.Timestamp
+	12, // 6: approvald.v1.Grant.last_use_time:type_name -> google.protobuf.Timestamp
 	0,  // 7: approvald.v1.PreviewGrantRequest.terms:type_name -> approvald.v1.GrantTerms
-	1,  // 8: approvald.v1.ListGrantsResponse.grants:type_name -> approvald.v1.Grant
-	1,  // 9: approvald.v1.RevokeGrantResponse.grant:type_name -> approvald.v1.Grant
-	2,  // 10: approvald.v1.GrantService.PreviewGrant:input_type -> approvald.v1.PreviewGrantRequest
-	4,  // 11: approvald.v1.GrantService.ListGrants:input_type -> approvald.v1.ListGrantsRequest
-	6,  // 12: approvald.v1.GrantService.RevokeGrant:input_type -> approvald.v1.RevokeGrantRequest
-	3,  // 13: approvald.v1.GrantService.PreviewGrant:output_type -> approvald.v1.PreviewGrantResponse
-	5,  // 14: approvald.v1.GrantService.ListGrants:output_type -> approvald.v1.ListGrantsResponse
-	7,  // 15: approvald.v1.GrantService.RevokeGrant:output_type -> approvald.v1.RevokeGrantResponse
-	13, // [13:16] is the sub-list for method output_type
-	10, // [10:13] is the sub-list for method input_type
-	10, // [10:10] is the sub-list for extension type_name
-	10, // [10:10] is the sub-list for extension extendee
-	0,  // [0:10] is the sub-list for field type_name
+	10, // 8: approvald.v1.CreateGrantRequest.lifetime:type_name -> google.protobuf.Duration
+	1,  // 9: approvald.v1.CreateGrantResponse.grant:type_name -> approvald.v1.Grant
+	1,  // 10: approvald.v1.ListGrantsResponse.grants:type_name -> approvald.v1.Grant
+	1,  // 11: approvald.v1.RevokeGrantResponse.grant:type_name -> approvald.v1.Grant
+	2,  // 12: approvald.v1.GrantService.PreviewGrant:input_type -> approvald.v1.PreviewGrantRequest
+	4,  // 13: approvald.v1.GrantService.CreateGrant:input_type -> approvald.v1.CreateGrantRequest
+	6,  // 14: approvald.v1.GrantService.ListGrants:input_type -> approvald.v1.ListGrantsRequest
+	8,  // 15: approvald.v1.GrantService.RevokeGrant:input_type -> approvald.v1.RevokeGrantRequest
+	3,  // 16: approvald.v1.GrantService.PreviewGrant:output_type -> approvald.v1.PreviewGrantResponse
+	5,  // 17: approvald.v1.GrantService.CreateGrant:output_type -> approvald.v1.CreateGrantResponse
+	7,  // 18: approvald.v1.GrantService.ListGrants:output_type -> approvald.v1.ListGrantsResponse
+	9,  // 19: approvald.v1.GrantService.RevokeGrant:output_type -> approvald.v1.RevokeGrantResponse
+	16, // [16:20] is the sub-list for method output_type
+	12, // [12:16] is the sub-list for method input_type
+	12, // [12:12] is the sub-list for extension type_name
+	12, // [12:12] is the sub-list for extension extendee
+	0,  // [0:12] is the sub-list for field type_name
 }
 
 func init() { file_approvald_v1_grant_proto_init() }
@@ -756,7 +917,7 @@ func file_approvald_v1_grant_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_approvald_v1_grant_proto_rawDesc), len(file_approvald_v1_grant_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   8,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -20,6 +20,7 @@ const _ = grpc.SupportPackageIsVersion9
 
 const (
 	GrantService_PreviewGrant_FullMethodName = "/approvald.v1.GrantService/PreviewGrant"
+	GrantService_CreateGrant_FullMethodName  = "/approvald.v1.GrantService/CreateGrant"
 	GrantService_ListGrants_FullMethodName   = "/approvald.v1.GrantService/ListGrants"
 	GrantService_RevokeGrant_FullMethodName  = "/approvald.v1.GrantService/RevokeGrant"
 )
@@ -28,11 +29,13 @@ const (
 //
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
-// Shows and ends standing grants. They are made by answering allow-always through ResolveApproval.
+// Shows and ends standing grants. Most are made by answering allow-always through ResolveApproval.
 // A caller sees the grants whose approval it could review.
 type GrantServiceClient interface {
 	// Says in plain words what allow-always with these terms would cover. Changes nothing.
 	PreviewGrant(ctx context.Context, in *PreviewGrantRequest, opts ...grpc.CallOption) (*PreviewGrantResponse, error)
+	// Makes a grant for a project beforehand. For admins. A repeat has created false.
+	CreateGrant(ctx context.Context, in *CreateGrantRequest, opts ...grpc.CallOption) (*CreateGrantResponse, error)
 	// Lists grants, newest first.
 	ListGrants(ctx context.Context, in *ListGrantsRequest, opts ...grpc.CallOption) (*ListGrantsResponse, error)
 	// Ends a grant at once, also for allows that it gave and that are not yet consumed. A repeat has applied false.
@@ -51,6 +54,16 @@ func (c *grantServiceClient) PreviewGrant(ctx context.Context, in *PreviewGrantR
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(PreviewGrantResponse)
 	err := c.cc.Invoke(ctx, GrantService_PreviewGrant_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *grantServiceClient) CreateGrant(ctx context.Context, in *CreateGrantRequest, opts ...grpc.CallOption) (*CreateGrantResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(CreateGrantResponse)
+	err := c.cc.Invoke(ctx, GrantService_CreateGrant_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -81,11 +94,13 @@ func (c *grantServiceClient) RevokeGrant(ctx context.Context, in *RevokeGrantReq
 // All implementations must embed UnimplementedGrantServiceServer
 // for forward compatibility.
 //
-// Shows and ends standing grants. They are made by answering allow-always through ResolveApproval.
+// Shows and ends standing grants. Most are made by answering allow-always through ResolveApproval.
 // A caller sees the grants whose approval it could review.
 type GrantServiceServer interface {
 	// Says in plain words what allow-always with these terms would cover. Changes nothing.
 	PreviewGrant(context.Context, *PreviewGrantRequest) (*PreviewGrantResponse, error)
+	// Makes a grant for a project beforehand. For admins. A repeat has created false.
+	CreateGrant(context.Context, *CreateGrantRequest) (*CreateGrantResponse, error)
 	// Lists grants, newest first.
 	ListGrants(context.Context, *ListGrantsRequest) (*ListGrantsResponse, error)
 	// Ends a grant at once, also for allows that it gave and that are not yet consumed. A repeat has applied false.
@@ -102,6 +117,9 @@ type UnimplementedGrantServiceServer struct{}
 
 func (UnimplementedGrantServiceServer) PreviewGrant(context.Context, *PreviewGrantRequest) (*PreviewGrantResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method PreviewGrant not implemented")
+}
+func (UnimplementedGrantServiceServer) CreateGrant(context.Context, *CreateGrantRequest) (*CreateGrantResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method CreateGrant not implemented")
 }
 func (UnimplementedGrantServiceServer) ListGrants(context.Context, *ListGrantsRequest) (*ListGrantsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListGrants not implemented")
@@ -144,6 +162,24 @@ func _GrantService_PreviewGrant_Handler(srv interface{}, ctx context.Context, de
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(GrantServiceServer).PreviewGrant(ctx, req.(*PreviewGrantRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _GrantService_CreateGrant_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CreateGrantRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(GrantServiceServer).CreateGrant(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: GrantService_CreateGrant_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(GrantServiceServer).CreateGrant(ctx, req.(*CreateGrantRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -194,6 +230,10 @@ var GrantService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "PreviewGrant",
 			Handler:    _GrantService_PreviewGrant_Handler,
+		},
+		{
+			MethodName: "CreateGrant",
+			Handler:    _GrantService_CreateGrant_Handler,
 		},
 		{
 			MethodName: "ListGrants",

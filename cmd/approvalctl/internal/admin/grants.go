@@ -13,7 +13,7 @@ import (
 	"github.com/approvald/approvald/sdk"
 )
 
-// Grants returns the commands that list and revoke grants.
+// Grants returns the commands that list, add and revoke grants.
 func Grants() *cobra.Command {
 	req := &approvaldv1.ListGrantsRequest{}
 	list := &cobra.Command{
@@ -32,7 +32,7 @@ func Grants() *cobra.Command {
 		ValidArgsFunction: cli.CompleteFirst(grantCandidates),
 		RunE:              cli.WithAdmin(revokeGrant),
 	}
-	return group("grants", "List and revoke what was allowed always", list, revoke)
+	return group("grants", "List, add and revoke what is allowed always", list, addGrantCommand(), revoke)
 }
 
 // listGrants prints no table, because a column would cut short what a grant covers.

@@ -90,6 +90,7 @@ func withSurface(ctx context.Context) *access.Caller {
 
 var _ = permit(table{
 	pb.GrantService_PreviewGrant_FullMethodName: answerers,
+	pb.GrantService_CreateGrant_FullMethodName:  admins,
 	pb.GrantService_ListGrants_FullMethodName:   answerers,
 	pb.GrantService_RevokeGrant_FullMethodName:  answerers,
 })
@@ -103,6 +104,10 @@ type Grants struct {
 
 func (g Grants) PreviewGrant(ctx context.Context, req *pb.PreviewGrantRequest) (*pb.PreviewGrantResponse, error) {
 	return g.Approvals.PreviewGrant(ctx, callerOf(ctx), req)
+}
+
+func (g Grants) CreateGrant(ctx context.Context, req *pb.CreateGrantRequest) (*pb.CreateGrantResponse, error) {
+	return g.Service.Create(callerOf(ctx), g.Approvals.Config(), req)
 }
 
 func (g Grants) ListGrants(ctx context.Context, req *pb.ListGrantsRequest) (*pb.ListGrantsResponse, error) {

@@ -53,6 +53,9 @@ func (s *Service) spend(ctx context.Context, caller *access.Caller, id string, c
 		if record.Status != approval.Allowed {
 			return approval.NotAllowed(record)
 		}
+		if record.Presentation.GetExec().GetNodeId() != "" { // A claim for a node does not repeat the action.
+			use.Mismatch = cmp.Or(use.Mismatch, s.overruled(record, nil))
+		}
 		live, err := store.GrantsAreLive(tx, record.Outcome.GrantIDs)
 		if err != nil {
 			return err

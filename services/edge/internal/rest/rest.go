@@ -42,6 +42,7 @@ var services = []func(context.Context, *runtime.ServeMux, *grpc.ClientConn) erro
 	routes.RegisterDeviceServiceHandler,
 	routes.RegisterGrantServiceHandler,
 	routes.RegisterNodeServiceHandler,
+	routes.RegisterRuleServiceHandler,
 	routes.RegisterSessionServiceHandler,
 }
 

@@ -1,0 +1,32 @@
+package grpcapi
+
+import (
+	"context"
+
+	pb "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/services/approvald/internal/rules"
+)
+
+var _ = permit(table{
+	pb.RuleService_TestRules_FullMethodName:    admins,
+	pb.RuleService_ReplayRules_FullMethodName:  admins,
+	pb.RuleService_SuggestRules_FullMethodName: admins,
+})
+
+// Rules serves RuleService.
+type Rules struct {
+	pb.UnsafeRuleServiceServer
+	Service rules.Service
+}
+
+func (r Rules) TestRules(ctx context.Context, req *pb.TestRulesRequest) (*pb.TestRulesResponse, error) {
+	return r.Service.Test(ctx, req)
+}
+
+func (r Rules) ReplayRules(ctx context.Context, req *pb.ReplayRulesRequest) (*pb.ReplayRulesResponse, error) {
+	return r.Service.Replay(ctx, req)
+}
+
+func (r Rules) SuggestRules(ctx context.Context, req *pb.SuggestRulesRequest) (*pb.SuggestRulesResponse, error) {
+	return r.Service.Suggest(ctx, req)
+}
