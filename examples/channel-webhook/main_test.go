@@ -33,7 +33,7 @@ func TestMain(m *testing.M) {
 
 func TestContract(t *testing.T) {
 	channeltest.Run(t, channeltest.Subject{
-		Name: "webhook", New: newChatSystem, People: [3]string{"u100", "u200", "u300"}, SharedChat: "ops", Edits: true, Replies: true,
+		Name: "webhook", New: newChatSystem, People: [3]string{"u100", "u200", "u300"}, SharedChat: "ops", Edits: true, Replies: true, GrantChoices: true,
 	})
 }
 

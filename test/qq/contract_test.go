@@ -13,11 +13,12 @@ import (
 func TestContract(t *testing.T) {
 	t.Parallel()
 	channeltest.Run(t, channeltest.Subject{
-		Approvald:  teststack.Binary(t, "approvald"),
-		Name:       "qq",
-		New:        func(t *testing.T) channeltest.Platform { return platform{t, fakeqq.Start(t)} },
-		People:     [3]string{ana, ben, "OPENID_C"},
-		SharedChat: ops,
+		Approvald:    teststack.Binary(t, "approvald"),
+		Name:         "qq",
+		New:          func(t *testing.T) channeltest.Platform { return platform{t, fakeqq.Start(t)} },
+		People:       [3]string{ana, ben, "OPENID_C"},
+		SharedChat:   ops,
+		GrantChoices: true,
 	})
 }
 

@@ -29,6 +29,8 @@ type Subject struct {
 	Edits bool
 	// Replies says that a reply to a card reaches the inbox as one.
 	Replies bool
+	// GrantChoices is the worker's [channel.Worker.GrantChoices].
+	GrantChoices bool
 	// Skip gives, by test name, the reason why a test does not apply.
 	Skip map[string]string
 }
@@ -105,4 +107,11 @@ var contract = map[string]func(*world){
 	"ACrashBetweenDecisionAndEditLosesNothing":  aCrashBetweenDecisionAndEditLosesNothing,
 	"APressWhileApprovaldIsDownClaimsNoSuccess": aPressWhileApprovaldIsDownClaimsNoSuccess,
 	"AStandbyTakesOver":                         aStandbyTakesOver,
+
+	"EachChoiceGrantsWhatItsWordsSay":                   eachChoiceGrantsWhatItsWordsSay,
+	"AForgedOrStaleChoiceGrantsNothing":                 aForgedOrStaleChoiceGrantsNothing,
+	"ATypedChoiceNeedsItsWordsAndAllowAlwaysStaysExact": aTypedChoiceNeedsItsWordsAndAllowAlwaysStaysExact,
+	"GrantsAreListedAndRevokedOnlyByTheirReviewers":     grantsAreListedAndRevokedOnlyByTheirReviewers,
+	"AGroupIsShownNoGrants":                             aGroupIsShownNoGrants,
+	"ACallThatTouchesTheGateIsReported":                 aCallThatTouchesTheGateIsReported,
 }
