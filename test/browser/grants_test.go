@@ -29,8 +29,8 @@ func TestAllowAlwaysMakesTheExactGrantUntilItIsRevoked(t *testing.T) {
 	approval := s.ask(shell(compound))
 	b := s.reviewer("ana", s.pathOf(approval))
 	b.click("Allow always")
-	b.awaitText("Exactly this command")
-	assert.NotRegexp(t, "start the same way|this session|this tool", b.text("dialog"), "none of these is on offer")
+	b.click("Exactly this command")
+	assert.NotRegexp(t, "start the same way|[Tt]his session|this tool", b.text("dialog"), "none of these is on offer")
 	b.confirmGrant(approval, nil)
 	assert.Equal(t, allowed, s.ask(shell(compound)).GetStatus())
 
@@ -50,9 +50,10 @@ func TestGrantByPrefixForATimeAndOneSession(t *testing.T) {
 	approval := s.ask(shell("python3 tools/report.py --month may"), inSession("s1"))
 	b := s.reviewer("ana", s.pathOf(approval))
 	b.click("Allow always")
-	for _, choice := range []string{"Commands that start the same way", "--month", "1 hour", "Only in this session"} {
+	for _, choice := range []string{"Commands that start the same way", "--month", "1 hour"} {
 		b.click(choice)
 	}
+	// The sheet opens limited to the session, and picking a prefix keeps that.
 	b.confirmGrant(approval, &pb.GrantTerms{PrefixLength: 3, Lifetime: durationpb.New(time.Hour), SessionOnly: true})
 
 	assert.Equal(t, allowed, s.ask(shell("python3 tools/report.py --month june"), inSession("s1")).GetStatus())

@@ -39,7 +39,7 @@ func TestDocumentedScenesLookAsDescribed(t *testing.T) {
 	capture("page-denied", "light", 375, 667, 1.5)
 
 	b.open(s.pathOf(s.ask(shell("npm test -- cart.spec.ts"), inSession("s1"))))
-	for _, control := range []string{"Allow always", "Commands that start the same way", "1 hour"} {
+	for _, control := range []string{"Allow always", "This project", "1 hour"} {
 		b.click(control)
 	}
 	b.await(`$(".grant-preview").innerText.includes("hour")`)

@@ -36,6 +36,18 @@ func TestTheSuggestionForTheOpenPartsIsTheFirstChoice(t *testing.T) {
 	inspect(b, "project-grants")
 }
 
+func TestAPrefixCanReachTheWholeProject(t *testing.T) {
+	s := newSite(t, siteOptions{})
+	approval := s.ask(shell("go test ./cart"), inSession("s1"))
+	b := s.reviewer("ana", s.pathOf(approval))
+	for _, control := range []string{"Allow always", "Commands that start the same way", "Only in this session", "Whole project"} {
+		b.click(control)
+	}
+	inspector(t)(b, "project-prefix")
+	b.confirmGrant(approval, &pb.GrantTerms{PrefixLength: 2, WholeProject: true})
+	assert.Equal(t, allowed, s.ask(shell("cd pay && go test ."), inSession("s2")).GetStatus())
+}
+
 func TestARulesVerdictIsNamedAndTheGateSaysWhenItIsTouched(t *testing.T) {
 	s, inspect := newSite(t, siteOptions{config: someRules}), inspector(t)
 	b := s.reviewer("ana", s.pathOf(s.ask(shell("git push -f"))))

@@ -8,6 +8,7 @@ import (
 
 	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/view"
+	"github.com/approvald/approvald/internal/chattext"
 	"github.com/approvald/approvald/internal/words"
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/sdk"
@@ -74,6 +75,9 @@ func suggest(sheet *view.Sheet, approval *approvaldv1.Approval) {
 	}
 	take := []string{"allow", approval.GetId(), "--always", "--suggested"}
 	sheet.Text("Suggested", strings.Join(suggestion.GetSubjects(), ", "))
+	if suggestion.GetPartial() {
+		sheet.Text("", chattext.StillAsks.In("en"))
+	}
 	if summary := suggestion.GetSessionSummary(); summary != "" {
 		sheet.Add("  session", cli.Line{cli.Plain(summary)}, cli.Line{cli.Suggest(append(take, "--session")...)})
 	}

@@ -120,6 +120,9 @@ function Terms(props: {
               />
             </div>
           )}
+          {terms.suggested && offer.suggestion?.partial && (
+            <p class="choice-detail">This leaves out part of the line, so the same line would ask again.</p>
+          )}
           <Choice checked={!widened && !terms.suggested} onPick={() => pick({})}>
             Exactly this {props.exec ? "command" : "call"}
           </Choice>
@@ -154,16 +157,18 @@ function Terms(props: {
           onChange={(lifetime) => set({ lifetime: lifetime || undefined })}
         />
       </fieldset>
-      {offer.session && !terms.suggested && (
-        <Limit checked={!!terms.sessionOnly} onChange={(sessionOnly) => set({ sessionOnly })}>
-          Only in this session
-        </Limit>
-      )}
-      {offer.project && widened && (
-        <Limit checked={!!terms.wholeProject} onChange={(wholeProject) => set({ wholeProject })}>
-          Anywhere in this project
-        </Limit>
-      )}
+      <div class="limits">
+        {offer.session && !terms.suggested && (
+          <Limit checked={!!terms.sessionOnly} onChange={(sessionOnly) => set({ sessionOnly })}>
+            Only in this session
+          </Limit>
+        )}
+        {offer.project && widened && (
+          <Limit checked={!!terms.wholeProject} onChange={(wholeProject) => set({ wholeProject })}>
+            Whole project
+          </Limit>
+        )}
+      </div>
     </>
   );
 }
