@@ -23,9 +23,9 @@ const (
 // The names of the built-in rules.
 const (
 	// SelfGuard denies a call that attacks the gate itself.
-	SelfGuard = "self-guard"
+	SelfGuard = words.SelfGuard
 	// PlainReads allows a line in which no part needs cover.
-	PlainReads = "plain-reads"
+	PlainReads = words.PlainReads
 )
 
 const maxReasonLength = 500

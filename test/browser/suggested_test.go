@@ -45,7 +45,9 @@ func TestAPrefixCanReachTheWholeProject(t *testing.T) {
 	}
 	inspector(t)(b, "project-prefix")
 	b.confirmGrant(approval, &pb.GrantTerms{PrefixLength: 2, WholeProject: true})
-	assert.Equal(t, allowed, s.ask(shell("cd pay && go test ."), inSession("s2")).GetStatus())
+	below := command(&pb.ExecAction{Command: "go test .", Cwd: "/srv/shop/pay"})
+	below.Workspace = &pb.Workspace{Root: "/srv/shop"}
+	assert.Equal(t, allowed, s.ask(below, inSession("s2")).GetStatus())
 }
 
 func TestARulesVerdictIsNamedAndTheGateSaysWhenItIsTouched(t *testing.T) {

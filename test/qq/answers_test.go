@@ -16,7 +16,7 @@ import (
 
 func TestAReviewersTapCountsAndAStrangersDoesNot(t *testing.T) {
 	run(t, setup{}, func(w *world) {
-		first, second := w.ask("df -h"), w.ask("uptime")
+		first, second := w.ask("python3 -c pass"), w.ask("uptime")
 		card := w.card(anasChat, first)
 		assert.Equal(t, []string{allowOnce, deny, allowAlways, openPage}, card.Labels())
 		assert.True(t, card.Contains("df -h", "/srv/app"), card.Text)
@@ -39,7 +39,7 @@ func TestAReviewersTapCountsAndAStrangersDoesNot(t *testing.T) {
 func TestInAGroupOnlyListedMembersCount(t *testing.T) {
 	const group = "channels: {qq: {chats: [GROUP_OPS]}}\n"
 	run(t, setup{config: group + "routes: [{reviewers: [ana], channels: [qq]}]"}, func(w *world) {
-		approval := w.ask("df -h")
+		approval := w.ask("python3 -c pass")
 		card := w.card(opsChat, approval)
 		for _, member := range []string{ana, ben} {
 			w.answer(w.qq.Press(card, member, allowOnce).Event, member)
@@ -65,7 +65,7 @@ func TestAnEmptyReviewerListAdmitsNobody(t *testing.T) {
 
 func TestALateTapIsToldWhoWon(t *testing.T) {
 	run(t, setup{config: anaAndBen}, func(w *world) {
-		approval := w.ask("df -h")
+		approval := w.ask("python3 -c pass")
 		bensCard := w.card(bensChat, approval)
 		w.tap(w.card(anasChat, approval), ana, allowOnce)
 		w.qq.WaitMessage(bensChat, allowed, "ana", "qq")
@@ -142,14 +142,14 @@ func TestATypedDenialCarriesItsNoteUnchanged(t *testing.T) {
 	})
 }
 
-func TestAllowAlwaysAsksFirstAndStoresAGrant(t *testing.T) {
+func TestWithoutASuggestionAllowAlwaysAsksFirstAndStoresTheExactGrant(t *testing.T) {
 	run(t, setup{}, func(w *world) {
-		approval := w.ask("df -h")
+		approval := w.ask("python3 -c pass")
 		card := w.card(anasChat, approval)
 		assert.NotEmpty(t, card.Buttons[2].Confirm)
 		w.tap(card, ana, allowAlways)
 		w.awaitStatus(approval, pb.Status_STATUS_ALLOWED)
-		assert.Equal(t, pb.Reason_REASON_GRANT, w.ask("df -h").GetOutcome().GetReason())
+		assert.Equal(t, pb.Reason_REASON_GRANT, w.ask("python3 -c pass").GetOutcome().GetReason())
 	})
 }
 
@@ -163,7 +163,7 @@ func TestANewFriendIsGreetedAndEnrolsWithAnInvite(t *testing.T) {
 		require.NoError(t, err)
 		w.answer(w.qq.Say(anasChat, ana, invite.GetCode()), "ana")
 
-		approval := w.ask("df -h")
+		approval := w.ask("python3 -c pass")
 		w.tap(w.card(anasChat, approval), ana, allowOnce)
 		w.awaitStatus(approval, pb.Status_STATUS_ALLOWED)
 	})
@@ -180,7 +180,7 @@ func TestAGroupsChatterIsLeftAlone(t *testing.T) {
 
 func TestAgreeingInWordsSettlesNothingAndDenyDenies(t *testing.T) {
 	run(t, setup{}, func(w *world) {
-		approval := w.ask("df -h")
+		approval := w.ask("python3 -c pass")
 		w.card(anasChat, approval)
 		w.answer(w.qq.Say(anasChat, ana, "同意"), "本次操作无效", allowOnce)
 		w.requirePending(approval)

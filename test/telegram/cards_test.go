@@ -34,7 +34,7 @@ func TestATapAllowsAndEveryCardShowsIt(t *testing.T) {
 	assert.Contains(t, anas.Marked("code"), "/srv/shop")
 	assert.Contains(t, anas.Text, "deletes recursively")
 	assert.Len(t, anas.Marked("date_time"), 1)
-	assert.Equal(t, []string{"Allow once", "Deny", "Allow always", "Open"}, anas.Labels())
+	assert.Equal(t, []string{"Allow once", "Deny", "Allow always…", "Open"}, anas.Labels())
 	assert.Equal(t, []string{publicURL + "/approve/" + approval.GetId()}, links(anas))
 
 	answer := r.ana.Press(anas, "Allow once").Answer()
@@ -50,11 +50,11 @@ func TestATapAllowsAndEveryCardShowsIt(t *testing.T) {
 	assert.Len(t, r.telegram.Messages(), 2, "an edited card needs no follow-up")
 }
 
-func TestAllowAlwaysStoresAGrant(t *testing.T) {
+func TestWithoutASuggestionAllowAlwaysStoresTheExactGrant(t *testing.T) {
 	r := start(t, config(toAna))
 	defer r.finish()
-	r.ana.Press(cardOf(r.ana.Chat, r.ask("git status")), "Allow always").Answer()
-	assert.Equal(t, approvaldv1.Reason_REASON_GRANT, r.Open(shell("git status")).GetOutcome().GetReason())
+	r.ana.Press(cardOf(r.ana.Chat, r.ask("python3 -c pass")), "Allow always").Answer()
+	assert.Equal(t, approvaldv1.Reason_REASON_GRANT, r.Open(shell("python3 -c pass")).GetOutcome().GetReason())
 	r.awaitQuiet()
 	assert.Len(t, r.ana.Chat.Messages(), 1)
 }
@@ -122,7 +122,7 @@ func TestALinkThatTelegramRefusesNeverCostsTheButtons(t *testing.T) {
 		defer r.finish()
 		r.inject(faketelegram.Fault{Containing: `"url":`, Code: http.StatusBadRequest, Description: "Bad Request: BUTTON_URL_INVALID"})
 		card := cardOf(r.ana.Chat, r.ask("uptime"))
-		assert.Equal(t, []string{"Allow once", "Deny", "Allow always"}, card.Labels())
+		assert.Equal(t, []string{"Allow once", "Deny", "Allow always…"}, card.Labels())
 	})
 }
 

@@ -152,7 +152,9 @@ func TestInAGroupTheBotAdvisesCommandsThatReachIt(t *testing.T) {
 	defer r.finish()
 	group, at := r.telegram.Group(groupID), "@"+r.telegram.Username
 	help := r.eve.SendIn(group, 0, "/help"+at).WaitReply()
-	assert.Equal(t, []string{"/approve" + at, "/deny" + at, "/pending" + at, "/invite" + at, "/id" + at, "/help" + at}, help.Marked("bot_command"))
+	assert.Equal(t, []string{
+		"/approve" + at, "/approve" + at, "/deny" + at, "/pending" + at, "/grants" + at, "/invite" + at, "/id" + at, "/help" + at,
+	}, help.Marked("bot_command"))
 
 	approval := r.ask("echo /id /help")
 	assert.Equal(t, []string{"echo /id /help"}, cardOf(group, approval).Marked("pre"))
