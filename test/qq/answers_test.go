@@ -16,9 +16,9 @@ import (
 
 func TestAReviewersTapCountsAndAStrangersDoesNot(t *testing.T) {
 	run(t, setup{}, func(w *world) {
-		first, second := w.ask("python3 -c pass"), w.ask("uptime")
+		first, second := w.ask("df -h"), w.ask("uptime")
 		card := w.card(anasChat, first)
-		assert.Equal(t, []string{allowOnce, deny, allowAlways, openPage}, card.Labels())
+		assert.Equal(t, []string{allowOnce, deny, allowAlways + "…", openPage}, card.Labels())
 		assert.True(t, card.Contains("df -h", "/srv/app"), card.Text)
 
 		tap := w.qq.Press(card, ana, allowOnce)
@@ -39,7 +39,7 @@ func TestAReviewersTapCountsAndAStrangersDoesNot(t *testing.T) {
 func TestInAGroupOnlyListedMembersCount(t *testing.T) {
 	const group = "channels: {qq: {chats: [GROUP_OPS]}}\n"
 	run(t, setup{config: group + "routes: [{reviewers: [ana], channels: [qq]}]"}, func(w *world) {
-		approval := w.ask("python3 -c pass")
+		approval := w.ask("df -h")
 		card := w.card(opsChat, approval)
 		for _, member := range []string{ana, ben} {
 			w.answer(w.qq.Press(card, member, allowOnce).Event, member)
@@ -65,7 +65,7 @@ func TestAnEmptyReviewerListAdmitsNobody(t *testing.T) {
 
 func TestALateTapIsToldWhoWon(t *testing.T) {
 	run(t, setup{config: anaAndBen}, func(w *world) {
-		approval := w.ask("python3 -c pass")
+		approval := w.ask("df -h")
 		bensCard := w.card(bensChat, approval)
 		w.tap(w.card(anasChat, approval), ana, allowOnce)
 		w.qq.WaitMessage(bensChat, allowed, "ana", "qq")
@@ -163,7 +163,7 @@ func TestANewFriendIsGreetedAndEnrolsWithAnInvite(t *testing.T) {
 		require.NoError(t, err)
 		w.answer(w.qq.Say(anasChat, ana, invite.GetCode()), "ana")
 
-		approval := w.ask("python3 -c pass")
+		approval := w.ask("df -h")
 		w.tap(w.card(anasChat, approval), ana, allowOnce)
 		w.awaitStatus(approval, pb.Status_STATUS_ALLOWED)
 	})
@@ -180,7 +180,7 @@ func TestAGroupsChatterIsLeftAlone(t *testing.T) {
 
 func TestAgreeingInWordsSettlesNothingAndDenyDenies(t *testing.T) {
 	run(t, setup{}, func(w *world) {
-		approval := w.ask("python3 -c pass")
+		approval := w.ask("df -h")
 		w.card(anasChat, approval)
 		w.answer(w.qq.Say(anasChat, ana, "同意"), "本次操作无效", allowOnce)
 		w.requirePending(approval)

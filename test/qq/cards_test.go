@@ -12,7 +12,7 @@ import (
 
 func TestCardsFallBackToWhatQQPermits(t *testing.T) {
 	page := []string{pageHost}
-	all := []string{allowOnce, deny, allowAlways, openPage}
+	all := []string{allowOnce, deny, allowAlways + "…", openPage}
 	for name, c := range map[string]struct {
 		policy  fakeqq.Policy
 		env     []string

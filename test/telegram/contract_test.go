@@ -4,6 +4,7 @@ import (
 	"os/exec"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/approvald/approvald/sdk/channel"
@@ -78,7 +79,9 @@ func (p platform) Say(senderID string, chat channel.Chat, text string, quoting *
 	case quoting != nil:
 		user.Reply(p.find(chat, *quoting), text)
 	case chat.Shared:
-		user.SendIn(p.chats[chat.ID], 7, text)
+		// In privacy mode, only a command with the bot's name is sure to reach it.
+		command, arguments, _ := strings.Cut(text, " ")
+		user.SendIn(p.chats[chat.ID], 7, strings.TrimSpace(command+"@"+p.telegram.Username+" "+arguments))
 	default:
 		user.Send(text)
 	}

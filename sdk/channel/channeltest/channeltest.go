@@ -47,6 +47,7 @@ type Platform interface {
 	// but it need not wait for the event to be handled.
 	Press(senderID string, chat channel.Chat, on Message, data string)
 	// Say sends the bot a text, as a reply to one of its messages if quoting is not nil.
+	// In a shared chat it addresses the bot in whatever way the platform needs.
 	Say(senderID string, chat channel.Chat, text string, quoting *Message)
 	// Alerts returns the answers to presses that only that person saw. It is empty if the platform has no such thing.
 	Alerts(senderID string) []string
