@@ -12,7 +12,7 @@ import (
 
 func TestCardsFallBackToWhatQQPermits(t *testing.T) {
 	page := []string{pageHost}
-	all := []string{allowOnce, deny, allowAlways + "…", openPage}
+	all := []string{allowOnce, deny, allowAlways, openPage}
 	for name, c := range map[string]struct {
 		policy  fakeqq.Policy
 		env     []string
@@ -24,7 +24,7 @@ func TestCardsFallBackToWhatQQPermits(t *testing.T) {
 		"no keyboard":    {policy: fakeqq.Policy{Domains: page, NoKeyboard: true}, command: "df -h", shows: "allow-once"},
 		"no markdown":    {policy: fakeqq.Policy{Domains: page, NoMarkdown: true}, command: "df -h", shows: "https://" + pageHost, plain: true},
 		"buttons off":    {policy: fakeqq.Policy{Domains: page, NoButtonEvents: true}, env: []string{"APPROVALD_QQ_BUTTONS=off"}, command: "df -h", shows: "allow-once"},
-		"page refused":   {command: "cat main.go", labels: all[:3], shows: "cat main.go"},
+		"page refused":   {command: "cat main.go", labels: []string{allowOnce, deny, allowAlways + "…"}, shows: "cat main.go"},
 		"URL refused":    {policy: fakeqq.Policy{Domains: page}, command: "curl https://e.com", labels: all, shows: "curl https[:]//e[.]com"},
 		"both refused":   {command: "curl https://e.com", labels: all[:3], shows: "curl https[:]//e[.]com"},
 		"moderated":      {policy: fakeqq.Policy{Domains: page, BannedWords: []string{"casino"}}, command: "echo casino", labels: []string{deny, openPage}, shows: "不提供“允许”"},
