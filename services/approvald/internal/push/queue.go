@@ -79,6 +79,9 @@ var kindPhrases = map[pb.Kind]string{
 
 func (j job) message() message {
 	shown := j.record.Presentation
+	if j.record.Status != approval.Pending {
+		return message{ID: j.record.ID, Title: "A call was blocked", Body: fmt.Sprintf("%.64s tried to get around the gate.", shown.RequesterName)}
+	}
 	m := message{ID: j.record.ID, Title: "Approval needed", Body: fmt.Sprintf("%.64s %s.", shown.RequesterName, kindPhrases[j.record.Kind])}
 	if len(shown.Risks) > 0 {
 		m.Body += " It is flagged as risky."
