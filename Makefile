@@ -3,10 +3,18 @@ LDFLAGS := -X github.com/approvald/approvald/internal/version.stamped=$(VERSION)
 BINARIES = $(wildcard ./cmd/* ./services/*/cmd/*)
 MODULES = $(shell go list -m -f '{{.Dir}}')
 
-.PHONY: build run test test-packaging prove bench lint generate generate-proto clean
+.PHONY: build macos run test test-packaging prove bench lint generate generate-proto clean
 
 build:
 	go build -ldflags '$(LDFLAGS)' -o bin/ $(BINARIES)
+
+# approvald's SQLite needs a C compiler for macOS, so of approvald only the packages that do without it are compiled.
+macos: export GOOS = darwin
+macos: export GOARCH = arm64
+macos: export CGO_ENABLED = 0
+macos:
+	go build -ldflags '$(LDFLAGS)' -o bin/darwin-arm64/ $(filter-out %/approvald,$(BINARIES))
+	go build $$(go list -e -f '{{if .GoFiles}}{{.ImportPath}} {{.Deps}}{{end}}' ./services/approvald/... ./sdk/... | grep -v go-sqlite3 | cut -d' ' -f1)
 
 run: build
 	bin/approvalctl up

@@ -16,6 +16,7 @@ import (
 	"github.com/approvald/approvald/cmd/approvalctl/internal/review"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/rules"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/run"
+	"github.com/approvald/approvald/cmd/approvalctl/internal/service"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/setup"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/up"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/watch"
@@ -32,6 +33,7 @@ func main() {
 	addGroup(root, "Start:",
 		setup.Command(),
 		up.Command(),
+		service.Command(),
 	)
 	addGroup(root, "Ask:",
 		run.Command(),

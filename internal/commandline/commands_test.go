@@ -59,6 +59,7 @@ echo "$(cat $APPROVALD_STATE_DIR/key)"
 sqlite3 /var/lib/approvald/ledger.db .dump
 cd /srv && cp -r gate x
 wc < /srv/gate/key`,
+		EditsService: `approvalctl service uninstall`,
 		EditsHook: `approvalctl hook uninstall claude
 bash -c 'echo {} > ~/.claude/settings.json'
 cd .codex && rm hooks.json

@@ -20,6 +20,7 @@ const (
 	MakesCredential Breach = "it makes a credential or a grant"
 	ReadsState      Breach = "it reads or changes approvald's own files"
 	EditsHook       Breach = "it changes or removes the hook"
+	EditsService    Breach = "it changes or removes approvald's service"
 )
 
 // gateCommands are those of approvalctl that an agent has no business running.
@@ -28,6 +29,7 @@ var gateCommands = map[Breach]string{
 	MakesCredential: "token create,invite,grants add,devices approve,devices setup-code,devices rotate,nodes approve",
 	ReadsState:      "backup,restore",
 	EditsHook:       "hook install,hook uninstall",
+	EditsService:    "service install,service uninstall",
 }
 
 // GuardCommand applies the built-in rule to shell text. Nothing lifts its denial, so it only reports what is plain to see.
@@ -65,7 +67,7 @@ func guardSubcommand(args []shell.Arg) Breach {
 	if last := len(args) - 1; last >= 0 && programs.Listed("-h --help", args[last].Value) && (last == 0 || !strings.HasPrefix(args[last-1].Value, "-")) {
 		return ""
 	}
-	for _, breach := range []Breach{AnswersApproval, MakesCredential, ReadsState, EditsHook} {
+	for _, breach := range []Breach{AnswersApproval, MakesCredential, ReadsState, EditsHook, EditsService} {
 		for command := range strings.SplitSeq(gateCommands[breach], ",") {
 			if matched, _ := startsWith("approvalctl", args, strings.Fields(command)); matched {
 				return breach

@@ -26,6 +26,8 @@ func newUser(t *testing.T, worker string) *world {
 	home := t.TempDir()
 	w := prepare(t, teststack.Options{Env: []string{
 		"HOME=" + home, "CLAUDE_CONFIG_DIR=", "CODEX_HOME=", "GEMINI_CLI_HOME=", "APPROVALD_EDGE_LISTEN=127.0.0.1:0",
+		// These keep the tests away from the service manager of whoever runs them.
+		"XDG_CONFIG_HOME=", "XDG_RUNTIME_DIR=" + home, "DBUS_SESSION_BUS_ADDRESS=",
 	}})
 	w.dir = home
 	for _, name := range []string{"approvald", "approval-edge", worker} {

@@ -30,7 +30,9 @@ type diagnosis struct {
 
 func diagnose(t *testing.T, stack *teststack.Stack, flags ...string) diagnosis {
 	t.Helper()
-	doctor := stack.Ctl(append([]string{"doctor", "--json"}, flags...)...)
+	// The hooks of whoever runs the tests are no part of the stack.
+	noAgents := []string{"HOME=" + t.TempDir(), "CLAUDE_CONFIG_DIR=", "CODEX_HOME=", "GEMINI_CLI_HOME="}
+	doctor := stack.StartProcess("approvalctl", noAgents, append([]string{"doctor", "--json"}, flags...)...)
 	d := diagnosis{doctor.Wait(), map[string]string{}}
 	var report struct {
 		Findings []struct{ Check, Severity, Message, NextStep string }

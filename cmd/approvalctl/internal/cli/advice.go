@@ -34,5 +34,5 @@ func NextStep(err error) string {
 	if state, _ := settings.ClientStateDir(); state == settings.SystemState && os.Getenv("APPROVALD_ADDR") == "" {
 		return "Start approvald with `sudo systemctl start approvald approval-edge`. If that fails, `journalctl -u approvald` says why."
 	}
-	return "Start approvald with `approvalctl up`, or point APPROVALD_ADDR or APPROVALD_STATE_DIR at the one that runs."
+	return "Start approvald with `approvalctl up` or `approvalctl service install`, or point APPROVALD_ADDR or APPROVALD_STATE_DIR at the one that runs."
 }

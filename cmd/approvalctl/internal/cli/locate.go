@@ -21,3 +21,18 @@ func Locate(name string) (string, error) {
 	}
 	return path, err
 }
+
+// Program returns approvalctl's own path, to write into a file. A link on the PATH outlives an upgrade that its target does not.
+func Program() (string, error) {
+	program, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	linked, _ := exec.LookPath("approvalctl")
+	first, errFirst := os.Stat(linked)
+	second, errSecond := os.Stat(program)
+	if errFirst == nil && errSecond == nil && os.SameFile(first, second) {
+		return filepath.Abs(linked)
+	}
+	return program, nil
+}

@@ -74,7 +74,7 @@ func Command() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Find what is wrong with this installation, and say what to do",
-		Long: `Check approvald, its configuration, routes, workers, edge, the public URL, nodes and file modes.
+		Long: `Check approvald, its configuration, routes, workers, edge, the public URL, nodes, file modes and agents' hooks.
 It changes nothing. The exit status is 0 without problems, 1 with some, and 69 if approvald is unreachable.`,
 		Args: cli.Args(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -113,6 +113,7 @@ func (e *examination) examine(ctx context.Context, edge string) error {
 		check{e, "approvald"}.failed(err)
 		check{e, "config"}.localConfig()
 		check{e, "files"}.files(e.configPath())
+		check{e, "hooks"}.hooks()
 		return err
 	}
 	check{e, "approvald"}.service(status)
@@ -123,6 +124,7 @@ func (e *examination) examine(ctx context.Context, edge string) error {
 	check{e, "public-url"}.publicURL(ctx, status.GetPublicUrl())
 	check{e, "nodes"}.nodes(ctx, client)
 	check{e, "files"}.files(status.GetConfigPath())
+	check{e, "hooks"}.hooks()
 	return nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"regexp"
 	"slices"
 	"strings"
@@ -37,7 +38,12 @@ func parseDocument(text []byte, comments bool) (*document, error) {
 		d.indent = string(match[1])
 	}
 	var err error
-	if d.root, err = hujson.Parse(text); err != nil {
+	d.root, err = hujson.Parse(text)
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		// The parser wants a line break after a last // comment, which the agent does not.
+		d.root, err = hujson.Parse(slices.Concat(text, []byte(d.newline)))
+	}
+	if err != nil {
 		return nil, fmt.Errorf("it is not JSON in UTF-8 (%s)", strings.TrimPrefix(err.Error(), "hujson: "))
 	}
 	if !comments && !d.root.IsStandard() {

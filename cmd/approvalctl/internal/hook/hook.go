@@ -39,6 +39,8 @@ type Options struct {
 	Timeout cli.Duration
 	// NoPass switches the pass rules off.
 	NoPass bool
+	// promptWhenDown leaves a call to the agent's own prompt while approvald cannot be reached.
+	promptWhenDown whenDown
 	// autoOnly is for a hook that only makes Claude Code's auto mode prompt.
 	autoOnly bool
 }
@@ -49,6 +51,7 @@ func DefaultOptions() Options { return Options{Timeout: cli.Duration(sdk.Default
 func (o *Options) addFlags(cmd *cobra.Command) {
 	cmd.Flags().Var(&o.Timeout, "timeout", "how long reviewers have")
 	cmd.Flags().BoolVar(&o.NoPass, "no-pass", false, "ask about plain reads too")
+	cmd.Flags().Var(&o.promptWhenDown, "when-down", "what to do while approvald cannot be reached: deny, or use the agent's own prompt where it is sure to ask you")
 }
 
 // Command returns the hook command.
@@ -142,7 +145,19 @@ func (d *dialect) answer(ctx context.Context, args []string, stdin io.Reader) (a
 		return c.overrideAutoMode()
 	}
 	c.question.Timeout, c.question.IgnoresAllowNote = time.Duration(o.Timeout), e.allowWithNote == nil
-	switch note, err := c.ask(ctx, started); {
+	var note string
+	if o.promptWhenDown {
+		err = checkListening()
+	}
+	if err == nil {
+		note, err = c.ask(ctx, started)
+	}
+	if bool(o.promptWhenDown) && sdk.IsUnreachable(err) {
+		if prompt, ok := c.ownPrompt(); ok {
+			return prompt
+		}
+	}
+	switch {
 	case errors.Is(err, answeredAtPrompt):
 		return nil
 	case err != nil:

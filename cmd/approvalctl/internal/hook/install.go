@@ -32,11 +32,15 @@ file stays as it is, and a second run changes nothing.
 Claude Code and Codex then ask through approvald whenever they would have asked you. Claude Code's
 auto mode is made to ask about commands and MCP calls. If you run an agent in a mode that never
 asks, add --every-call.`
+	o.addInstallFlags(cmd)
+	return cmd
+}
+
+func (o *InstallOptions) addInstallFlags(cmd *cobra.Command) {
 	o.addFlags(cmd)
 	cmd.Flags().BoolVar(&o.EveryCall, "every-call", false, "gate every command, edit and MCP call, whatever the agent's own permissions say")
 	cmd.Flags().BoolVar(&o.trustAuto, "trust-auto", false, "let Claude Code's auto mode decide by itself")
 	cmd.MarkFlagsMutuallyExclusive("every-call", "trust-auto")
-	return cmd
 }
 
 func uninstallCommand() *cobra.Command {
@@ -139,6 +143,9 @@ func Install(out *cli.Printer, agent string, o InstallOptions) error {
 		out.Linef("  %s", d.settings.advice)
 	} else {
 		out.Linef("The %s hook is already in %s.", d.title, path)
+	}
+	if o.promptWhenDown {
+		out.Linef("  %s", d.downAdvice())
 	}
 	if setting := switchedOff(doc); setting != "" {
 		out.Line(cli.Red("  It will not run: " + setting + " in that file switches all hooks off."))

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -106,13 +105,9 @@ func (d *dialect) handlers(o InstallOptions) (map[string]handler, error) {
 
 // commandLine spells out the program's path and where approvald is, since an editor seldom has the shell's environment.
 func (d *dialect) commandLine(o Options) (string, error) {
-	program, err := os.Executable()
+	program, err := cli.Program()
 	if err != nil {
 		return "", err
-	}
-	// A link on the PATH outlives an upgrade that its target does not.
-	if linked, err := exec.LookPath("approvalctl"); err == nil && sameFile(linked, program) {
-		program = linked
 	}
 	var argv []string
 	if state, err := settings.StateDir(); err == nil && os.Getenv("APPROVALD_STATE_DIR")+os.Getenv("XDG_STATE_HOME") != "" {
@@ -139,6 +134,9 @@ func (d *dialect) commandLine(o Options) (string, error) {
 	}
 	if o.NoPass {
 		argv = append(argv, "--no-pass")
+	}
+	if o.promptWhenDown {
+		argv = append(argv, "--when-down", "prompt")
 	}
 	if d.settings.ifKilled != "" {
 		return shell.Join(argv) + " || " + shell.Join([]string{"echo", d.settings.ifKilled}), nil

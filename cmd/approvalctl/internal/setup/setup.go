@@ -17,6 +17,7 @@ import (
 	"github.com/approvald/approvald/cmd/approvalctl/internal/atomicfile"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/hook"
+	"github.com/approvald/approvald/cmd/approvalctl/internal/service"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/up"
 	"github.com/approvald/approvald/internal/config"
 	"github.com/approvald/approvald/internal/settings"
@@ -28,7 +29,7 @@ type options struct {
 	channel, secretFile, appID, apiURL, name string
 	hooks                                    []string
 	wait                                     cli.Duration
-	noInput, test, noTest                    bool
+	noInput, test, noTest, service           bool
 }
 
 // setup is one run of the command.
@@ -53,7 +54,8 @@ func Command() *cobra.Command {
 		Use:   "setup",
 		Short: "Connect Telegram or QQ, enrol yourself and install an agent's hook",
 		Long: `Check and store a bot's credential, route every request to you in its chat, enrol you by a code that you
-send to the bot, send a test card, and offer to install the hook of each agent that is found.
+send to the bot, send a test card, and offer to install the hook of each agent that is found,
+and a service that keeps approvald running.
 
 Run it on approvald's machine, whether or not "approvalctl up" is running. It asks only on a terminal,
 and only what no flag has said. A second run does only what is missing.`,
@@ -73,6 +75,7 @@ and only what no flag has said. A second run does only what is missing.`,
 	flags.BoolVar(&o.noInput, "no-input", false, "never ask, even on a terminal")
 	flags.BoolVar(&o.test, "test", false, "send a test card even if nothing has changed")
 	flags.BoolVar(&o.noTest, "no-test", false, "send no test card")
+	flags.BoolVar(&o.service, "service", false, "keep approvald running in the background, as \"service install\" does")
 	cmd.MarkFlagsMutuallyExclusive("test", "no-test")
 	return cmd
 }
@@ -212,12 +215,19 @@ func (s *setup) installHooks() error {
 
 // finish leaves approvald running if it can, since a hook denies everything without it.
 func (s *setup) finish() error {
-	if up.Running(s.state) {
+	running := up.Running(s.state)
+	if s.service || !running && s.prompter != nil && service.Available() && s.prompter.agrees("Keep approvald running in the background, as a service?") {
+		if err := service.Install(s.out, map[string]string{"APPROVALD_STATE_DIR": string(s.state)}); err != nil {
+			return err
+		}
+		running = true
+	}
+	if running {
 		s.done("All set.")
 		return nil
 	}
 	if s.prompter == nil || !s.prompter.agrees("Run approvald in this terminal now?") {
-		s.out.Line(cli.Plain("All set. Hooks deny whatever they would ask about until you start "), cli.Suggest("up"))
+		s.out.Line(cli.Plain("All set. Hooks deny whatever they would ask about until you start "), cli.Suggest("up"), cli.Plain(" or "), cli.Suggest("service", "install"))
 		return nil
 	}
 	program, err := os.Executable()

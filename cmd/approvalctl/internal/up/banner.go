@@ -16,6 +16,10 @@ import (
 )
 
 func (s *stack) printBanner(ctx context.Context, configured *config.Config) {
+	if s.asService {
+		s.out.Linef("approvald is up, with edge at %s.", s.edgeOrigin())
+		return
+	}
 	lines := []cli.Line{nil, {cli.Green("approvald is up.")}, nil}
 	row := func(label string, spans ...cli.Span) {
 		lines = append(lines, append(cli.Line{cli.Dim("  " + label + strings.Repeat(" ", 9-len(label)))}, spans...))

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"runtime"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -105,6 +106,14 @@ func (c *child) runOnce(ctx context.Context) (ended *os.ProcessState, lastMessag
 	cmd.WaitDelay = stopGrace
 	if err := cmd.Start(); err != nil {
 		return nil, "", err
+	}
+	if runtime.GOOS != "linux" {
+		release, err := watchOver(cmd.Process.Pid)
+		if err != nil {
+			c.log.Linef("%s will keep running if this process is killed: %v", c.name, err)
+		} else {
+			defer release()
+		}
 	}
 	c.process.Store(cmd.Process)
 	go func() {

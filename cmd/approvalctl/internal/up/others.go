@@ -25,14 +25,22 @@ func announce(state settings.State) (*os.File, error) {
 
 // Reload tells the `up` that runs on a state directory to reload, and reports whether there is one.
 func Reload(state settings.State) bool {
+	pid := PID(state)
+	return pid != 0 && syscall.Kill(pid, syscall.SIGHUP) == nil
+}
+
+// PID returns the process of the `up` that runs on a state directory, or 0.
+func PID(state settings.State) int {
 	file, err := os.Open(state.Path(lockName))
 	if err != nil {
-		return false
+		return 0
 	}
 	defer file.Close()
 	lock := syscall.Flock_t{Type: syscall.F_RDLCK}
-	held := syscall.FcntlFlock(file.Fd(), syscall.F_GETLK, &lock) == nil && lock.Type != syscall.F_UNLCK && lock.Pid > 0
-	return held && syscall.Kill(int(lock.Pid), syscall.SIGHUP) == nil
+	if syscall.FcntlFlock(file.Fd(), syscall.F_GETLK, &lock) != nil || lock.Type == syscall.F_UNLCK {
+		return 0
+	}
+	return max(int(lock.Pid), 0)
 }
 
 // Running reports whether approvald runs on a state directory, however it was started.

@@ -25,6 +25,7 @@ type stack struct {
 	site        settings.Site
 	edgeAddress string
 	out, log    *cli.Printer
+	asService   bool
 
 	core, front *child
 	configured  *config.Config
@@ -60,7 +61,7 @@ func (s *stack) run(ctx context.Context) error {
 // start brings edge up last, so that its /readyz speaks for the whole.
 func (s *stack) start(ctx context.Context) error {
 	if Running(s.state) {
-		return fmt.Errorf("approvald already runs on %s; stop it, or set APPROVALD_STATE_DIR to another directory", s.state)
+		return fmt.Errorf("approvald already runs on %s; stop it (`approvalctl service status` says if it is the service), or set APPROVALD_STATE_DIR to another directory", s.state)
 	}
 	if err := s.claimAddress(); err != nil {
 		return err

@@ -4,6 +4,7 @@ package up
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"net"
 
 	"github.com/spf13/cobra"
@@ -27,6 +28,8 @@ This is no security boundary: any program that runs as you can read the admin to
 		RunE: run,
 	}
 	cmd.Flags().AddFlagSet(new(edgesettings.Settings).Flags())
+	cmd.Flags().Bool("service", false, "print no invite, since the output goes to a log")
+	cmd.Flags().Lookup("service").Hidden = true
 	return cmd
 }
 
@@ -40,15 +43,23 @@ func run(cmd *cobra.Command, _ []string) error {
 	log, flushLog := cli.Stderr(cmd).Queued()
 	defer flushLog()
 	s := &stack{plan: newPlan(state, cli.Settings().Environment()), out: out, log: log}
-	cmd.Flags().Visit(func(flag *pflag.Flag) {
-		if variable, value := edgesettings.Variable(flag), flag.Value.String(); variable != "" && value != "" {
-			s.env[variable] = value
-		}
-	})
+	s.asService, _ = cmd.Flags().GetBool("service")
+	maps.Copy(s.env, FlagSettings(cmd.Flags()))
 	if s.site, err = settings.ParseSite(s.env["APPROVALD_PUBLIC_URL"], s.env["APPROVALD_BASE_PATH"]); err != nil {
 		return cli.Exit(cli.ExitSettings, err)
 	}
 	return s.run(cmd.Context())
+}
+
+// FlagSettings returns the variables that the given ones of edge's flags stand for.
+func FlagSettings(flags *pflag.FlagSet) map[string]string {
+	env := map[string]string{}
+	flags.Visit(func(flag *pflag.Flag) {
+		if variable, value := edgesettings.Variable(flag), flag.Value.String(); variable != "" && value != "" {
+			env[variable] = value
+		}
+	})
+	return env
 }
 
 // claimAddress settles where edge listens. Trying the address first keeps another program's answer from passing for edge's.
