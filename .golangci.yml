@@ -32,6 +32,8 @@ linters:
           msg: add the variable to the program's settings struct
         - pattern: ^time\.(Now|Since|Until|Sleep|After|AfterFunc|NewTimer|NewTicker)$
           msg: a pure package takes the time as an argument
+    misspell:
+      ignore-rules: [mosquitto] # a program
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -81,13 +81,14 @@ func scanFiles(s string, how reading) []region {
 // diffHeader returns the file that the next lines are from, if this line of a unified diff or a patch names one.
 func diffHeader(previous, line string) (file string, ok bool) {
 	file, ok = strings.CutPrefix(line, "+++ ")
-	if ok && strings.HasPrefix(previous, "--- ") {
+	switch {
+	case ok && strings.HasPrefix(previous, "--- "):
 		if strings.HasPrefix(file, "/dev/null") {
 			file = previous[len("--- "):]
 		}
-	} else if hasAnyPrefix(line, "*** Add File: ", "*** Update File: ") {
+	case hasAnyPrefix(line, "*** Add File: ", "*** Update File: "):
 		_, file, _ = strings.Cut(line, ": ")
-	} else {
+	default:
 		return "", false
 	}
 	file, _, _ = strings.Cut(file, "\t")

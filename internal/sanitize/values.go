@@ -1,6 +1,9 @@
 package sanitize
 
-import "strings"
+import (
+	"strings"
+	"unicode/utf8"
+)
 
 // commitLength is the length of a git commit's hash.
 const commitLength = 40
@@ -146,7 +149,7 @@ func (sc *scanner) restOfSetting(f field, at int) region {
 	end := skip(sc.s, at, func(c byte) bool { return !isSpace(c) })
 	text := sc.s[at:end]
 	operator := strings.IndexAny(text, "&;(){}[]")
-	if operator < 1 || !endsLine(sc.s, end) || !looksGenerated(text) || strings.ContainsAny(text, "`'\"\\/|<>\xff") || strings.Contains(text, "$(") || strings.Contains(text, "${") {
+	if operator < 1 || !endsLine(sc.s, end) || !looksGenerated(text) || strings.ContainsAny(text, "`'\"\\/|<>") || !utf8.ValidString(text) || strings.Contains(text, "$(") || strings.Contains(text, "${") {
 		return region{}
 	}
 	for part := range strings.FieldsFuncSeq(text[operator:], func(r rune) bool { return r == '&' || r == ';' }) {

@@ -75,7 +75,7 @@ func TestTheJournalHasEachChangeOfASubscriptionOnceAndNotItsEndpoint(t *testing.
 	ana.Bridge("PushService/DeletePushSubscription", nil)
 	ana.Bridge("PushService/SetPushSubscription", ana.params())
 	ana.FailNext(http.StatusGone)
-	ana.refusal("SendTestPush", nil)
+	_ = ana.refusal("SendTestPush", nil)
 
 	listed, err := pb.NewAuditServiceClient(w.Client("admin").Conn()).ListJournal(t.Context(), &pb.ListJournalRequest{Type: "push"})
 	require.NoError(t, err)

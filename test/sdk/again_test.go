@@ -37,7 +37,7 @@ func TestAQuestionBegunDuringARestartIsAsked(t *testing.T) {
 	client := stack.Client("agent")
 	stack.Stop()
 	a := ask(t.Context(), t, client, sdk.Request{})
-	receive(t, a.outages)
+	require.Error(t, receive(t, a.outages))
 	time.Sleep(1500 * time.Millisecond)
 	stack.Start()
 	stack.Resolve(a.pending(), allowOnce, "")

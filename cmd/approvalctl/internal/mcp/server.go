@@ -3,7 +3,6 @@ package mcp
 import (
 	"context"
 	"fmt"
-	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
 	"io"
 	"os"
 	"os/exec"
@@ -11,6 +10,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
 )
 
 // A client may kill the gate 4 s after it ends the input, so the server has 2 s until SIGTERM and 1 s more until SIGKILL.

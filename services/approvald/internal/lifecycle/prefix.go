@@ -88,7 +88,7 @@ func (s *Service) complete(ctx context.Context, caller *access.Caller, key typed
 	if err := s.checkEarlier(ctx, caller, key.prefix, matches[0].Record, visible); err != nil {
 		return "", err
 	}
-	return s.prefixes.pin(key, matches[0].Record.ID, now), nil
+	return s.prefixes.pin(key, matches[0].ID, now), nil
 }
 
 // checkEarlier refuses text if it may have been typed for another record than found. Settled ones count,
