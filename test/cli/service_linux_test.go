@@ -10,17 +10,18 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/approvald/approvald/test/internal/faketelegram"
 	"github.com/approvald/approvald/test/internal/teststack"
 )
 
-// installPrograms copies the programs into dir, beside a stand-in for systemd, and returns a way to run `approvalctl service`.
-func (w *world) installPrograms(dir string) func(args ...string) *teststack.Process {
+// installPrograms copies the programs into dir, beside a stand-in for systemd, and returns a way to run one command of that approvalctl.
+func (w *world) installPrograms(dir string) func(command string, args ...string) *teststack.Process {
 	if _, err := exec.LookPath("python3"); err != nil && os.Getenv("CI") == "" {
 		w.t.Skip("python3 is not installed")
 	}
 	require.NoError(w.t, os.MkdirAll(dir, 0o700))
 	require.NoError(w.t, exec.Command("cp", teststack.Binary(w.t, "approvalctl"), dir).Run())
-	for _, name := range []string{"approvald", "approval-edge"} {
+	for _, name := range []string{"approvald", "approval-edge", "approval-telegram"} {
 		require.NoError(w.t, os.Symlink(teststack.Binary(w.t, name), filepath.Join(dir, name)))
 	}
 	fake, err := filepath.Abs("testdata/systemctl.py")
@@ -30,8 +31,8 @@ func (w *world) installPrograms(dir string) func(args ...string) *teststack.Proc
 		write := exec.Command("sh", "-c", `printf '%s\n' "$1" > "$0" && chmod +x "$0"`, filepath.Join(dir, name), fmt.Sprintf("#!/bin/sh\nexec python3 -S '%s' %s \"$@\"", fake, name))
 		require.NoError(w.t, write.Run())
 	}
-	return func(args ...string) *teststack.Process {
-		cmd := w.command([]string{"PATH=" + dir + ":" + os.Getenv("PATH")}, append([]string{"service"}, args...)...)
+	return func(command string, args ...string) *teststack.Process {
+		cmd := w.command([]string{"PATH=" + dir + ":" + os.Getenv("PATH")}, append([]string{command}, args...)...)
 		cmd.Path = filepath.Join(dir, "approvalctl")
 		return teststack.Launch(w.t, cmd)
 	}
@@ -39,7 +40,8 @@ func (w *world) installPrograms(dir string) func(args ...string) *teststack.Proc
 
 func TestTheServiceServesUntilItIsUninstalled(t *testing.T) {
 	w := newUser(t, "approval-edge")
-	service := w.installPrograms(filepath.Join(w.dir, `my "100%" $bin's`))
+	ctl := w.installPrograms(filepath.Join(w.dir, `my "100%" $bin's`))
+	service := func(args ...string) *teststack.Process { return ctl("service", args...) }
 	t.Cleanup(func() { service("uninstall").Wait() })
 	pid := func() string { return readFile(t, filepath.Join(w.dir, "pid")) }
 	ends(t, service("status"), 69, "not installed")
@@ -74,7 +76,17 @@ func TestTheServiceServesUntilItIsUninstalled(t *testing.T) {
 
 func TestTheServiceRefusesAProgramInATemporaryPlace(t *testing.T) {
 	w := newUser(t, "approval-edge")
-	ends(t, w.installPrograms(t.TempDir())("install"), 1, "temporary place")
+	ends(t, w.installPrograms(t.TempDir())("service", "install"), 1, "temporary place")
+}
+
+func TestSetupLeavesTheServiceRunningWithItsChat(t *testing.T) {
+	w, telegram := newUser(t, "approval-telegram"), faketelegram.New(t)
+	ctl := w.installPrograms(filepath.Join(w.dir, "bin"))
+	t.Cleanup(func() { ctl("service", "uninstall").Wait() })
+	setup := ctl("setup", "--service", "--no-test", "--channel", "telegram", "--api-url", telegram.URL, "--secret-file", w.write("token", telegram.Token))
+	telegram.Newcomer(42, "Ana").Send(awaitCode(t, setup.Stdout))
+	ends(t, setup, 0, "Installed the service", "All set.")
+	teststack.Await(t, "the worker", w.workerAttached)
 }
 
 func TestDoctorChecksHooksWhileApprovaldIsDown(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -101,6 +102,7 @@ func TestSetupLeadsFromNothingToAPushDeniedFromTheChat(t *testing.T) {
 
 	hook = w.replay("claude-PermissionRequest", "write")
 	ana.Press(liveCard(ana.Chat, "Create b.txt"), "lways")
+	ana.Press(ana.Chat.WaitUntil("the choices", func(m faketelegram.Message) bool { return slices.Contains(m.Labels(), "Exactly this") }), "Exactly this")
 	hook.allows()
 	assert.Contains(t, w.onlyGrant().GetSummary(), "exactly")
 
