@@ -156,7 +156,7 @@ func TestWatchShowsAllOfALongScriptAndThenTheNextRequest(t *testing.T) {
 	tm.press("a")
 
 	tm.await("─ short ─", "[A]")
-	tm.press("Awt")
+	tm.press("Awwt") // past the suggestion and the exact grant
 	tm.await("[y]")
 	tm.press("y")
 	tm.await("short allowed always")
