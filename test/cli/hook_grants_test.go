@@ -99,7 +99,7 @@ func TestAGrantForEditsStaysWithTheProjectsOwnFiles(t *testing.T) {
 func TestNoPrefixGrantAdmitsShellSyntax(t *testing.T) {
 	require.NoError(t, flag.Set("rapid.seed", "1"))
 	w := start(t)
-	w.MustCtl("allow", "--always", "--prefix", "make test", w.Open(script("make test")).GetId())
+	w.MustCtl("allow", "--always", "--prefix", "go test", w.Open(script("go test")).GetId())
 	agent := w.Client("agent")
 	covered := func(t require.TestingT, text string) bool {
 		_, err := agent.Ask(w.t.Context(), sdk.Request{Action: script(text)})
@@ -110,7 +110,7 @@ func TestNoPrefixGrantAdmitsShellSyntax(t *testing.T) {
 	}
 	words := rapid.SliceOfN(rapid.SampledFrom([]string{" -v", " x", " 'a; b'", ` "c | d"`, ` e\&`, " A=1"}), 0, 3)
 	rapid.Check(t, func(t *rapid.T) {
-		head, tail := "make test"+strings.Join(words.Draw(t, "head"), ""), strings.Join(words.Draw(t, "tail"), "")
+		head, tail := "go test"+strings.Join(words.Draw(t, "head"), ""), strings.Join(words.Draw(t, "tail"), "")
 		require.True(t, covered(t, head+tail))
 		form := rapid.SampledFrom([]string{
 			"%s;id%s", "%s && id%s", "%s||id%s", "%s | sh%s", "%s & id%s", "%s\nid%s", "%s $(id)%s", "%s `id`%s", `%s "$(id)"%s`, "%s $X%s",
