@@ -260,8 +260,8 @@ func TestPlainReadsPassWithoutRemovingTheAgentsOwnPrompt(t *testing.T) {
 	read("claude-PermissionRequest").denies(asked)
 	read("gemini-BeforeTool", "--no-pass").denies(asked)
 	w.bash("git status && git push", nil).denies(asked)
-	w.bash("cat "+w.State.Key(), nil).denies(asked)
-	w.useTool("Read", object{"file_path": w.State.Key()}, nil).denies(asked)
+	w.bash("cat "+w.State.Key(), nil).denies("self-guard")
+	w.useTool("Read", object{"file_path": w.State.Key()}, nil).denies("self-guard")
 	w.useTool("PowerShell", object{"command": `ls \; Remove-Item x`}, nil).denies(asked)
 }
 
