@@ -84,6 +84,7 @@ type Action struct {
 	//	*Action_Exec
 	//	*Action_Plugin
 	//	*Action_SystemAgent
+	//	*Action_Question
 	Kind isAction_Kind `protobuf_oneof:"kind"`
 	// The agent that asks. An agent token replaces this with its own agent id.
 	AgentId string `protobuf:"bytes,4,opt,name=agent_id,json=agentId,proto3" json:"agent_id,omitempty"`
@@ -91,7 +92,12 @@ type Action struct {
 	SessionKey string `protobuf:"bytes,5,opt,name=session_key,json=sessionKey,proto3" json:"session_key,omitempty"`
 	// What the requester knows of its own files. Without it no command is a plain read, and the project is the
 	// working directory. Not part of the binding.
-	Workspace     *Workspace `protobuf:"bytes,6,opt,name=workspace,proto3" json:"workspace,omitempty"`
+	Workspace *Workspace `protobuf:"bytes,6,opt,name=workspace,proto3" json:"workspace,omitempty"`
+	// Files that reviewers are shown and that the allow is bound to: at most 16, and 8 MiB of content together.
+	// For questions, and for commands that do not run on a node.
+	Attachments []*Attachment `protobuf:"bytes,21,rep,name=attachments,proto3" json:"attachments,omitempty"`
+	// Where the request comes from, shown as the requester's claim. Not part of the binding.
+	Context       *RequesterContext `protobuf:"bytes,22,opt,name=context,proto3" json:"context,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -160,6 +166,15 @@ func (x *Action) GetSystemAgent() *SystemAgentAction {
 	return nil
 }
 
+func (x *Action) GetQuestion() *QuestionAction {
+	if x != nil {
+		if x, ok := x.Kind.(*Action_Question); ok {
+			return x.Question
+		}
+	}
+	return nil
+}
+
 func (x *Action) GetAgentId() string {
 	if x != nil {
 		return x.AgentId
@@ -181,6 +196,20 @@ func (x *Action) GetWorkspace() *Workspace {
 	return nil
 }
 
+func (x *Action) GetAttachments() []*Attachment {
+	if x != nil {
+		return x.Attachments
+	}
+	return nil
+}
+
+func (x *Action) GetContext() *RequesterContext {
+	if x != nil {
+		return x.Context
+	}
+	return nil
+}
+
 type isAction_Kind interface {
 	isAction_Kind()
 }
@@ -197,11 +226,17 @@ type Action_SystemAgent struct {
 	SystemAgent *SystemAgentAction `protobuf:"bytes,3,opt,name=system_agent,json=systemAgent,proto3,oneof"`
 }
 
+type Action_Question struct {
+	Question *QuestionAction `protobuf:"bytes,20,opt,name=question,proto3,oneof"`
+}
+
 func (*Action_Exec) isAction_Kind() {}
 
 func (*Action_Plugin) isAction_Kind() {}
 
 func (*Action_SystemAgent) isAction_Kind() {}
+
+func (*Action_Question) isAction_Kind() {}
 
 // What only the requester can see. Paths are absolute, with their symbolic links resolved.
 type Workspace struct {
@@ -823,19 +858,332 @@ func (x *Trace) GetTurnThreadId() string {
 	return ""
 }
 
+// Something to ask a person. With neither choices nor free_text it is a plain yes or no.
+// Its allow is bound to the requester and the attachments, so an empty QuestionAction is enough to consume it.
+type QuestionAction struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The question. Required, at most 512 characters.
+	Title string `protobuf:"bytes,1,opt,name=title,proto3" json:"title,omitempty"`
+	// Longer text, such as a plan. At most 512 KiB.
+	Detail string `protobuf:"bytes,2,opt,name=detail,proto3" json:"detail,omitempty"`
+	// At most 20, with different labels.
+	Choices []*Choice `protobuf:"bytes,3,rep,name=choices,proto3" json:"choices,omitempty"`
+	// Several of the choices may be picked.
+	Multiple bool `protobuf:"varint,4,opt,name=multiple,proto3" json:"multiple,omitempty"`
+	// The reviewer may answer in their own words.
+	FreeText bool `protobuf:"varint,5,opt,name=free_text,json=freeText,proto3" json:"free_text,omitempty"`
+	// An http or https URL with more to read.
+	Link          string `protobuf:"bytes,6,opt,name=link,proto3" json:"link,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *QuestionAction) Reset() {
+	*x = QuestionAction{}
+	mi := &file_approvald_v1_action_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *QuestionAction) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*QuestionAction) ProtoMessage() {}
+
+func (x *QuestionAction) ProtoReflect() protoreflect.Message {
+	mi := &file_approvald_v1_action_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use QuestionAction.ProtoReflect.Descriptor instead.
+func (*QuestionAction) Descriptor() ([]byte, []int) {
+	return file_approvald_v1_action_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *QuestionAction) GetTitle() string {
+	if x != nil {
+		return x.Title
+	}
+	return ""
+}
+
+func (x *QuestionAction) GetDetail() string {
+	if x != nil {
+		return x.Detail
+	}
+	return ""
+}
+
+func (x *QuestionAction) GetChoices() []*Choice {
+	if x != nil {
+		return x.Choices
+	}
+	return nil
+}
+
+func (x *QuestionAction) GetMultiple() bool {
+	if x != nil {
+		return x.Multiple
+	}
+	return false
+}
+
+func (x *QuestionAction) GetFreeText() bool {
+	if x != nil {
+		return x.FreeText
+	}
+	return false
+}
+
+func (x *QuestionAction) GetLink() string {
+	if x != nil {
+		return x.Link
+	}
+	return ""
+}
+
+// An answer on offer.
+type Choice struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Required, at most 200 characters.
+	Label string `protobuf:"bytes,1,opt,name=label,proto3" json:"label,omitempty"`
+	// At most 1,000 characters.
+	Description   string `protobuf:"bytes,2,opt,name=description,proto3" json:"description,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Choice) Reset() {
+	*x = Choice{}
+	mi := &file_approvald_v1_action_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Choice) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Choice) ProtoMessage() {}
+
+func (x *Choice) ProtoReflect() protoreflect.Message {
+	mi := &file_approvald_v1_action_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Choice.ProtoReflect.Descriptor instead.
+func (*Choice) Descriptor() ([]byte, []int) {
+	return file_approvald_v1_action_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *Choice) GetLabel() string {
+	if x != nil {
+		return x.Label
+	}
+	return ""
+}
+
+func (x *Choice) GetDescription() string {
+	if x != nil {
+		return x.Description
+	}
+	return ""
+}
+
+// A file that belongs to a request.
+type Attachment struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Required: the file's name, which no other attachment of the request has.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// Only a sanitized copy is stored, and only if it is text.
+	Content []byte `protobuf:"bytes,2,opt,name=content,proto3" json:"content,omitempty"`
+	// The SHA-256 of the file in lower-case hex. With it, content may be left out: always when consuming, and when asking
+	// if reviewers need not read the file.
+	Sha256 string `protobuf:"bytes,3,opt,name=sha256,proto3" json:"sha256,omitempty"`
+	// The file's length in bytes, if content is left out.
+	Size uint64 `protobuf:"varint,4,opt,name=size,proto3" json:"size,omitempty"`
+	// It is the script that the command executes.
+	Script        bool `protobuf:"varint,5,opt,name=script,proto3" json:"script,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Attachment) Reset() {
+	*x = Attachment{}
+	mi := &file_approvald_v1_action_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Attachment) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Attachment) ProtoMessage() {}
+
+func (x *Attachment) ProtoReflect() protoreflect.Message {
+	mi := &file_approvald_v1_action_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Attachment.ProtoReflect.Descriptor instead.
+func (*Attachment) Descriptor() ([]byte, []int) {
+	return file_approvald_v1_action_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *Attachment) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Attachment) GetContent() []byte {
+	if x != nil {
+		return x.Content
+	}
+	return nil
+}
+
+func (x *Attachment) GetSha256() string {
+	if x != nil {
+		return x.Sha256
+	}
+	return ""
+}
+
+func (x *Attachment) GetSize() uint64 {
+	if x != nil {
+		return x.Size
+	}
+	return 0
+}
+
+func (x *Attachment) GetScript() bool {
+	if x != nil {
+		return x.Script
+	}
+	return false
+}
+
+// What a requester says about itself. Nothing checks it. Longer values are cut: task to 1,000 characters, the others to 120.
+type RequesterContext struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The agent program, such as "Claude Code".
+	Program string `protobuf:"bytes,1,opt,name=program,proto3" json:"program,omitempty"`
+	Project string `protobuf:"bytes,2,opt,name=project,proto3" json:"project,omitempty"`
+	Branch  string `protobuf:"bytes,3,opt,name=branch,proto3" json:"branch,omitempty"`
+	// Tells this session from others in the same project.
+	SessionLabel string `protobuf:"bytes,4,opt,name=session_label,json=sessionLabel,proto3" json:"session_label,omitempty"`
+	// What the agent was told to do. Chats see it. May hold line breaks.
+	Task          string `protobuf:"bytes,5,opt,name=task,proto3" json:"task,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RequesterContext) Reset() {
+	*x = RequesterContext{}
+	mi := &file_approvald_v1_action_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RequesterContext) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RequesterContext) ProtoMessage() {}
+
+func (x *RequesterContext) ProtoReflect() protoreflect.Message {
+	mi := &file_approvald_v1_action_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RequesterContext.ProtoReflect.Descriptor instead.
+func (*RequesterContext) Descriptor() ([]byte, []int) {
+	return file_approvald_v1_action_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *RequesterContext) GetProgram() string {
+	if x != nil {
+		return x.Program
+	}
+	return ""
+}
+
+func (x *RequesterContext) GetProject() string {
+	if x != nil {
+		return x.Project
+	}
+	return ""
+}
+
+func (x *RequesterContext) GetBranch() string {
+	if x != nil {
+		return x.Branch
+	}
+	return ""
+}
+
+func (x *RequesterContext) GetSessionLabel() string {
+	if x != nil {
+		return x.SessionLabel
+	}
+	return ""
+}
+
+func (x *RequesterContext) GetTask() string {
+	if x != nil {
+		return x.Task
+	}
+	return ""
+}
+
 var File_approvald_v1_action_proto protoreflect.FileDescriptor
 
 const file_approvald_v1_action_proto_rawDesc = "" +
 	"\n" +
-	"\x19approvald/v1/action.proto\x12\fapprovald.v1\x1a\x1cgoogle/protobuf/struct.proto\"\xaf\x02\n" +
+	"\x19approvald/v1/action.proto\x12\fapprovald.v1\x1a\x1cgoogle/protobuf/struct.proto\"\xe1\x03\n" +
 	"\x06Action\x12.\n" +
 	"\x04exec\x18\x01 \x01(\v2\x18.approvald.v1.ExecActionH\x00R\x04exec\x124\n" +
 	"\x06plugin\x18\x02 \x01(\v2\x1a.approvald.v1.PluginActionH\x00R\x06plugin\x12D\n" +
-	"\fsystem_agent\x18\x03 \x01(\v2\x1f.approvald.v1.SystemAgentActionH\x00R\vsystemAgent\x12\x19\n" +
+	"\fsystem_agent\x18\x03 \x01(\v2\x1f.approvald.v1.SystemAgentActionH\x00R\vsystemAgent\x12:\n" +
+	"\bquestion\x18\x14 \x01(\v2\x1c.approvald.v1.QuestionActionH\x00R\bquestion\x12\x19\n" +
 	"\bagent_id\x18\x04 \x01(\tR\aagentId\x12\x1f\n" +
 	"\vsession_key\x18\x05 \x01(\tR\n" +
 	"sessionKey\x125\n" +
-	"\tworkspace\x18\x06 \x01(\v2\x17.approvald.v1.WorkspaceR\tworkspaceB\x06\n" +
+	"\tworkspace\x18\x06 \x01(\v2\x17.approvald.v1.WorkspaceR\tworkspace\x12:\n" +
+	"\vattachments\x18\x15 \x03(\v2\x18.approvald.v1.AttachmentR\vattachments\x128\n" +
+	"\acontext\x18\x16 \x01(\v2\x1e.approvald.v1.RequesterContextR\acontextB\x06\n" +
 	"\x04kind\"\xc1\x01\n" +
 	"\tWorkspace\x12\x12\n" +
 	"\x04root\x18\x01 \x01(\tR\x04root\x12\x12\n" +
@@ -893,7 +1241,30 @@ const file_approvald_v1_action_proto_rawDesc = "" +
 	"\fturn_channel\x18\x04 \x01(\tR\vturnChannel\x12\x17\n" +
 	"\aturn_to\x18\x05 \x01(\tR\x06turnTo\x12&\n" +
 	"\x0fturn_account_id\x18\x06 \x01(\tR\rturnAccountId\x12$\n" +
-	"\x0eturn_thread_id\x18\a \x01(\tR\fturnThreadId*d\n" +
+	"\x0eturn_thread_id\x18\a \x01(\tR\fturnThreadId\"\xbb\x01\n" +
+	"\x0eQuestionAction\x12\x14\n" +
+	"\x05title\x18\x01 \x01(\tR\x05title\x12\x16\n" +
+	"\x06detail\x18\x02 \x01(\tR\x06detail\x12.\n" +
+	"\achoices\x18\x03 \x03(\v2\x14.approvald.v1.ChoiceR\achoices\x12\x1a\n" +
+	"\bmultiple\x18\x04 \x01(\bR\bmultiple\x12\x1b\n" +
+	"\tfree_text\x18\x05 \x01(\bR\bfreeText\x12\x12\n" +
+	"\x04link\x18\x06 \x01(\tR\x04link\"@\n" +
+	"\x06Choice\x12\x14\n" +
+	"\x05label\x18\x01 \x01(\tR\x05label\x12 \n" +
+	"\vdescription\x18\x02 \x01(\tR\vdescription\"~\n" +
+	"\n" +
+	"Attachment\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
+	"\acontent\x18\x02 \x01(\fR\acontent\x12\x16\n" +
+	"\x06sha256\x18\x03 \x01(\tR\x06sha256\x12\x12\n" +
+	"\x04size\x18\x04 \x01(\x04R\x04size\x12\x16\n" +
+	"\x06script\x18\x05 \x01(\bR\x06script\"\x97\x01\n" +
+	"\x10RequesterContext\x12\x18\n" +
+	"\aprogram\x18\x01 \x01(\tR\aprogram\x12\x18\n" +
+	"\aproject\x18\x02 \x01(\tR\aproject\x12\x16\n" +
+	"\x06branch\x18\x03 \x01(\tR\x06branch\x12#\n" +
+	"\rsession_label\x18\x04 \x01(\tR\fsessionLabel\x12\x12\n" +
+	"\x04task\x18\x05 \x01(\tR\x04task*d\n" +
 	"\bSeverity\x12\x18\n" +
 	"\x14SEVERITY_UNSPECIFIED\x10\x00\x12\x11\n" +
 	"\rSEVERITY_INFO\x10\x01\x12\x14\n" +
@@ -913,7 +1284,7 @@ func file_approvald_v1_action_proto_rawDescGZIP() []byte {
 }
 
 var file_approvald_v1_action_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_approvald_v1_action_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_approvald_v1_action_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_approvald_v1_action_proto_goTypes = []any{
 	(Severity)(0),             // 0: approvald.v1.Severity
 	(*Action)(nil),            // 1: approvald.v1.Action
@@ -924,24 +1295,32 @@ var file_approvald_v1_action_proto_goTypes = []any{
 	(*PluginAction)(nil),      // 6: approvald.v1.PluginAction
 	(*SystemAgentAction)(nil), // 7: approvald.v1.SystemAgentAction
 	(*Trace)(nil),             // 8: approvald.v1.Trace
-	nil,                       // 9: approvald.v1.ExecAction.EnvEntry
-	(*structpb.Struct)(nil),   // 10: google.protobuf.Struct
+	(*QuestionAction)(nil),    // 9: approvald.v1.QuestionAction
+	(*Choice)(nil),            // 10: approvald.v1.Choice
+	(*Attachment)(nil),        // 11: approvald.v1.Attachment
+	(*RequesterContext)(nil),  // 12: approvald.v1.RequesterContext
+	nil,                       // 13: approvald.v1.ExecAction.EnvEntry
+	(*structpb.Struct)(nil),   // 14: google.protobuf.Struct
 }
 var file_approvald_v1_action_proto_depIdxs = []int32{
 	4,  // 0: approvald.v1.Action.exec:type_name -> approvald.v1.ExecAction
 	6,  // 1: approvald.v1.Action.plugin:type_name -> approvald.v1.PluginAction
 	7,  // 2: approvald.v1.Action.system_agent:type_name -> approvald.v1.SystemAgentAction
-	2,  // 3: approvald.v1.Action.workspace:type_name -> approvald.v1.Workspace
-	3,  // 4: approvald.v1.Workspace.parts:type_name -> approvald.v1.PartCheck
-	9,  // 5: approvald.v1.ExecAction.env:type_name -> approvald.v1.ExecAction.EnvEntry
-	10, // 6: approvald.v1.ExecAction.system_run_plan:type_name -> google.protobuf.Struct
-	5,  // 7: approvald.v1.ExecAction.policy:type_name -> approvald.v1.ExecPolicy
-	0,  // 8: approvald.v1.PluginAction.severity:type_name -> approvald.v1.Severity
-	9,  // [9:9] is the sub-list for method output_type
-	9,  // [9:9] is the sub-list for method input_type
-	9,  // [9:9] is the sub-list for extension type_name
-	9,  // [9:9] is the sub-list for extension extendee
-	0,  // [0:9] is the sub-list for field type_name
+	9,  // 3: approvald.v1.Action.question:type_name -> approvald.v1.QuestionAction
+	2,  // 4: approvald.v1.Action.workspace:type_name -> approvald.v1.Workspace
+	11, // 5: approvald.v1.Action.attachments:type_name -> approvald.v1.Attachment
+	12, // 6: approvald.v1.Action.context:type_name -> approvald.v1.RequesterContext
+	3,  // 7: approvald.v1.Workspace.parts:type_name -> approvald.v1.PartCheck
+	13, // 8: approvald.v1.ExecAction.env:type_name -> approvald.v1.ExecAction.EnvEntry
+	14, // 9: approvald.v1.ExecAction.system_run_plan:type_name -> google.protobuf.Struct
+	5,  // 10: approvald.v1.ExecAction.policy:type_name -> approvald.v1.ExecPolicy
+	0,  // 11: approvald.v1.PluginAction.severity:type_name -> approvald.v1.Severity
+	10, // 12: approvald.v1.QuestionAction.choices:type_name -> approvald.v1.Choice
+	13, // [13:13] is the sub-list for method output_type
+	13, // [13:13] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_approvald_v1_action_proto_init() }
@@ -953,6 +1332,7 @@ func file_approvald_v1_action_proto_init() {
 		(*Action_Exec)(nil),
 		(*Action_Plugin)(nil),
 		(*Action_SystemAgent)(nil),
+		(*Action_Question)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -960,7 +1340,7 @@ func file_approvald_v1_action_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_approvald_v1_action_proto_rawDesc), len(file_approvald_v1_action_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   9,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

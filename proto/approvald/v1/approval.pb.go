@@ -31,6 +31,7 @@ const (
 	Kind_KIND_EXEC         Kind = 1
 	Kind_KIND_PLUGIN       Kind = 2
 	Kind_KIND_SYSTEM_AGENT Kind = 3
+	Kind_KIND_QUESTION     Kind = 4
 )
 
 // Enum value maps for Kind.
@@ -40,12 +41,14 @@ var (
 		1: "KIND_EXEC",
 		2: "KIND_PLUGIN",
 		3: "KIND_SYSTEM_AGENT",
+		4: "KIND_QUESTION",
 	}
 	Kind_value = map[string]int32{
 		"KIND_UNSPECIFIED":  0,
 		"KIND_EXEC":         1,
 		"KIND_PLUGIN":       2,
 		"KIND_SYSTEM_AGENT": 3,
+		"KIND_QUESTION":     4,
 	}
 )
 
@@ -758,7 +761,9 @@ type Outcome struct {
 	// attacks the gate itself, and "plain-reads". A deny rule's reason is the note.
 	Rule string `protobuf:"bytes,8,opt,name=rule,proto3" json:"rule,omitempty"`
 	// The grants that allowed this request, or that this allow-always stored.
-	GrantIds      []string `protobuf:"bytes,9,rep,name=grant_ids,json=grantIds,proto3" json:"grant_ids,omitempty"`
+	GrantIds []string `protobuf:"bytes,9,rep,name=grant_ids,json=grantIds,proto3" json:"grant_ids,omitempty"`
+	// Set on an allowed question that has choices or takes text.
+	Answer        *Answer `protobuf:"bytes,20,opt,name=answer,proto3" json:"answer,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -852,6 +857,13 @@ func (x *Outcome) GetRule() string {
 func (x *Outcome) GetGrantIds() []string {
 	if x != nil {
 		return x.GrantIds
+	}
+	return nil
+}
+
+func (x *Outcome) GetAnswer() *Answer {
+	if x != nil {
+		return x.Answer
 	}
 	return nil
 }
@@ -997,6 +1009,7 @@ type Presentation struct {
 	//	*Presentation_Exec
 	//	*Presentation_Plugin
 	//	*Presentation_SystemAgent
+	//	*Presentation_Question
 	Kind isPresentation_Kind `protobuf_oneof:"kind"`
 	// The answers on offer. Deny is always among them.
 	Decisions []Decision `protobuf:"varint,4,rep,packed,name=decisions,proto3,enum=approvald.v1.Decision" json:"decisions,omitempty"`
@@ -1011,8 +1024,11 @@ type Presentation struct {
 	// A note reaches this requester only with a denial.
 	IgnoresAllowNote bool `protobuf:"varint,10,opt,name=ignores_allow_note,json=ignoresAllowNote,proto3" json:"ignores_allow_note,omitempty"`
 	// The ask rule that puts this before a person every time, if any, and its reason.
-	AskRule       string `protobuf:"bytes,14,opt,name=ask_rule,json=askRule,proto3" json:"ask_rule,omitempty"`
-	AskReason     string `protobuf:"bytes,15,opt,name=ask_reason,json=askReason,proto3" json:"ask_reason,omitempty"`
+	AskRule     string                    `protobuf:"bytes,14,opt,name=ask_rule,json=askRule,proto3" json:"ask_rule,omitempty"`
+	AskReason   string                    `protobuf:"bytes,15,opt,name=ask_reason,json=askReason,proto3" json:"ask_reason,omitempty"`
+	Attachments []*AttachmentPresentation `protobuf:"bytes,21,rep,name=attachments,proto3" json:"attachments,omitempty"`
+	// The requester's claim about itself. Always show it as that.
+	Context       *RequesterContext `protobuf:"bytes,22,opt,name=context,proto3" json:"context,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1081,6 +1097,15 @@ func (x *Presentation) GetSystemAgent() *SystemAgentPresentation {
 	return nil
 }
 
+func (x *Presentation) GetQuestion() *QuestionPresentation {
+	if x != nil {
+		if x, ok := x.Kind.(*Presentation_Question); ok {
+			return x.Question
+		}
+	}
+	return nil
+}
+
 func (x *Presentation) GetDecisions() []Decision {
 	if x != nil {
 		return x.Decisions
@@ -1144,6 +1169,20 @@ func (x *Presentation) GetAskReason() string {
 	return ""
 }
 
+func (x *Presentation) GetAttachments() []*AttachmentPresentation {
+	if x != nil {
+		return x.Attachments
+	}
+	return nil
+}
+
+func (x *Presentation) GetContext() *RequesterContext {
+	if x != nil {
+		return x.Context
+	}
+	return nil
+}
+
 type isPresentation_Kind interface {
 	isPresentation_Kind()
 }
@@ -1160,11 +1199,17 @@ type Presentation_SystemAgent struct {
 	SystemAgent *SystemAgentPresentation `protobuf:"bytes,3,opt,name=system_agent,json=systemAgent,proto3,oneof"`
 }
 
+type Presentation_Question struct {
+	Question *QuestionPresentation `protobuf:"bytes,20,opt,name=question,proto3,oneof"`
+}
+
 func (*Presentation_Exec) isPresentation_Kind() {}
 
 func (*Presentation_Plugin) isPresentation_Kind() {}
 
 func (*Presentation_SystemAgent) isPresentation_Kind() {}
+
+func (*Presentation_Question) isPresentation_Kind() {}
 
 // A command, as shown.
 type ExecPresentation struct {
@@ -1822,6 +1867,342 @@ func (x *Suggestion) GetProjectSummary() string {
 	return ""
 }
 
+// A question, as shown. If it has choices or free_text, an allow needs an Answer.
+type QuestionPresentation struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Title string                 `protobuf:"bytes,1,opt,name=title,proto3" json:"title,omitempty"`
+	// May hold line breaks.
+	Detail   string    `protobuf:"bytes,2,opt,name=detail,proto3" json:"detail,omitempty"`
+	Choices  []*Choice `protobuf:"bytes,3,rep,name=choices,proto3" json:"choices,omitempty"`
+	Multiple bool      `protobuf:"varint,4,opt,name=multiple,proto3" json:"multiple,omitempty"`
+	FreeText bool      `protobuf:"varint,5,opt,name=free_text,json=freeText,proto3" json:"free_text,omitempty"`
+	// The requester's http or https URL.
+	Link          string `protobuf:"bytes,6,opt,name=link,proto3" json:"link,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *QuestionPresentation) Reset() {
+	*x = QuestionPresentation{}
+	mi := &file_approvald_v1_approval_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *QuestionPresentation) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*QuestionPresentation) ProtoMessage() {}
+
+func (x *QuestionPresentation) ProtoReflect() protoreflect.Message {
+	mi := &file_approvald_v1_approval_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use QuestionPresentation.ProtoReflect.Descriptor instead.
+func (*QuestionPresentation) Descriptor() ([]byte, []int) {
+	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *QuestionPresentation) GetTitle() string {
+	if x != nil {
+		return x.Title
+	}
+	return ""
+}
+
+func (x *QuestionPresentation) GetDetail() string {
+	if x != nil {
+		return x.Detail
+	}
+	return ""
+}
+
+func (x *QuestionPresentation) GetChoices() []*Choice {
+	if x != nil {
+		return x.Choices
+	}
+	return nil
+}
+
+func (x *QuestionPresentation) GetMultiple() bool {
+	if x != nil {
+		return x.Multiple
+	}
+	return false
+}
+
+func (x *QuestionPresentation) GetFreeText() bool {
+	if x != nil {
+		return x.FreeText
+	}
+	return false
+}
+
+func (x *QuestionPresentation) GetLink() string {
+	if x != nil {
+		return x.Link
+	}
+	return ""
+}
+
+// What a reviewer says to a question: choices, text, or both if the question takes several.
+type Answer struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The labels of the picked choices, as shown. A reviewer may give these or choice_indexes; an outcome has both.
+	Choices []string `protobuf:"bytes,1,rep,name=choices,proto3" json:"choices,omitempty"`
+	// The reviewer's own words, at most 2,000 characters. Sanitized like a note.
+	Text string `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
+	// The positions of the picked choices, counted from 0.
+	ChoiceIndexes []uint32 `protobuf:"varint,3,rep,packed,name=choice_indexes,json=choiceIndexes,proto3" json:"choice_indexes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Answer) Reset() {
+	*x = Answer{}
+	mi := &file_approvald_v1_approval_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Answer) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Answer) ProtoMessage() {}
+
+func (x *Answer) ProtoReflect() protoreflect.Message {
+	mi := &file_approvald_v1_approval_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Answer.ProtoReflect.Descriptor instead.
+func (*Answer) Descriptor() ([]byte, []int) {
+	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *Answer) GetChoices() []string {
+	if x != nil {
+		return x.Choices
+	}
+	return nil
+}
+
+func (x *Answer) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *Answer) GetChoiceIndexes() []uint32 {
+	if x != nil {
+		return x.ChoiceIndexes
+	}
+	return nil
+}
+
+// An attachment, as shown.
+type AttachmentPresentation struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// The length and the SHA-256, in hex, of the file itself.
+	Size   uint64 `protobuf:"varint,2,opt,name=size,proto3" json:"size,omitempty"`
+	Sha256 string `protobuf:"bytes,3,opt,name=sha256,proto3" json:"sha256,omitempty"`
+	// It can be read. Otherwise only its name, size and digest are known.
+	Text bool `protobuf:"varint,4,opt,name=text,proto3" json:"text,omitempty"`
+	// The start of its sanitized text. The previews of one request have at most 32 KiB together.
+	Preview string `protobuf:"bytes,5,opt,name=preview,proto3" json:"preview,omitempty"`
+	// There is more than preview; ApprovalService.ReadAttachment has it all.
+	Truncated bool `protobuf:"varint,6,opt,name=truncated,proto3" json:"truncated,omitempty"`
+	// It is the script that the command executes.
+	Script        bool `protobuf:"varint,7,opt,name=script,proto3" json:"script,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AttachmentPresentation) Reset() {
+	*x = AttachmentPresentation{}
+	mi := &file_approvald_v1_approval_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AttachmentPresentation) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AttachmentPresentation) ProtoMessage() {}
+
+func (x *AttachmentPresentation) ProtoReflect() protoreflect.Message {
+	mi := &file_approvald_v1_approval_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AttachmentPresentation.ProtoReflect.Descriptor instead.
+func (*AttachmentPresentation) Descriptor() ([]byte, []int) {
+	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *AttachmentPresentation) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *AttachmentPresentation) GetSize() uint64 {
+	if x != nil {
+		return x.Size
+	}
+	return 0
+}
+
+func (x *AttachmentPresentation) GetSha256() string {
+	if x != nil {
+		return x.Sha256
+	}
+	return ""
+}
+
+func (x *AttachmentPresentation) GetText() bool {
+	if x != nil {
+		return x.Text
+	}
+	return false
+}
+
+func (x *AttachmentPresentation) GetPreview() string {
+	if x != nil {
+		return x.Preview
+	}
+	return ""
+}
+
+func (x *AttachmentPresentation) GetTruncated() bool {
+	if x != nil {
+		return x.Truncated
+	}
+	return false
+}
+
+func (x *AttachmentPresentation) GetScript() bool {
+	if x != nil {
+		return x.Script
+	}
+	return false
+}
+
+// Something that a requester tells reviewers, and that needs no answer. Every string in it is sanitized.
+type Notice struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	// May hold line breaks.
+	Text          string `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
+	RequesterName string `protobuf:"bytes,3,opt,name=requester_name,json=requesterName,proto3" json:"requester_name,omitempty"`
+	AgentId       string `protobuf:"bytes,4,opt,name=agent_id,json=agentId,proto3" json:"agent_id,omitempty"`
+	// The requester's claim about itself.
+	Context       *RequesterContext      `protobuf:"bytes,5,opt,name=context,proto3" json:"context,omitempty"`
+	CreateTime    *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=create_time,json=createTime,proto3" json:"create_time,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Notice) Reset() {
+	*x = Notice{}
+	mi := &file_approvald_v1_approval_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Notice) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Notice) ProtoMessage() {}
+
+func (x *Notice) ProtoReflect() protoreflect.Message {
+	mi := &file_approvald_v1_approval_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Notice.ProtoReflect.Descriptor instead.
+func (*Notice) Descriptor() ([]byte, []int) {
+	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *Notice) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *Notice) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *Notice) GetRequesterName() string {
+	if x != nil {
+		return x.RequesterName
+	}
+	return ""
+}
+
+func (x *Notice) GetAgentId() string {
+	if x != nil {
+		return x.AgentId
+	}
+	return ""
+}
+
+func (x *Notice) GetContext() *RequesterContext {
+	if x != nil {
+		return x.Context
+	}
+	return nil
+}
+
+func (x *Notice) GetCreateTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.CreateTime
+	}
+	return nil
+}
+
 var File_approvald_v1_approval_proto protoreflect.FileDescriptor
 
 const file_approvald_v1_approval_proto_rawDesc = "" +
@@ -1848,7 +2229,7 @@ const file_approvald_v1_approval_proto_rawDesc = "" +
 	"\fApprovalLink\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x19\n" +
 	"\burl_path\x18\x02 \x01(\tR\aurlPath\x12\x10\n" +
-	"\x03url\x18\x03 \x01(\tR\x03url\"\xfd\x02\n" +
+	"\x03url\x18\x03 \x01(\tR\x03url\"\xab\x03\n" +
 	"\aOutcome\x122\n" +
 	"\bdecision\x18\x01 \x01(\x0e2\x16.approvald.v1.DecisionR\bdecision\x12,\n" +
 	"\x06reason\x18\x02 \x01(\x0e2\x14.approvald.v1.ReasonR\x06reason\x12\x12\n" +
@@ -1858,7 +2239,8 @@ const file_approvald_v1_approval_proto_rawDesc = "" +
 	"\bgrant_id\x18\x06 \x01(\tR\agrantId\x12=\n" +
 	"\fconsume_time\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\vconsumeTime\x12\x12\n" +
 	"\x04rule\x18\b \x01(\tR\x04rule\x12\x1b\n" +
-	"\tgrant_ids\x18\t \x03(\tR\bgrantIds\"x\n" +
+	"\tgrant_ids\x18\t \x03(\tR\bgrantIds\x12,\n" +
+	"\x06answer\x18\x14 \x01(\v2\x14.approvald.v1.AnswerR\x06answer\"x\n" +
 	"\bResolver\x12.\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x1a.approvald.v1.ResolverKindR\x04kind\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x12\n" +
@@ -1868,11 +2250,12 @@ const file_approvald_v1_approval_proto_rawDesc = "" +
 	"\bagent_id\x18\x01 \x01(\tR\aagentId\x12\x1f\n" +
 	"\vsession_key\x18\x02 \x01(\tR\n" +
 	"sessionKey\x12)\n" +
-	"\x05trace\x18\x03 \x01(\v2\x13.approvald.v1.TraceR\x05trace\"\xc8\x04\n" +
+	"\x05trace\x18\x03 \x01(\v2\x13.approvald.v1.TraceR\x05trace\"\x8c\x06\n" +
 	"\fPresentation\x124\n" +
 	"\x04exec\x18\x01 \x01(\v2\x1e.approvald.v1.ExecPresentationH\x00R\x04exec\x12:\n" +
 	"\x06plugin\x18\x02 \x01(\v2 .approvald.v1.PluginPresentationH\x00R\x06plugin\x12J\n" +
-	"\fsystem_agent\x18\x03 \x01(\v2%.approvald.v1.SystemAgentPresentationH\x00R\vsystemAgent\x124\n" +
+	"\fsystem_agent\x18\x03 \x01(\v2%.approvald.v1.SystemAgentPresentationH\x00R\vsystemAgent\x12@\n" +
+	"\bquestion\x18\x14 \x01(\v2\".approvald.v1.QuestionPresentationH\x00R\bquestion\x124\n" +
 	"\tdecisions\x18\x04 \x03(\x0e2\x16.approvald.v1.DecisionR\tdecisions\x12(\n" +
 	"\x05risks\x18\x05 \x03(\x0e2\x12.approvald.v1.RiskR\x05risks\x12%\n" +
 	"\x0erequester_name\x18\x06 \x01(\tR\rrequesterName\x12\x19\n" +
@@ -1884,7 +2267,9 @@ const file_approvald_v1_approval_proto_rawDesc = "" +
 	" \x01(\bR\x10ignoresAllowNote\x12\x19\n" +
 	"\bask_rule\x18\x0e \x01(\tR\aaskRule\x12\x1d\n" +
 	"\n" +
-	"ask_reason\x18\x0f \x01(\tR\taskReasonB\x06\n" +
+	"ask_reason\x18\x0f \x01(\tR\taskReason\x12F\n" +
+	"\vattachments\x18\x15 \x03(\v2$.approvald.v1.AttachmentPresentationR\vattachments\x128\n" +
+	"\acontext\x18\x16 \x01(\v2\x1e.approvald.v1.RequesterContextR\acontextB\x06\n" +
 	"\x04kind\"\x80\x03\n" +
 	"\x10ExecPresentation\x12\x18\n" +
 	"\acommand\x18\x01 \x01(\tR\acommand\x12(\n" +
@@ -1941,12 +2326,40 @@ const file_approvald_v1_approval_proto_rawDesc = "" +
 	"\bsubjects\x18\x01 \x03(\tR\bsubjects\x12\x18\n" +
 	"\apartial\x18\x02 \x01(\bR\apartial\x12'\n" +
 	"\x0fsession_summary\x18\x03 \x01(\tR\x0esessionSummary\x12'\n" +
-	"\x0fproject_summary\x18\x04 \x01(\tR\x0eprojectSummary*S\n" +
+	"\x0fproject_summary\x18\x04 \x01(\tR\x0eprojectSummary\"\xc1\x01\n" +
+	"\x14QuestionPresentation\x12\x14\n" +
+	"\x05title\x18\x01 \x01(\tR\x05title\x12\x16\n" +
+	"\x06detail\x18\x02 \x01(\tR\x06detail\x12.\n" +
+	"\achoices\x18\x03 \x03(\v2\x14.approvald.v1.ChoiceR\achoices\x12\x1a\n" +
+	"\bmultiple\x18\x04 \x01(\bR\bmultiple\x12\x1b\n" +
+	"\tfree_text\x18\x05 \x01(\bR\bfreeText\x12\x12\n" +
+	"\x04link\x18\x06 \x01(\tR\x04link\"]\n" +
+	"\x06Answer\x12\x18\n" +
+	"\achoices\x18\x01 \x03(\tR\achoices\x12\x12\n" +
+	"\x04text\x18\x02 \x01(\tR\x04text\x12%\n" +
+	"\x0echoice_indexes\x18\x03 \x03(\rR\rchoiceIndexes\"\xbc\x01\n" +
+	"\x16AttachmentPresentation\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
+	"\x04size\x18\x02 \x01(\x04R\x04size\x12\x16\n" +
+	"\x06sha256\x18\x03 \x01(\tR\x06sha256\x12\x12\n" +
+	"\x04text\x18\x04 \x01(\bR\x04text\x12\x18\n" +
+	"\apreview\x18\x05 \x01(\tR\apreview\x12\x1c\n" +
+	"\ttruncated\x18\x06 \x01(\bR\ttruncated\x12\x16\n" +
+	"\x06script\x18\a \x01(\bR\x06script\"\xe5\x01\n" +
+	"\x06Notice\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
+	"\x04text\x18\x02 \x01(\tR\x04text\x12%\n" +
+	"\x0erequester_name\x18\x03 \x01(\tR\rrequesterName\x12\x19\n" +
+	"\bagent_id\x18\x04 \x01(\tR\aagentId\x128\n" +
+	"\acontext\x18\x05 \x01(\v2\x1e.approvald.v1.RequesterContextR\acontext\x12;\n" +
+	"\vcreate_time\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
+	"createTime*f\n" +
 	"\x04Kind\x12\x14\n" +
 	"\x10KIND_UNSPECIFIED\x10\x00\x12\r\n" +
 	"\tKIND_EXEC\x10\x01\x12\x0f\n" +
 	"\vKIND_PLUGIN\x10\x02\x12\x15\n" +
-	"\x11KIND_SYSTEM_AGENT\x10\x03*\x85\x01\n" +
+	"\x11KIND_SYSTEM_AGENT\x10\x03\x12\x11\n" +
+	"\rKIND_QUESTION\x10\x04*\x85\x01\n" +
 	"\x06Status\x12\x16\n" +
 	"\x12STATUS_UNSPECIFIED\x10\x00\x12\x12\n" +
 	"\x0eSTATUS_PENDING\x10\x01\x12\x12\n" +
@@ -2024,7 +2437,7 @@ func file_approvald_v1_approval_proto_rawDescGZIP() []byte {
 }
 
 var file_approvald_v1_approval_proto_enumTypes = make([]protoimpl.EnumInfo, 7)
-var file_approvald_v1_approval_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
+var file_approvald_v1_approval_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
 var file_approvald_v1_approval_proto_goTypes = []any{
 	(Kind)(0),                       // 0: approvald.v1.Kind
 	(Status)(0),                     // 1: approvald.v1.Status
@@ -2047,48 +2460,61 @@ var file_approvald_v1_approval_proto_goTypes = []any{
 	(*RiskDescription)(nil),         // 18: approvald.v1.RiskDescription
 	(*GrantOffer)(nil),              // 19: approvald.v1.GrantOffer
 	(*Suggestion)(nil),              // 20: approvald.v1.Suggestion
-	(*timestamppb.Timestamp)(nil),   // 21: google.protobuf.Timestamp
-	(*Trace)(nil),                   // 22: approvald.v1.Trace
-	(*structpb.Struct)(nil),         // 23: google.protobuf.Struct
-	(*ExecPolicy)(nil),              // 24: approvald.v1.ExecPolicy
-	(Severity)(0),                   // 25: approvald.v1.Severity
+	(*QuestionPresentation)(nil),    // 21: approvald.v1.QuestionPresentation
+	(*Answer)(nil),                  // 22: approvald.v1.Answer
+	(*AttachmentPresentation)(nil),  // 23: approvald.v1.AttachmentPresentation
+	(*Notice)(nil),                  // 24: approvald.v1.Notice
+	(*timestamppb.Timestamp)(nil),   // 25: google.protobuf.Timestamp
+	(*Trace)(nil),                   // 26: approvald.v1.Trace
+	(*structpb.Struct)(nil),         // 27: google.protobuf.Struct
+	(*RequesterContext)(nil),        // 28: approvald.v1.RequesterContext
+	(*ExecPolicy)(nil),              // 29: approvald.v1.ExecPolicy
+	(Severity)(0),                   // 30: approvald.v1.Severity
+	(*Choice)(nil),                  // 31: approvald.v1.Choice
 }
 var file_approvald_v1_approval_proto_depIdxs = []int32{
 	0,  // 0: approvald.v1.Approval.kind:type_name -> approvald.v1.Kind
 	1,  // 1: approvald.v1.Approval.status:type_name -> approvald.v1.Status
 	12, // 2: approvald.v1.Approval.presentation:type_name -> approvald.v1.Presentation
-	21, // 3: approvald.v1.Approval.create_time:type_name -> google.protobuf.Timestamp
-	21, // 4: approvald.v1.Approval.expire_time:type_name -> google.protobuf.Timestamp
+	25, // 3: approvald.v1.Approval.create_time:type_name -> google.protobuf.Timestamp
+	25, // 4: approvald.v1.Approval.expire_time:type_name -> google.protobuf.Timestamp
 	9,  // 5: approvald.v1.Approval.outcome:type_name -> approvald.v1.Outcome
 	11, // 6: approvald.v1.Approval.source:type_name -> approvald.v1.Source
 	8,  // 7: approvald.v1.Approval.successor:type_name -> approvald.v1.ApprovalLink
 	18, // 8: approvald.v1.Approval.risk_descriptions:type_name -> approvald.v1.RiskDescription
 	2,  // 9: approvald.v1.Outcome.decision:type_name -> approvald.v1.Decision
 	3,  // 10: approvald.v1.Outcome.reason:type_name -> approvald.v1.Reason
-	21, // 11: approvald.v1.Outcome.resolve_time:type_name -> google.protobuf.Timestamp
+	25, // 11: approvald.v1.Outcome.resolve_time:type_name -> google.protobuf.Timestamp
 	10, // 12: approvald.v1.Outcome.resolver:type_name -> approvald.v1.Resolver
-	21, // 13: approvald.v1.Outcome.consume_time:type_name -> google.protobuf.Timestamp
-	4,  // 14: approvald.v1.Resolver.kind:type_name -> approvald.v1.ResolverKind
-	22, // 15: approvald.v1.Source.trace:type_name -> approvald.v1.Trace
-	13, // 16: approvald.v1.Presentation.exec:type_name -> approvald.v1.ExecPresentation
-	16, // 17: approvald.v1.Presentation.plugin:type_name -> approvald.v1.PluginPresentation
-	17, // 18: approvald.v1.Presentation.system_agent:type_name -> approvald.v1.SystemAgentPresentation
-	2,  // 19: approvald.v1.Presentation.decisions:type_name -> approvald.v1.Decision
-	6,  // 20: approvald.v1.Presentation.risks:type_name -> approvald.v1.Risk
-	23, // 21: approvald.v1.Presentation.scope:type_name -> google.protobuf.Struct
-	19, // 22: approvald.v1.Presentation.grant_offer:type_name -> approvald.v1.GrantOffer
-	15, // 23: approvald.v1.ExecPresentation.spans:type_name -> approvald.v1.Span
-	24, // 24: approvald.v1.ExecPresentation.policy:type_name -> approvald.v1.ExecPolicy
-	14, // 25: approvald.v1.ExecPresentation.open_parts:type_name -> approvald.v1.OpenPart
-	5,  // 26: approvald.v1.Span.role:type_name -> approvald.v1.SpanRole
-	25, // 27: approvald.v1.PluginPresentation.severity:type_name -> approvald.v1.Severity
-	6,  // 28: approvald.v1.RiskDescription.risk:type_name -> approvald.v1.Risk
-	20, // 29: approvald.v1.GrantOffer.suggestion:type_name -> approvald.v1.Suggestion
-	30, // [30:30] is the sub-list for method output_type
-	30, // [30:30] is the sub-list for method input_type
-	30, // [30:30] is the sub-list for extension type_name
-	30, // [30:30] is the sub-list for extension extendee
-	0,  // [0:30] is the sub-list for field type_name
+	25, // 13: approvald.v1.Outcome.consume_time:type_name -> google.protobuf.Timestamp
+	22, // 14: approvald.v1.Outcome.answer:type_name -> approvald.v1.Answer
+	4,  // 15: approvald.v1.Resolver.kind:type_name -> approvald.v1.ResolverKind
+	26, // 16: approvald.v1.Source.trace:type_name -> approvald.v1.Trace
+	13, // 17: approvald.v1.Presentation.exec:type_name -> approvald.v1.ExecPresentation
+	16, // 18: approvald.v1.Presentation.plugin:type_name -> approvald.v1.PluginPresentation
+	17, // 19: approvald.v1.Presentation.system_agent:type_name -> approvald.v1.SystemAgentPresentation
+	21, // 20: approvald.v1.Presentation.question:type_name -> approvald.v1.QuestionPresentation
+	2,  // 21: approvald.v1.Presentation.decisions:type_name -> approvald.v1.Decision
+	6,  // 22: approvald.v1.Presentation.risks:type_name -> approvald.v1.Risk
+	27, // 23: approvald.v1.Presentation.scope:type_name -> google.protobuf.Struct
+	19, // 24: approvald.v1.Presentation.grant_offer:type_name -> approvald.v1.GrantOffer
+	23, // 25: approvald.v1.Presentation.attachments:type_name -> approvald.v1.AttachmentPresentation
+	28, // 26: approvald.v1.Presentation.context:type_name -> approvald.v1.RequesterContext
+	15, // 27: approvald.v1.ExecPresentation.spans:type_name -> approvald.v1.Span
+	29, // 28: approvald.v1.ExecPresentation.policy:type_name -> approvald.v1.ExecPolicy
+	14, // 29: approvald.v1.ExecPresentation.open_parts:type_name -> approvald.v1.OpenPart
+	5,  // 30: approvald.v1.Span.role:type_name -> approvald.v1.SpanRole
+	30, // 31: approvald.v1.PluginPresentation.severity:type_name -> approvald.v1.Severity
+	6,  // 32: approvald.v1.RiskDescription.risk:type_name -> approvald.v1.Risk
+	20, // 33: approvald.v1.GrantOffer.suggestion:type_name -> approvald.v1.Suggestion
+	31, // 34: approvald.v1.QuestionPresentation.choices:type_name -> approvald.v1.Choice
+	28, // 35: approvald.v1.Notice.context:type_name -> approvald.v1.RequesterContext
+	25, // 36: approvald.v1.Notice.create_time:type_name -> google.protobuf.Timestamp
+	37, // [37:37] is the sub-list for method output_type
+	37, // [37:37] is the sub-list for method input_type
+	37, // [37:37] is the sub-list for extension type_name
+	37, // [37:37] is the sub-list for extension extendee
+	0,  // [0:37] is the sub-list for field type_name
 }
 
 func init() { file_approvald_v1_approval_proto_init() }
@@ -2101,6 +2527,7 @@ func file_approvald_v1_approval_proto_init() {
 		(*Presentation_Exec)(nil),
 		(*Presentation_Plugin)(nil),
 		(*Presentation_SystemAgent)(nil),
+		(*Presentation_Question)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -2108,7 +2535,7 @@ func file_approvald_v1_approval_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_approvald_v1_approval_proto_rawDesc), len(file_approvald_v1_approval_proto_rawDesc)),
 			NumEnums:      7,
-			NumMessages:   14,
+			NumMessages:   18,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

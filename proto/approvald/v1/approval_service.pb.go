@@ -670,7 +670,10 @@ type ResolveApprovalRequest struct {
 	// Shapes the grant that allow-always stores. Unset makes the exact grant.
 	Grant *GrantTerms `protobuf:"bytes,5,opt,name=grant,proto3" json:"grant,omitempty"`
 	// Required with a channel token.
-	Sender        *ChatSender `protobuf:"bytes,6,opt,name=sender,proto3" json:"sender,omitempty"`
+	Sender *ChatSender `protobuf:"bytes,6,opt,name=sender,proto3" json:"sender,omitempty"`
+	// Needed to allow a question that has choices or takes text. If it is missing or not on offer, the call fails with
+	// NOT_OFFERED and nothing changes.
+	Answer        *Answer `protobuf:"bytes,20,opt,name=answer,proto3" json:"answer,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -743,6 +746,13 @@ func (x *ResolveApprovalRequest) GetGrant() *GrantTerms {
 func (x *ResolveApprovalRequest) GetSender() *ChatSender {
 	if x != nil {
 		return x.Sender
+	}
+	return nil
+}
+
+func (x *ResolveApprovalRequest) GetAnswer() *Answer {
+	if x != nil {
+		return x.Answer
 	}
 	return nil
 }
@@ -1413,7 +1423,9 @@ type SubscribeApprovalsRequest struct {
 	// Nobody is watching, so do not count this subscription as a route.
 	Passive bool `protobuf:"varint,4,opt,name=passive,proto3" json:"passive,omitempty"`
 	// Leave the replay empty and truncated, for a client that lists by itself.
-	SkipReplay    bool `protobuf:"varint,5,opt,name=skip_replay,json=skipReplay,proto3" json:"skip_replay,omitempty"`
+	SkipReplay bool `protobuf:"varint,5,opt,name=skip_replay,json=skipReplay,proto3" json:"skip_replay,omitempty"`
+	// Also send notices. They are not replayed.
+	Notices       bool `protobuf:"varint,20,opt,name=notices,proto3" json:"notices,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1483,12 +1495,20 @@ func (x *SubscribeApprovalsRequest) GetSkipReplay() bool {
 	return false
 }
 
+func (x *SubscribeApprovalsRequest) GetNotices() bool {
+	if x != nil {
+		return x.Notices
+	}
+	return false
+}
+
 type SubscribeApprovalsResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Types that are valid to be assigned to Message:
 	//
 	//	*SubscribeApprovalsResponse_Replay
 	//	*SubscribeApprovalsResponse_Event
+	//	*SubscribeApprovalsResponse_Notice
 	Message       isSubscribeApprovalsResponse_Message `protobuf_oneof:"message"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1549,6 +1569,15 @@ func (x *SubscribeApprovalsResponse) GetEvent() *ApprovalEvent {
 	return nil
 }
 
+func (x *SubscribeApprovalsResponse) GetNotice() *Notice {
+	if x != nil {
+		if x, ok := x.Message.(*SubscribeApprovalsResponse_Notice); ok {
+			return x.Notice
+		}
+	}
+	return nil
+}
+
 type isSubscribeApprovalsResponse_Message interface {
 	isSubscribeApprovalsResponse_Message()
 }
@@ -1562,9 +1591,16 @@ type SubscribeApprovalsResponse_Event struct {
 	Event *ApprovalEvent `protobuf:"bytes,2,opt,name=event,proto3,oneof"`
 }
 
+type SubscribeApprovalsResponse_Notice struct {
+	// Only if the request asked for notices.
+	Notice *Notice `protobuf:"bytes,20,opt,name=notice,proto3,oneof"`
+}
+
 func (*SubscribeApprovalsResponse_Replay) isSubscribeApprovalsResponse_Message() {}
 
 func (*SubscribeApprovalsResponse_Event) isSubscribeApprovalsResponse_Message() {}
+
+func (*SubscribeApprovalsResponse_Notice) isSubscribeApprovalsResponse_Message() {}
 
 // The pending approvals at the start of a subscription, oldest first.
 type Replay struct {
@@ -1703,6 +1739,264 @@ func (x *ApprovalEvent) GetQuiet() bool {
 	return false
 }
 
+type ReadAttachmentRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The approval's exact id.
+	Id string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	// The position in Presentation.attachments, counted from 0.
+	Index uint32 `protobuf:"varint,2,opt,name=index,proto3" json:"index,omitempty"`
+	// 0, or the next_offset of the piece before.
+	Offset uint32 `protobuf:"varint,3,opt,name=offset,proto3" json:"offset,omitempty"`
+	// Required with a channel token.
+	Sender        *ChatSender `protobuf:"bytes,4,opt,name=sender,proto3" json:"sender,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReadAttachmentRequest) Reset() {
+	*x = ReadAttachmentRequest{}
+	mi := &file_approvald_v1_approval_service_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReadAttachmentRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReadAttachmentRequest) ProtoMessage() {}
+
+func (x *ReadAttachmentRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_approvald_v1_approval_service_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReadAttachmentRequest.ProtoReflect.Descriptor instead.
+func (*ReadAttachmentRequest) Descriptor() ([]byte, []int) {
+	return file_approvald_v1_approval_service_proto_rawDescGZIP(), []int{24}
+}
+
+func (x *ReadAttachmentRequest) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *ReadAttachmentRequest) GetIndex() uint32 {
+	if x != nil {
+		return x.Index
+	}
+	return 0
+}
+
+func (x *ReadAttachmentRequest) GetOffset() uint32 {
+	if x != nil {
+		return x.Offset
+	}
+	return 0
+}
+
+func (x *ReadAttachmentRequest) GetSender() *ChatSender {
+	if x != nil {
+		return x.Sender
+	}
+	return nil
+}
+
+type ReadAttachmentResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// At most 1 MiB.
+	Text string `protobuf:"bytes,1,opt,name=text,proto3" json:"text,omitempty"`
+	// 0 after the last piece.
+	NextOffset    uint32 `protobuf:"varint,2,opt,name=next_offset,json=nextOffset,proto3" json:"next_offset,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReadAttachmentResponse) Reset() {
+	*x = ReadAttachmentResponse{}
+	mi := &file_approvald_v1_approval_service_proto_msgTypes[25]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReadAttachmentResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReadAttachmentResponse) ProtoMessage() {}
+
+func (x *ReadAttachmentResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_approvald_v1_approval_service_proto_msgTypes[25]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReadAttachmentResponse.ProtoReflect.Descriptor instead.
+func (*ReadAttachmentResponse) Descriptor() ([]byte, []int) {
+	return file_approvald_v1_approval_service_proto_rawDescGZIP(), []int{25}
+}
+
+func (x *ReadAttachmentResponse) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *ReadAttachmentResponse) GetNextOffset() uint32 {
+	if x != nil {
+		return x.NextOffset
+	}
+	return 0
+}
+
+type NotifyRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Required, at most 2,000 characters.
+	Text string `protobuf:"bytes,1,opt,name=text,proto3" json:"text,omitempty"`
+	// As in Action.
+	AgentId    string            `protobuf:"bytes,2,opt,name=agent_id,json=agentId,proto3" json:"agent_id,omitempty"`
+	SessionKey string            `protobuf:"bytes,3,opt,name=session_key,json=sessionKey,proto3" json:"session_key,omitempty"`
+	Context    *RequesterContext `protobuf:"bytes,4,opt,name=context,proto3" json:"context,omitempty"`
+	// The working directory, for routes that match on it.
+	Cwd           string `protobuf:"bytes,5,opt,name=cwd,proto3" json:"cwd,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *NotifyRequest) Reset() {
+	*x = NotifyRequest{}
+	mi := &file_approvald_v1_approval_service_proto_msgTypes[26]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *NotifyRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*NotifyRequest) ProtoMessage() {}
+
+func (x *NotifyRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_approvald_v1_approval_service_proto_msgTypes[26]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use NotifyRequest.ProtoReflect.Descriptor instead.
+func (*NotifyRequest) Descriptor() ([]byte, []int) {
+	return file_approvald_v1_approval_service_proto_rawDescGZIP(), []int{26}
+}
+
+func (x *NotifyRequest) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *NotifyRequest) GetAgentId() string {
+	if x != nil {
+		return x.AgentId
+	}
+	return ""
+}
+
+func (x *NotifyRequest) GetSessionKey() string {
+	if x != nil {
+		return x.SessionKey
+	}
+	return ""
+}
+
+func (x *NotifyRequest) GetContext() *RequesterContext {
+	if x != nil {
+		return x.Context
+	}
+	return nil
+}
+
+func (x *NotifyRequest) GetCwd() string {
+	if x != nil {
+		return x.Cwd
+	}
+	return ""
+}
+
+type NotifyResponse struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Notice *Notice                `protobuf:"bytes,1,opt,name=notice,proto3" json:"notice,omitempty"`
+	// The first way found to a person. NONE means that nobody was told.
+	Route         DeliveryRoute `protobuf:"varint,2,opt,name=route,proto3,enum=approvald.v1.DeliveryRoute" json:"route,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *NotifyResponse) Reset() {
+	*x = NotifyResponse{}
+	mi := &file_approvald_v1_approval_service_proto_msgTypes[27]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *NotifyResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*NotifyResponse) ProtoMessage() {}
+
+func (x *NotifyResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_approvald_v1_approval_service_proto_msgTypes[27]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use NotifyResponse.ProtoReflect.Descriptor instead.
+func (*NotifyResponse) Descriptor() ([]byte, []int) {
+	return file_approvald_v1_approval_service_proto_rawDescGZIP(), []int{27}
+}
+
+func (x *NotifyResponse) GetNotice() *Notice {
+	if x != nil {
+		return x.Notice
+	}
+	return nil
+}
+
+func (x *NotifyResponse) GetRoute() DeliveryRoute {
+	if x != nil {
+		return x.Route
+	}
+	return DeliveryRoute_DELIVERY_ROUTE_UNSPECIFIED
+}
+
 var File_approvald_v1_approval_service_proto protoreflect.FileDescriptor
 
 const file_approvald_v1_approval_service_proto_rawDesc = "" +
@@ -1752,14 +2046,15 @@ const file_approvald_v1_approval_service_proto_rawDesc = "" +
 	"\atimeout\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\atimeout\x12&\n" +
 	"\x04kind\x18\x03 \x01(\x0e2\x12.approvald.v1.KindR\x04kind\"J\n" +
 	"\x14WaitApprovalResponse\x122\n" +
-	"\bapproval\x18\x01 \x01(\v2\x16.approvald.v1.ApprovalR\bapproval\"\xfa\x01\n" +
+	"\bapproval\x18\x01 \x01(\v2\x16.approvald.v1.ApprovalR\bapproval\"\xa8\x02\n" +
 	"\x16ResolveApprovalRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12&\n" +
 	"\x04kind\x18\x02 \x01(\x0e2\x12.approvald.v1.KindR\x04kind\x122\n" +
 	"\bdecision\x18\x03 \x01(\x0e2\x16.approvald.v1.DecisionR\bdecision\x12\x12\n" +
 	"\x04note\x18\x04 \x01(\tR\x04note\x12.\n" +
 	"\x05grant\x18\x05 \x01(\v2\x18.approvald.v1.GrantTermsR\x05grant\x120\n" +
-	"\x06sender\x18\x06 \x01(\v2\x18.approvald.v1.ChatSenderR\x06sender\"\x88\x01\n" +
+	"\x06sender\x18\x06 \x01(\v2\x18.approvald.v1.ChatSenderR\x06sender\x12,\n" +
+	"\x06answer\x18\x14 \x01(\v2\x14.approvald.v1.AnswerR\x06answer\"\x88\x01\n" +
 	"\x17ResolveApprovalResponse\x12\x18\n" +
 	"\aapplied\x18\x01 \x01(\bR\aapplied\x122\n" +
 	"\bapproval\x18\x02 \x01(\v2\x16.approvald.v1.ApprovalR\bapproval\x12\x1f\n" +
@@ -1805,7 +2100,7 @@ const file_approvald_v1_approval_service_proto_rawDesc = "" +
 	"sessionKey\"s\n" +
 	"\x13ListHistoryResponse\x124\n" +
 	"\tapprovals\x18\x01 \x03(\v2\x16.approvald.v1.ApprovalR\tapprovals\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xbc\x01\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xd6\x01\n" +
 	"\x19SubscribeApprovalsRequest\x12(\n" +
 	"\x05kinds\x18\x01 \x03(\x0e2\x12.approvald.v1.KindR\x05kinds\x12\x1f\n" +
 	"\vsession_key\x18\x02 \x01(\tR\n" +
@@ -1813,10 +2108,12 @@ const file_approvald_v1_approval_service_proto_rawDesc = "" +
 	"\bagent_id\x18\x03 \x01(\tR\aagentId\x12\x18\n" +
 	"\apassive\x18\x04 \x01(\bR\apassive\x12\x1f\n" +
 	"\vskip_replay\x18\x05 \x01(\bR\n" +
-	"skipReplay\"\x8c\x01\n" +
+	"skipReplay\x12\x18\n" +
+	"\anotices\x18\x14 \x01(\bR\anotices\"\xbc\x01\n" +
 	"\x1aSubscribeApprovalsResponse\x12.\n" +
 	"\x06replay\x18\x01 \x01(\v2\x14.approvald.v1.ReplayH\x00R\x06replay\x123\n" +
-	"\x05event\x18\x02 \x01(\v2\x1b.approvald.v1.ApprovalEventH\x00R\x05eventB\t\n" +
+	"\x05event\x18\x02 \x01(\v2\x1b.approvald.v1.ApprovalEventH\x00R\x05event\x12.\n" +
+	"\x06notice\x18\x14 \x01(\v2\x14.approvald.v1.NoticeH\x00R\x06noticeB\t\n" +
 	"\amessage\"\xbb\x01\n" +
 	"\x06Replay\x125\n" +
 	"\apending\x18\x01 \x03(\v2\x1b.approvald.v1.ApprovalEventR\apending\x12\x1c\n" +
@@ -1828,13 +2125,32 @@ const file_approvald_v1_approval_service_proto_rawDesc = "" +
 	"\rApprovalEvent\x122\n" +
 	"\bapproval\x18\x01 \x01(\v2\x16.approvald.v1.ApprovalR\bapproval\x12,\n" +
 	"\x12source_session_key\x18\x02 \x01(\tR\x10sourceSessionKey\x12\x14\n" +
-	"\x05quiet\x18\x03 \x01(\bR\x05quiet*\x9e\x01\n" +
+	"\x05quiet\x18\x03 \x01(\bR\x05quiet\"\x87\x01\n" +
+	"\x15ReadAttachmentRequest\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
+	"\x05index\x18\x02 \x01(\rR\x05index\x12\x16\n" +
+	"\x06offset\x18\x03 \x01(\rR\x06offset\x120\n" +
+	"\x06sender\x18\x04 \x01(\v2\x18.approvald.v1.ChatSenderR\x06sender\"M\n" +
+	"\x16ReadAttachmentResponse\x12\x12\n" +
+	"\x04text\x18\x01 \x01(\tR\x04text\x12\x1f\n" +
+	"\vnext_offset\x18\x02 \x01(\rR\n" +
+	"nextOffset\"\xab\x01\n" +
+	"\rNotifyRequest\x12\x12\n" +
+	"\x04text\x18\x01 \x01(\tR\x04text\x12\x19\n" +
+	"\bagent_id\x18\x02 \x01(\tR\aagentId\x12\x1f\n" +
+	"\vsession_key\x18\x03 \x01(\tR\n" +
+	"sessionKey\x128\n" +
+	"\acontext\x18\x04 \x01(\v2\x1e.approvald.v1.RequesterContextR\acontext\x12\x10\n" +
+	"\x03cwd\x18\x05 \x01(\tR\x03cwd\"q\n" +
+	"\x0eNotifyResponse\x12,\n" +
+	"\x06notice\x18\x01 \x01(\v2\x14.approvald.v1.NoticeR\x06notice\x121\n" +
+	"\x05route\x18\x02 \x01(\x0e2\x1b.approvald.v1.DeliveryRouteR\x05route*\x9e\x01\n" +
 	"\rDeliveryRoute\x12\x1e\n" +
 	"\x1aDELIVERY_ROUTE_UNSPECIFIED\x10\x00\x12\x17\n" +
 	"\x13DELIVERY_ROUTE_NONE\x10\x01\x12\x1c\n" +
 	"\x18DELIVERY_ROUTE_FORWARDER\x10\x02\x12\x18\n" +
 	"\x14DELIVERY_ROUTE_INBOX\x10\x03\x12\x1c\n" +
-	"\x18DELIVERY_ROUTE_REQUESTER\x10\x042\xa0\a\n" +
+	"\x18DELIVERY_ROUTE_REQUESTER\x10\x042\xc2\b\n" +
 	"\x0fApprovalService\x12^\n" +
 	"\x0fRequestApproval\x12$.approvald.v1.RequestApprovalRequest\x1a%.approvald.v1.RequestApprovalResponse\x12R\n" +
 	"\vGetApproval\x12 .approvald.v1.GetApprovalRequest\x1a!.approvald.v1.GetApprovalResponse\x12U\n" +
@@ -1845,7 +2161,9 @@ const file_approvald_v1_approval_service_proto_rawDesc = "" +
 	"\tCancelRun\x12\x1e.approvald.v1.CancelRunRequest\x1a\x1f.approvald.v1.CancelRunResponse\x12X\n" +
 	"\rListApprovals\x12\".approvald.v1.ListApprovalsRequest\x1a#.approvald.v1.ListApprovalsResponse\x12R\n" +
 	"\vListHistory\x12 .approvald.v1.ListHistoryRequest\x1a!.approvald.v1.ListHistoryResponse\x12i\n" +
-	"\x12SubscribeApprovals\x12'.approvald.v1.SubscribeApprovalsRequest\x1a(.approvald.v1.SubscribeApprovalsResponse0\x01B?Z=github.com/approvald/approvald/proto/approvald/v1;approvaldv1b\x06proto3"
+	"\x12SubscribeApprovals\x12'.approvald.v1.SubscribeApprovalsRequest\x1a(.approvald.v1.SubscribeApprovalsResponse0\x01\x12[\n" +
+	"\x0eReadAttachment\x12#.approvald.v1.ReadAttachmentRequest\x1a$.approvald.v1.ReadAttachmentResponse\x12C\n" +
+	"\x06Notify\x12\x1b.approvald.v1.NotifyRequest\x1a\x1c.approvald.v1.NotifyResponseB?Z=github.com/approvald/approvald/proto/approvald/v1;approvaldv1b\x06proto3"
 
 var (
 	file_approvald_v1_approval_service_proto_rawDescOnce sync.Once
@@ -1860,7 +2178,7 @@ func file_approvald_v1_approval_service_proto_rawDescGZIP() []byte {
 }
 
 var file_approvald_v1_approval_service_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_approvald_v1_approval_service_proto_msgTypes = make([]protoimpl.MessageInfo, 24)
+var file_approvald_v1_approval_service_proto_msgTypes = make([]protoimpl.MessageInfo, 28)
 var file_approvald_v1_approval_service_proto_goTypes = []any{
 	(DeliveryRoute)(0),                 // 0: approvald.v1.DeliveryRoute
 	(*RequestApprovalRequest)(nil),     // 1: approvald.v1.RequestApprovalRequest
@@ -1887,78 +2205,95 @@ var file_approvald_v1_approval_service_proto_goTypes = []any{
 	(*SubscribeApprovalsResponse)(nil), // 22: approvald.v1.SubscribeApprovalsResponse
 	(*Replay)(nil),                     // 23: approvald.v1.Replay
 	(*ApprovalEvent)(nil),              // 24: approvald.v1.ApprovalEvent
-	(*Action)(nil),                     // 25: approvald.v1.Action
-	(*durationpb.Duration)(nil),        // 26: google.protobuf.Duration
-	(Decision)(0),                      // 27: approvald.v1.Decision
-	(*Trace)(nil),                      // 28: approvald.v1.Trace
-	(*structpb.Struct)(nil),            // 29: google.protobuf.Struct
-	(*Approval)(nil),                   // 30: approvald.v1.Approval
-	(Kind)(0),                          // 31: approvald.v1.Kind
-	(*GrantTerms)(nil),                 // 32: approvald.v1.GrantTerms
-	(Status)(0),                        // 33: approvald.v1.Status
-	(*timestamppb.Timestamp)(nil),      // 34: google.protobuf.Timestamp
+	(*ReadAttachmentRequest)(nil),      // 25: approvald.v1.ReadAttachmentRequest
+	(*ReadAttachmentResponse)(nil),     // 26: approvald.v1.ReadAttachmentResponse
+	(*NotifyRequest)(nil),              // 27: approvald.v1.NotifyRequest
+	(*NotifyResponse)(nil),             // 28: approvald.v1.NotifyResponse
+	(*Action)(nil),                     // 29: approvald.v1.Action
+	(*durationpb.Duration)(nil),        // 30: google.protobuf.Duration
+	(Decision)(0),                      // 31: approvald.v1.Decision
+	(*Trace)(nil),                      // 32: approvald.v1.Trace
+	(*structpb.Struct)(nil),            // 33: google.protobuf.Struct
+	(*Approval)(nil),                   // 34: approvald.v1.Approval
+	(Kind)(0),                          // 35: approvald.v1.Kind
+	(*GrantTerms)(nil),                 // 36: approvald.v1.GrantTerms
+	(*Answer)(nil),                     // 37: approvald.v1.Answer
+	(Status)(0),                        // 38: approvald.v1.Status
+	(*timestamppb.Timestamp)(nil),      // 39: google.protobuf.Timestamp
+	(*Notice)(nil),                     // 40: approvald.v1.Notice
+	(*RequesterContext)(nil),           // 41: approvald.v1.RequesterContext
 }
 var file_approvald_v1_approval_service_proto_depIdxs = []int32{
-	25, // 0: approvald.v1.RequestApprovalRequest.action:type_name -> approvald.v1.Action
-	26, // 1: approvald.v1.RequestApprovalRequest.timeout:type_name -> google.protobuf.Duration
-	27, // 2: approvald.v1.RequestApprovalRequest.decisions:type_name -> approvald.v1.Decision
+	29, // 0: approvald.v1.RequestApprovalRequest.action:type_name -> approvald.v1.Action
+	30, // 1: approvald.v1.RequestApprovalRequest.timeout:type_name -> google.protobuf.Duration
+	31, // 2: approvald.v1.RequestApprovalRequest.decisions:type_name -> approvald.v1.Decision
 	2,  // 3: approvald.v1.RequestApprovalRequest.delivery:type_name -> approvald.v1.DeliveryOptions
-	28, // 4: approvald.v1.RequestApprovalRequest.trace:type_name -> approvald.v1.Trace
-	29, // 5: approvald.v1.RequestApprovalRequest.scope:type_name -> google.protobuf.Struct
-	30, // 6: approvald.v1.RequestApprovalResponse.approval:type_name -> approvald.v1.Approval
+	32, // 4: approvald.v1.RequestApprovalRequest.trace:type_name -> approvald.v1.Trace
+	33, // 5: approvald.v1.RequestApprovalRequest.scope:type_name -> google.protobuf.Struct
+	34, // 6: approvald.v1.RequestApprovalResponse.approval:type_name -> approvald.v1.Approval
 	0,  // 7: approvald.v1.RequestApprovalResponse.route:type_name -> approvald.v1.DeliveryRoute
 	4,  // 8: approvald.v1.GetApprovalRequest.sender:type_name -> approvald.v1.ChatSender
-	30, // 9: approvald.v1.GetApprovalResponse.approval:type_name -> approvald.v1.Approval
-	26, // 10: approvald.v1.WaitApprovalRequest.timeout:type_name -> google.protobuf.Duration
-	31, // 11: approvald.v1.WaitApprovalRequest.kind:type_name -> approvald.v1.Kind
-	30, // 12: approvald.v1.WaitApprovalResponse.approval:type_name -> approvald.v1.Approval
-	31, // 13: approvald.v1.ResolveApprovalRequest.kind:type_name -> approvald.v1.Kind
-	27, // 14: approvald.v1.ResolveApprovalRequest.decision:type_name -> approvald.v1.Decision
-	32, // 15: approvald.v1.ResolveApprovalRequest.grant:type_name -> approvald.v1.GrantTerms
+	34, // 9: approvald.v1.GetApprovalResponse.approval:type_name -> approvald.v1.Approval
+	30, // 10: approvald.v1.WaitApprovalRequest.timeout:type_name -> google.protobuf.Duration
+	35, // 11: approvald.v1.WaitApprovalRequest.kind:type_name -> approvald.v1.Kind
+	34, // 12: approvald.v1.WaitApprovalResponse.approval:type_name -> approvald.v1.Approval
+	35, // 13: approvald.v1.ResolveApprovalRequest.kind:type_name -> approvald.v1.Kind
+	31, // 14: approvald.v1.ResolveApprovalRequest.decision:type_name -> approvald.v1.Decision
+	36, // 15: approvald.v1.ResolveApprovalRequest.grant:type_name -> approvald.v1.GrantTerms
 	4,  // 16: approvald.v1.ResolveApprovalRequest.sender:type_name -> approvald.v1.ChatSender
-	30, // 17: approvald.v1.ResolveApprovalResponse.approval:type_name -> approvald.v1.Approval
-	25, // 18: approvald.v1.ConsumeApprovalRequest.action:type_name -> approvald.v1.Action
-	30, // 19: approvald.v1.ConsumeApprovalResponse.approval:type_name -> approvald.v1.Approval
-	30, // 20: approvald.v1.CancelApprovalResponse.approval:type_name -> approvald.v1.Approval
-	31, // 21: approvald.v1.ListApprovalsRequest.kind:type_name -> approvald.v1.Kind
-	4,  // 22: approvald.v1.ListApprovalsRequest.sender:type_name -> approvald.v1.ChatSender
-	30, // 23: approvald.v1.ListApprovalsResponse.approvals:type_name -> approvald.v1.Approval
-	31, // 24: approvald.v1.ListHistoryRequest.kind:type_name -> approvald.v1.Kind
-	33, // 25: approvald.v1.ListHistoryRequest.status:type_name -> approvald.v1.Status
-	34, // 26: approvald.v1.ListHistoryRequest.since:type_name -> google.protobuf.Timestamp
-	34, // 27: approvald.v1.ListHistoryRequest.until:type_name -> google.protobuf.Timestamp
-	30, // 28: approvald.v1.ListHistoryResponse.approvals:type_name -> approvald.v1.Approval
-	31, // 29: approvald.v1.SubscribeApprovalsRequest.kinds:type_name -> approvald.v1.Kind
-	23, // 30: approvald.v1.SubscribeApprovalsResponse.replay:type_name -> approvald.v1.Replay
-	24, // 31: approvald.v1.SubscribeApprovalsResponse.event:type_name -> approvald.v1.ApprovalEvent
-	24, // 32: approvald.v1.Replay.pending:type_name -> approvald.v1.ApprovalEvent
-	34, // 33: approvald.v1.Replay.server_time:type_name -> google.protobuf.Timestamp
-	30, // 34: approvald.v1.ApprovalEvent.approval:type_name -> approvald.v1.Approval
-	1,  // 35: approvald.v1.ApprovalService.RequestApproval:input_type -> approvald.v1.RequestApprovalRequest
-	5,  // 36: approvald.v1.ApprovalService.GetApproval:input_type -> approvald.v1.GetApprovalRequest
-	7,  // 37: approvald.v1.ApprovalService.WaitApproval:input_type -> approvald.v1.WaitApprovalRequest
-	9,  // 38: approvald.v1.ApprovalService.ResolveApproval:input_type -> approvald.v1.ResolveApprovalRequest
-	11, // 39: approvald.v1.ApprovalService.ConsumeApproval:input_type -> approvald.v1.ConsumeApprovalRequest
-	13, // 40: approvald.v1.ApprovalService.CancelApproval:input_type -> approvald.v1.CancelApprovalRequest
-	15, // 41: approvald.v1.ApprovalService.CancelRun:input_type -> approvald.v1.CancelRunRequest
-	17, // 42: approvald.v1.ApprovalService.ListApprovals:input_type -> approvald.v1.ListApprovalsRequest
-	19, // 43: approvald.v1.ApprovalService.ListHistory:input_type -> approvald.v1.ListHistoryRequest
-	21, // 44: approvald.v1.ApprovalService.SubscribeApprovals:input_type -> approvald.v1.SubscribeApprovalsRequest
-	3,  // 45: approvald.v1.ApprovalService.RequestApproval:output_type -> approvald.v1.RequestApprovalResponse
-	6,  // 46: approvald.v1.ApprovalService.GetApproval:output_type -> approvald.v1.GetApprovalResponse
-	8,  // 47: approvald.v1.ApprovalService.WaitApproval:output_type -> approvald.v1.WaitApprovalResponse
-	10, // 48: approvald.v1.ApprovalService.ResolveApproval:output_type -> approvald.v1.ResolveApprovalResponse
-	12, // 49: approvald.v1.ApprovalService.ConsumeApproval:output_type -> approvald.v1.ConsumeApprovalResponse
-	14, // 50: approvald.v1.ApprovalService.CancelApproval:output_type -> approvald.v1.CancelApprovalResponse
-	16, // 51: approvald.v1.ApprovalService.CancelRun:output_type -> approvald.v1.CancelRunResponse
-	18, // 52: approvald.v1.ApprovalService.ListApprovals:output_type -> approvald.v1.ListApprovalsResponse
-	20, // 53: approvald.v1.ApprovalService.ListHistory:output_type -> approvald.v1.ListHistoryResponse
-	22, // 54: approvald.v1.ApprovalService.SubscribeApprovals:output_type -> approvald.v1.SubscribeApprovalsResponse
-	45, // [45:55] is the sub-list for method output_type
-	35, // [35:45] is the sub-list for method input_type
-	35, // [35:35] is the sub-list for extension type_name
-	35, // [35:35] is the sub-list for extension extendee
-	0,  // [0:35] is the sub-list for field type_name
+	37, // 17: approvald.v1.ResolveApprovalRequest.answer:type_name -> approvald.v1.Answer
+	34, // 18: approvald.v1.ResolveApprovalResponse.approval:type_name -> approvald.v1.Approval
+	29, // 19: approvald.v1.ConsumeApprovalRequest.action:type_name -> approvald.v1.Action
+	34, // 20: approvald.v1.ConsumeApprovalResponse.approval:type_name -> approvald.v1.Approval
+	34, // 21: approvald.v1.CancelApprovalResponse.approval:type_name -> approvald.v1.Approval
+	35, // 22: approvald.v1.ListApprovalsRequest.kind:type_name -> approvald.v1.Kind
+	4,  // 23: approvald.v1.ListApprovalsRequest.sender:type_name -> approvald.v1.ChatSender
+	34, // 24: approvald.v1.ListApprovalsResponse.approvals:type_name -> approvald.v1.Approval
+	35, // 25: approvald.v1.ListHistoryRequest.kind:type_name -> approvald.v1.Kind
+	38, // 26: approvald.v1.ListHistoryRequest.status:type_name -> approvald.v1.Status
+	39, // 27: approvald.v1.ListHistoryRequest.since:type_name -> google.protobuf.Timestamp
+	39, // 28: approvald.v1.ListHistoryRequest.until:type_name -> google.protobuf.Timestamp
+	34, // 29: approvald.v1.ListHistoryResponse.approvals:type_name -> approvald.v1.Approval
+	35, // 30: approvald.v1.SubscribeApprovalsRequest.kinds:type_name -> approvald.v1.Kind
+	23, // 31: approvald.v1.SubscribeApprovalsResponse.replay:type_name -> approvald.v1.Replay
+	24, // 32: approvald.v1.SubscribeApprovalsResponse.event:type_name -> approvald.v1.ApprovalEvent
+	40, // 33: approvald.v1.SubscribeApprovalsResponse.notice:type_name -> approvald.v1.Notice
+	24, // 34: approvald.v1.Replay.pending:type_name -> approvald.v1.ApprovalEvent
+	39, // 35: approvald.v1.Replay.server_time:type_name -> google.protobuf.Timestamp
+	34, // 36: approvald.v1.ApprovalEvent.approval:type_name -> approvald.v1.Approval
+	4,  // 37: approvald.v1.ReadAttachmentRequest.sender:type_name -> approvald.v1.ChatSender
+	41, // 38: approvald.v1.NotifyRequest.context:type_name -> approvald.v1.RequesterContext
+	40, // 39: approvald.v1.NotifyResponse.notice:type_name -> approvald.v1.Notice
+	0,  // 40: approvald.v1.NotifyResponse.route:type_name -> approvald.v1.DeliveryRoute
+	1,  // 41: approvald.v1.ApprovalService.RequestApproval:input_type -> approvald.v1.RequestApprovalRequest
+	5,  // 42: approvald.v1.ApprovalService.GetApproval:input_type -> approvald.v1.GetApprovalRequest
+	7,  // 43: approvald.v1.ApprovalService.WaitApproval:input_type -> approvald.v1.WaitApprovalRequest
+	9,  // 44: approvald.v1.ApprovalService.ResolveApproval:input_type -> approvald.v1.ResolveApprovalRequest
+	11, // 45: approvald.v1.ApprovalService.ConsumeApproval:input_type -> approvald.v1.ConsumeApprovalRequest
+	13, // 46: approvald.v1.ApprovalService.CancelApproval:input_type -> approvald.v1.CancelApprovalRequest
+	15, // 47: approvald.v1.ApprovalService.CancelRun:input_type -> approvald.v1.CancelRunRequest
+	17, // 48: approvald.v1.ApprovalService.ListApprovals:input_type -> approvald.v1.ListApprovalsRequest
+	19, // 49: approvald.v1.ApprovalService.ListHistory:input_type -> approvald.v1.ListHistoryRequest
+	21, // 50: approvald.v1.ApprovalService.SubscribeApprovals:input_type -> approvald.v1.SubscribeApprovalsRequest
+	25, // 51: approvald.v1.ApprovalService.ReadAttachment:input_type -> approvald.v1.ReadAttachmentRequest
+	27, // 52: approvald.v1.ApprovalService.Notify:input_type -> approvald.v1.NotifyRequest
+	3,  // 53: approvald.v1.ApprovalService.RequestApproval:output_type -> approvald.v1.RequestApprovalResponse
+	6,  // 54: approvald.v1.ApprovalService.GetApproval:output_type -> approvald.v1.GetApprovalResponse
+	8,  // 55: approvald.v1.ApprovalService.WaitApproval:output_type -> approvald.v1.WaitApprovalResponse
+	10, // 56: approvald.v1.ApprovalService.ResolveApproval:output_type -> approvald.v1.ResolveApprovalResponse
+	12, // 57: approvald.v1.ApprovalService.ConsumeApproval:output_type -> approvald.v1.ConsumeApprovalResponse
+	14, // 58: approvald.v1.ApprovalService.CancelApproval:output_type -> approvald.v1.CancelApprovalResponse
+	16, // 59: approvald.v1.ApprovalService.CancelRun:output_type -> approvald.v1.CancelRunResponse
+	18, // 60: approvald.v1.ApprovalService.ListApprovals:output_type -> approvald.v1.ListApprovalsResponse
+	20, // 61: approvald.v1.ApprovalService.ListHistory:output_type -> approvald.v1.ListHistoryResponse
+	22, // 62: approvald.v1.ApprovalService.SubscribeApprovals:output_type -> approvald.v1.SubscribeApprovalsResponse
+	26, // 63: approvald.v1.ApprovalService.ReadAttachment:output_type -> approvald.v1.ReadAttachmentResponse
+	28, // 64: approvald.v1.ApprovalService.Notify:output_type -> approvald.v1.NotifyResponse
+	53, // [53:65] is the sub-list for method output_type
+	41, // [41:53] is the sub-list for method input_type
+	41, // [41:41] is the sub-list for extension type_name
+	41, // [41:41] is the sub-list for extension extendee
+	0,  // [0:41] is the sub-list for field type_name
 }
 
 func init() { file_approvald_v1_approval_service_proto_init() }
@@ -1972,6 +2307,7 @@ func file_approvald_v1_approval_service_proto_init() {
 	file_approvald_v1_approval_service_proto_msgTypes[21].OneofWrappers = []any{
 		(*SubscribeApprovalsResponse_Replay)(nil),
 		(*SubscribeApprovalsResponse_Event)(nil),
+		(*SubscribeApprovalsResponse_Notice)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -1979,7 +2315,7 @@ func file_approvald_v1_approval_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_approvald_v1_approval_service_proto_rawDesc), len(file_approvald_v1_approval_service_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   24,
+			NumMessages:   28,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

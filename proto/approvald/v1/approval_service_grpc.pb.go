@@ -29,6 +29,8 @@ const (
 	ApprovalService_ListApprovals_FullMethodName      = "/approvald.v1.ApprovalService/ListApprovals"
 	ApprovalService_ListHistory_FullMethodName        = "/approvald.v1.ApprovalService/ListHistory"
 	ApprovalService_SubscribeApprovals_FullMethodName = "/approvald.v1.ApprovalService/SubscribeApprovals"
+	ApprovalService_ReadAttachment_FullMethodName     = "/approvald.v1.ApprovalService/ReadAttachment"
+	ApprovalService_Notify_FullMethodName             = "/approvald.v1.ApprovalService/Notify"
 )
 
 // ApprovalServiceClient is the client API for ApprovalService service.
@@ -65,6 +67,10 @@ type ApprovalServiceClient interface {
 	// Sends a replay of what is pending, then every change. An approval may be in both, never in neither.
 	// The stream ends with ERROR_REASON_RESYNC rather than skip an event; subscribe again.
 	SubscribeApprovals(ctx context.Context, in *SubscribeApprovalsRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[SubscribeApprovalsResponse], error)
+	// Reads the sanitized text of an attachment, a piece at a time. For whoever may read the approval.
+	ReadAttachment(ctx context.Context, in *ReadAttachmentRequest, opts ...grpc.CallOption) (*ReadAttachmentResponse, error)
+	// Tells the reviewers of the caller's route something that needs no answer: in chats, by push and in open inboxes.
+	Notify(ctx context.Context, in *NotifyRequest, opts ...grpc.CallOption) (*NotifyResponse, error)
 }
 
 type approvalServiceClient struct {
@@ -184,6 +190,26 @@ func (c *approvalServiceClient) SubscribeApprovals(ctx context.Context, in *Subs
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type ApprovalService_SubscribeApprovalsClient = grpc.ServerStreamingClient[SubscribeApprovalsResponse]
 
+func (c *approvalServiceClient) ReadAttachment(ctx context.Context, in *ReadAttachmentRequest, opts ...grpc.CallOption) (*ReadAttachmentResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ReadAttachmentResponse)
+	err := c.cc.Invoke(ctx, ApprovalService_ReadAttachment_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *approvalServiceClient) Notify(ctx context.Context, in *NotifyRequest, opts ...grpc.CallOption) (*NotifyResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(NotifyResponse)
+	err := c.cc.Invoke(ctx, ApprovalService_Notify_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // ApprovalServiceServer is the server API for ApprovalService service.
 // All implementations must embed UnimplementedApprovalServiceServer
 // for forward compatibility.
@@ -218,6 +244,10 @@ type ApprovalServiceServer interface {
 	// Sends a replay of what is pending, then every change. An approval may be in both, never in neither.
 	// The stream ends with ERROR_REASON_RESYNC rather than skip an event; subscribe again.
 	SubscribeApprovals(*SubscribeApprovalsRequest, grpc.ServerStreamingServer[SubscribeApprovalsResponse]) error
+	// Reads the sanitized text of an attachment, a piece at a time. For whoever may read the approval.
+	ReadAttachment(context.Context, *ReadAttachmentRequest) (*ReadAttachmentResponse, error)
+	// Tells the reviewers of the caller's route something that needs no answer: in chats, by push and in open inboxes.
+	Notify(context.Context, *NotifyRequest) (*NotifyResponse, error)
 	mustEmbedUnimplementedApprovalServiceServer()
 }
 
@@ -257,6 +287,12 @@ func (UnimplementedApprovalServiceServer) ListHistory(context.Context, *ListHist
 }
 func (UnimplementedApprovalServiceServer) SubscribeApprovals(*SubscribeApprovalsRequest, grpc.ServerStreamingServer[SubscribeApprovalsResponse]) error {
 	return status.Error(codes.Unimplemented, "method SubscribeApprovals not implemented")
+}
+func (UnimplementedApprovalServiceServer) ReadAttachment(context.Context, *ReadAttachmentRequest) (*ReadAttachmentResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ReadAttachment not implemented")
+}
+func (UnimplementedApprovalServiceServer) Notify(context.Context, *NotifyRequest) (*NotifyResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Notify not implemented")
 }
 func (UnimplementedApprovalServiceServer) mustEmbedUnimplementedApprovalServiceServer() {}
 func (UnimplementedApprovalServiceServer) testEmbeddedByValue()                         {}
@@ -452,6 +488,42 @@ func _ApprovalService_SubscribeApprovals_Handler(srv interface{}, stream grpc.Se
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type ApprovalService_SubscribeApprovalsServer = grpc.ServerStreamingServer[SubscribeApprovalsResponse]
 
+func _ApprovalService_ReadAttachment_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ReadAttachmentRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ApprovalServiceServer).ReadAttachment(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ApprovalService_ReadAttachment_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ApprovalServiceServer).ReadAttachment(ctx, req.(*ReadAttachmentRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _ApprovalService_Notify_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(NotifyRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ApprovalServiceServer).Notify(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: ApprovalService_Notify_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ApprovalServiceServer).Notify(ctx, req.(*NotifyRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // ApprovalService_ServiceDesc is the grpc.ServiceDesc for ApprovalService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -494,6 +566,14 @@ var ApprovalService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ListHistory",
 			Handler:    _ApprovalService_ListHistory_Handler,
+		},
+		{
+			MethodName: "ReadAttachment",
+			Handler:    _ApprovalService_ReadAttachment_Handler,
+		},
+		{
+			MethodName: "Notify",
+			Handler:    _ApprovalService_Notify_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{

@@ -93,7 +93,9 @@ type Card struct {
 	// The whole card as plain text, with typed commands in place of buttons.
 	FallbackText string `protobuf:"bytes,6,opt,name=fallback_text,json=fallbackText,proto3" json:"fallback_text,omitempty"`
 	// The approval's state in one line of at most 160 characters. It may hold a reviewer's or a device's name.
-	Summary       string `protobuf:"bytes,7,opt,name=summary,proto3" json:"summary,omitempty"`
+	Summary string `protobuf:"bytes,7,opt,name=summary,proto3" json:"summary,omitempty"`
+	// Set, in place of approval, on the card of a TASK_STEP_NOTIFY.
+	Notice        *Notice `protobuf:"bytes,20,opt,name=notice,proto3" json:"notice,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -175,6 +177,13 @@ func (x *Card) GetSummary() string {
 		return x.Summary
 	}
 	return ""
+}
+
+func (x *Card) GetNotice() *Notice {
+	if x != nil {
+		return x.Notice
+	}
+	return nil
 }
 
 // A line or a paragraph of a card.
@@ -465,7 +474,7 @@ var File_approvald_v1_card_proto protoreflect.FileDescriptor
 
 const file_approvald_v1_card_proto_rawDesc = "" +
 	"\n" +
-	"\x17approvald/v1/card.proto\x12\fapprovald.v1\x1a\x1bapprovald/v1/approval.proto\"\x98\x02\n" +
+	"\x17approvald/v1/card.proto\x12\fapprovald.v1\x1a\x1bapprovald/v1/approval.proto\"\xc6\x02\n" +
 	"\x04Card\x122\n" +
 	"\bapproval\x18\x01 \x01(\v2\x16.approvald.v1.ApprovalR\bapproval\x12%\n" +
 	"\x0eresolution_ref\x18\x02 \x01(\tR\rresolutionRef\x12\x14\n" +
@@ -473,7 +482,8 @@ const file_approvald_v1_card_proto_rawDesc = "" +
 	"\x05parts\x18\x04 \x03(\v2\x16.approvald.v1.CardPartR\x05parts\x122\n" +
 	"\abuttons\x18\x05 \x03(\v2\x18.approvald.v1.CardButtonR\abuttons\x12#\n" +
 	"\rfallback_text\x18\x06 \x01(\tR\ffallbackText\x12\x18\n" +
-	"\asummary\x18\a \x01(\tR\asummary\"g\n" +
+	"\asummary\x18\a \x01(\tR\asummary\x12,\n" +
+	"\x06notice\x18\x14 \x01(\v2\x14.approvald.v1.NoticeR\x06notice\"g\n" +
 	"\bCardPart\x12\x14\n" +
 	"\x05label\x18\x01 \x01(\tR\x05label\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x121\n" +
@@ -521,22 +531,24 @@ var file_approvald_v1_card_proto_goTypes = []any{
 	(*CardButton)(nil),     // 3: approvald.v1.CardButton
 	(*ApprovalAction)(nil), // 4: approvald.v1.ApprovalAction
 	(*Approval)(nil),       // 5: approvald.v1.Approval
-	(Kind)(0),              // 6: approvald.v1.Kind
-	(Decision)(0),          // 7: approvald.v1.Decision
+	(*Notice)(nil),         // 6: approvald.v1.Notice
+	(Kind)(0),              // 7: approvald.v1.Kind
+	(Decision)(0),          // 8: approvald.v1.Decision
 }
 var file_approvald_v1_card_proto_depIdxs = []int32{
 	5, // 0: approvald.v1.Card.approval:type_name -> approvald.v1.Approval
 	2, // 1: approvald.v1.Card.parts:type_name -> approvald.v1.CardPart
 	3, // 2: approvald.v1.Card.buttons:type_name -> approvald.v1.CardButton
-	0, // 3: approvald.v1.CardPart.style:type_name -> approvald.v1.CardPartStyle
-	4, // 4: approvald.v1.CardButton.approval:type_name -> approvald.v1.ApprovalAction
-	6, // 5: approvald.v1.ApprovalAction.kind:type_name -> approvald.v1.Kind
-	7, // 6: approvald.v1.ApprovalAction.decision:type_name -> approvald.v1.Decision
-	7, // [7:7] is the sub-list for method output_type
-	7, // [7:7] is the sub-list for method input_type
-	7, // [7:7] is the sub-list for extension type_name
-	7, // [7:7] is the sub-list for extension extendee
-	0, // [0:7] is the sub-list for field type_name
+	6, // 3: approvald.v1.Card.notice:type_name -> approvald.v1.Notice
+	0, // 4: approvald.v1.CardPart.style:type_name -> approvald.v1.CardPartStyle
+	4, // 5: approvald.v1.CardButton.approval:type_name -> approvald.v1.ApprovalAction
+	7, // 6: approvald.v1.ApprovalAction.kind:type_name -> approvald.v1.Kind
+	8, // 7: approvald.v1.ApprovalAction.decision:type_name -> approvald.v1.Decision
+	8, // [8:8] is the sub-list for method output_type
+	8, // [8:8] is the sub-list for method input_type
+	8, // [8:8] is the sub-list for extension type_name
+	8, // [8:8] is the sub-list for extension extendee
+	0, // [0:8] is the sub-list for field type_name
 }
 
 func init() { file_approvald_v1_card_proto_init() }

@@ -36,6 +36,8 @@ const (
 	TaskStep_TASK_STEP_ANNOUNCE TaskStep = 3
 	// Send a reminder, and report its receipt.
 	TaskStep_TASK_STEP_REMIND TaskStep = 4
+	// Send a notice, whose card has no approval and no buttons, and report a receipt.
+	TaskStep_TASK_STEP_NOTIFY TaskStep = 5
 )
 
 // Enum value maps for TaskStep.
@@ -46,6 +48,7 @@ var (
 		2: "TASK_STEP_FINALIZE",
 		3: "TASK_STEP_ANNOUNCE",
 		4: "TASK_STEP_REMIND",
+		5: "TASK_STEP_NOTIFY",
 	}
 	TaskStep_value = map[string]int32{
 		"TASK_STEP_UNSPECIFIED": 0,
@@ -53,6 +56,7 @@ var (
 		"TASK_STEP_FINALIZE":    2,
 		"TASK_STEP_ANNOUNCE":    3,
 		"TASK_STEP_REMIND":      4,
+		"TASK_STEP_NOTIFY":      5,
 	}
 )
 
@@ -1725,13 +1729,14 @@ const file_approvald_v1_channel_proto_rawDesc = "" +
 	"\x06active\x18\x03 \x01(\bR\x06active\x12;\n" +
 	"\vattach_time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"attachTime\x12\x18\n" +
-	"\aproblem\x18\x05 \x01(\tR\aproblem*\x7f\n" +
+	"\aproblem\x18\x05 \x01(\tR\aproblem*\x95\x01\n" +
 	"\bTaskStep\x12\x19\n" +
 	"\x15TASK_STEP_UNSPECIFIED\x10\x00\x12\x12\n" +
 	"\x0eTASK_STEP_POST\x10\x01\x12\x16\n" +
 	"\x12TASK_STEP_FINALIZE\x10\x02\x12\x16\n" +
 	"\x12TASK_STEP_ANNOUNCE\x10\x03\x12\x14\n" +
-	"\x10TASK_STEP_REMIND\x10\x04*\x7f\n" +
+	"\x10TASK_STEP_REMIND\x10\x04\x12\x14\n" +
+	"\x10TASK_STEP_NOTIFY\x10\x05*\x7f\n" +
 	"\fFinalization\x12\x1c\n" +
 	"\x18FINALIZATION_UNSPECIFIED\x10\x00\x12\x19\n" +
 	"\x15FINALIZATION_REPLACED\x10\x01\x12\x18\n" +

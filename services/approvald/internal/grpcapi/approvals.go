@@ -29,7 +29,7 @@ var _ = permit(table{
 
 // Approvals serves ApprovalService.
 type Approvals struct {
-	pb.UnsafeApprovalServiceServer
+	pb.UnimplementedApprovalServiceServer
 	Service *lifecycle.Service
 	History *history.Reader
 }
