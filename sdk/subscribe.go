@@ -18,6 +18,8 @@ type Update struct {
 	Replay *approvaldv1.Replay
 	// Event is an approval that has become pending or has been settled.
 	Event *approvaldv1.ApprovalEvent
+	// Notice needs no answer. It comes only if the request asked for notices.
+	Notice *approvaldv1.Notice
 	// Outage says why the connection is down. What you hold is stale until the next Replay.
 	Outage error
 }
@@ -65,7 +67,7 @@ func (c *Client) follow(ctx context.Context, req *approvaldv1.SubscribeApprovals
 		if err != nil {
 			return err
 		}
-		if msg.GetMessage() != nil && !deliver(Update{Replay: msg.GetReplay(), Event: msg.GetEvent()}) {
+		if msg.GetMessage() != nil && !deliver(Update{Replay: msg.GetReplay(), Event: msg.GetEvent(), Notice: msg.GetNotice()}) {
 			return nil
 		}
 	}

@@ -5,6 +5,9 @@ import "fmt"
 // Phrase is one thing to say, in each language.
 type Phrase struct{ en, zh string }
 
+// Verbatim returns a phrase that is the same in every language.
+func Verbatim(text string) Phrase { return Phrase{text, text} }
+
 // Supported reports whether phrases come in that language.
 func Supported(language string) bool { return language == "en" || language == "zh" }
 

@@ -58,6 +58,7 @@ var (
 		"I bring you requests that need approval. Answer with a card's buttons, or send:\n" +
 			"/approve ID allow-once|allow-always|deny [note]: answer a request\n" +
 			"/approve ID always: choose what to allow from now on\n" +
+			"/answer ID ANSWER: answer a question\n" +
 			"/deny ID [note]: deny a request\n" +
 			"/pending: show what is waiting for you\n" +
 			"/grants: list what is allowed without asking, and revoke it\n" +
@@ -67,6 +68,7 @@ var (
 		"我会把需要审批的请求发给你。可点击卡片上的按钮答复，或发送：\n" +
 			"/approve 编号 allow-once|allow-always|deny [备注]：答复请求\n" +
 			"/approve 编号 always：选择今后允许的范围\n" +
+			"/answer 编号 回答：回答问题\n" +
 			"/deny 编号 [备注]：拒绝请求\n" +
 			"/pending：查看待你审批的请求\n" +
 			"/grants：查看和撤销无需审批的授权\n" +

@@ -14,6 +14,10 @@ import (
 func Title(approval *approvaldv1.Approval) Phrase {
 	outcome := approval.GetOutcome()
 	switch status, reason := approval.GetStatus(), outcome.GetReason(); {
+	case status == approvaldv1.Status_STATUS_PENDING && approval.GetKind() == approvaldv1.Kind_KIND_QUESTION:
+		return NeedsReply
+	case outcome.GetAnswer() != nil:
+		return Answered
 	case status == approvaldv1.Status_STATUS_PENDING:
 		return NeedsApproval
 	case reason == approvaldv1.Reason_REASON_GRANT:
@@ -49,7 +53,7 @@ func Headline(approval *approvaldv1.Approval) string {
 	if argv := shown.GetExec().GetArgv(); len(argv) > 0 {
 		return Cut(shell.Join(argv), length)
 	}
-	return Cut(cmp.Or(shown.GetExec().GetCommand(), shown.GetPlugin().GetTitle(), shown.GetSystemAgent().GetTitle()), length)
+	return Cut(cmp.Or(shown.GetExec().GetCommand(), shown.GetPlugin().GetTitle(), shown.GetSystemAgent().GetTitle(), shown.GetQuestion().GetTitle()), length)
 }
 
 // Resolver names who settled an approval and where, as in "ana (page)". It is empty if approvald itself did.

@@ -21,11 +21,15 @@ type Button struct {
 	Decision approvaldv1.Decision
 	// Choice is set on an Allow always that leads to the choice of a grant, or is one. It needs no confirming dialog.
 	Choice Choice
+	// Marker is set on a question's choice: the number or letter that stands before it on the card, and in its labels.
+	// The rest of those labels is the requester's text.
+	Marker string
 	// URL is set for [ActionURL] and [ActionWebApp]. Leave the button out if the platform would refuse it.
 	URL string
 	// Data is set for the other actions, and is at most [Worker.CallbackBytes] long.
 	Data string
-	// Command is what to type for the same effect. It is set for [ActionApproval] and [ActionCommand].
+	// Command is what to type for the same effect. It is set for [ActionCommand], and for an [ActionApproval]
+	// unless that answers a question.
 	Command string
 }
 
@@ -120,7 +124,7 @@ func (c Card) newButton(from *approvaldv1.CardButton, ref string) (Button, error
 	case *approvaldv1.CardButton_Command:
 		button.Action, button.Command, button.Data = ActionCommand, action.Command, commandPrefix+action.Command
 	case *approvaldv1.CardButton_Callback:
-		reserved := []string{approvalPrefix, commandPrefix, choicePrefix}
+		reserved := []string{approvalPrefix, commandPrefix, choicePrefix, answerPrefix}
 		if slices.ContainsFunc(reserved, func(prefix string) bool { return strings.HasPrefix(action.Callback, prefix) }) {
 			return Button{}, fmt.Errorf("callback data may not begin with any of %q", reserved)
 		}

@@ -20,7 +20,7 @@ type Card struct {
 	Title   string
 	Parts   []Part
 	Buttons []Button
-	// Approval is what the card is about, or nil in a reply to a command. Do not change it.
+	// Approval is what the card is about, or nil in a notice and in a reply to a command. Do not change it.
 	Approval *approvaldv1.Approval
 
 	language      Language
@@ -81,6 +81,7 @@ func (c Card) Partial() Card {
 	}
 	c.Buttons = slices.DeleteFunc(slices.Clone(c.Buttons), Button.allows)
 	c.Parts = slices.DeleteFunc(slices.Clone(c.Parts), c.explainsAlways)
+	c.Parts = slices.DeleteFunc(c.Parts, c.explainsAnswering)
 	return c.with(Part{Text: c.say(chattext.Incomplete), Style: Prose})
 }
 
@@ -99,11 +100,15 @@ func (c Card) Minimal() Card {
 func (c Card) Commands() (Part, bool) {
 	var commands []string
 	for _, button := range c.Buttons {
-		if button.decides() {
+		if button.decides() && button.Command != "" {
 			commands = append(commands, button.Command)
 		}
 	}
-	return Part{Label: c.say(chattext.TypeToAnswer), Text: strings.Join(commands, "\n"), Style: Block}, len(commands) > 0
+	label := chattext.TypeToAnswer
+	if c.NeedsAnswer() {
+		label = chattext.TypeToDeny
+	}
+	return Part{Label: c.say(label), Text: strings.Join(commands, "\n"), Style: Block}, len(commands) > 0
 }
 
 // Text returns the card as plain text, with typed commands and links in place of buttons.
@@ -191,7 +196,14 @@ func (w Worker) NewCard(from *approvaldv1.Card) Card {
 	if w.GrantChoices {
 		card = card.withMenu(from.GetResolutionRef())
 	}
-	if w.Replies && slices.ContainsFunc(card.Buttons, Button.decides) {
+	asks := slices.ContainsFunc(card.Buttons, Button.decides)
+	card.partial = asks && chattext.ShowsOnlyStart(card.Approval.GetPresentation())
+	switch {
+	case asks && card.NeedsAnswer():
+		if !card.partial {
+			card = card.withAnswers(from.GetResolutionRef(), w.Replies)
+		}
+	case asks && w.Replies:
 		card = card.with(Part{Text: card.say(chattext.ReplyToDeny), Style: Prose})
 	}
 	return card

@@ -114,10 +114,11 @@ type Message struct {
 	SenderID string
 	// Text is what was written, less any mention of this bot: "/id", not "/id@a_bot".
 	Text string
-	// Time is when it was written, by the platform's account. Without it, /deny always needs an id or a quoted card.
+	// Time is when it was written, by the platform's account. Without it, /deny and a typed choice need an id or a quoted card.
 	Time time.Time
 	// RepliesTo is the [Receipt.MessageKey] of the bot's message that this one quotes, if any.
 	// A reply to a card denies its approval, with the text as the note, unless the text agrees.
+	// If the card is a question that has choices or takes text, the reply is its answer.
 	RepliesTo string
 	// RepliesToData is the [Button.Data] of any decision button on the quoted message, if the platform gives it.
 	// It traces a reply to a card whose receipt was never reported.
@@ -149,7 +150,8 @@ const (
 	Forbidden
 	// Invalid means that the button is forged, foreign or too old, or that its approval is not this person's to see.
 	Invalid
-	// Handled means that a command button was run, or that the choice of a grant was asked for. The reply goes to the chat.
+	// Handled means that a command button was run or the choice of a grant was asked for, and the reply goes to the chat;
+	// or that one of several choices was picked, which Text confirms.
 	Handled
 )
 

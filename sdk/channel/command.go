@@ -38,6 +38,8 @@ func (in inbox) respond(ctx context.Context, message Message) []Part {
 		return nil
 	case "/approve":
 		return in.approve(ctx, message, rest)
+	case "/answer", "/回答":
+		return in.report("command", message, in.answerCommand(ctx, message, rest))
 	case "/pending":
 		return in.pending(ctx, message)
 	case "/grants":
@@ -59,9 +61,13 @@ func (in inbox) respond(ctx context.Context, message Message) []Part {
 	if parts := in.answerByReply(ctx, message); parts != nil {
 		return parts
 	}
-	switch {
-	case message.Chat.Shared:
+	if message.Chat.Shared {
 		return nil
+	}
+	if parts := in.answerOnlyQuestion(ctx, message); parts != nil {
+		return parts
+	}
+	switch {
 	case chattext.Agrees(message.Text) && !printedInvite.MatchString(message.Text):
 		return in.prose(chattext.WordsCannotAllow)
 	case inviteShape.MatchString(message.Text):
@@ -86,6 +92,9 @@ func (in inbox) approve(ctx context.Context, message Message, arguments string) 
 	found, err := in.find(ctx, message.SenderID, &approvaldv1.GetCardRequest{Id: id, MatchPrefix: true})
 	if err != nil {
 		return in.report("command", message, in.explain(err, message.SenderID, chattext.NotFound))
+	}
+	if decision != deny && words.NeedsAnswer(found.GetCard().GetApproval().GetPresentation()) {
+		return in.report("command", message, in.typeAnswer(ctx, message.SenderID, found, ""))
 	}
 	if picks {
 		return in.typeChoice(ctx, message, found, picked, note)
@@ -147,5 +156,5 @@ func cutWord(text string) (word, rest string) {
 // isAnswer is true of the commands that settle an approval. No button may run one.
 func isAnswer(text string) bool {
 	name, _ := cutWord(text)
-	return strings.EqualFold(name, "/approve") || denyCommand.MatchString(text)
+	return strings.EqualFold(name, "/approve") || strings.EqualFold(name, "/answer") || name == "/回答" || denyCommand.MatchString(text)
 }

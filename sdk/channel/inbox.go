@@ -46,6 +46,9 @@ func (in inbox) press(ctx context.Context, press Press) Answer {
 	if picked, ok := decodePick(press.Data); ok {
 		return in.pressChoice(ctx, press, picked)
 	}
+	if pressed, ok := decodeAnswer(press.Data); ok {
+		return in.pressAnswer(ctx, press, pressed)
+	}
 	pressed, ok := decodeCallback(press.Data)
 	if !ok {
 		return in.answer(Invalid, chattext.InvalidButton)

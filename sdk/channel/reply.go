@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/approvald/approvald/internal/chattext"
+	"github.com/approvald/approvald/internal/words"
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/sdk"
 )
@@ -23,6 +24,9 @@ var denyCommand = regexp.MustCompile(`(?is)^/(?:(?:deny|reject|no)(?:$|[\s\p{Zs}
 // quotedCard reads the card that a message replies to. It returns neither a card nor an answer if there is none.
 func (in inbox) quotedCard(ctx context.Context, message Message) (*approvaldv1.GetCardResponse, *Answer) {
 	quoted, hasButtons := decodeCallback(message.RepliesToData)
+	if choice, ok := decodeAnswer(message.RepliesToData); ok {
+		quoted, hasButtons = choice.callback, true
+	}
 	if message.RepliesTo == "" && !hasButtons {
 		return nil, nil
 	}
@@ -47,7 +51,8 @@ func (in inbox) quotedCard(ctx context.Context, message Message) (*approvaldv1.G
 }
 
 // answerByReply takes a reply to a card as the reason to deny it, unless the reply agrees. Words never allow:
-// a guess at their meaning must not run anything. It returns nil if the message replies to no card.
+// a guess at their meaning must not run anything. A question takes the reply as its answer.
+// It returns nil if the message replies to no card.
 func (in inbox) answerByReply(ctx context.Context, message Message) []Part {
 	card, refusal := in.quotedCard(ctx, message)
 	switch {
@@ -55,6 +60,8 @@ func (in inbox) answerByReply(ctx context.Context, message Message) []Part {
 		return in.report("reply", message, *refusal)
 	case card == nil:
 		return nil
+	case words.NeedsAnswer(card.GetCard().GetApproval().GetPresentation()):
+		return in.report("reply", message, in.typeAnswer(ctx, message.SenderID, card, message.Text))
 	case card.GetCard().GetApproval().GetStatus() != approvaldv1.Status_STATUS_PENDING, !chattext.Agrees(message.Text):
 		return in.report("reply", message, in.resolve(ctx, message.SenderID, card, deny, message.Text))
 	case card.GetPartial():

@@ -53,6 +53,8 @@ type runtime struct {
 	lanes   Lanes
 	held    heldTasks
 	replies atomic.Int64
+
+	selections selections
 }
 
 func newRuntime(worker Worker, env *Env, client *sdk.Client) *runtime {

@@ -98,6 +98,7 @@ func (b builder) literal(label chattext.Phrase, text string) {
 
 func (b builder) outcome() {
 	approval := b.card.GetApproval()
+	b.literal(chattext.Answer, words.Answer(approval.GetOutcome().GetAnswer(), "\n"))
 	b.literal(chattext.AnsweredBy, chattext.Resolver(approval))
 	b.prose(chattext.SettledAt, chattext.Time(approval.GetOutcome().GetResolveTime()))
 	b.literal(chattext.Rule, approval.GetOutcome().GetRule())
@@ -121,6 +122,14 @@ func (b builder) outcome() {
 func (b builder) answers() {
 	approval := b.card.GetApproval()
 	offered := approval.GetPresentation().GetDecisions()
+	incomplete := chattext.ShowsOnlyStart(approval.GetPresentation())
+	if incomplete {
+		b.prose(chattext.Phrase{}, chattext.Incomplete.In(b.language))
+	}
+	// A worker that can send an answer adds the buttons for it.
+	if incomplete || words.NeedsAnswer(approval.GetPresentation()) {
+		offered = []pb.Decision{pb.Decision_DECISION_DENY}
+	}
 	for _, answer := range []struct {
 		decision     pb.Decision
 		label, short chattext.Phrase

@@ -42,6 +42,8 @@ func (b builder) request(shown *pb.Presentation) {
 		b.readable(b.literal, chattext.Description, proposal.GetDescription())
 		b.literal(chattext.Proposal, proposal.GetProposalHash())
 	}
+	b.question(shown.GetQuestion())
+	b.attachments(shown.GetAttachments())
 	if scope := shown.GetScope().AsMap(); len(scope) > 0 {
 		var text strings.Builder
 		encoder := json.NewEncoder(&text)
@@ -54,6 +56,7 @@ func (b builder) request(shown *pb.Presentation) {
 	if shown.GetAgentId() != shown.GetRequesterName() {
 		b.literal(chattext.Agent, shown.GetAgentId())
 	}
+	b.claims(shown.GetContext())
 }
 
 // readable adds a text of several lines, in which typed escapes must not pass for invisible characters.
@@ -76,6 +79,7 @@ func (b builder) risks(shown *pb.Presentation) {
 // headline adds enough of the request to recognize it by.
 func (b builder) headline() {
 	b.literal(chattext.Request, chattext.Headline(b.card.GetApproval()))
+	b.literal(chattext.ClaimedOrigin, chattext.Origin(b.card.GetApproval().GetPresentation().GetContext()))
 }
 
 // openParts lists the parts that need the answer. A mark inside the command could be typed by its requester.

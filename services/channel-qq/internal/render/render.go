@@ -125,6 +125,8 @@ func (f Form) markdown(card channel.Card) string {
 		// Not a code block: wrapping would spoil them for copying.
 		page.label(commands.Label)
 		page.paragraphs(commands.Text)
+	case decides && card.NeedsAnswer():
+		page.block("> " + inline(commands.Label+say.colon+commands.Text))
 	case decides:
 		// A client may drop a keyboard that QQ accepted.
 		page.block("> " + inline(say.typedHint(strings.Split(commands.Text, "\n"))))
@@ -182,11 +184,17 @@ func (d *document) paragraphs(text string) {
 
 // keyboard has two buttons to a row, the most whose labels a narrow phone shows whole. Allow once and Deny come first.
 func (f Form) keyboard(card channel.Card) [][]qq.Button {
-	var first, rest []qq.Button
+	var choices, first, rest []qq.Button
+	var markers []string
 	for _, from := range card.Buttons {
 		button := qq.Button{Label: from.Label, Data: from.Data, URL: from.URL, Style: qq.StyleGrey}
 		if utf8.RuneCountInString(button.Label) > qq.MaxLabel {
 			button.Label = from.ShortLabel
+		}
+		if from.Marker != "" {
+			button.Style = qq.StyleOutline
+			choices, markers = append(choices, button), append(markers, from.Marker)
+			continue
 		}
 		switch from.Decision {
 		case approvaldv1.Decision_DECISION_ALLOW_ONCE:
@@ -205,5 +213,20 @@ func (f Form) keyboard(card channel.Card) [][]qq.Button {
 			rest = append(rest, button)
 		}
 	}
+	if len(choices) > 0 {
+		return append(f.choiceRows(choices, markers), append(first, rest...))
+	}
 	return slices.Collect(slices.Chunk(append(first, rest...), 2))
+}
+
+// choiceRows fits a question's choices into four of QQ's five rows of five. Where their words would not fit,
+// or might be what QQ refuses, the buttons have only the markers.
+func (f Form) choiceRows(choices []qq.Button, markers []string) [][]qq.Button {
+	if len(choices) <= 8 && !f.Defang {
+		return slices.Collect(slices.Chunk(choices, 2))
+	}
+	for i := range choices {
+		choices[i].Label = markers[i]
+	}
+	return slices.Collect(slices.Chunk(choices, 5))
 }

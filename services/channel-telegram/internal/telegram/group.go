@@ -8,7 +8,7 @@ import (
 )
 
 // ownCommand is one of the bot's commands in running text, and what is before it.
-var ownCommand = regexp.MustCompile(`(?:^|[^\w/])/(?:approve|deny|pending|grants|invite|id|help)\b`)
+var ownCommand = regexp.MustCompile(`(?:^|[^\w/])/(?:approve|answer|deny|pending|grants|invite|id|help)\b`)
 
 // addressed adds the bot's name to the commands in a text. In a group, a bot in privacy mode is sure to get only those.
 func (a *account) addressed(text string) string {

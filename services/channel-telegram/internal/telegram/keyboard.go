@@ -14,12 +14,15 @@ import (
 const rowLength = 2
 
 // layOut returns the keyboard, and the links that cannot be buttons. The everyday answers share the first row.
-// Allow always, which is the hardest to take back, sits below them, uncoloured.
+// Allow always, which is the hardest to take back, sits below them, uncoloured. A question's choices come first, a row each.
 func layOut(buttons []channel.Button, how look) (rows [][]models.InlineKeyboardButton, links []channel.Button) {
 	var answers, others []models.InlineKeyboardButton
 	for _, button := range buttons {
 		key := models.InlineKeyboardButton{Text: button.Label, CallbackData: button.Data}
 		switch {
+		case button.Marker != "":
+			rows = append(rows, []models.InlineKeyboardButton{key})
+			continue
 		case button.Decision == approvaldv1.Decision_DECISION_ALLOW_ONCE:
 			key.Style = "success"
 		case button.Decision == approvaldv1.Decision_DECISION_DENY:
@@ -39,7 +42,7 @@ func layOut(buttons []channel.Button, how look) (rows [][]models.InlineKeyboardB
 			others = append(others, key)
 		}
 	}
-	return slices.AppendSeq(slices.Collect(slices.Chunk(answers, rowLength)), slices.Chunk(others, rowLength)), links
+	return slices.AppendSeq(slices.AppendSeq(rows, slices.Chunk(answers, rowLength)), slices.Chunk(others, rowLength)), links
 }
 
 // acceptedAsLink is false for hosts such as localhost, which Telegram refuses for having no dot.
