@@ -20,17 +20,22 @@ const noteUsage = "words for the requester"
 // Allow returns the command that allows a request once or for good.
 func Allow() *cobra.Command {
 	var note string
+	var answers []string
 	var always alwaysFlags
 	cmd := onApproval(&cobra.Command{
 		Use:   "allow ID",
-		Short: "Allow a request, once or --always",
+		Short: "Allow a request, once or --always, or --answer a question",
 		Long: `Allow a request. ID may be shortened to any start that only one recent request has;
 ID= means exactly that id.
 
 --always also stores a grant, which answers the same request from now on. It prints what
 the grant will cover and, on a terminal, asks you to confirm that. With --suggested it stores
-the narrowest useful grants instead, such as "go test" in this project; show prints them.`,
+the narrowest useful grants instead, such as "go test" in this project; show prints them.
+
+A question that has choices or takes text needs --answer: a choice's words or number, or your own
+words. Repeat it where several choices may be picked.`,
 		Example: `  approvalctl allow k7qm
+  approvalctl allow k7qm --answer staging
   approvalctl allow k7qm --always --suggested --session
   approvalctl allow k7qm --always --for 8h --prefix 'python3 tools/report.py'`,
 		PreRunE: always.check,
@@ -38,11 +43,17 @@ the narrowest useful grants instead, such as "go test" in this project; show pri
 		if always.wanted {
 			return always.allow(cmd, client, approval, note)
 		}
-		_, err := answer(cmd, client, approval, &approvaldv1.ResolveApprovalRequest{Decision: approvaldv1.Decision_DECISION_ALLOW_ONCE, Note: note})
+		given, err := readAnswers(approval, answers)
+		if err != nil {
+			return err
+		}
+		_, err = answer(cmd, client, approval, &approvaldv1.ResolveApprovalRequest{Decision: approvaldv1.Decision_DECISION_ALLOW_ONCE, Note: note, Answer: given})
 		return err
 	})
 	cmd.Flags().StringVar(&note, "note", "", noteUsage)
+	cmd.Flags().StringArrayVar(&answers, "answer", nil, "the `answer` to a question; may be repeated")
 	always.register(cmd)
+	cmd.MarkFlagsMutuallyExclusive("answer", "always")
 	return cmd
 }
 
@@ -94,6 +105,9 @@ func answer(cmd *cobra.Command, client *sdk.Client, approval *approvaldv1.Approv
 	if outcome.GetDecision() != req.GetDecision() {
 		return nil, fmt.Errorf("your %s was not recorded", words.Of(req.GetDecision()))
 	}
+	if !resp.GetApplied() && !sameAnswer(req.GetAnswer(), outcome.GetAnswer()) {
+		return nil, errors.New("another answer came first, so yours was not recorded")
+	}
 	if resp.GetNoteMasked() {
 		cli.Stderr(cmd).Paragraph(cli.Yellow("Part of your note looked like a secret. The requester gets: "), outcome.GetNote())
 	} else if !resp.GetApplied() && req.GetNote() != "" && req.GetNote() != outcome.GetNote() {
@@ -117,7 +131,7 @@ func report(cmd *cobra.Command, resp settlement, already bool) error {
 		verb = " was already "
 	}
 	out.Line(append(cli.Line{cli.Cyan(approval.GetId()), cli.Plain(verb)}, view.Outcome(approval)...)...)
-	out.Line(out.Fit(cli.Plain("  " + view.Summary(approval)))...)
+	out.Line(out.Fit(cli.Plain("  " + view.Row(approval)))...)
 	return nil
 }
 

@@ -19,7 +19,7 @@ const (
 	defaultHistoryLen = 50
 )
 
-var kinds = []approvaldv1.Kind{approvaldv1.Kind_KIND_EXEC, approvaldv1.Kind_KIND_PLUGIN, approvaldv1.Kind_KIND_SYSTEM_AGENT}
+var kinds = []approvaldv1.Kind{approvaldv1.Kind_KIND_EXEC, approvaldv1.Kind_KIND_PLUGIN, approvaldv1.Kind_KIND_SYSTEM_AGENT, approvaldv1.Kind_KIND_QUESTION}
 
 // Pending returns the command that lists what waits for an answer.
 func Pending() *cobra.Command {
@@ -89,6 +89,6 @@ The table shows the last 50. With --since or --json every match is printed.`,
 func historyRow(approval *approvaldv1.Approval) []cli.Span {
 	return []cli.Span{
 		cli.Plain(cli.Time(approval.GetOutcome().GetResolveTime())), cli.Cyan(approval.GetId()),
-		view.Status(approval), cli.Plain(view.By(approval)), cli.Plain(view.Summary(approval)),
+		view.Status(approval), cli.Plain(view.By(approval)), cli.Plain(view.Row(approval)),
 	}
 }

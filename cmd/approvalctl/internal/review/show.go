@@ -33,10 +33,14 @@ func Show() *cobra.Command {
 	return onApproval(&cobra.Command{Use: "show ID", Short: "Print a request in full, with its answer"}, show)
 }
 
-func show(cmd *cobra.Command, _ *sdk.Client, approval *approvaldv1.Approval) error {
+func show(cmd *cobra.Command, client *sdk.Client, approval *approvaldv1.Approval) error {
 	out := cli.Stdout(cmd)
 	if cli.WantsJSON(cmd) {
 		return out.JSON(&approvaldv1.GetApprovalResponse{Approval: approval})
+	}
+	approval, err := view.WithAttachments(cmd.Context(), client, approval)
+	if err != nil {
+		return err
 	}
 	var sheet view.Sheet
 	sheet.Columns, _ = out.Size()
@@ -46,9 +50,14 @@ func show(cmd *cobra.Command, _ *sdk.Client, approval *approvaldv1.Approval) err
 	if outcome := approval.GetOutcome(); outcome == nil {
 		sheet.Add("Status", cli.Line{view.Status(approval), cli.Plain(", " + view.Left(approval, time.Now()) + " left")})
 		sheet.Text("Answers", strings.Join(words.List(approval.GetPresentation().GetDecisions()), ", "))
+		if words.NeedsAnswer(approval.GetPresentation()) {
+			sheet.Add("To answer", cli.Line{cli.Suggest("allow", approval.GetId(), "--answer", "ANSWER")},
+				cli.Line{cli.Plain("with " + view.Takes(approval.GetPresentation().GetQuestion()))})
+		}
 		suggest(&sheet, approval)
 	} else {
 		sheet.Add("Status", view.Outcome(approval))
+		sheet.Writing("Answer", words.Answer(outcome.GetAnswer(), "\n"))
 		sheet.Text("Settled", cli.Time(outcome.GetResolveTime()))
 		sheet.Writing(view.NoteLabel(outcome), outcome.GetNote())
 		sheet.Text("Grant", strings.Join(outcome.GetGrantIds(), "\n"))

@@ -67,6 +67,8 @@ func (s *Sheet) lines(label, text string, style func(string) cli.Span) {
 func (s *Sheet) Request(approval *approvaldv1.Approval) {
 	p := approval.GetPresentation()
 	s.Text("From", Requester(approval))
+	s.Text("Says it is", chattext.Origin(p.GetContext()))
+	s.readable("Says task", p.GetContext().GetTask())
 	s.Text("Session", approval.GetSource().GetSessionKey())
 	var risks []cli.Line
 	for _, summary := range risk.Summaries(approval.GetRiskDescriptions(), "en") {
@@ -94,7 +96,11 @@ func (s *Sheet) Request(approval *approvaldv1.Approval) {
 		s.Add("Proposal", cli.Line{cli.Bold(kind.SystemAgent.GetTitle())})
 		s.readable("About", kind.SystemAgent.GetDescription())
 		s.Text("SHA-256", kind.SystemAgent.GetProposalHash())
+	case *approvaldv1.Presentation_Question:
+		s.question(kind.Question)
 	}
+	s.attachments(p.GetAttachments())
+	s.choices(p.GetQuestion())
 }
 
 func (s *Sheet) exec(exec *approvaldv1.ExecPresentation) {

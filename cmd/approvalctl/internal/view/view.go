@@ -24,7 +24,7 @@ func Summary(approval *approvaldv1.Approval) string {
 	if argv := p.GetExec().GetArgv(); len(argv) > 0 {
 		return shell.Join(argv)
 	}
-	return cmp.Or(p.GetExec().GetCommand(), p.GetPlugin().GetTitle(), p.GetSystemAgent().GetTitle())
+	return cmp.Or(p.GetExec().GetCommand(), p.GetPlugin().GetTitle(), p.GetSystemAgent().GetTitle(), p.GetQuestion().GetTitle())
 }
 
 // Requester names who asks, with the agent if that says more.
@@ -56,7 +56,7 @@ func PendingRow(approval *approvaldv1.Approval, now time.Time) []cli.Span {
 		risk = cli.Red(risks[0] + strings.Repeat("+", min(len(risks)-1, 1)))
 	}
 	return []cli.Span{
-		cli.Cyan(approval.GetId()), cli.Plain(Left(approval, now)), cli.Plain(Requester(approval)), risk, cli.Plain(Summary(approval)),
+		cli.Cyan(approval.GetId()), cli.Plain(Left(approval, now)), cli.Plain(Requester(approval)), risk, cli.Plain(Row(approval)),
 	}
 }
 

@@ -9,6 +9,8 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
+	"github.com/approvald/approvald/cmd/approvalctl/internal/view"
+	"github.com/approvald/approvald/internal/chattext"
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/sdk"
 )
@@ -16,17 +18,30 @@ import (
 // maxNote is the API's limit, in characters.
 const maxNote = 2000
 
-// noteDialog collects the note of a denial.
+// noteDialog collects the note of a denial, or the answer to a question.
 type noteDialog struct {
 	text []rune
+	// question is set if the text is its answer.
+	question *approvaldv1.QuestionPresentation
 	// void is a dialog that was opened too soon, perhaps for another request. It only swallows keys.
 	void   bool
 	opened time.Time
-	// hasty is a note that followed its key without a pause, as "pm test" does. Enter only ends it, and d sends it.
+	// hasty is a note that followed its key without a pause, as "pm test" does. Enter only ends it, and its own key sends it.
 	hasty, ended bool
 }
 
-func (n *noteDialog) denial() *approvaldv1.ResolveApprovalRequest {
+// confirmKey sends a text that has been ended.
+func (n *noteDialog) confirmKey() string {
+	if n.question != nil {
+		return "a"
+	}
+	return "d"
+}
+
+func (n *noteDialog) request() *approvaldv1.ResolveApprovalRequest {
+	if n.question != nil {
+		return &approvaldv1.ResolveApprovalRequest{Decision: approvaldv1.Decision_DECISION_ALLOW_ONCE, Answer: chattext.ReadAnswer(n.question, string(n.text))}
+	}
 	return &approvaldv1.ResolveApprovalRequest{Decision: approvaldv1.Decision_DECISION_DENY, Note: string(n.text)}
 }
 
@@ -38,15 +53,15 @@ func (m *model) pressInNote(k key) {
 	}
 	switch r, size := utf8.DecodeRuneInString(k.name); {
 	case m.sending:
-	case note.ended && k.name == "d" && !k.pasted:
+	case note.ended && k.name == note.confirmKey() && !k.pasted:
 		if m.mayAnswer(k) {
-			m.hold(k, note.denial())
+			m.hold(k, note.request())
 		}
 	case note.ended && k.name != "esc":
 		m.unsettle(k)
 	case size == len(k.name) && !unicode.IsControl(r):
 		if len(note.text) == maxNote {
-			m.message = cli.Line{cli.Yellow("A note holds at most 2,000 characters.")}
+			m.message = cli.Line{cli.Yellow("A note or an answer holds at most 2,000 characters.")}
 		} else {
 			note.text = append(note.text, r)
 		}
@@ -58,11 +73,13 @@ func (m *model) pressInNote(k key) {
 	case k.name == "esc" || k.name == "enter" && note.void:
 		m.note = nil
 		m.unsettle(k)
+	case k.name == "enter" && note.question != nil && note.request().GetAnswer() == nil:
+		m.message = cli.Line{cli.Yellow("Nothing was sent. Answer with " + view.Takes(note.question) + ".")}
 	case k.name == "enter" && note.hasty:
 		note.ended = true
 		m.unsettle(k)
 	case k.name == "enter" && m.live:
-		m.send(note.denial())
+		m.send(note.request())
 	}
 }
 

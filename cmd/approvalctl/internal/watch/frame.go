@@ -9,6 +9,7 @@ import (
 
 	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/view"
+	"github.com/approvald/approvald/internal/words"
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/sdk"
 )
@@ -70,6 +71,9 @@ func (m *model) heading() cli.Line {
 	if m.guarded != nil {
 		line = append(line, cli.Red(fmt.Sprintf("  %s denied: a call by %s touched approvald itself", m.guarded.GetId(), view.Requester(m.guarded))))
 	}
+	if len(m.notices) > 0 && m.current != nil {
+		line = append(line, cli.Yellow("  Notice "+view.Notice(m.notices[len(m.notices)-1])))
+	}
 	return line
 }
 
@@ -77,9 +81,9 @@ func (m *model) list(columns, height int, now time.Time) []cli.Line {
 	first := max(0, min(m.row-height/2, len(m.pending)-height))
 	var cells [][]cli.Span
 	for _, approval := range m.pending[first:min(first+height, len(m.pending))] {
-		marker, summary := cli.Plain(" "), cli.Plain(view.Summary(approval))
+		marker, summary := cli.Plain(" "), cli.Plain(view.Row(approval))
 		if approval.GetId() == m.current.GetId() {
-			marker, summary = cli.Bold("▸"), cli.Bold(view.Summary(approval))
+			marker, summary = cli.Bold("▸"), cli.Bold(view.Row(approval))
 		}
 		left := fmt.Sprintf("%6s", view.Left(approval, now.Add(m.skew)))
 		cells = append(cells, []cli.Span{marker, cli.Cyan(approval.GetId()), cli.Plain(left), cli.Plain(view.Requester(approval)), summary})
@@ -93,7 +97,13 @@ func (m *model) body(columns int) (lines []cli.Line, position string) {
 		if !m.live {
 			return nil, ""
 		}
-		return []cli.Line{nil, {cli.Plain("  Nothing is pending. Requests appear here as they come.")}}, ""
+		lines = []cli.Line{nil, {cli.Plain("  Nothing is pending. Requests appear here as they come.")}, nil}
+		sheet := view.Sheet{Columns: columns}
+		for _, notice := range slices.Backward(m.notices) {
+			sheet.Text(notice.GetCreateTime().AsTime().Local().Format(time.TimeOnly), "Notice "+view.Notice(notice))
+		}
+		lines = append(lines, sheet.Lines...)
+		return lines[:min(len(lines), m.page)], ""
 	}
 	if m.sheet.Columns != columns {
 		m.sheet = view.Sheet{Columns: columns}
@@ -115,10 +125,14 @@ func (m *model) footer(columns int, now time.Time) []cli.Line {
 	case m.note != nil && m.note.void:
 		return append([]cli.Line{m.message}, hints(columns, hint{"esc", "back", true})...)
 	case m.note != nil:
-		typed := cli.Line{cli.Bold("Note: "), cli.Writing(string(m.note.text)), cli.Inverse(" ")}.Wrap(columns)
-		next := hint{"enter", "deny", m.live && !m.sending}
+		prompt, does, confirms := "Note: ", "deny", "deny with this note"
+		if m.note.question != nil {
+			prompt, does, confirms = "Answer ("+view.Takes(m.note.question)+"): ", "answer", "send this answer"
+		}
+		typed := cli.Line{cli.Bold(prompt), cli.Writing(string(m.note.text)), cli.Inverse(" ")}.Wrap(columns)
+		next := hint{"enter", does, m.live && !m.sending}
 		if m.note.ended {
-			next = hint{"d", "deny with this note", steady}
+			next = hint{m.note.confirmKey(), confirms, steady}
 		} else if m.note.hasty {
 			next.does = "done"
 		}
@@ -139,8 +153,12 @@ func (m *model) footer(columns int, now time.Time) []cli.Line {
 	offers := func(decision approvaldv1.Decision) bool {
 		return steady && m.readAll && view.Offers(m.current, decision)
 	}
+	allow := "allow"
+	if words.NeedsAnswer(m.current.GetPresentation()) {
+		allow = "answer…"
+	}
 	return append([]cli.Line{m.message}, hints(columns,
-		hint{"a", "allow", offers(approvaldv1.Decision_DECISION_ALLOW_ONCE)},
+		hint{"a", allow, offers(approvaldv1.Decision_DECISION_ALLOW_ONCE)},
 		hint{"A", "always…", offers(approvaldv1.Decision_DECISION_ALLOW_ALWAYS)},
 		hint{"d", "deny", steady},
 		hint{"n", "deny with a note", steady},

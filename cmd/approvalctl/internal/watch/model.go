@@ -6,6 +6,7 @@ import (
 
 	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/view"
+	"github.com/approvald/approvald/internal/chattext"
 	"github.com/approvald/approvald/internal/words"
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/sdk"
@@ -14,6 +15,8 @@ import (
 // settleTime is how long a request must have stood still on the screen before a key can answer it.
 // It is longer than a keyboard's delay before repeating, so a key that is held down answers only one.
 const settleTime = 750 * time.Millisecond
+
+const keptNotices = 5
 
 // service is what the inbox asks of approvald. Both calls return at once, and the model is told the result later.
 type service interface {
@@ -53,6 +56,8 @@ type model struct {
 	message cli.Line
 	// guarded is the latest call that the built-in rule denied. It stays in the heading, where no key clears it.
 	guarded *approvaldv1.Approval
+	// notices are the latest few, oldest first.
+	notices []*approvaldv1.Notice
 }
 
 type placement struct {
@@ -71,6 +76,8 @@ func (m *model) apply(update sdk.Update, now time.Time) {
 	switch approval := update.Event.GetApproval(); {
 	case update.Outage != nil:
 		m.live, m.outage = false, update.Outage
+	case update.Notice != nil:
+		m.notices = append(m.notices[max(0, len(m.notices)-keptNotices+1):], update.Notice)
 	case update.Replay != nil:
 		m.live, m.outage, m.partial = true, nil, update.Replay.GetTruncated()
 		m.skew = update.Replay.GetServerTime().AsTime().Sub(now)
@@ -152,7 +159,10 @@ func (m *model) pressInList(k key) {
 	case "G", "end":
 		m.scroll = len(m.sheet.Lines)
 	case "a":
-		if m.mayAllow(k, approvaldv1.Decision_DECISION_ALLOW_ONCE) {
+		may := m.mayAllow(k, approvaldv1.Decision_DECISION_ALLOW_ONCE)
+		if shown := m.current.GetPresentation(); words.NeedsAnswer(shown) {
+			m.note = &noteDialog{question: shown.GetQuestion(), void: !may, opened: k.at}
+		} else if may {
 			m.hold(k, &approvaldv1.ResolveApprovalRequest{Decision: approvaldv1.Decision_DECISION_ALLOW_ONCE})
 		}
 	case "A":
@@ -207,12 +217,25 @@ func (m *model) mayAllow(k key, decision approvaldv1.Decision) bool {
 	case !m.mayAnswer(k):
 	case !view.Offers(m.current, decision):
 		m.message = cli.Line{cli.Yellow("This request does not offer that answer.")}
+	case chattext.ShowsOnlyStart(m.current.GetPresentation()):
+		m.message = cli.Line{cli.Yellow("An attachment has not arrived whole, so nothing was sent.")}
 	case !m.readAll:
 		m.message = cli.Line{cli.Yellow("There is more below. Read to the end first: space, or G.")}
 	default:
 		return true
 	}
 	return false
+}
+
+// attachmentsRead puts the whole request in place of the one on show, to be read to its new end.
+func (m *model) attachmentsRead(of, whole *approvaldv1.Approval, err error) {
+	switch {
+	case of != m.current:
+	case err != nil:
+		m.message = cli.Line{cli.Red(sdk.Message(err))}
+	default:
+		m.current, m.readAll, m.sheet = whole, false, view.Sheet{}
+	}
 }
 
 func (m *model) send(req *approvaldv1.ResolveApprovalRequest) {
@@ -231,7 +254,7 @@ func (m *model) resolved(resp *approvaldv1.ResolveApprovalResponse, err error) {
 	m.note, m.stale = nil, true
 	m.inbox.Apply(sdk.Update{Event: &approvaldv1.ApprovalEvent{Approval: resp.GetApproval()}})
 	// After a lost reply, the decision that was sent may well be this one's own.
-	if resp.GetApplied() || resp.GetApproval().GetOutcome().GetDecision() == m.sent {
+	if outcome := resp.GetApproval().GetOutcome(); resp.GetApplied() || outcome.GetDecision() == m.sent && outcome.GetAnswer() == nil {
 		m.sayOutcome(resp.GetApproval(), " ")
 	} else {
 		m.sayOutcome(resp.GetApproval(), " was already ")
@@ -242,5 +265,5 @@ func (m *model) resolved(resp *approvaldv1.ResolveApprovalResponse, err error) {
 }
 
 func (m *model) sayOutcome(approval *approvaldv1.Approval, verb string) {
-	m.message = slices.Concat(cli.Line{cli.Cyan(approval.GetId()), cli.Plain(verb)}, view.Outcome(approval), cli.Line{cli.Dim("  " + view.Summary(approval))})
+	m.message = slices.Concat(cli.Line{cli.Cyan(approval.GetId()), cli.Plain(verb)}, view.Outcome(approval), cli.Line{cli.Dim("  " + view.Row(approval))})
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/view"
+	"github.com/approvald/approvald/internal/chattext"
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/sdk"
 )
@@ -35,6 +36,8 @@ type session struct {
 	drawn  string
 	bell   bool
 	err    error
+	// onShow is the request whose attachments were last looked at.
+	onShow *approvaldv1.Approval
 	// unsubscribe ends the present subscription.
 	unsubscribe context.CancelFunc
 }
@@ -78,6 +81,7 @@ func (s *session) loop() error {
 				s.model.sendHeld(time.Now())
 			}
 			s.draw()
+			s.readAttachments()
 			if s.model.partial && len(s.model.pending) == 0 {
 				// Only a new replay brings what the last one had no room for.
 				s.unsubscribe()
@@ -123,14 +127,14 @@ func (s *session) subscribe() {
 }
 
 func (s *session) follow(ctx context.Context) {
-	for update, err := range s.client.Subscribe(ctx, &approvaldv1.SubscribeApprovalsRequest{}) {
+	for update, err := range s.client.Subscribe(ctx, &approvaldv1.SubscribeApprovalsRequest{Notices: true}) {
 		s.do(func() {
 			if ctx.Err() != nil {
 				return
 			}
 			s.err = err
 			s.model.apply(update, time.Now())
-			s.bell = s.bell || update.Event.GetApproval().GetStatus() == approvaldv1.Status_STATUS_PENDING && !update.Event.GetQuiet()
+			s.bell = s.bell || update.Notice != nil || update.Event.GetApproval().GetStatus() == approvaldv1.Status_STATUS_PENDING && !update.Event.GetQuiet()
 		})
 	}
 }
@@ -140,6 +144,18 @@ func (s *session) resolve(req *approvaldv1.ResolveApprovalRequest) {
 		resp, err := s.client.Resolve(s.ctx, req)
 		s.do(func() { s.model.resolved(resp, err) })
 	}()
+}
+
+// readAttachments fetches what a request that has come on show has only the start of.
+func (s *session) readAttachments() {
+	approval := s.model.current
+	if approval != s.onShow && chattext.ShowsOnlyStart(approval.GetPresentation()) {
+		go func() {
+			whole, err := view.WithAttachments(s.ctx, s.client, approval)
+			s.do(func() { s.model.attachmentsRead(approval, whole, err) })
+		}()
+	}
+	s.onShow = approval
 }
 
 func (s *session) preview(approval *approvaldv1.Approval, terms *approvaldv1.GrantTerms) {

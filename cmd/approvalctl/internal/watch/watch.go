@@ -22,10 +22,12 @@ func Command() *cobra.Command {
   a  allow once      d  deny                j, k       next, previous request
   A  allow always    n  deny with a note    space, b   scroll a long request
 
+On a question, a asks for the answer: type a choice's number or words, or your own, and Enter.
+
 A key answers only if it stands alone, with a short pause before and after it, and not a request
 that has only just appeared or moved. A long request can be allowed once its end has been shown.
 
-With --json, or without a terminal, it prints one line for each change, and is no route.`,
+With --json, or without a terminal, it prints one line for each change and notice, and is no route.`,
 		Args: cli.Args(),
 		RunE: cli.WithAdmin(func(cmd *cobra.Command, client *sdk.Client, _ []string) error {
 			// Wrong settings should fail here, rather than look like an outage that will pass.
@@ -44,7 +46,7 @@ With --json, or without a terminal, it prints one line for each change, and is n
 
 func printChanges(cmd *cobra.Command, client *sdk.Client) error {
 	out := cli.Stdout(cmd)
-	for update, err := range client.Subscribe(cmd.Context(), &approvaldv1.SubscribeApprovalsRequest{Passive: true}) {
+	for update, err := range client.Subscribe(cmd.Context(), &approvaldv1.SubscribeApprovalsRequest{Passive: true, Notices: true}) {
 		if err != nil {
 			return err
 		}
@@ -57,15 +59,21 @@ func printChanges(cmd *cobra.Command, client *sdk.Client) error {
 		if update.Event != nil {
 			message.Message, events = &approvaldv1.SubscribeApprovalsResponse_Event{Event: update.Event}, append(events, update.Event)
 		}
+		if update.Notice != nil {
+			message.Message = &approvaldv1.SubscribeApprovalsResponse_Notice{Notice: update.Notice}
+		}
 		if cli.WantsJSON(cmd) {
 			if err := out.JSONLine(message); err != nil {
 				return err
 			}
 			continue
 		}
+		if update.Notice != nil {
+			out.Linef("%s  notice %s", time.Now().Format(time.TimeOnly), view.Notice(update.Notice))
+		}
 		for _, event := range events {
 			approval := event.GetApproval()
-			out.Linef("%s  %s  %s  %s", time.Now().Format(time.TimeOnly), approval.GetId(), view.Outcome(approval), view.Summary(approval))
+			out.Linef("%s  %s  %s  %s", time.Now().Format(time.TimeOnly), approval.GetId(), view.Outcome(approval), view.Row(approval))
 		}
 	}
 	return nil
