@@ -1,5 +1,5 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { DecisionJson } from "../gen/approvald/v1/approval_pb";
+import type { AnswerJson, DecisionJson } from "../gen/approvald/v1/approval_pb";
 import type { GrantTermsJson } from "../gen/approvald/v1/grant_pb";
 import { type Entry, live, resolve } from "../state/approvals";
 import { Icon, Spinner } from "../ui/Icon";
@@ -16,9 +16,11 @@ interface Props {
   overdue: boolean;
   /** Set while part of the request is out of sight. It then takes the place of both ways to allow. */
   unfold?: { label: string; run(): void };
+  /** Set for a question that needs one: what has been picked and typed so far. */
+  answer?: AnswerJson;
 }
 
-export function Actions({ entry, guard, overdue, unfold }: Props) {
+export function Actions({ entry, guard, overdue, unfold, answer }: Props) {
   const { id, approval, attempt, failure } = entry;
   const [note, setNote] = useState<string>();
   const [choosingGrant, setChoosingGrant] = useState(false);
@@ -33,6 +35,14 @@ export function Actions({ entry, guard, overdue, unfold }: Props) {
   const offers = (decision: DecisionJson) => !unfold && approval.presentation?.decisions?.includes(decision);
   const send = (decision: DecisionJson, grant?: GrantTermsJson) =>
     resolve(id, { decision, note: note?.trim() || undefined, grant });
+  const [hinted, setHinted] = useState(false);
+  const given = { ...answer, text: answer?.text?.trim() || undefined };
+  const unanswered = !given.text && !given.choiceIndexes?.length;
+  const sendAnswer = () => {
+    setHinted(unanswered);
+    if (!unanswered)
+      void resolve(id, { decision: "DECISION_ALLOW_ONCE", note: note?.trim() || undefined, answer: given });
+  };
   const guarded = (action: () => void) => () => {
     if (!frozen && guard.holds()) action();
   };
@@ -51,6 +61,7 @@ export function Actions({ entry, guard, overdue, unfold }: Props) {
   return (
     <footer class={frozen ? "actions frozen" : "actions"}>
       <Problem>{failure}</Problem>
+      <Problem>{hinted && unanswered && "Nothing was sent. Give your answer above first."}</Problem>
       {attempt?.checking && (
         <p class="notice warn">
           <Spinner />
@@ -85,7 +96,9 @@ export function Actions({ entry, guard, overdue, unfold }: Props) {
           button("DECISION_ALLOW_ALWAYS", "always", "Allow always…", () => setChoosingGrant(true))}
         {button("DECISION_DENY", "deny", "Deny", () => send("DECISION_DENY"))}
         {offers("DECISION_ALLOW_ONCE") &&
-          button("DECISION_ALLOW_ONCE", "primary allow", "Allow once", () => send("DECISION_ALLOW_ONCE"))}
+          (answer
+            ? button("DECISION_ALLOW_ONCE", "primary allow", "Send answer", sendAnswer)
+            : button("DECISION_ALLOW_ONCE", "primary allow", "Allow once", () => send("DECISION_ALLOW_ONCE")))}
         {unfold && (
           <button type="button" class="button unfold" onClick={unfold.run}>
             {unfold.label}

@@ -1,6 +1,6 @@
 import { useComputed } from "@preact/signals";
 import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { ApprovalJson } from "../gen/approvald/v1/approval_pb";
+import type { AnswerJson, ApprovalJson } from "../gen/approvald/v1/approval_pb";
 import { approvalPath } from "../router";
 import { type Entry, isOpen } from "../state/approvals";
 import { msUntil } from "../state/clock";
@@ -8,21 +8,26 @@ import { Icon } from "../ui/Icon";
 import { Link, Mark, plural, RelativeTime } from "../ui/parts";
 import { useSteady } from "../ui/steady";
 import { Actions } from "./Actions";
+import { useAttachments } from "./Attachments";
 import { marked } from "./Code";
+import { AnswerFields } from "./Question";
 import { extentOf, Request } from "./Request";
 import { useScrolledPast } from "./scrolledPast";
-import { describeKind, requesterOf } from "./words";
+import { describeKind, needsAnswer, requesterOf } from "./words";
 
 const INBOX_LINES = 14;
 const INBOX_CHARACTERS = 900;
 
-/** One approval. Alone on a page it is always shown whole; in the inbox a long one starts folded. */
+/** One approval. Alone on a page it is shown whole, but for a long attachment; in the inbox a long one starts folded. */
 export function Card({ entry, alone }: { entry: Entry; alone?: boolean }) {
   const { id, approval, attempt } = entry;
   const element = useRef<HTMLElement>(null);
   const guard = useSteady(element);
   const titleId = useId();
   const [unfolded, setUnfolded] = useState(false);
+  const attached = useAttachments(approval);
+  const [answer, setAnswer] = useState<AnswerJson>({});
+  const question = approval.presentation?.question;
   const overdue = useComputed(() => msUntil(approval.expireTime) <= 0).value;
 
   // When a card that was scrolled through leaves, the next one is to be read from its start.
@@ -41,13 +46,14 @@ export function Card({ entry, alone }: { entry: Entry; alone?: boolean }) {
   const long = !alone && (lines > INBOX_LINES || characters > INBOX_CHARACTERS);
   const folded = long && !unfolded;
   const unfold = {
-    label: lines > INBOX_LINES ? `Read ${plural(lines, "line")}` : "Read all of it",
+    label: lines > INBOX_LINES && !attached.folded ? `Read ${plural(lines, "line")}` : "Read all of it",
     run: () => {
       // Allow takes this button's place, even if the card does not grow.
       guard.disarm();
       // The button that has the focus is about to go, and the card is to stay picked.
       element.current?.focus({ preventScroll: true });
       setUnfolded(true);
+      if (attached.folded && !attached.busy) attached.unfold();
     },
   };
   const { wish, icon } = describeKind(approval);
@@ -72,8 +78,24 @@ export function Card({ entry, alone }: { entry: Entry; alone?: boolean }) {
         <Heading id={titleId}>{alone ? title : <Link to={approvalPath(id)}>{title}</Link>}</Heading>
         {open ? <Countdown approval={approval} /> : <RelativeTime of={approval.createTime} />}
       </header>
-      <Request approval={approval} full={alone} />
-      {open && <Actions entry={entry} guard={guard} overdue={overdue} unfold={folded ? unfold : undefined} />}
+      <Request approval={approval} attached={attached} full={alone}>
+        {question && (
+          <AnswerFields
+            question={question}
+            answer={open ? answer : (approval.outcome?.answer ?? {})}
+            onChange={open ? setAnswer : undefined}
+          />
+        )}
+      </Request>
+      {open && (
+        <Actions
+          entry={entry}
+          guard={guard}
+          overdue={overdue}
+          unfold={folded || attached.folded ? unfold : undefined}
+          answer={needsAnswer(approval.presentation) ? answer : undefined}
+        />
+      )}
     </article>
   );
 }

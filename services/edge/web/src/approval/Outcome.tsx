@@ -4,7 +4,7 @@ import { approvalPath } from "../router";
 import { type Entry, NOTE_MASKED } from "../state/approvals";
 import { Badge, exactTime, Link, Mark, RelativeTime } from "../ui/parts";
 import { marked } from "./Code";
-import { describeOutcome, headline, requesterOf, whoAnswered } from "./words";
+import { answerLines, describeOutcome, headline, originOf, requesterOf, whoAnswered } from "./words";
 
 function stateOf({ approval: { status, outcome }, settled }: Entry): string {
   if (settled === "elsewhere" && outcome?.reason === "REASON_USER") return "resolved-elsewhere";
@@ -41,6 +41,14 @@ export function Outcome({ entry }: { entry: Entry }) {
       {why && <p>{why}</p>}
       <time dateTime={outcome?.resolveTime}>{exactTime(outcome?.resolveTime)}</time>
       {entry.settled === "unclear" && <p>The reply to your answer was lost. This is what was recorded.</p>}
+      {outcome?.answer && (
+        <figure class="quote">
+          <figcaption>The answer</figcaption>
+          <blockquote class="lines" dir="auto">
+            {marked(answerLines(outcome.answer).join("\n"))}
+          </blockquote>
+        </figure>
+      )}
       {outcome?.note && (
         <figure class="quote">
           <figcaption>{captionOfNote(entry.approval)}</figcaption>
@@ -57,6 +65,7 @@ export function Outcome({ entry }: { entry: Entry }) {
 export function OutcomeRow({ approval }: { approval: ApprovalJson }) {
   const { title, tone, icon } = describeOutcome(approval);
   const { outcome } = approval;
+  const origin = originOf(approval.presentation?.context);
   return (
     <li data-id={approval.id}>
       <Link to={approvalPath(approval.id)} class="row">
@@ -71,6 +80,8 @@ export function OutcomeRow({ approval }: { approval: ApprovalJson }) {
           <span class="row-detail">
             {marked(`${title} ${whoAnswered(outcome)}`)} · <bdi class="whole">{marked(requesterOf(approval))}</bdi>
           </span>
+          {origin && <span class="row-detail clip">Says it is {marked(origin)}</span>}
+          {outcome?.answer && <q class="row-detail clip">{marked(answerLines(outcome.answer).join(", "))}</q>}
           {outcome?.note && <q class="row-detail clip">{outcome.note}</q>}
         </span>
       </Link>

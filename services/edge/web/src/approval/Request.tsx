@@ -10,8 +10,10 @@ import type {
 import { Icon } from "../ui/Icon";
 import { Badge, exactTime, plural } from "../ui/parts";
 import { fingerprint } from "../views/deviceParts";
+import { type Attached, Attachments } from "./Attachments";
 import { Code, commandLines, marked, textLines } from "./Code";
-import { describeRisks } from "./words";
+import { RequestersLink } from "./Question";
+import { describeRisks, originOf } from "./words";
 
 const LONG_CHARACTERS = 200;
 
@@ -23,15 +25,26 @@ const SEVERITIES = {
 };
 
 /** How much there is to read. */
-export function extentOf({ exec, plugin }: PresentationJson = {}): { lines: number; characters: number } {
-  const texts = [exec?.command, ...(exec?.argv ?? []), plugin?.detail, plugin?.arguments].filter(Boolean);
-  const text = texts.join("\n");
+export function extentOf({ exec, plugin, question, attachments = [] }: PresentationJson = {}): {
+  lines: number;
+  characters: number;
+} {
+  const texts = [exec?.command, ...(exec?.argv ?? []), plugin?.detail, plugin?.arguments, question?.detail];
+  const text = [...texts, ...attachments.map((file) => file.preview)].filter(Boolean).join("\n");
   const breaks = exec?.spans?.filter((span) => span.role === "SPAN_ROLE_NEWLINE").length ?? 0;
   return { lines: text.split("\n").length + breaks, characters: text.length };
 }
 
-export function Request({ approval, full }: { approval: ApprovalJson; full?: boolean }) {
-  const { exec, plugin, systemAgent } = approval.presentation ?? {};
+interface Props {
+  approval: ApprovalJson;
+  attached: Attached;
+  full?: boolean;
+  /** The fields for a question's answer. */
+  children?: ComponentChildren;
+}
+
+export function Request({ approval, attached, full, children }: Props) {
+  const { exec, plugin, systemAgent, question, context } = approval.presentation ?? {};
   const risks = describeRisks(approval);
   const prose = plugin ?? systemAgent;
   const { lines, characters } = extentOf(approval.presentation);
@@ -49,6 +62,7 @@ export function Request({ approval, full }: { approval: ApprovalJson; full?: boo
           <p class="lines">{marked(prose.description)}</p>
         </div>
       )}
+      {question && <p class="prose prose-title">{marked(question.title)}</p>}
       {risks.length > 0 && (
         <ul class="risks" aria-label="Risks">
           {risks.map(([name, meaning]) => (
@@ -66,6 +80,15 @@ export function Request({ approval, full }: { approval: ApprovalJson; full?: boo
       {open.length > 0 && <OpenParts open={open} />}
       {plugin?.detail && <Code label="Details" lines={textLines(plugin.detail)} />}
       {plugin?.arguments && <Code label="Arguments" lines={textLines(plugin.arguments)} />}
+      {question?.detail && <Code label="Details" lines={textLines(question.detail)} />}
+      <Attachments attached={attached} />
+      <RequestersLink link={question?.link} />
+      {context?.task && (
+        <figure class="quote">
+          <figcaption>The requester says its task is</figcaption>
+          <blockquote class="lines">{marked(context.task)}</blockquote>
+        </figure>
+      )}
       {exec?.warning && (
         <figure class="quote">
           <figcaption>The requester says</figcaption>
@@ -73,6 +96,7 @@ export function Request({ approval, full }: { approval: ApprovalJson; full?: boo
         </figure>
       )}
       {!factsFirst && facts}
+      {children}
       {full && (
         <details class="more">
           <summary>
@@ -150,6 +174,7 @@ function factsOf({ presentation, durable }: ApprovalJson): Fact[] {
     ],
     ["Variables", literal(exec?.envNames?.join(", "))],
     ["Agent", agentId !== requesterName && plain(agentId)],
+    ["Says it is", plain(originOf(presentation?.context))],
     ["Ask rule", plain([askRule, askReason].filter(Boolean).join(": "))],
     ["Proposal", literal(systemAgent?.proposalHash)],
     ["Durable", durable && "Kept when approvald restarts"],

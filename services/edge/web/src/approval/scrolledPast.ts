@@ -13,7 +13,7 @@ export function useScrolledPast(card: RefObject<HTMLElement | null>, enabled: bo
   useLayoutEffect(() => {
     const request = card.current?.querySelector(".request");
     if (!enabled || !request) return;
-    const code = [...request.querySelectorAll(".code")].at(-1) ?? request;
+    const code = [...request.querySelectorAll(".code, .answers, .own-words")].at(-1) ?? request;
     const below = request.getBoundingClientRect().bottom - code.getBoundingClientRect().bottom;
     const observer = new IntersectionObserver(
       (changes) => setPast(!changes.at(-1)?.isIntersecting),

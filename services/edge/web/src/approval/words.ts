@@ -1,6 +1,7 @@
 // How the API's values are put to people.
 
-import type { ApprovalJson, OutcomeJson } from "../gen/approvald/v1/approval_pb";
+import type { RequesterContextJson } from "../gen/approvald/v1/action_pb";
+import type { AnswerJson, ApprovalJson, OutcomeJson, PresentationJson } from "../gen/approvald/v1/approval_pb";
 import type { IconName } from "../ui/Icon";
 
 export function describeRisks({ riskDescriptions = [] }: ApprovalJson): [name: string, meaning: string][] {
@@ -11,6 +12,7 @@ export function describeRisks({ riskDescriptions = [] }: ApprovalJson): [name: s
 
 export function describeKind({ kind, presentation }: ApprovalJson): { wish: string; icon: IconName } {
   if (kind === "KIND_EXEC") return { wish: "wants to run a command", icon: "terminal" };
+  if (kind === "KIND_QUESTION") return { wish: "asks a question", icon: "question" };
   if (kind === "KIND_SYSTEM_AGENT") return { wish: "wants to change its own system", icon: "settings" };
   return { wish: presentation?.plugin?.toolName ? "wants to use a tool" : "asks for approval", icon: "tool" };
 }
@@ -18,10 +20,18 @@ export function describeKind({ kind, presentation }: ApprovalJson): { wish: stri
 export const requesterOf = ({ presentation }: ApprovalJson) =>
   presentation?.requesterName || presentation?.agentId || "An agent";
 
+/** What a requester says about itself, on one line. Show it as a claim. */
+export const originOf = ({ program, project, branch, sessionLabel }: RequesterContextJson = {}) =>
+  [program, [project, branch && `(${branch})`].filter(Boolean).join(" "), sessionLabel].filter(Boolean).join(" · ");
+
+export const needsAnswer = ({ question }: PresentationJson = {}) => !!(question?.choices?.length || question?.freeText);
+
+export const answerLines = ({ choices = [], text }: AnswerJson = {}) => (text ? [...choices, text] : choices);
+
 /** A few words that tell one approval from another. Never enough to decide on. */
 export function headline({ presentation }: ApprovalJson): string {
-  const { exec, plugin, systemAgent } = presentation ?? {};
-  const chars = [...(exec?.argv?.join(" ") || exec?.command || (plugin ?? systemAgent)?.title || "")];
+  const { exec, plugin, systemAgent, question } = presentation ?? {};
+  const chars = [...(exec?.argv?.join(" ") || exec?.command || (plugin ?? systemAgent ?? question)?.title || "")];
   const lineEnd = exec?.argv?.length ? undefined : exec?.spans?.find((span) => span.role === "SPAN_ROLE_NEWLINE");
   const end = Math.min(lineEnd?.start || chars.length, 120);
   return chars.slice(0, end).join("") + (end < chars.length ? " …" : "");
@@ -86,7 +96,7 @@ export function describeOutcome(approval: ApprovalJson): OutcomeWords {
   switch (status) {
     case "STATUS_ALLOWED": {
       const extent = outcome?.decision === "DECISION_ALLOW_ALWAYS" ? "always" : "once";
-      return { title: `Allowed ${extent}`, tone: "good", icon: "check", why };
+      return { title: outcome?.answer ? "Answered" : `Allowed ${extent}`, tone: "good", icon: "check", why };
     }
     case "STATUS_DENIED":
       return { title: "Denied", tone: "bad", icon: "cross", why };

@@ -8,6 +8,7 @@ import type { ApprovalJson, DecisionJson } from "../gen/approvald/v1/approval_pb
 import type { ReplayJson, ResolveApprovalRequestJson } from "../gen/approvald/v1/approval_service_pb";
 import { announce, clearAnnouncement } from "./announce";
 import { setServerTime } from "./clock";
+import { addNotice, notices } from "./notices";
 
 export interface Entry {
   id: string;
@@ -170,8 +171,12 @@ export function followApprovals(): () => void {
   const subscribe = () =>
     follow(
       "ApprovalService/SubscribeApprovals",
-      {},
-      ({ replay, event }) => (replay ? applyReplay(replay) : applyEvent(event?.approval ?? {}, event?.quiet)),
+      { notices: true },
+      ({ replay, event, notice }) => {
+        if (replay) applyReplay(replay);
+        if (event) applyEvent(event.approval ?? {}, event.quiet);
+        if (notice) addNotice(notice);
+      },
       (error) => {
         live.value = false;
         if (reasonOf(error) === "ERROR_REASON_FORBIDDEN") refusal.value = explain(error);
@@ -188,6 +193,7 @@ export function followApprovals(): () => void {
     stopRefilling();
     stop();
     entries.value = new Map();
+    notices.value = [];
     clearAnnouncement();
     live.value = false;
     replays.value = 0;
@@ -196,7 +202,7 @@ export function followApprovals(): () => void {
 
 export const NOTE_MASKED = "Part of your note looked like a secret, so the requester gets *** in its place.";
 
-export type Verdict = Pick<ResolveApprovalRequestJson, "note" | "grant"> & { decision: DecisionJson };
+export type Verdict = Pick<ResolveApprovalRequestJson, "note" | "grant" | "answer"> & { decision: DecisionJson };
 
 /** Sends an answer. The entry stays frozen until the ledger has said what became of it. */
 export async function resolve(id: string, verdict: Verdict): Promise<void> {

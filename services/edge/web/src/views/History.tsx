@@ -8,7 +8,13 @@ import { Busy, Empty, Link, Loading, PageHeader, Problem } from "../ui/parts";
 
 const FILTERS = {
   status: { "": "Any outcome", allowed: "Allowed", denied: "Denied", expired: "Expired", cancelled: "Cancelled" },
-  kind: { "": "Any kind", exec: "Commands", plugin: "Tools and plugins", system_agent: "System changes" },
+  kind: {
+    "": "Any kind",
+    exec: "Commands",
+    plugin: "Tools and plugins",
+    system_agent: "System changes",
+    question: "Questions",
+  },
   hours: { "": "Any time", 1: "Last hour", 24: "Last 24 hours", 168: "Last 7 days" },
 };
 const FILTER_NAMES = { status: "Outcome", kind: "Kind", hours: "Period" };

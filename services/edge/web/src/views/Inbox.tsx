@@ -1,9 +1,11 @@
 import { useEffect, useState } from "preact/hooks";
 import { Card } from "../approval/Card";
+import { NoticeRow } from "../approval/NoticeRow";
 import { OutcomeRow } from "../approval/Outcome";
 import { follow } from "../gateway/api";
 import { route } from "../router";
 import { recent, refusal, replays, truncated, waiting } from "../state/approvals";
+import { notices } from "../state/notices";
 import { enablePush, pushState } from "../state/push";
 import { useTask } from "../ui/hooks";
 import { Icon } from "../ui/Icon";
@@ -63,6 +65,7 @@ export function Inbox() {
           Show more ({more} left)
         </button>
       )}
+      <Group title="Notices" rows={notices.value.map((notice) => <NoticeRow key={notice.id} notice={notice} />)} />
       <Group
         title="Just settled"
         rows={recent.value.map((entry) => <OutcomeRow key={entry.id} approval={entry.approval} />)}

@@ -9,7 +9,7 @@ import { CONFIRM_KEYS } from "../ui/typing";
 
 const HELP = [
   ["Next or previous request", "J", "K"],
-  ["Allow once", "A", CONFIRM_KEYS],
+  ["Allow once, or send the answer", "A", CONFIRM_KEYS],
   ["Deny", "D", CONFIRM_KEYS],
   ["Deny with a note", "N", CONFIRM_KEYS],
   ["Allow always…", "W"],
@@ -58,7 +58,7 @@ function actOnCard(key: string): boolean {
   const actions: Record<string, () => void> = {
     a: () => find(".allow, .unfold")?.focus(),
     d: () => find(".deny")?.focus(),
-    n: () => (find("textarea") ? find("textarea")?.focus() : find(".add-note")?.click()),
+    n: () => (find(".note-field") ? find(".note-field textarea")?.focus() : find(".add-note")?.click()),
     w: () => find(".always")?.click(),
     o: () => navigate(approvalPath(card.dataset.id)),
   };
