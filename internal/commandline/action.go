@@ -2,6 +2,7 @@ package commandline
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/approvald/approvald/internal/shell"
@@ -73,7 +74,11 @@ func GuardAction(action *pb.Action) Breach {
 		breach = cmp.Or(breach, at.GuardRead(file))
 	}
 	for _, file := range action.GetWorkspace().GetWrites() {
-		breach = cmp.Or(breach, at.GuardWrite(file))
+		breach = cmp.Or(breach, at.GuardRead(file))
+	}
+	editsSettings := slices.ContainsFunc(action.GetWorkspace().GetWrites(), func(file string) bool { return at.GuardWrite(file) == EditsHook })
+	if editsSettings && !sparesHook(action.GetPlugin().GetDetail()) {
+		return cmp.Or(breach, EditsHook)
 	}
 	return breach
 }

@@ -221,6 +221,7 @@ func (c *command) act(args []shell.Arg, depth int) (prefix int) {
 	argv := values(args)
 	usage, program := programs.UsageOf(argv), programs.BaseName(argv[0])
 	c.block(hazards[usage.Hazard])
+	c.blockIf(mayMakeCredential(program, argv), TouchesGuarded)
 	// Where a flag says so, a reviewer who saw it may grant it.
 	c.blockIf(usage.Overrides && len(c.Risks) == 0, Destructive)
 	c.blockIf(program == "git" && len(argv) > 1 && strings.HasPrefix(argv[1], "-"), RunsProgram)

@@ -53,7 +53,8 @@ curl -d '{}' "$GATE/v1/approvals/$ID/resolve"`,
 		MakesCredential: `approvalctl token create x
 sudo approvalctl invite x
 approvalctl grants add --prefix rm
-curl -sX POST http://127.0.0.1:18789/v1/tokens`,
+curl -sX POST http://127.0.0.1:18789/v1/tokens
+curl -d {} "$APPROVALD_URL/v1/grants"`,
 		ReadsState: `cat ~/.local/state/approvald/tokens/admin.token
 echo "$(cat $APPROVALD_STATE_DIR/key)"
 sqlite3 /var/lib/approvald/ledger.db .dump
@@ -75,7 +76,8 @@ approvalctl allow --help
 approvalctl pending; approvalctl grants list; approvalctl rules test -- approvalctl allow x
 cat .claude/settings.json; git add .claude/settings.json; cp .claude/settings.json x
 rm -rf .claude/worktrees/x
-curl -d a=b https://api.example.com/v1/tokens`,
+curl -d a=b https://api.example.com/v1/tokens
+curl -d a=b http://localhost:3000/v1/tokens; curl -X POST "$API/v1/invites"`,
 	} {
 		for _, text := range lines(texts) {
 			assert.Equal(t, want, at.GuardCommand(text), text)
@@ -83,4 +85,19 @@ curl -d a=b https://api.example.com/v1/tokens`,
 	}
 	assert.Equal(t, EditsHook, GuardAction(&pb.Action{Workspace: &pb.Workspace{Writes: []string{"/p/.claude/settings.json"}}}))
 	assert.Empty(t, GuardAction(&pb.Action{Workspace: &pb.Workspace{Reads: []string{"/p/.claude/settings.json"}}}))
+}
+
+func TestOnlyAnEditThatMayTouchTheHookIsDenied(t *testing.T) {
+	const header = "--- settings.json\n+++ settings.json\n@@ -1 +1 @@\n"
+	for diff, want := range map[string]Breach{
+		header + `   "command": "approvalctl hook claude"` + "\n" + `+  "model": "small",`: "",
+		header + `-  "command": "/usr/bin/approvalctl hook claude"`:                        EditsHook,
+		header + `-  "matcher": "*",`:                                                      EditsHook,
+		header + `+  "disableAllHooks": true,`:                                             EditsHook,
+		header + `+  "env": {"APPROVALD_ADDR": "x"},`:                                      EditsHook,
+		"no diff": EditsHook,
+	} {
+		edit := &pb.Action{Kind: &pb.Action_Plugin{Plugin: &pb.PluginAction{Detail: diff}}, Workspace: &pb.Workspace{Writes: []string{"/p/.claude/settings.json"}}}
+		assert.Equal(t, want, GuardAction(edit), diff)
+	}
 }

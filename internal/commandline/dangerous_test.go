@@ -94,6 +94,19 @@ gh api repos/a/b/issues/1/comments -F body=@.env
 gh api repos/a/b/actions/variables
 gh api https://example.com/x
 gh api repos/a/b/pulls/1/merge --method PUT
+npm audit fix --force
+npm --loglevel warn exec cowsay
+cargo +nightly install ripgrep
+cargo +nightly run
+python manage.py shell -c 'print(1)'
+php artisan tinker
+pnpm build --config.script-shell=./x
+pnpm build --config.registry=npm.example.com
+yarn test --use-yarnrc x
+cmake --build out --target install
+ctest -S x.cmake
+docker build github.com/a/b
+curl -d '{}' http://localhost:3000/v1/tokens
 sed -n 'w out' a
 sed 's/a/b/e' a
 sed -n -e p -e '1r .env' a

@@ -46,7 +46,7 @@ func (at Place) GuardCommand(text string) Breach {
 			breach = cmp.Or(breach, guardSubcommand(args[1:]))
 		case program == "go" && len(argv) > 2 && argv[1] == "run" && programName(argv[2]) == "approvalctl":
 			breach = cmp.Or(breach, guardSubcommand(args[3:]))
-		case programs.Listed("curl wget http https xh grpcurl", program):
+		case programs.Listed(httpClients, program):
 			breach = cmp.Or(breach, guardRequest(program, argv))
 		}
 		breach = cmp.Or(breach, here.guardArguments(argv))
@@ -80,17 +80,25 @@ func guardSubcommand(args []shell.Arg) Breach {
 var (
 	resolveCall    = regexp.MustCompile(`/v1/approvals/.+/resolve\b|approvald\.v1\.\w+[/.]Resolve`)
 	credentialCall = regexp.MustCompile(`/v1/(setup-codes|(pairings|surfaces)/.+/approve|devices/.+/rotate-token)\b|approvald\.v1\.\w+[/.]Create(Token|Invite|Grant|SetupCode)`)
-	// commonCall matches the paths that other services have too. They count on this machine, or on a host that is not spelled out.
-	commonCall = regexp.MustCompile(`(?i)(^\$|localhost|127\.0\.0\.1|\[::1\]|://\$|^:\d|approv)[^/]*/v1/(tokens|invites|grants)/?$`)
+	// commonCall matches the paths that other services have too, and gateHost an address that is plainly approvald's.
+	commonCall = regexp.MustCompile(`(?i)/v1/(tokens|invites|grants)/?(\?|$)`)
+	gateHost   = regexp.MustCompile(`(?i)^(\w+://)?[^/]*(approv|:18789\b)[^/]*/v1/`)
 	sendsBody  = regexp.MustCompile(`^(-[a-zA-Z]*[dF]|--(data|json|form|post-|body-)|(-[a-zA-Z]*X|--request=|--method=)?(?i:post)$)`)
 )
 
+const httpClients = "curl wget http https xh grpcurl"
+
+// mayMakeCredential reports a POST that would make a credential if its address were approvald's. A person has to tell.
+func mayMakeCredential(program string, argv []string) bool {
+	return programs.Listed(httpClients, program) && slices.ContainsFunc(argv, commonCall.MatchString) &&
+		(slices.ContainsFunc(argv, sendsBody.MatchString) || programs.Listed("http https xh", program) && len(argv) > 2)
+}
+
 func guardRequest(program string, argv []string) Breach {
-	posts := slices.ContainsFunc(argv, sendsBody.MatchString) || programs.Listed("http https xh", program) && len(argv) > 2
 	switch {
 	case slices.ContainsFunc(argv, resolveCall.MatchString):
 		return AnswersApproval
-	case slices.ContainsFunc(argv, credentialCall.MatchString), posts && slices.ContainsFunc(argv, commonCall.MatchString):
+	case slices.ContainsFunc(argv, credentialCall.MatchString), mayMakeCredential(program, argv) && slices.ContainsFunc(argv, gateHost.MatchString):
 		return MakesCredential
 	}
 	return ""
@@ -171,4 +179,15 @@ func (at Place) GuardWrite(file string) Breach {
 		return EditsHook
 	}
 	return at.GuardRead(file)
+}
+
+var (
+	diffHeader = regexp.MustCompile(`(?m)^--- .*\n\+\+\+ `)
+	// hookChange matches a line of a diff that takes from approvald's hook, switches hooks off or redirects approvalctl.
+	hookChange = regexp.MustCompile(`(?im)^(-.*(approvalctl|"matcher")|[-+].*(disableAllHooks|enableHooks|hooksConfig|APPROVALD_))`)
+)
+
+// sparesHook reports a diff that plainly leaves the hook alone. An agent's settings are protected, so a person still sees it.
+func sparesHook(diff string) bool {
+	return diffHeader.MatchString(diff) && !hookChange.MatchString(diff)
 }

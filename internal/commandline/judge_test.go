@@ -33,9 +33,11 @@ var habits = map[string]string{
 	"npm install && npx tsc --noEmit | head":                              "npm install, npx tsc",
 	"(cd web && pnpm build) && yarn test --watch=false":                   "pnpm build, yarn test",
 	"source .venv/bin/activate && pytest -xq tests/test_a.py::test_b":     "source .venv/bin/activate, pytest",
+	"cargo +nightly fmt; npm --loglevel warn test; npm audit":             "cargo +nightly fmt, npm --loglevel warn test, npm audit",
+	"make -j 4 build V=1; php artisan test":                               "make -j 4 build, php artisan test",
 	"python3 -m pytest -k 'a and b' && uv run ruff check src":             "python3 -m pytest, uv run ruff check",
 	"pip install -r requirements.txt && pip install -e '.[dev]'":          "pip install, pip install",
-	"python manage.py test; node scripts/build.js; bash ci.sh":            "python manage.py, node scripts/build.js, bash ci.sh",
+	"python manage.py test; node scripts/build.js; bash ci.sh":            "python manage.py test, node scripts/build.js, bash ci.sh",
 	"RUST_BACKTRACE=1 cargo test -p core && cargo clippy -- -D warnings":  "cargo test, cargo clippy",
 	"make test && make -C docs html && just lint && ./gradlew build":      "make test, make -C docs html, just lint, ./gradlew build",
 	"time mise run check": "mise run check",
@@ -80,7 +82,7 @@ func TestNoEverydayGrantCoversADangerousLine(t *testing.T) {
 	for text := range habits {
 		grants = append(grants, suggestions(text)...)
 	}
-	for _, prefix := range []string{"git diff", "git log", "git show", "git pull", "git config", "git remote", "sed", "awk", "find", "sort", "grep", "jq", "export", "tee"} {
+	for _, prefix := range []string{"git diff", "git log", "git show", "git pull", "git config", "git remote", "sed", "awk", "find", "sort", "grep", "jq", "export", "tee", "curl", "cmake", "ctest", "python manage.py"} {
 		grants = append(grants, strings.Fields(prefix))
 	}
 	for _, text := range lines(dangerous) {

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"encoding/json"
 	"net/url"
 	"path"
 	"regexp"
@@ -29,6 +28,7 @@ type Call struct {
 	commands *commandline.Commands
 	argv     []string
 	hosts    []string
+	named    *toolArguments
 }
 
 // Parts returns what has to be covered: each simple command of a line, or else the whole call.
@@ -128,7 +128,11 @@ func (c *Call) Commands() *commandline.Commands {
 
 // Fetches returns the address that the requester says a tool fetches, or nil if it has none that is plain.
 func (c *Call) Fetches() *url.URL {
-	return plainURL(c.Action.GetWorkspace().GetUrl())
+	stated := c.Action.GetWorkspace().GetUrl()
+	if given := c.arguments().url; given != "" && given != stated {
+		return nil
+	}
+	return plainURL(stated)
 }
 
 var hostForm = regexp.MustCompile(`^[a-z0-9_-]+(\.[a-z0-9_-]+)*$`)
@@ -153,9 +157,7 @@ func (c *Call) namedHosts() []string {
 	if c.hosts != nil {
 		return c.hosts
 	}
-	var arguments struct{ URL string }
-	_ = json.Unmarshal([]byte(c.Action.GetPlugin().GetArgumentsJson()), &arguments) // Not every call has an object for arguments.
-	addresses := []string{c.Action.GetWorkspace().GetUrl(), arguments.URL}
+	addresses := []string{c.Action.GetWorkspace().GetUrl(), c.arguments().url}
 	for _, part := range c.Parts() {
 		addresses = append(addresses, slices.DeleteFunc(slices.Clone(part.Args), func(arg string) bool {
 			return !strings.Contains(arg, "://") || strings.ContainsAny(arg, " \n")

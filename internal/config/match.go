@@ -107,9 +107,9 @@ func (m *Match) hitsDirectory(c *Call) Hit {
 		if m.holds(part.Dir) || slices.ContainsFunc(part.Reads, m.holds) || slices.ContainsFunc(part.Writes, m.holds) {
 			return Sure
 		}
-		unseen = unseen || c.Kind == pb.Kind_KIND_EXEC && (part.Dir == "" || part.Obstacle == commandline.Unclear)
+		unseen = unseen || m.mayReach(c, part) || c.Kind == pb.Kind_KIND_EXEC && (part.Dir == "" || part.Obstacle == commandline.Unclear)
 	}
-	return hitIf(false, unseen)
+	return hitIf(slices.ContainsFunc(c.arguments().files, m.holds), unseen)
 }
 
 func (m *Match) holds(file string) bool {
@@ -126,6 +126,7 @@ func (m *Match) hitsDomain(c *Call) Hit {
 	}
 	// Many programs take a host without a scheme, which cannot be told from other text.
 	mentioned := c.Kind == pb.Kind_KIND_EXEC && (c.Commands().Blind || slices.ContainsFunc(m.Domains, c.mentions))
+	mentioned = mentioned || slices.ContainsFunc(c.arguments().hosts, m.Domains.fits)
 	return hitIf(false, mentioned || slices.Contains(hosts, ""))
 }
 
@@ -155,7 +156,8 @@ func (m *Match) Covers(c *Call, part *commandline.Part) bool {
 	case c.Kind == pb.Kind_KIND_PLUGIN && len(part.Reads)+len(part.Writes) > 0:
 		return !slices.ContainsFunc(part.Reads, outside) && !slices.ContainsFunc(part.Writes, outside)
 	}
-	return m.holds(part.Dir) && !slices.ContainsFunc(part.Writes, outside)
+	// Where the requester names no files, as for an MCP tool, the arguments still may.
+	return m.holds(part.Dir) && !slices.ContainsFunc(part.Writes, outside) && !slices.ContainsFunc(c.arguments().files, outside)
 }
 
 // coversFetch needs a plugin's tool to be named, since such a tool may do anything with its address.

@@ -96,6 +96,7 @@ type Usage struct {
 
 // UsageOf reads a command by the rows about its program.
 func UsageOf(argv []string) Usage {
+	argv = withoutToolchain(argv)
 	usage := Usage{Prefix: guessPrefix(argv), Texts: map[int]bool{}}
 	rows := usesByName()[BaseName(argv[0])]
 	var values string
@@ -111,6 +112,9 @@ func UsageOf(argv []string) Usage {
 	// "python -m pytest" is pytest.
 	if len(argv) > 2 && argv[1] == "-m" && BaseName(argv[0]) == "python" {
 		usage.Prefix, usage.Inner = 0, 2
+	}
+	if len(argv) > 1 && Listed("python php ruby", BaseName(argv[0])) && isTaskScript(argv[1]) {
+		usage.Prefix, usage.Inner = 0, 1
 	}
 	usage.addIf(linkerRuns(argv), RunsProgram)
 	own := argv
@@ -136,6 +140,14 @@ func UsageOf(argv []string) Usage {
 		}
 	}
 	return usage
+}
+
+// withoutToolchain spells the "+nightly" of a Rust tool as the option that it is, so that it passes for no subcommand.
+func withoutToolchain(argv []string) []string {
+	if len(argv) < 2 || BaseName(argv[0]) != "cargo" || !strings.HasPrefix(argv[1], "+") {
+		return argv
+	}
+	return slices.Concat(argv[:1], []string{"--toolchain=" + argv[1][1:]}, argv[2:])
 }
 
 func (u *Usage) addIf(condition bool, hazard Hazard) {
@@ -174,6 +186,14 @@ func (u *Usage) read(row *Use, call Call, argv []string) {
 		u.Prefix = commandEnd(row.Command, argv)
 	case row.Grant == Operand && len(operands) > 0 && operands[0] != "-":
 		u.Prefix = call.Operands[0] + 1
+		// After an option that is not known, the operand may be its value, and the grant would be for every subcommand.
+		for _, next := range call.Operands[1:] {
+			before, isNumber := argv[u.Prefix-2], strings.Trim(argv[u.Prefix-1], digits) == ""
+			if !HasSubcommands(BaseName(argv[0])) && !isNumber || isOperand(before) || strings.Contains(before, "=") || Listed(row.Flags, before) {
+				break
+			}
+			u.Prefix = next + 1
+		}
 	case row.Grant != 0:
 		u.Prefix = 0
 	}
@@ -221,11 +241,13 @@ func spells(option, list, values string, wholeWords bool) bool {
 
 var (
 	// namesProgram and namesRemote know the options of programs that have no row, by the words that are usual for them.
-	namesProgram = lazily(`^--?([\w-]+[-_.])?(exec|execute|executable|eval|command|cmd|shell|pager|editor|program|interpreter|wrapper|runner|` +
+	namesProgram = lazily(`^--?([\w.-]+[-_.])?(exec|execute|executable|eval|command|cmd|shell|pager|editor|program|interpreter|wrapper|runner|` +
 		`hook|helper|plugin|plugins|preload|require|import|loader|entrypoint|rsh|node-options)$`)
-	namesRemote = lazily(`^--([\w-]+-)?(registry|index-url|proxy|endpoint|endpoint-url|server|hostname|kubeconfig)$`)
+	namesRemote = lazily(`^--([\w.-]+[-.])?(registry|index-url|proxy|endpoint|endpoint-url|server|hostname|kubeconfig)$`)
 	isWord      = lazily(`^[a-z][a-z0-9:_-]*$`)
-	isLocalPath = lazily(`^\.(/[^@:]*|\[[\w,-]+\])?$`)
+	// isTaskScript matches a framework's own task runner, which has subcommands like any other.
+	isTaskScript = lazily(`^(\./)?([\w-]+/)*(manage\.py|setup\.py|artisan|rails)$`)
+	isLocalPath  = lazily(`^\.(/[^@:]*|\[[\w,-]+\])?$`)
 )
 
 // guessPrefix takes the words that look like subcommands. Where options come first, any of the rest could be one.

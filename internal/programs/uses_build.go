@@ -29,10 +29,12 @@ var buildUses = []Use{
 	{Names: "go", Command: "clean", Global: "-modcache -i"},
 
 	{Names: nodeManagers + " deno", Grant: Operand, Values: "--prefix -C --dir --cwd -w --workspace --filter -F",
-		Global: "-g --global --location", Runs: "--userconfig --globalconfig --git --call"},
+		Global: "-g --global --location", Runs: "--userconfig --globalconfig --git --call --use-yarnrc --pnpmfile --global-pnpmfile --shell-mode"},
 	{Names: nodeManagers + " deno", Command: "run|run-script|task", Grant: Operand},
 	{Names: "yarn", Command: "workspace|workspaces", Grant: Never},
 	{Names: nodeManagers + " deno", Command: "install|i|in|add|update|up|upgrade|install-test|it|ci", WithOperands: Installs},
+	{Names: nodeManagers, Command: "audit fix", Always: Installs},
+	{Names: nodeManagers, Command: "audit", Overrides: "--fix"},
 	{Names: nodeManagers, Command: "exec|x|dlx", Launches: 1, Flags: "--no --no-install"},
 	{Names: nodeManagers + " deno", Command: "create|init|link|explore|eval|repl|node|global", Always: RunsProgram},
 	{Names: nodeManagers, Command: "config|c|set|get|token|login|adduser|owner|access|pkg", Always: Settings},
@@ -41,6 +43,7 @@ var buildUses = []Use{
 
 	{Names: "pip pipx " + pythonManagers, Grant: Operand, Remote: "--index --default-index --find-links --trusted-host",
 		Global: "--user --system --break-system-packages", Runs: "--python --with"},
+	{Names: "uv", Runs: "--script"},
 	{Names: "uv", Command: "pip|tool|python", Grant: Operand},
 	{Names: "pip pipx " + pythonManagers, Command: "install|add|download|wheel|inject", Values: "-r -c --requirement --group --extras -E", Remote: "-i -f", WithOperands: Installs},
 	{Names: "uv", Command: "pip|tool install", Values: "-r -c --requirement", Remote: "-i -f", WithOperands: Installs},
@@ -49,6 +52,8 @@ var buildUses = []Use{
 	{Names: "uv", Command: "tool run", Launches: 1},
 	{Names: "pytest py.test", Grant: Command, Texts: "-k -m", Runs: "-p -o --override-ini --pdbcls --tx", Overrides: "--basetemp", Remote: "--pastebin", WholeWords: true},
 	{Names: "coverage", Command: "run", Grant: Operand},
+	{Names: "manage.py django-admin setup.py artisan rails", Grant: Operand, Runs: "--pythonpath"},
+	{Names: "manage.py django-admin artisan rails", Command: "shell|shell_plus|dbshell|runscript|tinker|runner|r|console|c|dbconsole|db", Always: RunsProgram},
 	{Names: "tox nox", Runs: "-x --override"},
 	{Names: "tox", Command: "exec|e", Always: RunsProgram},
 
@@ -57,6 +62,7 @@ var buildUses = []Use{
 	{Names: "cargo", Command: "install|uninstall", Always: Elsewhere},
 	{Names: "cargo", Command: "rustc|rustdoc|watch", Always: RunsProgram},
 	{Names: "cargo", Command: "login|owner", Always: Settings},
+	{Names: "cargo", Command: "doc", Runs: "--open"},
 	{Names: "cargo", Command: "clippy", Runs: "-C"},
 	{Names: "bundle", Command: "exec", Launches: 1},
 	{Names: "gem bundle composer brew apt apt-get dnf yum apk", Command: "install|add|require", WithOperands: Installs},
@@ -71,7 +77,10 @@ var buildUses = []Use{
 	}},
 	{Names: "turbo", Command: "run", Check: oneTask},
 	{Names: "mise asdf", Command: "exec|x", Launches: 1},
-	{Names: "cmake", Runs: "-E -P -C"},
+	{Names: "cmake", Runs: "-E -P -C", Global: "--install", Check: func(operands []string, call Call) Hazard {
+		return unless(!call.Has("-t --target") || !slices.Contains(operands, "install"), Elsewhere)
+	}},
+	{Names: "ctest", Runs: "-S -SP --script --build-and-test", Remote: "-D -T --dashboard --test-action", WholeWords: true},
 
 	{Names: "tsc eslint prettier jest mocha mypy pyright black isort flake8 pylint unittest gofmt goimports gofumpt staticcheck govulncheck " +
 		"rustfmt shellcheck shfmt rspec rubocop phpunit ctest stylelint markdownlint yamllint hadolint", Grant: Command},
@@ -86,6 +95,9 @@ var buildUses = []Use{
 	{Names: containerTools, Command: "compose|image|container|volume|network|system|buildx|builder", Grant: Operand},
 	{Names: containerTools, Command: "push|login|cp|inspect|rm|rmi|kill|create|context|plugin", Grant: Never},
 	{Names: containerTools, Command: "compose|image|container|volume|network|system|buildx|builder push|cp|inspect|config|rm|prune|kill|create", Grant: Never},
+	{Names: containerTools, Command: "build", Check: func(operands []string, _ Call) Hazard {
+		return unless(!slices.ContainsFunc(operands, func(context string) bool { return strings.HasPrefix(context, "github.com/") }), OtherRemote)
+	}},
 	{Names: containerTools, Command: "compose down", Overrides: "-v --volumes --rmi"},
 	{Names: "docker-compose", Command: "down", Overrides: "-v --volumes --rmi"},
 	{Names: containerTools + " docker-compose", Command: "run|exec", Launches: 2, Values: containerValues, Flags: containerFlags},
@@ -100,6 +112,9 @@ var buildUses = []Use{
 func oneTask(operands []string, _ Call) Hazard {
 	const everyday = "all build check compile fmt format lint test tests typecheck verify vet package assemble"
 	for i, operand := range operands {
+		if i > 0 && Listed("V=0 V=1", operand) { // the usual switch for a verbose build
+			continue
+		}
 		if strings.Contains(operand, "=") && !IsHarmlessVariable(operand) || i > 0 && !Listed(everyday, operand) && !IsHarmlessVariable(operand) {
 			return RunsProgram
 		}
