@@ -50,7 +50,9 @@ func (w *world) withdrawn(approval *pb.Approval, says string) {
 
 func TestYesAtClaudeCodesTerminalLeavesNoLiveCard(t *testing.T) {
 	for name, start := range map[string]func(*world) terminal{
-		"as installed, in auto mode": func(w *world) terminal { return w.inTerminal(w.model.Script(longCommand)) },
+		"for an ask rule, in auto mode": func(w *world) terminal {
+			return w.inTerminal("--settings", `{"permissions":{"ask":["Bash"]}}`, w.model.Script(longCommand))
+		},
 		"in manual mode": func(w *world) terminal {
 			return w.inTerminal("--permission-mode", "default", w.model.Script(longCommand))
 		},
@@ -86,12 +88,12 @@ func TestClaudeCodesOtherPromptsKeepTheirCards(t *testing.T) {
 
 func TestNoAtClaudeCodesTerminalOrItsDeathLeavesNoLiveCard(t *testing.T) {
 	w := newClaude(t)
-	tm := w.inTerminal(w.model.Script(longCommand))
+	tm := w.inTerminal("--permission-mode", "default", w.model.Script(longCommand))
 	approval := w.AwaitPending(1)[0]
 	tm.press("Escape")
 	w.withdrawn(approval, "Claude Code's own prompt")
 
-	tm = w.inTerminal(w.model.Script(longCommand))
+	tm = w.inTerminal("--permission-mode", "default", w.model.Script(longCommand))
 	approval = w.AwaitPending(1)[0]
 	require.NoError(t, syscall.Kill(tm.pid, syscall.SIGKILL))
 	w.withdrawn(approval, "Claude Code ended")

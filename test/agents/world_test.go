@@ -40,7 +40,7 @@ func newWorld(t *testing.T, agent string, installFlags ...string) *world {
 		"PATH=" + os.Getenv("PATH"), "HOME=" + w.home, "TMPDIR=" + t.TempDir(), "LANG=C.UTF-8", "TERM=xterm-256color",
 		"HTTPS_PROXY=" + w.model.URL, "HTTP_PROXY=" + w.model.URL, "NO_PROXY=127.0.0.1",
 	}
-	install := w.StartProcess("approvalctl", []string{"HOME=" + w.home, "CLAUDE_CONFIG_DIR=", "CODEX_HOME="}, append([]string{"hook", "install", agent}, installFlags...)...)
+	install := w.StartProcess("approvalctl", []string{"HOME=" + w.home, "CLAUDE_CONFIG_DIR=", "CODEX_HOME=", "GEMINI_CLI_HOME="}, append([]string{"hook", "install", agent}, installFlags...)...)
 	require.Zero(t, install.Wait(), install.Logs())
 
 	stream, err := w.Client("admin").Approvals().SubscribeApprovals(t.Context(), &pb.SubscribeApprovalsRequest{})

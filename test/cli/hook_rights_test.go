@@ -9,8 +9,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/approvald/approvald/test/internal/teststack"
 )
 
 // amended runs a hook on a recorded push, with some of its fields replaced.
@@ -39,6 +37,8 @@ func TestAGrantGivesOnlyTheRightThatWasAskedFor(t *testing.T) {
 	assert.Equal(t, "outside the sandbox", host(fetch("May I?")))
 	w.write("rollout.jsonl", `{"payload":{"type":"function_call","arguments":"{\"justification\":\"`+hostA+`\"}"}}`+"\n")
 	assert.Equal(t, "outside the sandbox", host(fetch(hostA)), "the model's own words")
+	transcript += ".gone"
+	assert.Equal(t, "outside the sandbox", host(fetch(hostA)), "a transcript that cannot be read")
 
 	wider := object{"tool_input": object{"command": "ls", "additional_permissions": object{"network": true}}}
 	assert.Equal(t, `with the permissions {"network":true}`, host(w.amended("gemini-BeforeTool", wider)))
@@ -95,18 +95,4 @@ func TestAnAllowIsVoidIfAnyOfTheFileChanged(t *testing.T) {
 		edit.denies("changed while")
 		patch.denies("changed while")
 	}
-}
-
-func TestAutoModeIsMadeToPromptForAllButReadsAndOrdinaryEdits(t *testing.T) {
-	w := prepare(t, teststack.Options{})
-	answer := func(mode, tool string, input object) string {
-		return w.amended("claude-PreToolUse", object{"permission_mode": mode, "tool_name": tool, "tool_input": input}, "--auto-only").answer()
-	}
-	const ask = `"permissionDecision":"ask"`
-	assert.Contains(t, answer("auto", "Bash", object{"command": "git push", "path": "a"}), ask)
-	assert.Contains(t, answer("auto", "mcp__files__delete", object{"path": "a"}), ask)
-	assert.Contains(t, answer("auto", "Write", object{"file_path": ".claude/settings.json", "content": ""}), ask)
-	assert.Empty(t, answer("auto", "Write", object{"file_path": "a", "content": ""}))
-	assert.Empty(t, answer("auto", "Bash", object{"command": "ls"}))
-	assert.Empty(t, answer("default", "Bash", object{"command": "git push"}))
 }

@@ -58,7 +58,7 @@ type hookCall struct {
 
 func (w *world) hookReading(form string, stdin io.Reader, flags ...string) hookCall {
 	agent, _, _ := strings.Cut(form, "-")
-	cmd := w.command([]string{"CLAUDE_PROJECT_DIR=", "GEMINI_PROJECT_DIR="}, append([]string{"hook", agent}, flags...)...)
+	cmd := w.command([]string{"CLAUDE_PROJECT_DIR=", "GEMINI_PROJECT_DIR=", "XDG_CACHE_HOME=" + filepath.Join(filepath.Dir(w.dir), "cache")}, append([]string{"hook", agent}, flags...)...)
 	cmd.Stdin = stdin
 	return hookCall{teststack.Launch(w.t, cmd), w.t, form}
 }

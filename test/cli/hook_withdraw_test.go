@@ -94,7 +94,7 @@ func TestARequestEndsWithItsAgent(t *testing.T) {
 func TestAKilledHookOrGateLeavesNoRequestAndGeminiIsStillRefused(t *testing.T) {
 	w := startWatched(t)
 	settings := filepath.Join(w.dir, "settings.json")
-	w.MustCtl("hook", "install", "gemini", "--file", settings)
+	w.MustCtl("hook", "install", "gemini", "--every-call", "--file", settings)
 	var installed struct {
 		Hooks map[string][]struct{ Hooks []struct{ Command string } }
 	}

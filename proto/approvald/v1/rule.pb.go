@@ -778,6 +778,113 @@ func (x *SuggestedRule) GetAllows() int32 {
 	return 0
 }
 
+type ScreenActionRequest struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Action *Action                `protobuf:"bytes,1,opt,name=action,proto3" json:"action,omitempty"`
+	// An approval of the caller's, for a caller that meets one use of an action at two checkpoints.
+	SpentId       string `protobuf:"bytes,2,opt,name=spent_id,json=spentId,proto3" json:"spent_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ScreenActionRequest) Reset() {
+	*x = ScreenActionRequest{}
+	mi := &file_approvald_v1_rule_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ScreenActionRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ScreenActionRequest) ProtoMessage() {}
+
+func (x *ScreenActionRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_approvald_v1_rule_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ScreenActionRequest.ProtoReflect.Descriptor instead.
+func (*ScreenActionRequest) Descriptor() ([]byte, []int) {
+	return file_approvald_v1_rule_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *ScreenActionRequest) GetAction() *Action {
+	if x != nil {
+		return x.Action
+	}
+	return nil
+}
+
+func (x *ScreenActionRequest) GetSpentId() string {
+	if x != nil {
+		return x.SpentId
+	}
+	return ""
+}
+
+type ScreenActionResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The action has a risk flag, or a deny rule, an ask rule or the built-in rule may match it.
+	NeedsApproval bool `protobuf:"varint,1,opt,name=needs_approval,json=needsApproval,proto3" json:"needs_approval,omitempty"`
+	// The caller spent the allow of spent_id on this very action, within the last five minutes.
+	JustSpent     bool `protobuf:"varint,2,opt,name=just_spent,json=justSpent,proto3" json:"just_spent,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ScreenActionResponse) Reset() {
+	*x = ScreenActionResponse{}
+	mi := &file_approvald_v1_rule_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ScreenActionResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ScreenActionResponse) ProtoMessage() {}
+
+func (x *ScreenActionResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_approvald_v1_rule_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ScreenActionResponse.ProtoReflect.Descriptor instead.
+func (*ScreenActionResponse) Descriptor() ([]byte, []int) {
+	return file_approvald_v1_rule_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *ScreenActionResponse) GetNeedsApproval() bool {
+	if x != nil {
+		return x.NeedsApproval
+	}
+	return false
+}
+
+func (x *ScreenActionResponse) GetJustSpent() bool {
+	if x != nil {
+		return x.JustSpent
+	}
+	return false
+}
+
 var File_approvald_v1_rule_proto protoreflect.FileDescriptor
 
 const file_approvald_v1_rule_proto_rawDesc = "" +
@@ -838,17 +945,25 @@ const file_approvald_v1_rule_proto_rawDesc = "" +
 	"\bcommands\x18\x04 \x03(\tR\bcommands\x12\x14\n" +
 	"\x05tools\x18\x05 \x03(\tR\x05tools\x12\x18\n" +
 	"\adomains\x18\x06 \x03(\tR\adomains\x12\x16\n" +
-	"\x06allows\x18\a \x01(\x05R\x06allows*S\n" +
+	"\x06allows\x18\a \x01(\x05R\x06allows\"^\n" +
+	"\x13ScreenActionRequest\x12,\n" +
+	"\x06action\x18\x01 \x01(\v2\x14.approvald.v1.ActionR\x06action\x12\x19\n" +
+	"\bspent_id\x18\x02 \x01(\tR\aspentId\"\\\n" +
+	"\x14ScreenActionResponse\x12%\n" +
+	"\x0eneeds_approval\x18\x01 \x01(\bR\rneedsApproval\x12\x1d\n" +
+	"\n" +
+	"just_spent\x18\x02 \x01(\bR\tjustSpent*S\n" +
 	"\x06Ruling\x12\x16\n" +
 	"\x12RULING_UNSPECIFIED\x10\x00\x12\x10\n" +
 	"\fRULING_ALLOW\x10\x01\x12\x0e\n" +
 	"\n" +
 	"RULING_ASK\x10\x02\x12\x0f\n" +
-	"\vRULING_DENY\x10\x032\x86\x02\n" +
+	"\vRULING_DENY\x10\x032\xdd\x02\n" +
 	"\vRuleService\x12L\n" +
 	"\tTestRules\x12\x1e.approvald.v1.TestRulesRequest\x1a\x1f.approvald.v1.TestRulesResponse\x12R\n" +
 	"\vReplayRules\x12 .approvald.v1.ReplayRulesRequest\x1a!.approvald.v1.ReplayRulesResponse\x12U\n" +
-	"\fSuggestRules\x12!.approvald.v1.SuggestRulesRequest\x1a\".approvald.v1.SuggestRulesResponseB?Z=github.com/approvald/approvald/proto/approvald/v1;approvaldv1b\x06proto3"
+	"\fSuggestRules\x12!.approvald.v1.SuggestRulesRequest\x1a\".approvald.v1.SuggestRulesResponse\x12U\n" +
+	"\fScreenAction\x12!.approvald.v1.ScreenActionRequest\x1a\".approvald.v1.ScreenActionResponseB?Z=github.com/approvald/approvald/proto/approvald/v1;approvaldv1b\x06proto3"
 
 var (
 	file_approvald_v1_rule_proto_rawDescOnce sync.Once
@@ -863,7 +978,7 @@ func file_approvald_v1_rule_proto_rawDescGZIP() []byte {
 }
 
 var file_approvald_v1_rule_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_approvald_v1_rule_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_approvald_v1_rule_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_approvald_v1_rule_proto_goTypes = []any{
 	(Ruling)(0),                   // 0: approvald.v1.Ruling
 	(*TestRulesRequest)(nil),      // 1: approvald.v1.TestRulesRequest
@@ -876,32 +991,37 @@ var file_approvald_v1_rule_proto_goTypes = []any{
 	(*SuggestRulesRequest)(nil),   // 8: approvald.v1.SuggestRulesRequest
 	(*SuggestRulesResponse)(nil),  // 9: approvald.v1.SuggestRulesResponse
 	(*SuggestedRule)(nil),         // 10: approvald.v1.SuggestedRule
-	(*Action)(nil),                // 11: approvald.v1.Action
-	(*timestamppb.Timestamp)(nil), // 12: google.protobuf.Timestamp
+	(*ScreenActionRequest)(nil),   // 11: approvald.v1.ScreenActionRequest
+	(*ScreenActionResponse)(nil),  // 12: approvald.v1.ScreenActionResponse
+	(*Action)(nil),                // 13: approvald.v1.Action
+	(*timestamppb.Timestamp)(nil), // 14: google.protobuf.Timestamp
 }
 var file_approvald_v1_rule_proto_depIdxs = []int32{
-	11, // 0: approvald.v1.TestRulesRequest.action:type_name -> approvald.v1.Action
+	13, // 0: approvald.v1.TestRulesRequest.action:type_name -> approvald.v1.Action
 	0,  // 1: approvald.v1.TestRulesResponse.ruling:type_name -> approvald.v1.Ruling
 	3,  // 2: approvald.v1.TestRulesResponse.parts:type_name -> approvald.v1.PartRuling
-	12, // 3: approvald.v1.ReplayRulesRequest.since:type_name -> google.protobuf.Timestamp
+	14, // 3: approvald.v1.ReplayRulesRequest.since:type_name -> google.protobuf.Timestamp
 	6,  // 4: approvald.v1.ReplayRulesResponse.was:type_name -> approvald.v1.RulingCounts
 	6,  // 5: approvald.v1.ReplayRulesResponse.now:type_name -> approvald.v1.RulingCounts
 	7,  // 6: approvald.v1.ReplayRulesResponse.changes:type_name -> approvald.v1.RulingChange
 	0,  // 7: approvald.v1.RulingChange.was:type_name -> approvald.v1.Ruling
 	0,  // 8: approvald.v1.RulingChange.now:type_name -> approvald.v1.Ruling
-	12, // 9: approvald.v1.SuggestRulesRequest.since:type_name -> google.protobuf.Timestamp
+	14, // 9: approvald.v1.SuggestRulesRequest.since:type_name -> google.protobuf.Timestamp
 	10, // 10: approvald.v1.SuggestRulesResponse.rules:type_name -> approvald.v1.SuggestedRule
-	1,  // 11: approvald.v1.RuleService.TestRules:input_type -> approvald.v1.TestRulesRequest
-	4,  // 12: approvald.v1.RuleService.ReplayRules:input_type -> approvald.v1.ReplayRulesRequest
-	8,  // 13: approvald.v1.RuleService.SuggestRules:input_type -> approvald.v1.SuggestRulesRequest
-	2,  // 14: approvald.v1.RuleService.TestRules:output_type -> approvald.v1.TestRulesResponse
-	5,  // 15: approvald.v1.RuleService.ReplayRules:output_type -> approvald.v1.ReplayRulesResponse
-	9,  // 16: approvald.v1.RuleService.SuggestRules:output_type -> approvald.v1.SuggestRulesResponse
-	14, // [14:17] is the sub-list for method output_type
-	11, // [11:14] is the sub-list for method input_type
-	11, // [11:11] is the sub-list for extension type_name
-	11, // [11:11] is the sub-list for extension extendee
-	0,  // [0:11] is the sub-list for field type_name
+	13, // 11: approvald.v1.ScreenActionRequest.action:type_name -> approvald.v1.Action
+	1,  // 12: approvald.v1.RuleService.TestRules:input_type -> approvald.v1.TestRulesRequest
+	4,  // 13: approvald.v1.RuleService.ReplayRules:input_type -> approvald.v1.ReplayRulesRequest
+	8,  // 14: approvald.v1.RuleService.SuggestRules:input_type -> approvald.v1.SuggestRulesRequest
+	11, // 15: approvald.v1.RuleService.ScreenAction:input_type -> approvald.v1.ScreenActionRequest
+	2,  // 16: approvald.v1.RuleService.TestRules:output_type -> approvald.v1.TestRulesResponse
+	5,  // 17: approvald.v1.RuleService.ReplayRules:output_type -> approvald.v1.ReplayRulesResponse
+	9,  // 18: approvald.v1.RuleService.SuggestRules:output_type -> approvald.v1.SuggestRulesResponse
+	12, // 19: approvald.v1.RuleService.ScreenAction:output_type -> approvald.v1.ScreenActionResponse
+	16, // [16:20] is the sub-list for method output_type
+	12, // [12:16] is the sub-list for method input_type
+	12, // [12:12] is the sub-list for extension type_name
+	12, // [12:12] is the sub-list for extension extendee
+	0,  // [0:12] is the sub-list for field type_name
 }
 
 func init() { file_approvald_v1_rule_proto_init() }
@@ -918,7 +1038,7 @@ func file_approvald_v1_rule_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_approvald_v1_rule_proto_rawDesc), len(file_approvald_v1_rule_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   10,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -22,13 +22,14 @@ const (
 	RuleService_TestRules_FullMethodName    = "/approvald.v1.RuleService/TestRules"
 	RuleService_ReplayRules_FullMethodName  = "/approvald.v1.RuleService/ReplayRules"
 	RuleService_SuggestRules_FullMethodName = "/approvald.v1.RuleService/SuggestRules"
+	RuleService_ScreenAction_FullMethodName = "/approvald.v1.RuleService/ScreenAction"
 )
 
 // RuleServiceClient is the client API for RuleService service.
 //
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
-// Helps an admin to write the rules of config.yaml. No call changes anything.
+// Says what the rules of config.yaml make of a request. No call changes anything. All but ScreenAction are for admins.
 type RuleServiceClient interface {
 	// Says what would decide an action, and each of its parts.
 	TestRules(ctx context.Context, in *TestRulesRequest, opts ...grpc.CallOption) (*TestRulesResponse, error)
@@ -36,6 +37,9 @@ type RuleServiceClient interface {
 	ReplayRules(ctx context.Context, in *ReplayRulesRequest, opts ...grpc.CallOption) (*ReplayRulesResponse, error)
 	// Proposes allow rules for what people have allowed again and again, and never denied.
 	SuggestRules(ctx context.Context, in *SuggestRulesRequest, opts ...grpc.CallOption) (*SuggestRulesResponse, error)
+	// Tells a requester whether an action that its own permissions would let through has to be requested all the same.
+	// It stores nothing, asks nobody and allows nothing. After an error, do not act.
+	ScreenAction(ctx context.Context, in *ScreenActionRequest, opts ...grpc.CallOption) (*ScreenActionResponse, error)
 }
 
 type ruleServiceClient struct {
@@ -76,11 +80,21 @@ func (c *ruleServiceClient) SuggestRules(ctx context.Context, in *SuggestRulesRe
 	return out, nil
 }
 
+func (c *ruleServiceClient) ScreenAction(ctx context.Context, in *ScreenActionRequest, opts ...grpc.CallOption) (*ScreenActionResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ScreenActionResponse)
+	err := c.cc.Invoke(ctx, RuleService_ScreenAction_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // RuleServiceServer is the server API for RuleService service.
 // All implementations must embed UnimplementedRuleServiceServer
 // for forward compatibility.
 //
-// Helps an admin to write the rules of config.yaml. No call changes anything.
+// Says what the rules of config.yaml make of a request. No call changes anything. All but ScreenAction are for admins.
 type RuleServiceServer interface {
 	// Says what would decide an action, and each of its parts.
 	TestRules(context.Context, *TestRulesRequest) (*TestRulesResponse, error)
@@ -88,6 +102,9 @@ type RuleServiceServer interface {
 	ReplayRules(context.Context, *ReplayRulesRequest) (*ReplayRulesResponse, error)
 	// Proposes allow rules for what people have allowed again and again, and never denied.
 	SuggestRules(context.Context, *SuggestRulesRequest) (*SuggestRulesResponse, error)
+	// Tells a requester whether an action that its own permissions would let through has to be requested all the same.
+	// It stores nothing, asks nobody and allows nothing. After an error, do not act.
+	ScreenAction(context.Context, *ScreenActionRequest) (*ScreenActionResponse, error)
 	mustEmbedUnimplementedRuleServiceServer()
 }
 
@@ -106,6 +123,9 @@ func (UnimplementedRuleServiceServer) ReplayRules(context.Context, *ReplayRulesR
 }
 func (UnimplementedRuleServiceServer) SuggestRules(context.Context, *SuggestRulesRequest) (*SuggestRulesResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method SuggestRules not implemented")
+}
+func (UnimplementedRuleServiceServer) ScreenAction(context.Context, *ScreenActionRequest) (*ScreenActionResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ScreenAction not implemented")
 }
 func (UnimplementedRuleServiceServer) mustEmbedUnimplementedRuleServiceServer() {}
 func (UnimplementedRuleServiceServer) testEmbeddedByValue()                     {}
@@ -182,6 +202,24 @@ func _RuleService_SuggestRules_Handler(srv interface{}, ctx context.Context, dec
 	return interceptor(ctx, in, info, handler)
 }
 
+func _RuleService_ScreenAction_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ScreenActionRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(RuleServiceServer).ScreenAction(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: RuleService_ScreenAction_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(RuleServiceServer).ScreenAction(ctx, req.(*ScreenActionRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // RuleService_ServiceDesc is the grpc.ServiceDesc for RuleService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -200,6 +238,10 @@ var RuleService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "SuggestRules",
 			Handler:    _RuleService_SuggestRules_Handler,
+		},
+		{
+			MethodName: "ScreenAction",
+			Handler:    _RuleService_ScreenAction_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

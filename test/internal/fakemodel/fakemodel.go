@@ -1,5 +1,5 @@
 // Package fakemodel is a model API on loopback that makes scripted tool calls, for testing real coding agents.
-// It speaks Anthropic's Messages API and OpenAI's Responses API, both streamed.
+// It speaks Anthropic's Messages API, OpenAI's Responses API and the Gemini API, all streamed.
 package fakemodel
 
 import (
@@ -10,6 +10,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"slices"
 	"sync"
 	"testing"
@@ -21,6 +22,8 @@ type object = map[string]any
 type Call struct {
 	Tool  string
 	Input map[string]any
+	// Found adds fields to Input that only the agent knows: each is the first match of its pattern in what the model is sent.
+	Found map[string]string
 }
 
 // Server answers a scripted prompt with its calls, and anything else with "Done."
@@ -39,6 +42,7 @@ func New(t testing.TB) *Server {
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /v1/messages", s.answer(streamMessage))
 	mux.HandleFunc("POST /v1/responses", s.answer(streamResponse))
+	mux.HandleFunc("POST /v1beta/models/{method}", s.answer(streamContent))
 	server := httptest.NewServer(mux)
 	t.Cleanup(server.Close)
 	s.URL = server.URL
@@ -63,7 +67,7 @@ func (s *Server) Received(text string) bool {
 
 // request holds the conversation under each API's name for it.
 type request struct {
-	Messages, Input, Tools []json.RawMessage
+	Messages, Input, Contents, Tools []json.RawMessage
 }
 
 // next takes the next turn of the script whose prompt the user gave last.
@@ -74,7 +78,7 @@ func (s *Server) next(body []byte, req request) []Call {
 	if len(req.Tools) == 0 {
 		return nil // The agent wants a title or a summary.
 	}
-	for _, message := range slices.Backward(slices.Concat(req.Messages, req.Input)) {
+	for _, message := range slices.Backward(slices.Concat(req.Messages, req.Input, req.Contents)) {
 		var from struct{ Role string }
 		if json.Unmarshal(message, &from) != nil || from.Role != "user" {
 			continue
@@ -82,6 +86,11 @@ func (s *Server) next(body []byte, req request) []Call {
 		for prompt, turns := range s.scripts {
 			if len(turns) > 0 && bytes.Contains(message, []byte(prompt)) {
 				s.scripts[prompt] = turns[1:]
+				for _, call := range turns[0] {
+					for name, pattern := range call.Found {
+						call.Input[name] = string(regexp.MustCompile(pattern).Find(body))
+					}
+				}
 				return turns[0]
 			}
 		}
@@ -102,8 +111,11 @@ func (s *Server) answer(stream func(emitter, []Call)) http.HandlerFunc {
 		}
 		w.Header().Set("Content-Type", "text/event-stream")
 		stream(func(kind string, fields object) {
-			fields["type"] = kind
-			fmt.Fprintf(w, "event: %s\ndata: %s\n\n", kind, encode(fields))
+			if kind != "" {
+				fields["type"] = kind
+				fmt.Fprintf(w, "event: %s\n", kind)
+			}
+			fmt.Fprintf(w, "data: %s\n\n", encode(fields))
 		}, s.next(body, req))
 	}
 }
@@ -144,4 +156,15 @@ func streamResponse(emit emitter, calls []Call) {
 		emit("response.output_item.done", object{"item": object{"type": "message", "role": "assistant", "content": []object{{"type": "output_text", "text": "Done."}}}})
 	}
 	emit("response.completed", object{"response": response})
+}
+
+func streamContent(emit emitter, calls []Call) {
+	var parts []object
+	for _, call := range calls {
+		parts = append(parts, object{"functionCall": object{"name": call.Tool, "args": call.Input}})
+	}
+	if len(calls) == 0 {
+		parts = []object{{"text": "Done."}}
+	}
+	emit("", object{"candidates": []object{{"content": object{"role": "model", "parts": parts}, "finishReason": "STOP"}}})
 }

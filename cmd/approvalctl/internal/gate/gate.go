@@ -23,6 +23,8 @@ const (
 	maxTitle       = 80
 	maxDescription = 512
 	maxLabel       = 512
+	// cutMargin is for a mask that a cut itself gives rise to.
+	cutMargin = 16
 
 	// grace lets approvald's own expiry arrive first, since it says more than a local deadline does.
 	grace         = 2 * time.Second
@@ -38,12 +40,18 @@ var errSilent = errors.New("expired: approvald gave no answer in time")
 // It uses only the agent token, and needs a route.
 // parent, if set, is the session that started the one that asks.
 func Ask(ctx context.Context, req sdk.Request, parent string) (note string, err error) {
+	approval, err := Request(ctx, req, parent)
+	return Note(approval), err
+}
+
+// Request is Ask for a caller that needs the allowed approval itself.
+func Request(ctx context.Context, req sdk.Request, parent string) (*approvaldv1.Approval, error) {
 	if plugin := req.Action.GetPlugin(); max(len(plugin.GetDetail()), len(plugin.GetArgumentsJson())) > MaxShown {
-		return "", ErrTooLarge
+		return nil, ErrTooLarge
 	}
 	client, err := sdk.Connect()
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	defer client.Close()
 	ctx, cancel := context.WithTimeoutCause(ctx, req.Timeout+grace, errSilent)
@@ -55,11 +63,15 @@ func Ask(ctx context.Context, req sdk.Request, parent string) (note string, err 
 		cancel()
 	}
 	req.WithdrawIfAbandoned = true
-	approval, err := client.Ask(ctx, req)
+	return client.Ask(ctx, req)
+}
+
+// Note words for the model what a reviewer added to an allow. It is empty if they added nothing.
+func Note(approval *approvaldv1.Approval) (note string) {
 	if outcome := approval.GetOutcome(); outcome.GetNote() != "" {
 		note = fmt.Sprintf("approvald: this call was allowed by %s, who adds: %s", cmp.Or(outcome.GetResolver().GetName(), "a reviewer"), outcome.GetNote())
 	}
-	return note, err
+	return note
 }
 
 // Explain words a refusal for the model that made the call, and for the person who reads along.
@@ -91,9 +103,7 @@ func cut(text string, limit int) string {
 	if len(runes) <= limit {
 		return text
 	}
-	// The margin is for a mask that the cut itself gives rise to.
-	const margin = 16
-	return string(runes[:limit-margin]) + "…"
+	return string(runes[:limit-cutMargin]) + "…"
 }
 
 // Arguments returns a call's arguments without spacing or needless escapes, so that neither what reviewers see nor
@@ -113,4 +123,12 @@ func ServerID(server string) string {
 		return id
 	}
 	return fmt.Sprintf("mcp:%x", sha256.Sum256([]byte(server)))
+}
+
+// Excerpt returns a text that may have line breaks, cut to a limit of characters. Like cut, it masks secrets first.
+func Excerpt(text string, limit int) string {
+	if runes := []rune(sanitize.Prose(text)); len(runes) > limit {
+		return string(runes[:limit-cutMargin]) + "…"
+	}
+	return text
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -34,6 +35,9 @@ type call struct {
 	seen hash.Hash
 	// question is nil if the call is not gated.
 	question *sdk.Request
+	// options and started are the hook's own.
+	options Options
+	started time.Time
 }
 
 // tool turns a call into the question for a reviewer, or into nil if it is not gated.
@@ -60,7 +64,6 @@ func (d *dialect) examine(in input, mayPass, noPass bool) (*call, error) {
 	// A grant is for one directory, so a call from an unknown one neither makes nor uses any.
 	req.OnceOnly = req.OnceOnly || c.place.Dir() == ""
 	req.Action.SessionKey, _ = d.sessions(in)
-	req.Trace = &approvaldv1.Trace{RunId: in.TurnID, SessionId: in.SessionID, ToolCallId: in.ToolUseID}
 	c.question = req
 	return c, nil
 }
@@ -167,7 +170,7 @@ func listTool(c *call) (*sdk.Request, error) {
 	return otherTool(c)
 }
 
-// dialogTool is a question for the agent's own user, which an allow could not answer.
+// dialogTool is a question for the agent's own user, which needs no permission.
 func dialogTool(*call) (*sdk.Request, error) { return nil, nil }
 
 // otherTool shows a call by its arguments.

@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"context"
 	"maps"
 	"slices"
 )
@@ -17,6 +18,8 @@ type event struct {
 	// allowWithNote is nil if an allow cannot carry words for the model.
 	allowWithNote, deny func(text string) object
 	matcher             string
+	// observe is set for an event that decides nothing. Whatever goes wrong, its answer is pass.
+	observe func(context.Context, *turn)
 }
 
 // dialect is one agent's hook contract.
@@ -25,6 +28,10 @@ type dialect struct {
 	// events begins with the one whose denial is given when the input names none: one that would otherwise let the call run.
 	events []event
 	tools  map[string]tool
+	// dialogs are the tools whose prompt wants more than a permission.
+	dialogs map[string]dialog
+	// screens says that the first event has an answer that leaves a call to the agent's own permissions.
+	screens bool
 	// dirFields are the fields that move a shell command. A model can add others, which the agent ignores.
 	dirFields []string
 	// promptRight, if set, names the right that the agent's prompt for a command asks for.
@@ -77,21 +84,21 @@ func withContext(allow object) func(note string) object {
 
 const permissionRequestEvent = "PermissionRequest"
 
-func permissionRequest(matcher string) event {
-	answer := func(decision object) object {
-		return object{"hookSpecificOutput": object{"hookEventName": permissionRequestEvent, "decision": decision}}
-	}
+func promptAnswer(decision object) object {
+	return object{"hookSpecificOutput": object{"hookEventName": permissionRequestEvent, "decision": decision}}
+}
+
+const everyTool = ".*"
+
+func permissionRequest() event {
 	return event{
-		name: permissionRequestEvent, prompts: true, matcher: matcher,
-		allow: answer(object{"behavior": "allow"}),
-		deny:  func(reason string) object { return answer(object{"behavior": "deny", "message": reason}) },
+		name: permissionRequestEvent, prompts: true, matcher: everyTool,
+		allow: promptAnswer(object{"behavior": "allow"}),
+		deny:  func(reason string) object { return promptAnswer(object{"behavior": "deny", "message": reason}) },
 	}
 }
 
 const claudeActingTools = "Bash|PowerShell|Monitor|Write|Edit|MultiEdit|NotebookEdit|mcp__.*"
-
-// claudePromptingTools is every tool but the two that need an answer of their own. An unmatched one would wait at the terminal.
-const claudePromptingTools = "^(?!(AskUserQuestion|ExitPlanMode)$)"
 
 var claudeAllow = preToolUse("allow", "Allowed through approvald")
 
@@ -99,8 +106,13 @@ var claude = &dialect{
 	name: "claude", title: "Claude Code", rootSetting: "CLAUDE_PROJECT_DIR",
 	events: []event{
 		{name: "PreToolUse", matcher: "^(" + claudeActingTools + ")$", allow: claudeAllow, allowWithNote: withContext(claudeAllow), deny: denyPreToolUse},
-		permissionRequest(claudePromptingTools),
+		permissionRequest(),
+		{name: "UserPromptSubmit", observe: turnBegins},
+		{name: "Stop", observe: turnEnds},
+		{name: "Notification", matcher: claudeIdle + "|elicitation_dialog", observe: turnWaits},
 	},
+	screens: true,
+	dialogs: map[string]dialog{"AskUserQuestion": askQuestions, "ExitPlanMode": askAboutPlan},
 	tools: map[string]tool{
 		"Bash": shellTool, "Monitor": monitorTool, "PowerShell": powerShellTool,
 		"Write": writeTool, "Edit": claudeEditTool, "MultiEdit": opaqueEditTool, "NotebookEdit": opaqueEditTool,
@@ -119,8 +131,11 @@ var codex = &dialect{
 	// Codex counts an explicit allow of PreToolUse as a failure of the hook.
 	events: []event{
 		{name: "PreToolUse", matcher: "^(Bash|apply_patch|mcp__.*)$", allowWithNote: withContext(nil), deny: denyPreToolUse},
-		permissionRequest(".*"),
+		permissionRequest(),
+		{name: "UserPromptSubmit", observe: turnBegins},
+		{name: "Stop", observe: turnEnds},
 	},
+	screens:   true,
 	tools:     map[string]tool{"Bash": shellTool, "apply_patch": patchTool},
 	dirFields: []string{"workdir"}, promptRight: codexRight,
 	settings: settingsForm{
@@ -137,7 +152,12 @@ var gemini = &dialect{
 		// Gemini's allow grants nothing: its own policy is applied afterwards.
 		allow: object{"decision": "allow"}, pass: object{"decision": "allow"},
 		deny: func(reason string) object { return object{"decision": "deny", "reason": reason} },
-	}},
+	},
+		{name: "BeforeAgent", observe: turnBegins},
+		{name: "AfterAgent", observe: turnEnds},
+		{name: "Notification", observe: turnWaits},
+	},
+	screens: true,
 	tools: map[string]tool{
 		"run_shell_command": shellTool, "write_file": geminiWriteTool, "replace": geminiEditTool,
 		"read_file": readTool, "grep_search": readTool, "search_file_content": readTool,
@@ -148,13 +168,15 @@ var gemini = &dialect{
 		homeSetting: "GEMINI_CLI_HOME", homeIsParent: true, dir: ".gemini", userFile: "settings.json", projectFile: "settings.json",
 		grouped: true, comments: true, milliseconds: true, extra: handler{Name: "approvald"},
 		ifKilled: `{"decision":"deny","reason":"approvald did not allow this call: its hook was killed"}`,
-		advice:   "Gemini CLI runs hooks only in folders that you trust, and still asks at the terminal after an allow, unless you start it with --approval-mode yolo.",
+		advice:   "Gemini CLI runs hooks only in folders that you trust, and no hook can answer its own prompts. To walk away, start it with --approval-mode yolo.",
 	},
 }
 
 const (
-	cursorShell = "beforeShellExecution"
-	cursorMCP   = "beforeMCPExecution"
+	cursorShell  = "beforeShellExecution"
+	cursorMCP    = "beforeMCPExecution"
+	cursorPrompt = "beforeSubmitPrompt"
+	cursorStop   = "stop"
 )
 
 func cursorEvent(name, matcher string) event {
@@ -170,7 +192,11 @@ func cursorEvent(name, matcher string) event {
 
 var cursor = &dialect{
 	name: "cursor", title: "Cursor",
-	events:    []event{cursorEvent(cursorShell, ""), cursorEvent(cursorMCP, ""), cursorEvent("preToolUse", "Write|Delete")},
+	events: []event{
+		cursorEvent(cursorShell, ""), cursorEvent(cursorMCP, ""), cursorEvent("preToolUse", "Write|Delete"),
+		{name: cursorPrompt, observe: turnBegins, pass: object{"continue": true}},
+		{name: cursorStop, observe: turnEnds, pass: object{}},
+	},
 	tools:     map[string]tool{"Shell": shellTool, "Write": writeTool, "Delete": opaqueEditTool, "Read": readTool, "Grep": readTool},
 	dirFields: []string{"working_directory", "cwd"},
 	settings: settingsForm{

@@ -73,15 +73,16 @@ func (c *call) ownPrompt() (answer object, ok bool) {
 
 var codexReviewer = regexp.MustCompile(`"approvals_reviewer":\s*"(\w+)"`)
 
-// codexReviewsItself reports whether Codex may give its prompts to a model. The transcript shows a choice made for one session.
+// codexReviewsItself reports whether Codex may give its prompts to a model. The transcript shows a choice made for one session,
+// so without it that cannot be ruled out.
 func (c *call) codexReviewsItself() bool {
 	config, err := readCodexConfig(c.Cwd)
 	reviews := err != nil || config.Reviewer != "" && config.Reviewer != "user"
-	(&transcript{path: c.Transcript}).readNew(func(line []byte) {
+	readable := (&transcript{path: c.Transcript}).readNew(func(line []byte) {
 		match := codexReviewer.FindSubmatch(line)
 		reviews = reviews || match != nil && string(match[1]) != "user"
 	})
-	return reviews
+	return reviews || !readable
 }
 
 // downAdvice says where --when-down prompt still denies.

@@ -5,7 +5,6 @@
 package hook
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -19,7 +18,6 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
-	"google.golang.org/protobuf/proto"
 
 	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/gate"
@@ -41,17 +39,27 @@ type Options struct {
 	NoPass bool
 	// promptWhenDown leaves a call to the agent's own prompt while approvald cannot be reached.
 	promptWhenDown whenDown
-	// autoOnly is for a hook that only makes Claude Code's auto mode prompt.
-	autoOnly bool
+	// sendTask lets reviewers see what the agent was told, and its last words.
+	sendTask bool
+	// notifyAfter is the length from which a turn is worth a notice, and noNotify switches notices off.
+	notifyAfter cli.Duration
+	noNotify    bool
+	// screen leaves to the agent's own permissions each call that has no risk flag and meets no deny or ask rule.
+	screen bool
 }
 
 // DefaultOptions returns the options of a hook that is given no flags.
-func DefaultOptions() Options { return Options{Timeout: cli.Duration(sdk.DefaultTimeout)} }
+func DefaultOptions() Options {
+	return Options{Timeout: cli.Duration(sdk.DefaultTimeout), notifyAfter: cli.Duration(time.Minute)}
+}
 
 func (o *Options) addFlags(cmd *cobra.Command) {
 	cmd.Flags().Var(&o.Timeout, "timeout", "how long reviewers have")
 	cmd.Flags().BoolVar(&o.NoPass, "no-pass", false, "ask about plain reads too")
 	cmd.Flags().Var(&o.promptWhenDown, "when-down", "what to do while approvald cannot be reached: deny, or use the agent's own prompt where it is sure to ask you")
+	cmd.Flags().BoolVar(&o.sendTask, "send-task", false, "show reviewers, and so their chats, your prompt and the agent's last message")
+	cmd.Flags().Var(&o.notifyAfter, "notify-after", "send a notice when the agent finishes or waits after working this long")
+	cmd.Flags().BoolVar(&o.noNotify, "no-notify", false, "send no notices")
 }
 
 // Command returns the hook command.
@@ -122,86 +130,45 @@ func (d *dialect) answer(ctx context.Context, args []string, stdin io.Reader) (a
 	started := time.Now()
 	in, inputErr := within(ctx, min(inputPatience, time.Duration(o.Timeout)+time.Second), "read its input", func() (input, error) { return readInput(stdin) })
 	if _, fromCursor := cursor.event(in.Event); fromCursor && d == claude {
-		d = cursor // Cursor also runs the hooks in Claude Code's settings.
+		// Cursor also runs the hooks in Claude Code's settings, beside its own.
+		if (o.screen || in.Event == cursorStop || in.Event == cursorPrompt) && Installed(cursor.name) {
+			return nil
+		}
+		d = cursor
 	}
 	e, known := d.event(in.Event)
 	err := errors.Join(flagErr, inputErr)
+	if e.observe != nil {
+		if err == nil {
+			e.observe(ctx, d.turn(in, o))
+		}
+		return e.pass
+	}
 	if err == nil && !known {
 		err = fmt.Errorf("the event %q is not one that `approvalctl hook %s` answers; run `approvalctl hook install`", in.Event, d.name)
-	}
-	if err == nil && o.autoOnly && (d != claude || in.Mode != "auto") {
-		return nil
 	}
 	var c *call
 	if err == nil {
 		c, err = within(ctx, inputPatience-time.Since(started), "look at the files", func() (*call, error) { return d.examine(in, !e.prompts, o.NoPass) })
 	}
-	switch {
-	case err != nil:
-		return e.deny(gate.Explain(err))
-	case c.question == nil:
-		return e.pass
-	case o.autoOnly:
-		return c.overrideAutoMode()
-	}
-	c.question.Timeout, c.question.IgnoresAllowNote = time.Duration(o.Timeout), e.allowWithNote == nil
-	var note string
-	if o.promptWhenDown {
-		err = checkListening()
-	}
-	if err == nil {
-		note, err = c.ask(ctx, started)
-	}
-	if bool(o.promptWhenDown) && sdk.IsUnreachable(err) {
-		if prompt, ok := c.ownPrompt(); ok {
-			return prompt
-		}
-	}
-	switch {
-	case errors.Is(err, answeredAtPrompt):
-		return nil
-	case err != nil:
-		return e.deny(gate.Explain(err))
-	case note != "" && e.allowWithNote != nil:
-		return e.allowWithNote(note)
-	}
-	return e.allow
-}
-
-// overrideAutoMode makes Claude Code prompt, and so ask the hook again, where its auto mode would decide without
-// anybody. Edits of the project's own files are left to that mode.
-func (c *call) overrideAutoMode() object {
-	plugin := c.question.Action.GetPlugin()
-	if plugin != nil && plugin.GetPluginId() == "" && len(c.paths()) > 0 && !c.question.OnceOnly {
-		return nil
-	}
-	return preToolUse("ask", "approvald puts this call to a person")
-}
-
-// ask returns no error only if the call was allowed, and the files are still as they were when it was asked about.
-func (c *call) ask(ctx context.Context, started time.Time) (note string, err error) {
-	ctx, stop := c.whileNeeded(ctx, started)
-	defer stop()
-	_, parent := c.dialect.sessions(c.input)
-	if note, err = gate.Ask(ctx, *c.question, parent); err != nil {
-		return "", err
-	}
-	now, err := within(ctx, inputPatience, "look at the files", func() (*call, error) { return c.dialect.examine(c.input, false, c.noPass) })
 	if err != nil {
-		return "", err
+		return e.deny(gate.Explain(err))
 	}
-	// Which parts are plain reads may change with any file, and is no part of what was allowed.
-	now.question.Action.Workspace.Parts = c.question.Action.Workspace.Parts
-	if !proto.Equal(now.question.Action, c.question.Action) || !bytes.Equal(now.seen.Sum(nil), c.seen.Sum(nil)) {
-		return "", errors.New("the files changed while it waited for approval; read them again, and repeat the call")
+	o.screen = o.screen && !e.prompts
+	c.options, c.started = o, started
+	if converse := d.dialogs[c.ToolName]; converse != nil && e.prompts {
+		return c.answerDialog(ctx, converse)
 	}
-	return note, nil
+	if c.question == nil {
+		return e.pass
+	}
+	return c.judge(ctx, e)
 }
 
 func parseFlags(args []string) (Options, error) {
 	o, parser := DefaultOptions(), &cobra.Command{}
 	o.addFlags(parser)
-	parser.Flags().BoolVar(&o.autoOnly, "auto-only", false, "")
+	parser.Flags().BoolVar(&o.screen, "screen", false, "")
 	err := parser.ParseFlags(args)
 	if err == nil {
 		err = cli.Args()(parser, parser.Flags().Args())

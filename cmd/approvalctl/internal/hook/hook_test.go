@@ -57,17 +57,25 @@ func (f settingsFile) after(verb string, flags ...string) string {
 }
 
 func TestInstallWritesEachAgentsOwnForm(t *testing.T) {
+	const observer = `[{"hooks":[{"type":"command","command":"CMD","timeout":30}]}]`
+	const geminiObserver = `[{"hooks":[{"name":"approvald","type":"command","command":"CMD","timeout":30000}]}]`
+	ifKilled := strings.ReplaceAll(gemini.settings.ifKilled, `"`, `\"`)
 	for agent, want := range map[string]string{
-		"claude": `{"hooks":{"PreToolUse":[{"matcher":"^(` + claudeActingTools + `)$",
-			"hooks":[{"type":"command","command":"CMD --auto-only","timeout":660,"onFailure":"block"}]}],
-			"PermissionRequest":[{"matcher":"^(?!(AskUserQuestion|ExitPlanMode)$)",
-			"hooks":[{"type":"command","command":"CMD","timeout":660,"onFailure":"block"}]}]}}`,
-		"codex": `{"hooks":{"PermissionRequest":[{"matcher":".*",
-			"hooks":[{"type":"command","command":"CMD","timeout":660,"onFailure":"block","statusMessage":"Waiting for approval"}]}]}}`,
-		"gemini": `{"hooks":{"BeforeTool":[{"matcher":"^(run_shell_command|write_file|replace|mcp_.*)$",
-			"hooks":[{"name":"approvald","type":"command","command":"CMD","timeout":660000}]}]}}`,
+		"claude": `{"hooks":{"PreToolUse":[{"matcher":".*","hooks":[{"type":"command","command":"CMD --screen","timeout":660,"onFailure":"block"}]}],
+			"PermissionRequest":[{"matcher":".*","hooks":[{"type":"command","command":"CMD","timeout":660,"onFailure":"block"}]}],
+			"UserPromptSubmit":` + observer + `,"Stop":` + observer + `,
+			"Notification":[{"matcher":"idle_prompt|elicitation_dialog","hooks":[{"type":"command","command":"CMD","timeout":30}]}]}}`,
+		"codex": `{"hooks":{"PreToolUse":[{"matcher":".*",
+			"hooks":[{"type":"command","command":"CMD --screen","timeout":660,"onFailure":"block","statusMessage":"Waiting for approval"}]}],
+			"PermissionRequest":[{"matcher":".*",
+			"hooks":[{"type":"command","command":"CMD","timeout":660,"onFailure":"block","statusMessage":"Waiting for approval"}]}],
+			"UserPromptSubmit":` + observer + `,"Stop":` + observer + `}}`,
+		"gemini": `{"hooks":{"BeforeTool":[{"matcher":".*",
+			"hooks":[{"name":"approvald","type":"command","command":"CMD --screen || echo '` + ifKilled + `'","timeout":660000}]}],
+			"BeforeAgent":` + geminiObserver + `,"AfterAgent":` + geminiObserver + `,"Notification":` + geminiObserver + `}}`,
 		"cursor": `{"version":1,"hooks":{"beforeShellExecution":[{"command":"CMD","timeout":660,"failClosed":true}],
 			"beforeMCPExecution":[{"command":"CMD","timeout":660,"failClosed":true}],
+			"beforeSubmitPrompt":[{"command":"CMD","timeout":30}],"stop":[{"command":"CMD","timeout":30}],
 			"preToolUse":[{"command":"CMD","matcher":"Write|Delete","timeout":660,"failClosed":true}]}}`,
 	} {
 		command, err := dialectNamed(agent).commandLine(DefaultOptions())
@@ -101,12 +109,12 @@ func TestInstallReplacesAnEarlierHookAndKeepsItsNeighbours(t *testing.T) {
 	f := newSettings(t, "claude", `{"hooks":{"PreToolUse":[{"hooks":[{"command":"/old/approvalctl hook claude"},{"command":"lint"}]}]}}`)
 	f.after("install")
 	text := f.after("install", "--every-call", "--timeout", "1h", "--no-pass")
-	assert.Equal(t, 2, strings.Count(text, "hook claude"), "an ask rule prompts even after an allow")
-	assert.NotContains(t, text, "--auto-only")
+	assert.Equal(t, len(claude.events), strings.Count(text, "hook claude"))
+	assert.NotContains(t, text, "--screen")
 	for _, part := range []string{`{"command":"lint"}`, "--timeout 1h0m0s --no-pass", `"timeout": 3660`} {
 		assert.Contains(t, text, part)
 	}
-	assert.Equal(t, 1, strings.Count(f.after("install", "--trust-auto"), "hook claude"))
+	assert.Equal(t, 2, strings.Count(f.after("install", "--no-notify"), "hook claude"))
 }
 
 func TestInstallLeavesAloneAFileThatItCannotSafelyChange(t *testing.T) {

@@ -28,6 +28,13 @@ type input struct {
 	Mode       string         `json:"permission_mode"`
 	Transcript string         `json:"transcript_path"`
 
+	// Of the events that begin and end a turn.
+	Prompt       string `json:"prompt"`
+	LastMessage  string `json:"last_assistant_message"`
+	Response     string `json:"prompt_response"`
+	Notification string `json:"notification_type"`
+	Status       string `json:"status"`
+
 	// Codex's.
 	Remote bool `json:"tool_target_is_remote"`
 

@@ -54,7 +54,7 @@ func TestWhatInstallWritesIsCurrentUntilItDiffers(t *testing.T) {
 		path := filepath.Join(home, d.settings.dir, d.settings.userFile)
 		save(t, path, "{}")
 		assert.Contains(t, inspected(d), "has no hook")
-		for _, flags := range [][]string{{}, {"--every-call"}, {"--trust-auto"}, {"--timeout=1h", "--no-pass", "--when-down=prompt"}} {
+		for _, flags := range [][]string{{}, {"--every-call"}, {"--no-notify"}, {"--send-task", "--notify-after=5m"}, {"--timeout=1h", "--no-pass", "--when-down=prompt"}} {
 			t.Setenv("APPROVALD_TOKEN_FILE", "/my token")
 			install(t, append(flags, d.name)...)
 			t.Setenv("APPROVALD_TOKEN_FILE", "")
@@ -76,9 +76,9 @@ func TestSettingsThatSilenceAHookAreFound(t *testing.T) {
 	save(t, home+"/.claude/settings.json", "\ufeff{\"disableAllHooks\": true}\r\n")
 	assert.Contains(t, inspected(claude), "never runs: disableAllHooks")
 	save(t, ".claude/settings.json", `{"disableAllHooks": false, "permissions": {"defaultMode": "bypassPermissions"}}`)
-	install(t, "claude", "--project", "--trust-auto")
-	assert.Regexp(t, "bypassPermissions mode.*install claude --project --every-call", inspected(claude))
-	install(t, "claude", "--project", "--every-call")
+	save(t, ".claude/settings.local.json", `{"hooks":{"PermissionRequest":[{"hooks":[{"command":"approvalctl hook claude"}]}]}}`)
+	assert.Regexp(t, "bypassPermissions mode.*install claude --project`", inspected(claude))
+	install(t, "claude", "--project")
 	assert.Contains(t, inspected(claude), "is current")
 
 	for _, off := range []string{`{"enabled": false}`, `{"disabled": ["approvald"]}`} {
@@ -123,6 +123,7 @@ func TestWhenDownOnlyASurePromptReplacesTheDenial(t *testing.T) {
 		in := fmt.Sprintf(`{"hook_event_name":%q,"permission_mode":%q,"cwd":%q,"transcript_path":"log","tool_name":%q,"command":"git push -f","tool_input":{"command":"git push -f"}}`, event, mode, home, tool)
 		return fmt.Sprint(d.answer(t.Context(), []string{"--when-down", "prompt"}, strings.NewReader(in)))
 	}
+	save(t, "log", "")
 	const nothing, denial = "map[]", "deny.*cannot reach approvald|cannot reach approvald.*deny"
 	for _, mode := range []string{"default", "acceptEdits", "plan", "auto"} {
 		assert.Contains(t, answer(claude, "PreToolUse", mode), "permissionDecision:ask")
@@ -141,6 +142,8 @@ func TestWhenDownOnlyASurePromptReplacesTheDenial(t *testing.T) {
 
 	save(t, "log", `{"payload":{"approvals_reviewer":"auto_review"}}`+"\n")
 	assert.Regexp(t, denial, answer(codex, "PermissionRequest", "default"))
+	require.NoError(t, os.Remove("log"))
+	assert.Regexp(t, denial, answer(codex, "PermissionRequest", "default"), "a transcript that cannot be read")
 	save(t, "log", "")
 	save(t, home+"/.codex/config.toml", `approvals_reviewer = "auto_review"`)
 	assert.Regexp(t, denial, answer(codex, "PermissionRequest", "default"))

@@ -16,9 +16,8 @@ import (
 // InstallOptions say which hook goes where.
 type InstallOptions struct {
 	Options
-	// EveryCall gates calls that the agent would not have asked about.
+	// EveryCall gates even the harmless-looking calls that the agent would not have asked about.
 	EveryCall bool
-	trustAuto bool
 	project   bool
 	file      string
 }
@@ -29,9 +28,9 @@ func installCommand() *cobra.Command {
 	cmd.Long = `Add the hook to the settings of claude, codex, gemini or cursor, or of all that are found. The rest of the
 file stays as it is, and a second run changes nothing.
 
-Claude Code and Codex then ask through approvald whenever they would have asked you. Claude Code's
-auto mode is made to ask about commands and MCP calls. If you run an agent in a mode that never
-asks, add --every-call.`
+In every mode of the agent, a call with a risk flag, or one that meets a deny or ask rule, is then
+judged by approvald. Any other call reaches you only if the agent would have prompted for it.
+Cursor cannot say which those are, so there you are asked about all but plain reads.`
 	o.addInstallFlags(cmd)
 	return cmd
 }
@@ -39,8 +38,6 @@ asks, add --every-call.`
 func (o *InstallOptions) addInstallFlags(cmd *cobra.Command) {
 	o.addFlags(cmd)
 	cmd.Flags().BoolVar(&o.EveryCall, "every-call", false, "gate every command, edit and MCP call, whatever the agent's own permissions say")
-	cmd.Flags().BoolVar(&o.trustAuto, "trust-auto", false, "let Claude Code's auto mode decide by itself")
-	cmd.MarkFlagsMutuallyExclusive("every-call", "trust-auto")
 }
 
 func uninstallCommand() *cobra.Command {

@@ -65,15 +65,12 @@ func (d *dialect) outdated(f agentFile) []Finding {
 
 // closestInstall returns the flags with which `hook install` comes closest to a file's handlers.
 func (d *dialect) closestInstall(f agentFile) (flags []string, differences int) {
-	flags, differences = d.compareInstall(f)
-	if other, n := d.compareInstall(f, "--every-call"); n < differences {
-		flags, differences = other, n
+	if d.screens && slices.ContainsFunc(f.handlers, func(h placedHandler) bool {
+		return h.event == d.events[0].name && !slices.Contains(d.invocation(h.Command).args, "--screen")
+	}) {
+		return d.compareInstall(f, "--every-call")
 	}
-	// This one gates less, so a mere likeness is no reason to suggest it.
-	if other, n := d.compareInstall(f, "--trust-auto"); n == 0 && differences > 0 {
-		return other, 0
-	}
-	return flags, differences
+	return d.compareInstall(f)
 }
 
 // compareInstall counts the handlers that an install would add or remove. It takes the flags that the handlers

@@ -19,8 +19,7 @@ const answeredAtPrompt = sdk.Withdrawal("Answered at Claude Code's own prompt.")
 // claudePrompt notices that the prompt which Claude Code shows beside the hook has been answered. Claude Code does not
 // tell the hook, so this reads two of its files. They only ever withdraw a request, and never allow one.
 type claudePrompt struct {
-	call    *call
-	started time.Time
+	call *call
 
 	// statusFile says at once that no prompt is left. It is empty where the prompt is not this call's.
 	statusFile string
@@ -32,8 +31,8 @@ type claudePrompt struct {
 	finished   bool
 }
 
-func newClaudePrompt(c *call, started time.Time) *claudePrompt {
-	p := &claudePrompt{call: c, started: started, transcript: transcript{path: c.Transcript}, openCalls: map[string]bool{}}
+func newClaudePrompt(c *call) *claudePrompt {
+	p := &claudePrompt{call: c, transcript: transcript{path: c.Transcript}, openCalls: map[string]bool{}}
 	var agent struct {
 		Shape string `json:"requestShape"`
 	}
@@ -75,7 +74,7 @@ func (p *claudePrompt) promptIsGone() bool {
 		p.sawPrompt = p.sawPrompt || session.WaitingFor == "permission prompt"
 		return false
 	}
-	return p.sawPrompt || session.Since > p.started.UnixMilli()
+	return p.sawPrompt || session.Since > p.call.started.UnixMilli()
 }
 
 // note follows the calls that look like the hook's, since its input has no call id.
@@ -100,7 +99,7 @@ func (p *claudePrompt) note(line []byte) {
 		}
 		if p.openCalls[block.ResultOf] {
 			delete(p.openCalls, block.ResultOf)
-			p.finished = p.finished || entry.Time.After(p.started)
+			p.finished = p.finished || entry.Time.After(p.call.started)
 		}
 	}
 }

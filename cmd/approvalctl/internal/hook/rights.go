@@ -34,15 +34,15 @@ func (c *call) extraRights() string {
 func codexRight(c *call) string {
 	description := c.text("description")
 	target, network := strings.CutPrefix(description, "network-access ")
-	if !network || modelWrote(c.Transcript, description) {
+	if !network || modelMayHaveWritten(c.Transcript, description) {
 		return outsideSandbox
 	}
 	return "with network access to " + target
 }
 
-// modelWrote reports whether a recent tool call in Codex's transcript holds this text.
-func modelWrote(path, text string) (wrote bool) {
-	(&transcript{path: path}).readNew(func(line []byte) {
+// modelMayHaveWritten reports whether a recent tool call in Codex's transcript holds this text, or the transcript cannot be read.
+func modelMayHaveWritten(path, text string) (wrote bool) {
+	readable := (&transcript{path: path}).readNew(func(line []byte) {
 		var entry struct {
 			Payload struct {
 				Arguments string `json:"arguments"`
@@ -58,5 +58,5 @@ func modelWrote(path, text string) (wrote bool) {
 		_ = json.Unmarshal([]byte(entry.Payload.Arguments), &arguments) // Not every call has arguments.
 		wrote = wrote || strings.Contains(arguments.Justification, text) || strings.Contains(entry.Payload.Script, text)
 	})
-	return wrote
+	return wrote || !readable
 }

@@ -22,6 +22,9 @@ import (
 // margin is how much longer than the hook the agent waits, so that the hook's denial always comes first.
 const margin = time.Minute
 
+// observerTimeout is the agent's limit for a hook that decides nothing.
+const observerTimeout = 30 * time.Second
+
 // maxTimeout keeps the agent's limit within a JavaScript timer. A longer one fires at once, and the tool runs.
 const maxTimeout = 24 * 24 * time.Hour
 
@@ -55,7 +58,7 @@ type handler struct {
 }
 
 type group struct {
-	Matcher string    `json:"matcher"`
+	Matcher string    `json:"matcher,omitzero"`
 	Hooks   []handler `json:"hooks"`
 }
 
@@ -69,7 +72,7 @@ func (f settingsForm) userDir() (string, error) {
 	return filepath.Join(home, f.dir), err
 }
 
-// handlers returns what to install, by event. An event that prompts is enough, unless every call is to be gated.
+// handlers returns what to install, by event.
 func (d *dialect) handlers(o InstallOptions) (map[string]handler, error) {
 	if time.Duration(o.Timeout) > maxTimeout {
 		return nil, cli.Usagef("--timeout is over the limit of %s, the longest that an agent can wait", cli.Brief(maxTimeout))
@@ -78,27 +81,30 @@ func (d *dialect) handlers(o InstallOptions) (map[string]handler, error) {
 	if err != nil {
 		return nil, err
 	}
-	h, timeout := d.settings.extra, time.Duration(o.Timeout)+margin
-	h.Timeout = int64(timeout / time.Second)
-	if d.settings.milliseconds {
-		h.Timeout = timeout.Milliseconds()
-	}
-	if d.settings.grouped {
-		h.Type = "command"
-	}
-	prompts := !o.EveryCall && slices.ContainsFunc(d.events, func(e event) bool { return e.prompts })
 	handlers := map[string]handler{}
-	for _, e := range d.events {
-		h.Command, h.Matcher = command, e.matcher
+	for i, e := range d.events {
+		h, timeout, line := d.settings.extra, time.Duration(o.Timeout)+margin, command
+		h.Matcher = e.matcher
 		switch {
-		// Claude Code may still prompt after an allow of PreToolUse, so its prompts are always taken.
-		case e.prompts == prompts, d == claude && e.prompts:
-			handlers[e.name] = h
-		// Its sessions start in auto mode, which seldom prompts.
-		case d == claude && !o.trustAuto:
-			h.Command += " --auto-only"
-			handlers[e.name] = h
+		case e.observe != nil && o.noNotify && !o.sendTask:
+			continue
+		case e.observe != nil:
+			// Its failure must not hold the agent up.
+			h, timeout = handler{Name: h.Name, Matcher: e.matcher}, observerTimeout
+		case i == 0 && d.screens && !o.EveryCall:
+			h.Matcher, line = everyTool, line+" --screen"
 		}
+		if e.observe == nil && d.settings.ifKilled != "" {
+			line += " || " + shell.Join([]string{"echo", d.settings.ifKilled})
+		}
+		h.Command, h.Timeout = line, int64(timeout/time.Second)
+		if d.settings.milliseconds {
+			h.Timeout = timeout.Milliseconds()
+		}
+		if d.settings.grouped {
+			h.Type = "command"
+		}
+		handlers[e.name] = h
 	}
 	return handlers, nil
 }
@@ -138,8 +144,14 @@ func (d *dialect) commandLine(o Options) (string, error) {
 	if o.promptWhenDown {
 		argv = append(argv, "--when-down", "prompt")
 	}
-	if d.settings.ifKilled != "" {
-		return shell.Join(argv) + " || " + shell.Join([]string{"echo", d.settings.ifKilled}), nil
+	if o.sendTask {
+		argv = append(argv, "--send-task")
+	}
+	if o.noNotify {
+		argv = append(argv, "--no-notify")
+	}
+	if o.notifyAfter != DefaultOptions().notifyAfter {
+		argv = append(argv, "--notify-after", time.Duration(o.notifyAfter).String())
 	}
 	return shell.Join(argv), nil
 }
@@ -227,8 +239,9 @@ func (d *dialect) add(doc *document, wanted map[string]handler) error {
 		}
 		var entry any = h
 		if d.settings.grouped {
+			matcher := h.Matcher
 			h.Matcher = ""
-			entry = group{Matcher: e.matcher, Hooks: []handler{h}}
+			entry = group{Matcher: matcher, Hooks: []handler{h}}
 		}
 		doc.push(entries, 2, entry)
 	}

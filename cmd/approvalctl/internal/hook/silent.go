@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 )
 
 // silent finds the agent's own settings that keep an installed hook from being called.
@@ -40,29 +39,26 @@ func (d *dialect) silent(files []agentFile) []Finding {
 		return []Finding{{true, fmt.Sprintf("The %s hook never runs: %s in %s switches it off.", d.title, off, offIn), "Remove that setting."}}
 	}
 	mode = cmp.Or(mode, "auto")
-	if d != claude || !slices.Contains([]string{"auto", "bypassPermissions", "dontAsk"}, mode) || d.seesUnprompted(files, mode) {
+	if d != claude || !slices.Contains([]string{"auto", "bypassPermissions", "dontAsk"}, mode) || d.seesUnprompted(files) {
 		return nil
 	}
 	message := fmt.Sprintf("Claude Code starts in %s mode, where it decides without prompting, and the hook stays silent.", mode)
-	if mode == "auto" {
-		return []Finding{{false, message, d.widen(files)}}
-	}
-	return []Finding{{true, message, d.widen(files, "--every-call")}}
+	return []Finding{{true, message, d.widen(files)}}
 }
 
-// seesUnprompted reports whether a handler judges the calls that the agent would not prompt for in this mode.
-func (d *dialect) seesUnprompted(files []agentFile, mode string) bool {
+// seesUnprompted reports whether a handler judges the calls that the agent would not prompt for.
+func (d *dialect) seesUnprompted(files []agentFile) bool {
 	return slices.ContainsFunc(files, func(f agentFile) bool {
 		return slices.ContainsFunc(f.handlers, func(h placedHandler) bool {
-			return h.event == d.events[0].name && (mode == "auto" || !strings.Contains(h.Command, " --auto-only"))
+			return h.event == d.events[0].name
 		})
 	})
 }
 
 // widen words the step that installs the hook again, to gate more.
-func (d *dialect) widen(files []agentFile, extra ...string) string {
+func (d *dialect) widen(files []agentFile) string {
 	f := files[slices.IndexFunc(files, func(f agentFile) bool { return len(f.handlers) > 0 })]
-	flags, _ := d.compareInstall(f, extra...)
+	flags, _ := d.closestInstall(f)
 	return d.reinstall(f, flags...)
 }
 
@@ -79,8 +75,8 @@ func codexSilent(files []agentFile) (findings []Finding) {
 			findings = append(findings, Finding{true, fmt.Sprintf("Codex skips the hook in %s: it is not trusted as it is now, or is switched off.", f.path), "Start Codex, open /hooks, and trust it."})
 		}
 	}
-	if config.Policy == "never" && !codex.seesUnprompted(files, "") {
-		findings = append(findings, Finding{true, "Codex's approval_policy is never, so it does not prompt, and the hook stays silent.", codex.widen(files, "--every-call")})
+	if config.Policy == "never" && !codex.seesUnprompted(files) {
+		findings = append(findings, Finding{true, "Codex's approval_policy is never, so it does not prompt, and the hook stays silent.", codex.widen(files)})
 	}
 	return findings
 }

@@ -2,6 +2,7 @@ package hook
 
 import (
 	"bufio"
+	"errors"
 	"io"
 	"os"
 )
@@ -15,22 +16,22 @@ type transcript struct {
 	offset int64
 }
 
-// readNew hands over the whole lines that were added since the last time. A missing file has none.
-func (t *transcript) readNew(handle func(line []byte)) {
+// readNew hands over the whole lines that were added since the last time, and reports whether it could read the file.
+func (t *transcript) readNew(handle func(line []byte)) (readable bool) {
 	info, err := os.Stat(t.path)
-	if err != nil || !info.Mode().IsRegular() || info.Size() <= t.offset {
-		return
+	if err != nil || !info.Mode().IsRegular() {
+		return false
 	}
 	f, err := os.Open(t.path)
 	if err != nil {
-		return
+		return false
 	}
 	defer f.Close()
 	t.offset = max(t.offset, info.Size()-transcriptTail)
-	for lines := bufio.NewReader(io.NewSectionReader(f, t.offset, info.Size()-t.offset)); ; {
+	for lines := bufio.NewReader(io.NewSectionReader(f, t.offset, max(info.Size()-t.offset, 0))); ; {
 		line, err := lines.ReadBytes('\n')
 		if err != nil {
-			return
+			return errors.Is(err, io.EOF)
 		}
 		t.offset += int64(len(line))
 		handle(line)

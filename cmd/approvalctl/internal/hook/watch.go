@@ -14,12 +14,12 @@ import (
 const watchInterval = 200 * time.Millisecond
 
 // whileNeeded returns a context that ends once the agent no longer needs an answer. Its cause tells reviewers why.
-func (c *call) whileNeeded(signalled context.Context, started time.Time) (context.Context, func()) {
+func (c *call) whileNeeded(signalled context.Context) (context.Context, func()) {
 	ctx, withdraw := context.WithCancelCause(context.WithoutCancel(signalled))
 	parent := os.Getppid()
 	answered, stopped := func() bool { return false }, c.agent+" stopped waiting"
 	if c.dialect == claude && c.Event == permissionRequestEvent {
-		answered, stopped = newClaudePrompt(c, started).answered, "Refused or interrupted at Claude Code's own prompt"
+		answered, stopped = newClaudePrompt(c).answered, "Refused or interrupted at Claude Code's own prompt"
 	}
 	go func() {
 		for ticks := time.Tick(watchInterval); ctx.Err() == nil; {

@@ -70,7 +70,7 @@ func (d *Daemon) wire(epoch int64) error {
 	pb.RegisterDeviceServiceServer(d.grpc, grpcapi.Devices{Service: d.devices})
 	pb.RegisterApprovalServiceServer(d.grpc, grpcapi.Approvals{Service: d.approvals, History: history.New(d.ledger, d.directory, d.Site)})
 	pb.RegisterGrantServiceServer(d.grpc, grpcapi.Grants{Service: d.grants, Approvals: d.approvals})
-	pb.RegisterRuleServiceServer(d.grpc, grpcapi.Rules{Service: rules.Service{Ledger: d.ledger, Grants: d.grants, Config: d.config.Load}})
+	pb.RegisterRuleServiceServer(d.grpc, grpcapi.Rules{Lifecycle: d.approvals, Service: rules.Service{Ledger: d.ledger, Grants: d.grants, Config: d.config.Load}})
 	pb.RegisterSessionServiceServer(d.grpc, grpcapi.Sessions{Service: sessions.New(d.ledger, d.journal, limiter)})
 	pb.RegisterMaintenanceServiceServer(d.grpc, grpcapi.Maintenance{Daemon: d})
 	pb.RegisterAdminServiceServer(d.grpc, grpcapi.Admin{Tokens: d.tokens, People: people, Devices: d.devices})

@@ -55,7 +55,7 @@ func TestEveryRPCHasARowAndNeedsAToken(t *testing.T) {
 func TestEachLesserCallerGetsExactlyTheseRPCs(t *testing.T) {
 	const (
 		anyone    = "WhoAmI ConfirmHello "
-		asking    = "RequestApproval GetApproval WaitApproval ConsumeApproval CancelApproval CancelRun "
+		asking    = "RequestApproval GetApproval WaitApproval ConsumeApproval CancelApproval CancelRun ScreenAction ReadAttachment Notify "
 		reviewing = "ResolveApproval ListApprovals ListHistory SubscribeApprovals RequestLegacyApproval FindLegacyApproval ResolveLegacyApproval " +
 			"PreviewGrant ListGrants RevokeGrant GetPushKey SetPushSubscription DeletePushSubscription SendTestPush "
 		reading = "ListNodes GetNode WatchNodes ListTools "
@@ -68,7 +68,7 @@ func TestEachLesserCallerGetsExactlyTheseRPCs(t *testing.T) {
 	}{
 		"edge":     {&access.Caller{Role: access.Edge}, "CheckReady Connect WhoAmI"},
 		"agent":    {&access.Caller{Role: access.Agent}, anyone + asking + "ReportSession GetNode PrepareRun RunApproved"},
-		"channel":  {&access.Caller{Role: access.Channel}, anyone + "GetApproval ListApprovals ResolveApproval AttachWorker RenewLease ReportTask GetCard AdoptCard PreviewGrant ListGrants RevokeGrant ResendCards RedeemChatInvite"},
+		"channel":  {&access.Caller{Role: access.Channel}, anyone + "GetApproval ReadAttachment ListApprovals ResolveApproval AttachWorker RenewLease ReportTask GetCard AdoptCard PreviewGrant ListGrants RevokeGrant ResendCards RedeemChatInvite"},
 		"node":     {&access.Caller{Role: access.Node, Scopes: []string{access.ScopeAdmin}}, anyone + "ReportResult ReportProgress ReportEvent PublishTools DrainWork PullActions AckActions"},
 		"reader":   {operator(access.ScopeRead), anyone + reading},
 		"writer":   {operator(access.ScopeWrite), anyone + reading + "PrepareRun RunApproved InvokeNode InvokeTool EnqueueWork"},

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	pb "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/services/approvald/internal/lifecycle"
 	"github.com/approvald/approvald/services/approvald/internal/rules"
 )
 
@@ -11,12 +12,14 @@ var _ = permit(table{
 	pb.RuleService_TestRules_FullMethodName:    admins,
 	pb.RuleService_ReplayRules_FullMethodName:  admins,
 	pb.RuleService_SuggestRules_FullMethodName: admins,
+	pb.RuleService_ScreenAction_FullMethodName: requesters.onlyWhenConfirmed(),
 })
 
 // Rules serves RuleService.
 type Rules struct {
 	pb.UnsafeRuleServiceServer
-	Service rules.Service
+	Service   rules.Service
+	Lifecycle *lifecycle.Service
 }
 
 func (r Rules) TestRules(ctx context.Context, req *pb.TestRulesRequest) (*pb.TestRulesResponse, error) {
@@ -29,4 +32,8 @@ func (r Rules) ReplayRules(ctx context.Context, req *pb.ReplayRulesRequest) (*pb
 
 func (r Rules) SuggestRules(ctx context.Context, req *pb.SuggestRulesRequest) (*pb.SuggestRulesResponse, error) {
 	return r.Service.Suggest(ctx, req)
+}
+
+func (r Rules) ScreenAction(ctx context.Context, req *pb.ScreenActionRequest) (*pb.ScreenActionResponse, error) {
+	return r.Lifecycle.Screen(ctx, callerOf(ctx), req)
 }
