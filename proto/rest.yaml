@@ -21,6 +21,11 @@ http:
       body: "*"
     - selector: approvald.v1.ApprovalService.CancelApproval
       post: /v1/approvals/{id}/cancel
+    - selector: approvald.v1.ApprovalService.ReadAttachment
+      get: /v1/approvals/{id}/attachments/{index}
+    - selector: approvald.v1.ApprovalService.Notify
+      post: /v1/notices
+      body: "*"
     - selector: approvald.v1.ApprovalService.CancelRun
       post: /v1/runs/cancel
       body: "*"

@@ -30,6 +30,8 @@ const (
 type Request struct {
 	// Action is exactly what will be done after an allow.
 	Action *approvaldv1.Action
+	// Attach reads the files that reviewers are shown and the allow is bound to. See Files.
+	Attach Attachments
 	// ID defaults to NewID(). Of all the calls with one id, one at most succeeds, also across restarts.
 	ID string
 	// Timeout is how long reviewers have, across restarts. It defaults to DefaultTimeout.
@@ -71,11 +73,21 @@ func (c *Client) Ask(ctx context.Context, req Request) (*approvaldv1.Approval, e
 // spender uses an allow.
 type spender func(ctx context.Context, q *question, allowed *approvaldv1.Approval) (*approvaldv1.Approval, error)
 
-func (c *Client) ask(ctx context.Context, req Request, spend spender) (*approvaldv1.Approval, error) {
+func (c *Client) newQuestion(req Request) (_ *question, err error) {
 	req.Timeout = cmp.Or(req.Timeout, DefaultTimeout)
-	q := &question{Request: req, api: c.Approvals(), spend: spend, deadline: time.Now().Add(req.Timeout)}
+	q := &question{Request: req, api: c.Approvals(), deadline: time.Now().Add(req.Timeout)}
 	q.ID = cmp.Or(q.ID, NewID())
 	q.current = q.ID
+	q.asked, err = q.attached(false)
+	return q, err
+}
+
+func (c *Client) ask(ctx context.Context, req Request, spend spender) (*approvaldv1.Approval, error) {
+	q, err := c.newQuestion(req)
+	if err != nil {
+		return nil, err
+	}
+	q.spend = spend
 	for {
 		approval, err := q.attempt(ctx)
 		switch {
@@ -97,6 +109,7 @@ type question struct {
 	Request
 	api      approvaldv1.ApprovalServiceClient
 	spend    spender
+	asked    *approvaldv1.Action // Action with its files as they were at first
 	deadline time.Time
 	current  string // the id of the approval that stands for ID now
 	again    bool   // a restart ended an earlier approval
@@ -163,7 +176,7 @@ func (q *question) open(ctx context.Context) (*approvaldv1.RequestApprovalRespon
 
 func (q *question) send(ctx context.Context) (*approvaldv1.RequestApprovalResponse, error) {
 	req := &approvaldv1.RequestApprovalRequest{
-		Id: q.ID, AskAgain: true, Action: q.Action, Timeout: durationpb.New(q.Timeout), UseGrants: !q.OnceOnly,
+		Id: q.ID, AskAgain: true, Action: q.asked, Timeout: durationpb.New(q.Timeout), UseGrants: !q.OnceOnly,
 		Delivery: q.Delivery, Trace: q.Trace, Scope: q.Scope,
 		IgnoresAllowNote: q.IgnoresAllowNote, WithdrawIfAbandoned: q.WithdrawIfAbandoned, Durable: q.Durable,
 	}
@@ -210,7 +223,11 @@ func (q *question) poll(ctx context.Context) (*approvaldv1.Approval, error) {
 // consume spends the allow. If a reply is lost, the repeat finds it spent and fails: a rival may have been the one.
 func (q *question) consume(ctx context.Context) (*approvaldv1.Approval, error) {
 	return retry(ctx, q.deadline, func(ctx context.Context) (*approvaldv1.Approval, error) {
-		resp, err := q.api.ConsumeApproval(ctx, &approvaldv1.ConsumeApprovalRequest{Id: q.current, Action: q.Action})
+		action, err := q.attached(true)
+		if err != nil {
+			return nil, err
+		}
+		resp, err := q.api.ConsumeApproval(ctx, &approvaldv1.ConsumeApprovalRequest{Id: q.current, Action: action})
 		if transient(err) {
 			q.noteOutage(err)
 		}

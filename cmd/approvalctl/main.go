@@ -37,6 +37,9 @@ func main() {
 	)
 	addGroup(root, "Ask:",
 		run.Command(),
+		run.Ask(),
+		run.Wait(),
+		run.Notify(),
 		hook.Command(),
 		mcp.Command(),
 	)

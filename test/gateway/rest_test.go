@@ -118,7 +118,7 @@ func TestRESTNamesWhatIsWrongWithARequest(t *testing.T) {
 	assert.Contains(t, w.request("GET", "/v1/history?agnetId=x", "admin", "").Str("message"), "agnetId")
 	assert.Equal(t, 404, w.request("GET", "/v1/nothing", "admin", "").status)
 
-	huge := w.newRequest("POST", "/v1/approvals", "agent", strings.Repeat(" ", 4<<20+1))
+	huge := w.newRequest("POST", "/v1/approvals", "agent", strings.Repeat(" ", 16<<20+1))
 	huge.Header.Set("Expect", "100-continue")
 	assert.Equal(t, 413, w.send(huge).status)
 	saved := "\ufeff{\r\n\"action\": {\"exec\": {\"command\": \"ls\"}}\r\n}\r\n"

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -61,8 +62,8 @@ func Execute(root *cobra.Command) int {
 	out := Stderr(cmd)
 	out.Paragraph(Red("approvalctl: "), inFlagNames(cmd, err))
 	step := NextStep(err)
-	// Agents call run, and read what it prints.
-	if cmd.Name() == "run" && !out.IsTerminal() {
+	// Agents call these, and read what they print.
+	if slices.Contains([]string{"run", "ask", "wait", "notify"}, cmd.Name()) && !out.IsTerminal() {
 		step = sdk.NextStep(err)
 	}
 	if step != "" {

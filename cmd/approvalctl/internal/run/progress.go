@@ -28,6 +28,13 @@ func startProgress(out *cli.Printer, timeout time.Duration) *progress {
 	return p
 }
 
+// countTo moves the end of the countdown.
+func (p *progress) countTo(deadline time.Time) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.deadline = deadline
+}
+
 func (p *progress) tick() {
 	p.mu.Lock()
 	defer p.mu.Unlock()

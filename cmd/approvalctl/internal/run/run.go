@@ -1,4 +1,4 @@
-// Package run is `approvalctl run`, which gates one command.
+// Package run is `approvalctl run`, which gates one command, and its relatives ask, wait and notify.
 package run
 
 import (
@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
+	"github.com/approvald/approvald/cmd/approvalctl/internal/gate"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/pass"
 	"github.com/approvald/approvald/internal/commandline"
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
@@ -34,10 +35,12 @@ type options struct {
 	id, session, reason       string
 	node, cwd                 string
 	timeout, runTimeout       cli.Duration
-	env                       []string
+	env, attach               []string
 	requireRoute, once, quiet bool
 	durable                   bool
 
+	// files reads what is attached, with or without --attach.
+	files    sdk.Attachments
 	watchdog watchdog
 }
 
@@ -48,10 +51,11 @@ func Command() *cobra.Command {
 		Use:   "run [flags] -- COMMAND [ARG...]",
 		Short: "Ask for approval, wait, and run a command if it is allowed",
 		Long: `Ask for approval, wait, and run a command if it is allowed. The allow covers exactly these
-arguments, this directory and the variables named with --env, one time.
+arguments, this directory, the variables named with --env, and the content of a script that it
+executes and of the files named with --attach, one time.
 
 The exit status is the command's own, or else:
-  77  denied                            69   approvald cannot be reached or used
+  77  denied, or a file changed         69   approvald cannot be reached or used
   75  expired, cancelled or no route    64   usage
   127 no such program                   126  not executable
   124 ran too long on the node
@@ -74,6 +78,7 @@ With --node the command runs on that machine, with no input, and its output come
 	flags.StringVar(&o.id, "id", "", "the request's `id` (default random)")
 	flags.Var(&o.timeout, "timeout", "how long reviewers have")
 	flags.StringArrayVarP(&o.env, "env", "e", nil, "bind the variable `NAME`, or set and bind NAME=VALUE; reviewers see only the name")
+	flags.StringArrayVar(&o.attach, "attach", nil, "show this `file`, and bind the allow to its content")
 	flags.StringVar(&o.reason, "reason", "", "your own `words` for reviewers")
 	flags.StringVar(&o.session, "session", "", "the agent session `key` that asks")
 	flags.StringVar(&o.node, "node", "", "run on the node of this `name` or id")
@@ -100,6 +105,8 @@ func (o *options) run(cmd *cobra.Command, argv []string) error {
 	switch {
 	case onNode && strings.TrimSpace(o.node) == "":
 		return cli.Usagef("--node is empty")
+	case onNode && len(o.attach) > 0:
+		return cli.Usagef("--attach binds files on this machine, so it cannot go with --node")
 	case onNode && o.durable:
 		return cli.Usagef("a run on a node cannot be durable; leave out --durable, and it is asked again after a restart")
 	case !onNode && (cmd.Flags().Changed("cwd") || cmd.Flags().Changed("run-timeout")):
@@ -107,6 +114,7 @@ func (o *options) run(cmd *cobra.Command, argv []string) error {
 	case time.Duration(o.runTimeout) > sdk.MaxRunTimeout:
 		return cli.Usagef("--run-timeout is over the limit of 24h")
 	case !onNode:
+		o.files = withScripts(o.attach, argv)
 		if program, err = exec.LookPath(program); err != nil {
 			return cannotStart(err)
 		}
@@ -135,7 +143,7 @@ func (o *options) action(argv []string) (*approvaldv1.Action, error) {
 		return nil, cli.Usagef("find the working directory: %w", err)
 	}
 	action := sdk.Command(cwd, argv...)
-	action.SessionKey = o.session
+	action.SessionKey, action.Context = o.session, gate.Context(cwd)
 	if o.node == "" {
 		action.Workspace, _ = pass.Project(cwd).Check(commandline.TextOf(action.GetExec()))
 	}
@@ -190,7 +198,7 @@ func (o *options) ask(cmd *cobra.Command, client *sdk.Client, action *approvaldv
 
 func (o *options) request(action *approvaldv1.Action, waiting *progress) sdk.Request {
 	return sdk.Request{
-		Action: action, ID: o.id, Timeout: time.Duration(o.timeout), OnceOnly: o.once, Durable: o.durable,
+		Action: action, Attach: o.files, ID: o.id, Timeout: time.Duration(o.timeout), OnceOnly: o.once, Durable: o.durable,
 		Delivery: &approvaldv1.DeliveryOptions{RequesterShowsLink: !o.requireRoute},
 		OnPending: func(approval *approvaldv1.Approval) {
 			// A request with a chosen id stays, for another run with that id to take up.
@@ -204,6 +212,12 @@ func (o *options) request(action *approvaldv1.Action, waiting *progress) sdk.Req
 }
 
 func exitCode(err error) int {
+	if unreadable, ok := errors.AsType[*sdk.AttachmentError](err); ok {
+		if unreadable.Allowed {
+			return cli.ExitDenied
+		}
+		return cli.ExitUsage
+	}
 	if refused, ok := errors.AsType[*sdk.RefusedError](err); ok {
 		if refused.Status() == approvaldv1.Status_STATUS_DENIED && refused.Reason() != approvaldv1.Reason_REASON_NO_ROUTE {
 			return cli.ExitDenied

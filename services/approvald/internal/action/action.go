@@ -26,6 +26,9 @@ type Action struct {
 	exec     *pb.ExecAction
 	plugin   *pb.PluginAction
 	proposal *pb.SystemAgentAction
+	question *pb.QuestionAction
+	// attachments each have their digest and size.
+	attachments []*pb.Attachment
 	// workspace is nil on a node, whose files the requester cannot see.
 	workspace *pb.Workspace
 	// preview is a shorter form of a node's command.
@@ -50,9 +53,12 @@ func Read(caller *access.Caller, raw *pb.Action) (*Action, error) {
 	case a.proposal != nil:
 		a.kind = pb.Kind_KIND_SYSTEM_AGENT
 		l.systemAgent(a.proposal)
+	case raw.GetQuestion() != nil:
+		a.kind, a.question = pb.Kind_KIND_QUESTION, raw.GetQuestion()
 	default:
-		l.fail(fault.Invalid("action needs one of exec, plugin and system_agent"))
+		l.fail(fault.Invalid("action needs one of exec, plugin, system_agent and question"))
 	}
+	a.readAttachments(&l, raw.GetAttachments())
 	l.size("workspace", proto.Size(raw.GetWorkspace()), maxWorkspaceBytes, "bytes")
 	if l.err != nil {
 		return nil, l.err

@@ -39,6 +39,12 @@ func (a *Action) content() []string {
 	switch {
 	case a.exec != nil:
 		return append([]string{a.exec.Command}, a.exec.Argv...)
+	case a.question != nil:
+		content := []string{a.question.Title, a.question.Detail}
+		for _, choice := range a.question.Choices {
+			content = append(content, choice.GetLabel())
+		}
+		return content
 	case a.proposal != nil:
 		return []string{a.proposal.ProposalHash}
 	case a.plugin.ToolName != "" && a.plugin.ArgumentsJson != "":
@@ -50,7 +56,12 @@ func (a *Action) content() []string {
 
 // Binding returns the digest that a use of the allow must match.
 func (a *Action) Binding(key *keyring.Key) []byte {
-	digest := key.Digest("binding", slices.Concat(a.place(), []string{a.session}, a.content())...)
+	// Whoever spends a question's allow may know only its id and its files.
+	parts := []string{words.Of(a.kind)}
+	if a.question == nil {
+		parts = slices.Concat(a.place(), []string{a.session}, a.content())
+	}
+	digest := key.Digest(a.withAttachments("binding"), parts...)
 	return digest[:]
 }
 

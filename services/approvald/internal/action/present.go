@@ -62,6 +62,10 @@ func (a *Action) present(caller *access.Caller) (*pb.Presentation, error) {
 			PluginId: sanitize.Line(p.PluginId), ToolName: sanitize.Line(p.ToolName), Arguments: arguments.Text, Cwd: sanitize.Line(p.Cwd),
 		}}
 		texts = []string{p.Title, p.Description, p.Detail, p.ToolName, p.ArgumentsJson, p.Cwd}
+	case a.question != nil:
+		question := &pb.Presentation_Question{}
+		question.Question, texts = l.presentQuestion(a.question)
+		shown.Kind = question
 	default:
 		title, description := l.headline(a.proposal.Title, a.proposal.Description)
 		shown.Kind = &pb.Presentation_SystemAgent{SystemAgent: &pb.SystemAgentPresentation{Title: title, Description: description, ProposalHash: a.proposal.ProposalHash}}
@@ -111,7 +115,7 @@ func (l *limits) headline(title, description string) (string, string) {
 
 // offered returns the decisions on offer, in the order asked for.
 func offered(req *pb.RequestApprovalRequest, kind pb.Kind, canGrant bool) []pb.Decision {
-	if kind == pb.Kind_KIND_SYSTEM_AGENT {
+	if kind == pb.Kind_KIND_SYSTEM_AGENT || kind == pb.Kind_KIND_QUESTION {
 		return []pb.Decision{approval.AllowOnce, approval.Deny}
 	}
 	asked := req.Decisions

@@ -37,6 +37,8 @@ type Request struct {
 	GrantSubject *policy.GrantSubject
 	// NodeRun is set for a command on a node.
 	NodeRun *NodeRun
+	// LongTexts holds, by position, the sanitized text of each attachment that is longer than its preview.
+	LongTexts map[int]string
 	// DuplicateKey is equal for identical requests of one requester.
 	DuplicateKey keyring.Digest
 
@@ -67,12 +69,14 @@ func Prepare(in Context, caller *access.Caller, req *pb.RequestApprovalRequest) 
 	requester := caller.Requester()
 	prepared := &Request{
 		Timeout: cmp.Or(req.Timeout.AsDuration(), defaultTimeout), NodeRun: a.nodeRun(in.Key),
-		DuplicateKey: in.Key.Digest("duplicate", slices.Concat([]string{requester.Key()}, a.place(), a.content())...),
+		DuplicateKey: in.Key.Digest(a.withAttachments("duplicate"), slices.Concat([]string{requester.Key()}, a.place(), a.content())...),
 	}
 	if prepared.NodeRun != nil {
 		shown.GetExec().NodeName = in.NodeName(prepared.NodeRun.NodeID)
 	}
 	shown.RequesterName, shown.IgnoresAllowNote = caller.Person(in.Names), req.IgnoresAllowNote
+	shown.Context = presentContext(req.Action.GetContext())
+	shown.Attachments, prepared.LongTexts = a.presentAttachments()
 	shown.Scope, err = presentScope(req.Scope)
 	// The gateway protocol has a scope dropped where the native API refuses it.
 	if err != nil && caller.ConnectionID == "" {
@@ -94,7 +98,7 @@ func Prepare(in Context, caller *access.Caller, req *pb.RequestApprovalRequest) 
 	}
 
 	content, err := proto.MarshalOptions{Deterministic: true}.Marshal(&pb.RequestApprovalRequest{
-		Action: req.Action, Decisions: shown.Decisions, UseGrants: req.UseGrants, Trace: req.Trace, Scope: req.Scope, ReviewerDeviceIds: req.ReviewerDeviceIds,
+		Action: a.forRepeats(req.Action), Decisions: shown.Decisions, UseGrants: req.UseGrants, Trace: req.Trace, Scope: req.Scope, ReviewerDeviceIds: req.ReviewerDeviceIds,
 	})
 	requestDigest := in.Key.Digest("request", requester.Key(), string(content))
 	prepared.Record = &approval.Record{

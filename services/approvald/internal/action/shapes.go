@@ -68,7 +68,7 @@ func (s *shaper) fetches(root, host string) keyring.Digest {
 }
 
 func (s *shaper) shapes() *policy.Shapes {
-	shapes := &policy.Shapes{Exact: s.shape("exact", s.place(), s.content()...)}
+	shapes := &policy.Shapes{Exact: s.shape(s.withAttachments("exact"), s.place(), s.content()...)}
 	for _, part := range s.call.Parts() {
 		var found policy.PartShapes
 		switch {

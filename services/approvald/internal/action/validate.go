@@ -2,7 +2,6 @@ package action
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -107,8 +106,9 @@ func checkRequest(caller *access.Caller, req *pb.RequestApprovalRequest, kind pb
 			l.fail(fault.Invalid("decisions holds an unknown value"))
 		}
 	}
-	if kind == pb.Kind_KIND_SYSTEM_AGENT && len(req.Decisions) > 0 && !slices.Contains(req.Decisions, approval.AllowOnce) {
-		l.fail(fault.Invalid("a system-agent approval offers allow-once and deny; leave decisions out"))
+	onceOnly := kind == pb.Kind_KIND_SYSTEM_AGENT || kind == pb.Kind_KIND_QUESTION
+	if onceOnly && len(req.Decisions) > 0 && !slices.Contains(req.Decisions, approval.AllowOnce) {
+		l.fail(fault.Invalid("a %s approval offers allow-once and deny; leave decisions out", words.Of(kind)))
 	}
 	for _, field := range traceFields(req.Trace) {
 		l.bytes("trace", *field, maxLabelBytes)
@@ -177,7 +177,7 @@ func (l *limits) plugin(plugin *pb.PluginAction) {
 func (l *limits) systemAgent(proposal *pb.SystemAgentAction) {
 	l.required("title", proposal.Title, maxTitleLength)
 	l.required("description", proposal.Description, maxDescriptionLength)
-	if len(proposal.ProposalHash) != 2*sha256.Size || strings.Trim(proposal.ProposalHash, "0123456789abcdef") != "" {
+	if !isSHA256(proposal.ProposalHash) {
 		l.fail(fault.Invalid("proposal_hash must be a SHA-256 in lower-case hex"))
 	}
 }

@@ -80,6 +80,8 @@ type Outcome struct {
 	Decision pb.Decision
 	Reason   pb.Reason
 	Note     string
+	// Answer is set on an allowed question that takes one.
+	Answer   *pb.Answer
 	Resolved timestamp.Millis
 	Resolver Resolver
 	// GrantIDs are the grants that answered the request, or that its allow-always made.

@@ -43,7 +43,7 @@ func (r *Record) Snapshot(caller *access.Caller, links Links) *pb.Approval {
 	}
 	o := r.Outcome
 	snapshot.Outcome = &pb.Outcome{
-		Decision: o.Decision, Reason: o.Reason, Note: o.Note, Rule: strings.Join(o.Rules, ", "), ResolveTime: o.Resolved.Proto(), ConsumeTime: r.Consumed.Proto(),
+		Decision: o.Decision, Reason: o.Reason, Note: o.Note, Answer: o.Answer, Rule: strings.Join(o.Rules, ", "), ResolveTime: o.Resolved.Proto(), ConsumeTime: r.Consumed.Proto(),
 		Resolver: &pb.Resolver{Kind: o.Resolver.Kind, Name: o.Resolver.Name, Surface: o.Resolver.Surface},
 	}
 	if len(o.GrantIDs) > 0 {
@@ -60,6 +60,9 @@ func (r *Record) Summary() string {
 	if exec := r.Presentation.GetExec(); exec != nil {
 		// An argv is shown only where the text is not what runs.
 		return cmp.Or(shell.Join(exec.Argv), exec.Command)
+	}
+	if question := r.Presentation.GetQuestion(); question != nil {
+		return question.Title
 	}
 	if proposal := r.Presentation.GetSystemAgent(); proposal != nil {
 		return proposal.Title

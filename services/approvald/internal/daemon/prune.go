@@ -21,7 +21,7 @@ const (
 // pruner deletes up to limit rows that ended before cutoff, and returns how many.
 type pruner func(tx *ledger.Tx, cutoff timestamp.Millis, limit int) (int64, error)
 
-var pruners = []pruner{store.PruneApprovals, store.PruneSearchFilters, store.PruneGrants, store.PruneSessions}
+var pruners = []pruner{store.PruneApprovals, store.PruneSearchFilters, store.PruneGrants, store.PruneSessions, store.PruneNotices}
 
 func (d *Daemon) pruneRegularly() {
 	ticker := time.NewTicker(pruneInterval)

@@ -10,7 +10,7 @@ import (
 	"github.com/approvald/approvald/services/approvald/internal/timestamp"
 )
 
-// state is how far a delivery has come. The first four are steps that wait for a worker, and are named like them.
+// state is how far a delivery has come. The first five are steps that wait for a worker, and are named like them.
 type state = store.DeliveryState
 
 const (
@@ -18,6 +18,7 @@ const (
 	toRemind   state = "remind"
 	toFinalize state = "finalize"
 	toAnnounce state = "announce"
+	toNotify   state = "notify"
 
 	// shown is a card in a chat whose approval is pending.
 	shown     state = "shown"
@@ -29,7 +30,7 @@ const (
 	failed  state = "failed"
 )
 
-// delivery is one card or reminder in one chat.
+// delivery is one card, reminder or notice in one chat.
 type delivery = store.Delivery
 
 // stepOf is unspecified for a state that waits for no worker.

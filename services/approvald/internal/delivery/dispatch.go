@@ -141,6 +141,9 @@ func (o *Outbox) handOut(ctx context.Context, channel string, w *worker, send se
 
 // beginAttempt counts an attempt in the ledger and returns its task, or nil if the step is no longer wanted.
 func (o *Outbox) beginAttempt(ctx context.Context, w *worker, seen *delivery) (*pb.Task, error) {
+	if seen.Notice != nil {
+		return o.beginNotice(w, seen)
+	}
 	record, err := store.Approval(o.Ledger.Reader(ctx), seen.ApprovalID)
 	if record == nil || err != nil {
 		return nil, err
@@ -149,13 +152,17 @@ func (o *Outbox) beginAttempt(ctx context.Context, w *worker, seen *delivery) (*
 	if err != nil {
 		return nil, err
 	}
-	err = o.Ledger.Write(func(tx *ledger.Tx) error {
+	return o.countAttempt(seen, task, record.Consent)
+}
+
+func (o *Outbox) countAttempt(seen *delivery, task *pb.Task, consent access.Consent) (*pb.Task, error) {
+	err := o.Ledger.Write(func(tx *ledger.Tx) error {
 		d, err := store.DeliveryByID(tx, seen.Channel, seen.ID)
 		if d == nil || err != nil || d.State != seen.State || d.Due > tx.Clock {
 			return err
 		}
-		if asks := d.State == toPost || d.State == toRemind; asks && !hasChat(o.chatsFor(record.Consent, d.Channel), d.Chat) {
-			moveTo(d, dropped) // the reviewer or the chat has been removed since
+		if o.unwanted(tx, d, consent) {
+			moveTo(d, dropped)
 			return o.save(tx, d)
 		}
 		// If this attempt too is never reported, the next one waits, so that a card which kills workers cannot spin.

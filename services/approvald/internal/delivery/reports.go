@@ -31,13 +31,14 @@ const (
 // retryPolicy is how a step is repeated: after a second, then twice as long each time up to longest.
 type retryPolicy struct {
 	longest time.Duration
-	// attempts is 0 for a step that is tried for as long as its approval is pending.
+	// attempts is 0 for a step that is tried for as long as its approval is pending, or its notice is fresh.
 	attempts int
 }
 
 var retries = map[state]retryPolicy{
 	toPost:     {longest: 30 * time.Second},
 	toRemind:   {longest: 30 * time.Second},
+	toNotify:   {longest: 5 * time.Minute},
 	toFinalize: {longest: 5 * time.Minute, attempts: 300},
 	toAnnounce: {longest: 5 * time.Minute, attempts: 300},
 }
@@ -116,13 +117,13 @@ func checkReceipt(receipt *pb.Receipt) error {
 
 func (o *Outbox) succeeded(tx *ledger.Tx, d *delivery, req *pb.ReportTaskRequest) error {
 	switch step := req.GetStep(); {
-	case step == pb.TaskStep_TASK_STEP_POST:
+	case step == pb.TaskStep_TASK_STEP_POST && d.Notice == nil:
 		return o.recordCard(tx, d, req.GetSent())
 	case step != stepOf(d):
 		return nil // a repeat
 	case step == pb.TaskStep_TASK_STEP_REMIND:
 		moveTo(d, reminded)
-	case step == pb.TaskStep_TASK_STEP_ANNOUNCE:
+	case step == pb.TaskStep_TASK_STEP_ANNOUNCE, step == pb.TaskStep_TASK_STEP_NOTIFY:
 		moveTo(d, announced)
 	default:
 		return o.finalized(tx, d, req.GetFinalization())

@@ -29,7 +29,7 @@ var _ = permit(table{
 
 // Approvals serves ApprovalService.
 type Approvals struct {
-	pb.UnimplementedApprovalServiceServer
+	pb.UnsafeApprovalServiceServer
 	Service *lifecycle.Service
 	History *history.Reader
 }

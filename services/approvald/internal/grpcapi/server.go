@@ -13,6 +13,7 @@ import (
 	"google.golang.org/grpc/keepalive"
 	"google.golang.org/grpc/reflection"
 
+	"github.com/approvald/approvald/internal/settings"
 	"github.com/approvald/approvald/internal/words"
 	"github.com/approvald/approvald/services/approvald/internal/fault"
 )
@@ -35,8 +36,8 @@ func New(log *zap.Logger, metrics prometheus.Registerer, unconfirmed Unconfirmed
 	g.refusals.WithLabelValues(words.Of(fault.Internal))
 	g.refusals.WithLabelValues(words.Of(fault.Unauthenticated))
 	s := grpc.NewServer(append(limitArrival(arrivalTimeout),
-		grpc.ChainUnaryInterceptor(g.unary), grpc.ChainStreamInterceptor(g.stream),
-		grpc.MaxRecvMsgSize(maxRequestBytes), grpc.ConnectionTimeout(15*time.Second),
+		grpc.ChainUnaryInterceptor(limitSize, g.unary), grpc.ChainStreamInterceptor(g.stream),
+		grpc.MaxRecvMsgSize(maxRequestBytes+settings.MaxAttachmentBytes), grpc.ConnectionTimeout(15*time.Second),
 		grpc.StaticStreamWindowSize(flowWindowBytes), grpc.StaticConnWindowSize(16*flowWindowBytes),
 		// A peer that has vanished must stop counting as a route.
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: 20 * time.Second, Timeout: 20 * time.Second, MaxConnectionIdle: idleTimeout}),

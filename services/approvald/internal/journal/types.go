@@ -31,6 +31,8 @@ var (
 	ApprovalWithdrawn = define("approval.withdrawn")
 	ApprovalReplaced  = define("approval.replaced")
 
+	NoticeSent = define("notice.sent")
+
 	GrantCreated = define("grant.created")
 	GrantRevoked = define("grant.revoked")
 

@@ -19,6 +19,7 @@ import (
 var storedTypes = []reflect.Type{
 	reflect.TypeFor[pb.Presentation](), reflect.TypeFor[pb.Trace](), reflect.TypeFor[pb.Grant](), reflect.TypeFor[pb.DeviceDescription](),
 	reflect.TypeFor[pb.PairingRequest](), reflect.TypeFor[pb.Surface](), reflect.TypeFor[pb.SurfaceRequest](),
+	reflect.TypeFor[pb.Answer](), reflect.TypeFor[pb.Notice](),
 	reflect.TypeFor[access.Maker](), reflect.TypeFor[config.Outline](),
 }
 

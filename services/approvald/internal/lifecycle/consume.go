@@ -23,7 +23,7 @@ func (s *Service) Consume(ctx context.Context, caller *access.Caller, req *pb.Co
 		if r == nil || !r.Requester.Is(caller) {
 			return nil, errNotFound
 		}
-		return cmp.Or(r.CheckBinding(binding), s.overruled(r, a.ForRules())), nil
+		return cmp.Or(a.AttachmentMismatch(r.Presentation.Attachments), r.CheckBinding(binding), s.overruled(r, a.ForRules())), nil
 	})
 	if err != nil {
 		return nil, err

@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"cmp"
+	"strconv"
 	"strings"
 
 	"github.com/approvald/approvald/internal/words"
@@ -26,6 +27,9 @@ func journalEntry(r *approval.Record, event approval.Event) journal.Entry {
 			"cwd": cmp.Or(r.Presentation.GetExec().GetCwd(), r.Presentation.GetPlugin().GetCwd()), "node": r.Presentation.GetExec().GetNodeId(),
 			"risks": strings.Join(words.List(r.Presentation.Risks), " "), "reviewers": strings.Join(r.Reviewers, " "),
 		}
+		for i, file := range r.Presentation.Attachments {
+			entry.Details["attachment_"+strconv.Itoa(i)] = file.Sha256 + " " + file.Name
+		}
 		if r.Durable {
 			entry.Details["durable"] = "true"
 		}
@@ -34,7 +38,7 @@ func journalEntry(r *approval.Record, event approval.Event) journal.Entry {
 	case approval.Settled:
 		o := r.Outcome
 		entry.Type, entry.Details = settledTypes[r.Status], journal.Details{
-			"decision": words.Of(o.Decision), "reason": words.Of(o.Reason), "note": o.Note, "grant": strings.Join(o.GrantIDs, " "),
+			"decision": words.Of(o.Decision), "reason": words.Of(o.Reason), "note": o.Note, "answer": words.Answer(o.Answer, ", "), "grant": strings.Join(o.GrantIDs, " "),
 			"rule": strings.Join(o.Rules, " "),
 		}
 		// A deadline, a rule or a grant is not the doing of whoever's call happened to apply it.

@@ -38,10 +38,20 @@ func (s *Service) RequestLegacy(ctx context.Context, caller *access.Caller, req 
 	return tell(settled.Approval)
 }
 
+// gatewayKind is the kind that gateway clients are shown. Their protocol has no questions.
+func gatewayKind(kind pb.Kind) pb.Kind {
+	if kind == pb.Kind_KIND_QUESTION {
+		return pb.Kind_KIND_PLUGIN
+	}
+	return kind
+}
+
 // FindLegacy is the lookup of the gateway's exec.approval.* and plugin.approval.* methods: one kind only,
 // by exact id or else by prefix. It returns settled approvals too.
 func (s *Service) FindLegacy(ctx context.Context, caller *access.Caller, kind pb.Kind, id string) (*pb.Approval, error) {
-	record, err := s.lookUp(ctx, caller, strings.TrimSpace(id), fromGateway, func(r *approval.Record) bool { return r.Kind == kind && r.Admits(caller, access.Inbox, s.Names) })
+	record, err := s.lookUp(ctx, caller, strings.TrimSpace(id), fromGateway, func(r *approval.Record) bool {
+		return gatewayKind(r.Kind) == kind && r.Admits(caller, access.Inbox, s.Names)
+	})
 	if err != nil {
 		return nil, err
 	}

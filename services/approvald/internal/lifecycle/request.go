@@ -149,12 +149,18 @@ func (s *Service) insert(tx *ledger.Tx, d *draft) (inserted bool, err error) {
 	if !inserted {
 		return false, err
 	}
-	return true, cmp.Or(s.Limits.Charge(tx, d.storedBytes()), s.record(tx, r, approval.Requested))
+	if err := s.Limits.Charge(tx, d.storedBytes()); err != nil {
+		return true, err
+	}
+	return true, cmp.Or(storeAttachments(tx, r.ID, d.LongTexts), s.record(tx, r, approval.Requested))
 }
 
 func (d *draft) storedBytes() int {
 	r, text := d.Record, len(d.encoded.Presentation)
 	total := recordOverhead + 8*len(r.ID) + text + len(d.encoded.Spans) + len(d.encoded.GrantSubject) + 2*proto.Size(r.Source)
+	for _, long := range d.LongTexts {
+		total += len(long)
+	}
 	for _, session := range r.Audience {
 		total += len(session)
 	}

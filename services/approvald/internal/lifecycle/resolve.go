@@ -18,7 +18,8 @@ import (
 // Resolve applies a reviewer's answer. An answer that cannot be understood denies the approval.
 func (s *Service) Resolve(caller *access.Caller, req *pb.ResolveApprovalRequest) (*pb.ResolveApprovalResponse, error) {
 	return s.resolve(caller, req, access.Resolve, func(r *approval.Record) (wellFormed bool, _ error) {
-		return req.Kind == r.Kind && r.Offers(req.Decision) &&
+		rightKind := req.Kind == r.Kind || caller.ConnectionID != "" && req.Kind == gatewayKind(r.Kind)
+		return rightKind && !hasUnknownFields(req.Answer) && r.Offers(req.Decision) &&
 			(req.Grant == nil || req.Decision == approval.AllowAlways) && !hasUnknownFields(req) && !hasUnknownFields(req.Grant), nil
 	})
 }
@@ -41,8 +42,8 @@ func (s *Service) resolve(caller *access.Caller, req *pb.ResolveApprovalRequest,
 	answer := approval.Settle{Decision: req.Decision, Reason: pb.Reason_REASON_USER, Note: note, Resolver: approval.ResolverFor(caller, s.Names)}
 
 	var (
-		record  *approval.Record
-		applied bool
+		record                *approval.Record
+		applied, answerMasked bool
 	)
 	err = s.Ledger.WriteFor(caller, func(tx *ledger.Tx) error {
 		id, err := store.IDOfRef(tx, req.Id)
@@ -65,14 +66,20 @@ func (s *Service) resolve(caller *access.Caller, req *pb.ResolveApprovalRequest,
 		if !wellFormed {
 			answer = approval.Settle{Decision: approval.Deny, Reason: pb.Reason_REASON_MALFORMED_VERDICT, Resolver: answer.Resolver}
 		}
+		if answer.Decision != approval.Deny {
+			if answer.Answer, answerMasked, err = action.Answer(record.Presentation, req.Answer); err != nil {
+				return err
+			}
+		}
 		record, applied, err = s.settleAndGrant(tx, record, answer, req.Grant)
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
+	masked = masked && record.Outcome.Note == note || answerMasked && applied
 	s.observer.countVerdict(record, req.Decision, applied)
-	return &pb.ResolveApprovalResponse{Applied: applied, Approval: record.Snapshot(caller, s.Links), NoteMasked: masked && record.Outcome.Note == note}, nil
+	return &pb.ResolveApprovalResponse{Applied: applied, Approval: record.Snapshot(caller, s.Links), NoteMasked: masked}, nil
 }
 
 func (s *Service) settleAndGrant(tx *ledger.Tx, r *approval.Record, answer approval.Settle, terms *pb.GrantTerms) (_ *approval.Record, applied bool, err error) {

@@ -96,6 +96,13 @@ func wordCommand(shown *pb.Presentation, terms *pb.GrantTerms, prefixes []string
 	default:
 		w.what = "run exactly this command"
 	}
+	switch {
+	case len(shown.Attachments) == 0:
+	case w.proviso == "":
+		w.proviso = " A changed script or attachment will ask again."
+	default:
+		w.proviso = " It holds even if the script or an attachment changes." + w.proviso
+	}
 	if exec.NodeId != "" {
 		w.where += " on this node"
 	}

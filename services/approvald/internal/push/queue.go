@@ -22,6 +22,8 @@ const queueLength = 256
 type job struct {
 	record   *approval.Record
 	reminder bool
+	// told is set for a requester's notice, whose record is only an envelope.
+	told *pb.Notice
 	// pending ends when the approval is settled, or approvald stops.
 	pending context.Context
 }
@@ -75,9 +77,13 @@ var kindPhrases = map[pb.Kind]string{
 	pb.Kind_KIND_EXEC:         "wants to run a command",
 	pb.Kind_KIND_PLUGIN:       "asks for approval",
 	pb.Kind_KIND_SYSTEM_AGENT: "wants to change its own system",
+	pb.Kind_KIND_QUESTION:     "has a question",
 }
 
 func (j job) message() message {
+	if j.told != nil {
+		return noticeMessage(j.told)
+	}
 	shown := j.record.Presentation
 	if j.record.Status != approval.Pending {
 		return message{ID: j.record.ID, Title: "A call was blocked", Body: fmt.Sprintf("%.64s tried to get around the gate.", shown.RequesterName)}

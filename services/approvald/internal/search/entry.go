@@ -54,6 +54,10 @@ func textOf(r *approval.Record) string {
 		exec.GetCommand(), exec.GetCwd(), exec.GetWarning(), exec.GetNodeName(),
 		plugin.GetTitle(), plugin.GetDescription(), plugin.GetToolName(), plugin.GetPluginId(), plugin.GetCwd(), plugin.GetArguments(), plugin.GetDetail(),
 		proposal.GetTitle(), proposal.GetDescription(), r.Outcome.Note,
+		r.Presentation.GetQuestion().GetTitle(), r.Presentation.GetQuestion().GetDetail(), words.Answer(r.Outcome.Answer, separator),
+	}
+	for _, file := range r.Presentation.GetAttachments() {
+		fields = append(fields, file.Name)
 	}
 	if len(exec.GetArgv()) > 0 {
 		fields = append(fields, r.Summary())

@@ -65,6 +65,7 @@ var outcomeColumns = columnsOf(func(r *approvalRow) []column {
 		{"decision", word(&o.Decision)}, {"terminal_reason", word(&o.Reason)}, {"note", &o.Note}, {"resolved_at_ms", &o.Resolved},
 		{"resolver_kind", word(&o.Resolver.Kind)}, {"resolver_id", &o.Resolver.ID}, {"resolver_name", &o.Resolver.Name}, {"resolver_surface", &o.Resolver.Surface},
 		{"grant_ids", spaced{&o.GrantIDs}}, {"rule_name", spaced{&o.Rules}}, {"usable_until_ms", &r.UsableUntil},
+		{"answer_json", optionalMessage(&o.Answer)},
 	}
 })
 

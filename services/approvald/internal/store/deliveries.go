@@ -2,6 +2,7 @@ package store
 
 import (
 	"github.com/approvald/approvald/internal/config"
+	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
 	"github.com/approvald/approvald/services/approvald/internal/timestamp"
 )
@@ -9,7 +10,7 @@ import (
 // DeliveryState is how far a delivery has come. The delivery package names the states.
 type DeliveryState string
 
-// Delivery is one card or reminder in one chat.
+// Delivery is one card, reminder or notice in one chat.
 type Delivery struct {
 	ID, ApprovalID, Channel, Chat string
 	// Partial says that the card left out some of its request.
@@ -21,16 +22,21 @@ type Delivery struct {
 	// Unconfirmed counts the attempts to post that may have reached the chat although no receipt came back.
 	Attempts, Unconfirmed int
 	Locator, MessageKey   string
+	// A delivery without an ApprovalID carries a Notice, for those reviewers and until that deadline.
+	Notice          *pb.Notice
+	NoticeReviewers []string
+	NoticeDeadline  timestamp.Due
 
 	account string
 }
 
 var deliveryColumns = columnsOf(func(d *Delivery) []column {
 	return []column{
-		{"delivery_id", &d.ID}, {"approval_id", &d.ApprovalID}, {"channel", &d.Channel}, {"account", &d.account}, {"route", &d.Chat},
+		{"delivery_id", &d.ID}, {"approval_id", reference{&d.ApprovalID}}, {"channel", &d.Channel}, {"account", &d.account}, {"route", &d.Chat},
 		{"shared", &d.Shared}, {"state", &d.State}, {"due_at_ms", &d.Due}, {"queued_ms", &d.Queued},
 		{"attempts", &d.Attempts}, {"unconfirmed", &d.Unconfirmed}, {"locator_json", &d.Locator}, {"message_key", &d.MessageKey}, {"partial", &d.Partial},
 		{"created_at_ms", &d.Created}, {"sent_at_ms", &d.Sent}, {"updated_at_ms", &d.Updated},
+		{"notice_json", optionalMessage(&d.Notice)}, {"notice_reviewers_json", ledger.JSON(&d.NoticeReviewers)}, {"notice_deadline_ms", &d.NoticeDeadline},
 	}
 })
 
@@ -86,6 +92,12 @@ func NextDeliveries(q ledger.Querier, channel string, outcomesOnly bool) ([]*Del
 func DeliveryBacklogs(q ledger.Querier, now timestamp.Due) (map[string]int, error) {
 	return byChannel[int](q, `SELECT channel, count(*) FROM operator_approval_deliveries
 		WHERE due_at_ms > 0 AND (state <> 'remind' OR due_at_ms <= ?1 OR attempts > 0) GROUP BY channel`, now)
+}
+
+// PruneNotices deletes up to limit deliveries of notices from before cutoff, and returns how many.
+func PruneNotices(tx *ledger.Tx, cutoff timestamp.Millis, limit int) (int64, error) {
+	return tx.Exec(`DELETE FROM operator_approval_deliveries WHERE sequence IN
+		(SELECT sequence FROM operator_approval_deliveries WHERE approval_id IS NULL AND created_at_ms < ?1 LIMIT ?2)`, cutoff, limit)
 }
 
 // AwaitsAnswer reports whether an approval is pending.

@@ -26,6 +26,7 @@ type subscriber struct {
 	// session is empty for an inbox.
 	session string
 	passive bool
+	notices bool
 	mailbox *mailbox
 	// topics are what the hub sends it.
 	topics []string
@@ -223,7 +224,7 @@ func (h *Hub) fanOut(ev *event) {
 	h.mu.RLock()
 	for _, topic := range topics {
 		for sub := range h.topics[topic] {
-			if ev.serial > sub.joinedAfter && h.follows(sub, ev.record) && !sub.mailbox.put(ev, maxBacklogBytes) {
+			if ev.serial > sub.joinedAfter && h.wants(sub, ev) && !sub.mailbox.put(ev, maxBacklogBytes) {
 				slow = append(slow, sub)
 			}
 		}

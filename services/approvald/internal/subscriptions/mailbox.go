@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"sync"
 
+	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/approval"
 )
 
@@ -12,6 +13,8 @@ type event struct {
 	serial       uint64
 	record       *approval.Record
 	sessionsOnly bool
+	// notice is set if record is only its envelope.
+	notice *pb.Notice
 }
 
 // mailbox is a queue whose sender never waits.

@@ -53,7 +53,7 @@ func (h *Hub) Subscribe(ctx context.Context, caller *access.Caller, req *pb.Subs
 			if caller.Revoked() {
 				return fault.ErrRevoked
 			}
-			if err := send(&pb.SubscribeApprovalsResponse{Message: &pb.SubscribeApprovalsResponse_Event{Event: h.eventFor(sub, ev.record)}}); err != nil {
+			if err := send(h.messageFor(sub, ev)); err != nil {
 				return err
 			}
 		}
@@ -76,7 +76,14 @@ func newSubscriber(caller *access.Caller, req *pb.SubscribeApprovalsRequest) (*s
 		return nil, fault.New(fault.Forbidden, "following a session needs a paired device or an admin", "Connect with a device identity.")
 	}
 	kinds := slices.Compact(slices.Sorted(slices.Values(req.Kinds)))
-	return &subscriber{caller: caller, kinds: kinds, session: session, passive: req.Passive, mailbox: newMailbox()}, nil
+	return &subscriber{caller: caller, kinds: kinds, session: session, passive: req.Passive, notices: req.Notices, mailbox: newMailbox()}, nil
+}
+
+func (h *Hub) messageFor(sub *subscriber, ev *event) *pb.SubscribeApprovalsResponse {
+	if ev.notice != nil {
+		return &pb.SubscribeApprovalsResponse{Message: &pb.SubscribeApprovalsResponse_Notice{Notice: ev.notice}}
+	}
+	return &pb.SubscribeApprovalsResponse{Message: &pb.SubscribeApprovalsResponse_Event{Event: h.eventFor(sub, ev.record)}}
 }
 
 func (h *Hub) eventFor(sub *subscriber, r *approval.Record) *pb.ApprovalEvent {

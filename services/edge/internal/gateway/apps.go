@@ -93,6 +93,7 @@ func warningText(approval *approvaldv1.Approval) wire.OrNull {
 	if argv := exec.GetArgv(); len(argv) > 0 {
 		lines = append(lines, "The arguments that run are: "+bracketed(argv))
 	}
+	lines = append(lines, attachmentLines(p)...)
 	if len(lines) == 0 && isFromRuntime(p) {
 		return wire.OrNull(exec.GetWarning())
 	}

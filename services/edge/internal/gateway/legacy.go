@@ -68,12 +68,19 @@ func listPending(kind approvaldv1.Kind) handler {
 	return func(c *call) (any, error) {
 		var entries []*legacyEntry
 		request := &approvaldv1.ListApprovalsRequest{Kind: kind, PageSize: 1000}
+		if kind == kindPlugin {
+			request.Kind = approvaldv1.Kind_KIND_UNSPECIFIED // questions are listed with them
+		}
 		for {
 			page, err := c.approvals.ListApprovals(c.ctx, request)
 			if err != nil {
 				return nil, err
 			}
-			entries = append(entries, convertAll(page.GetApprovals(), entryOf)...)
+			for _, approval := range convertAll(page.GetApprovals(), withoutQuestion) {
+				if approval.GetKind() == kind {
+					entries = append(entries, entryOf(approval))
+				}
+			}
 			request.PageToken = page.GetNextPageToken()
 			if request.PageToken == "" {
 				return entries, nil

@@ -32,7 +32,7 @@ func (s *socket) inboxKinds() (kinds []approvaldv1.Kind) {
 		return nil
 	}
 	if slices.Contains(caps, "approvals") || client == "openclaw-control-ui" || s.hello.GetApprovalRuntime() {
-		return []approvaldv1.Kind{kindExec, kindPlugin, kindSystemAgent}
+		return []approvaldv1.Kind{kindExec, kindPlugin, kindSystemAgent, kindQuestion}
 	}
 	// The phone apps handle both kinds, though they declare a capability for neither.
 	phone := client == clientIPhone || client == clientAndroid
@@ -40,7 +40,7 @@ func (s *socket) inboxKinds() (kinds []approvaldv1.Kind) {
 		kinds = append(kinds, kindExec)
 	}
 	if slices.Contains(caps, "plugin-approvals") || client == "openclaw-tui" || phone {
-		kinds = append(kinds, kindPlugin)
+		kinds = append(kinds, kindPlugin, kindQuestion)
 	}
 	return kinds
 }
@@ -73,7 +73,7 @@ func (s *socket) followInbox(inbox subscription) {
 			s.lostStream(err)
 			return
 		}
-		approval := response.GetEvent().GetApproval()
+		approval := withoutQuestion(response.GetEvent().GetApproval())
 		prefix, outcome := eventPrefixes[approval.GetKind()], approval.GetOutcome()
 		switch reason := outcome.GetReason(); {
 		case reason == approvaldv1.Reason_REASON_UNSPECIFIED:

@@ -11,6 +11,7 @@ const (
 	kindExec        = approvaldv1.Kind_KIND_EXEC
 	kindPlugin      = approvaldv1.Kind_KIND_PLUGIN
 	kindSystemAgent = approvaldv1.Kind_KIND_SYSTEM_AGENT
+	kindQuestion    = approvaldv1.Kind_KIND_QUESTION
 
 	allowOnce   = approvaldv1.Decision_DECISION_ALLOW_ONCE
 	allowAlways = approvaldv1.Decision_DECISION_ALLOW_ALWAYS

@@ -44,6 +44,7 @@ type snapshotAuthority struct {
 }
 
 func (s *socket) snapshot(approval *approvaldv1.Approval) *snapshot {
+	approval = withoutQuestion(approval)
 	view := &snapshot{
 		ID:           approval.GetId(),
 		Status:       words.Of(approval.GetStatus()),

@@ -27,7 +27,8 @@ import (
 )
 
 const (
-	maxBodyBytes = 4 << 20
+	// maxBodyBytes has room for the largest attachments in base64.
+	maxBodyBytes = 16 << 20
 	// A body that may be larger than this is read only for a token that approvald knows.
 	strangerBodyBytes = 64 << 10
 	bodyTimeout       = 30 * time.Second

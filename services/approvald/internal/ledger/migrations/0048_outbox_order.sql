@@ -1,10 +1,11 @@
 -- The queues get a sequence column for their order, and keep the ledger clock apart from the wall clock.
 
--- One row per card or reminder in one chat. It never holds callback data or any of the request.
+-- One row per card, reminder or notice in one chat. It never holds callback data or any of the request.
 CREATE TABLE new_deliveries (
     sequence      INTEGER PRIMARY KEY,
     delivery_id   TEXT NOT NULL UNIQUE,
-    approval_id   TEXT NOT NULL REFERENCES operator_approvals (approval_id) ON DELETE CASCADE,
+    -- NULL for a notice.
+    approval_id   TEXT REFERENCES operator_approvals (approval_id) ON DELETE CASCADE,
     -- The channel's whole name, and the account part of it.
     channel       TEXT NOT NULL,
     account       TEXT NOT NULL,
@@ -25,14 +26,18 @@ CREATE TABLE new_deliveries (
     created_at_ms INTEGER NOT NULL,
     sent_at_ms    INTEGER NOT NULL,
     updated_at_ms INTEGER NOT NULL,
+    -- A sanitized notice, whom it is for, and from when on it is dropped.
+    notice_json           TEXT NOT NULL,
+    notice_reviewers_json TEXT NOT NULL,
+    notice_deadline_ms    INTEGER NOT NULL,
     CHECK (CASE WHEN due_at_ms > 0
-        THEN state = 'post' OR state = 'remind' OR state = 'finalize' OR state = 'announce'
+        THEN state = 'post' OR state = 'remind' OR state = 'finalize' OR state = 'announce' OR state = 'notify'
         ELSE state = 'shown' OR state = 'replaced' OR state = 'announced' OR state = 'reminded' OR state = 'dropped' OR state = 'failed' END)
 ) STRICT;
 
 INSERT INTO new_deliveries
 SELECT rowid, delivery_id, approval_id, channel, account, route, shared, state, due_at_ms, created_at_ms, attempts, unconfirmed,
-    locator_json, message_key, partial, created_at_ms, sent_at_ms, updated_at_ms
+    locator_json, message_key, partial, created_at_ms, sent_at_ms, updated_at_ms, 'null', 'null', 0
 FROM operator_approval_deliveries;
 DROP TABLE operator_approval_deliveries;
 ALTER TABLE new_deliveries RENAME TO operator_approval_deliveries;
