@@ -70,16 +70,16 @@ func TestAGatewayClientCanOnlyDenyAQuestionThatNeedsAnAnswer(t *testing.T) {
 	verdict := func(approval *pb.Approval, decision string) map[string]any {
 		return map[string]any{"id": approval.GetId(), "kind": "plugin", "decision": decision}
 	}
-	shown := client.Call("approval.get", map[string]any{"id": choice.GetId()})
-	assert.Equal(t, "plugin", shown.String("approval.presentation.kind"))
-	assert.Equal(t, "deny", shown.String("approval.presentation.allowedDecisions.0"))
-	assert.Equal(t, choice.GetId(), client.Call("plugin.approval.list", map[string]any{}).String("0.id"))
+	shown := client.Must("approval.get", map[string]any{"id": choice.GetId()})
+	assert.Equal(t, "plugin", shown.Str("approval.presentation.kind"))
+	assert.Equal(t, "deny", shown.Str("approval.presentation.allowedDecisions.0"))
+	assert.Equal(t, choice.GetId(), client.Must("plugin.approval.list", map[string]any{}).Str("0.id"))
 
 	client.Fails("approval.resolve", verdict(choice, "allow-once"))
 	client.Fails("plugin.approval.resolve", map[string]any{"id": choice.GetId(), "decision": "allow-once"})
 	require.Equal(t, pb.Status_STATUS_PENDING, w.Get(choice.GetId()).GetStatus())
-	client.Call("approval.resolve", verdict(choice, "deny"))
+	client.Must("approval.resolve", verdict(choice, "deny"))
 	assert.Equal(t, pb.Reason_REASON_USER, w.Get(choice.GetId()).GetOutcome().GetReason())
-	client.Call("approval.resolve", verdict(plain, "allow-once"))
+	client.Must("approval.resolve", verdict(plain, "allow-once"))
 	assert.Equal(t, pb.Status_STATUS_ALLOWED, w.Get(plain.GetId()).GetStatus())
 }

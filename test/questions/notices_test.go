@@ -42,7 +42,7 @@ func TestANoticeReachesInboxesThatAskIsJournalledAndIsLimited(t *testing.T) {
 func TestANoticeWaitsInTheOutboxAcrossARestart(t *testing.T) {
 	w := start(t, `
 channels: {telegram: {}}
-reviewers: {ana: {telegram: ["7"]}, ben: {telegram: ["8"]}}
+reviewers: {ana: {accounts: {telegram: 7}}, ben: {accounts: {telegram: 8}}}
 routes: [{reviewers: [ana], channels: [telegram]}]`)
 	ends(t, w.ctl("notify", "The release is out."), 0, "")
 	w.Restart()
