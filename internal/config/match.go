@@ -95,6 +95,9 @@ func (m *Match) hitsRisk(c *Call) Hit {
 func (m *Match) listsRisk(risk pb.Risk) bool { return slices.Contains(m.Risks, words.Of(risk)) }
 
 func (m *Match) hitsDirectory(c *Call) Hit {
+	if c.Kind == pb.Kind_KIND_QUESTION {
+		return hitIf(m.holds(path.Clean(c.Action.GetWorkspace().GetRoot())), c.Action == nil || c.Recalled)
+	}
 	if c.Action == nil || c.Kind == pb.Kind_KIND_SYSTEM_AGENT {
 		return hitIf(false, c.Kind != pb.Kind_KIND_SYSTEM_AGENT)
 	}
