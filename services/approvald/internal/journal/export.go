@@ -6,6 +6,8 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"sync"
+	"time"
 
 	"github.com/approvald/approvald/internal/audit"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
@@ -18,11 +20,16 @@ import (
 // rowsPerRead bounds the memory of an export or a search, and how long it holds one of the ledger's readers.
 const rowsPerRead = 256
 
+var errOvertaken = fault.New(fault.Conflict, "the export was read so slowly that its next entries have been pruned", "Nothing was signed. Export again.")
+
 // Export sends the entries that are stored when it begins. It signs their head only if all are as approvald wrote them.
 func (j *Journal) Export(ctx context.Context, req *pb.ExportJournalRequest, send func(*pb.ExportJournalResponse) error) error {
-	// Pruning in between would look like entries that somebody has removed.
+	// Pruning waits for an export, but not for ever: a reader that stalls could otherwise fill the disk.
 	j.exporting.RLock()
-	defer j.exporting.RUnlock()
+	allowPruning := sync.OnceFunc(j.exporting.RUnlock)
+	defer allowPruning()
+	defer time.AfterFunc(j.pruningWaits, allowPruning).Stop()
+	committed := j.committed.Load()
 	q := j.ledger.Reader(ctx)
 	head := audit.Head{Time: j.ledger.Now().Time().UTC()}
 	if req.Since != nil {
@@ -39,6 +46,9 @@ func (j *Journal) Export(ctx context.Context, req *pb.ExportJournalRequest, send
 	if last != nil {
 		head.Last = last.Seq
 	}
+	if head.Last < committed {
+		return damaged(head.Last + 1)
+	}
 	chain, err := j.chainBefore(q, head.First)
 	if err != nil {
 		return err
@@ -49,6 +59,9 @@ func (j *Journal) Export(ctx context.Context, req *pb.ExportJournalRequest, send
 		rows, err := store.JournalFrom(q, next, int(min(rowsPerRead, head.Last-next+1)))
 		if err != nil {
 			return err
+		}
+		if j.pruned.Load() >= next {
+			return errOvertaken
 		}
 		if len(rows) == 0 {
 			return damaged(next)

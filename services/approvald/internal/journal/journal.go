@@ -11,6 +11,8 @@ import (
 	"math"
 	"strconv"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/approvald/approvald/internal/audit"
 	"github.com/approvald/approvald/internal/chattext"
@@ -49,8 +51,11 @@ type Journal struct {
 	mark   mark
 	// marked is what the mark said at the start.
 	marked tail
-	// exporting keeps pruning away from an export.
-	exporting sync.RWMutex
+	// exporting keeps pruning away from an export, for at most pruningWaits.
+	exporting    sync.RWMutex
+	pruningWaits time.Duration
+	// committed and pruned are the newest entries that this run has committed and pruned.
+	committed, pruned atomic.Int64
 	// tail belongs to the ledger's writer.
 	tail tail
 }
@@ -65,7 +70,7 @@ type tail struct {
 // Open continues the ledger's journal. markPath is a file of its own, beside the ledger.
 func Open(ctx context.Context, l *ledger.Ledger, key *keyring.Key, names access.Names, markPath string) (*Journal, error) {
 	seed := key.Digest("journal-signature")
-	j := &Journal{ledger: l, key: key, names: names, signer: ed25519.NewKeyFromSeed(seed[:])}
+	j := &Journal{ledger: l, key: key, names: names, signer: ed25519.NewKeyFromSeed(seed[:]), pruningWaits: time.Hour}
 	last, err := lastBefore(l.Reader(ctx), math.MaxInt64)
 	if err != nil {
 		return nil, err
@@ -138,6 +143,7 @@ func (j *Journal) Append(tx *ledger.Tx, e Entry) error {
 	tx.OnRollback(func() { j.tail = before })
 	tx.OnCommit(func() {
 		if j.tail.seq == row.Seq { // the last entry of its commit
+			j.committed.Store(row.Seq)
 			j.mark.write(j.tail)
 		}
 	})

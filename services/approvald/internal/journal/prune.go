@@ -42,6 +42,9 @@ func (j *Journal) Prune(cutoff timestamp.Millis) (more bool, err error) {
 		if err := store.DeleteJournalThrough(tx, last.Seq); err != nil {
 			return err
 		}
+		// Before the commit, so that an export which misses these rows already knows why.
+		before := j.pruned.Swap(last.Seq)
+		tx.OnRollback(func() { j.pruned.Store(before) })
 		return j.Append(tx, Entry{
 			Type: JournalPruned, Subject: strconv.FormatInt(last.Seq, 10),
 			Summary: fmt.Sprintf("entries %d to %d", oldest[0].Seq, last.Seq), Details: Details{"last_hash": entry.Hash},
