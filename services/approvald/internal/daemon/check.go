@@ -43,8 +43,8 @@ func Check(ctx context.Context, options Options, path string) (*config.Config, [
 	return loaded, loaded.Warnings(known), loaded.Follows(path, outline)
 }
 
-// rehearseReload returns the configuration that a reload would put in force, or why it would be refused.
-func (d *Daemon) rehearseReload(ctx context.Context) (*config.Config, error) {
+// dryRunReload returns the configuration that a reload would put in force, or why it would be refused.
+func (d *Daemon) dryRunReload(ctx context.Context) (*config.Config, error) {
 	next, _, err := d.loadConfig()
 	if err != nil {
 		return nil, err

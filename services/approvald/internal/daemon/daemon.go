@@ -16,7 +16,6 @@ import (
 	"google.golang.org/grpc/health"
 
 	"github.com/approvald/approvald/internal/config"
-	"github.com/approvald/approvald/internal/settings"
 	"github.com/approvald/approvald/internal/version"
 	"github.com/approvald/approvald/services/approvald/internal/cascade"
 	"github.com/approvald/approvald/services/approvald/internal/connections"
@@ -39,25 +38,6 @@ import (
 
 // stopGrace is how long calls get to finish once their answers are ready. Only a peer that does not read needs it all.
 const stopGrace = 2 * time.Second
-
-// Options is how approvald is run.
-type Options struct {
-	State settings.State
-	// ConfigRequired refuses to do without the configuration file, as when it was asked for by name.
-	ConfigRequired bool
-	// TokenVariables are the environment's variables that give a built-in token or name its file.
-	TokenVariables map[string]string
-	// Listen are the addresses to serve beside the Unix socket.
-	Listen        []settings.Address
-	TLS           TLSFiles
-	MetricsListen string
-	Site          settings.Site
-	// ManualPairing has an operator approve even the programs on this machine that hold the shared token.
-	ManualPairing bool
-	Log           *zap.Logger
-	// Now is the wall clock.
-	Now func() time.Time
-}
 
 // Daemon is a running approvald.
 type Daemon struct {

@@ -61,7 +61,8 @@ func tryStart(options Options) (*Daemon, error) {
 
 func serve(t *testing.T, options Options) *served {
 	core, logs := observer.New(zap.InfoLevel)
-	if options.Log = zap.New(core); options.State == "" {
+	options.Log = zap.New(core)
+	if options.State == "" {
 		options.State = newState(t)
 	}
 	d, err := tryStart(options)
@@ -119,7 +120,8 @@ func TestTheFirstStartMakesPrivateFilesAndServesHealth(t *testing.T) {
 	s := serve(t, Options{State: settings.State(newState(t).Path("new"))})
 	files := 0
 	require.NoError(t, filepath.Walk(string(s.State), func(path string, info fs.FileInfo, err error) error {
-		if files++; err == nil && path != s.State.Socket() {
+		files++
+		if err == nil && path != s.State.Socket() {
 			assert.Zero(t, info.Mode().Perm()&0o077, path)
 		}
 		return err

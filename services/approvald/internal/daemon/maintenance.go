@@ -53,7 +53,7 @@ func (d *Daemon) Status(ctx context.Context) (_ *pb.GetStatusResponse, err error
 		status.LedgerError = err.Error()
 	}
 	inForce := d.config.Load()
-	if written, err := d.rehearseReload(ctx); err != nil {
+	if written, err := d.dryRunReload(ctx); err != nil {
 		status.ConfigError = err.Error()
 	} else {
 		status.ConfigChanged = !reflect.DeepEqual(written, inForce)

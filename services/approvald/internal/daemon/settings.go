@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"go.uber.org/zap"
+
 	"github.com/approvald/approvald/internal/settings"
 )
 
@@ -19,6 +21,25 @@ type Settings struct {
 
 	configRequired bool
 	tokenVariables map[string]string
+}
+
+// Options is how approvald is run.
+type Options struct {
+	State settings.State
+	// ConfigRequired refuses to do without the configuration file, as when it was asked for by name.
+	ConfigRequired bool
+	// TokenVariables are the environment's variables that give a built-in token or name its file.
+	TokenVariables map[string]string
+	// Listen are the addresses to serve beside the Unix socket.
+	Listen        []settings.Address
+	TLS           TLSFiles
+	MetricsListen string
+	Site          settings.Site
+	// ManualPairing has an operator approve even the programs on this machine that hold the shared token.
+	ManualPairing bool
+	Log           *zap.Logger
+	// Now is the wall clock.
+	Now func() time.Time
 }
 
 // ReadSettings reads the environment.

@@ -63,16 +63,16 @@ func (a *attempt) authenticate() (*refusal, error) {
 }
 
 // try runs check unless the source is locked out, and counts the result.
-func (a *attempt) try(offence offence, wrong *refusal, check func() bool) *refusal {
-	who := offender{a.source, offence}
+func (a *attempt) try(failureKind failureKind, wrong *refusal, check func() bool) *refusal {
+	who := counterKey{a.source, failureKind}
 	if wait := a.lockout.remaining(who); wait > 0 {
 		return refusedFor(wait)
 	}
 	if !check() {
-		a.lockout.strike(who)
+		a.lockout.countFailure(who)
 		return wrong
 	}
-	a.lockout.forgive(who)
+	a.lockout.reset(who)
 	return nil
 }
 
@@ -122,7 +122,7 @@ func (a *attempt) redeemInvite(code string) (*refusal, error) {
 	} else if ok && known.Reason == fault.InvalidInvite {
 		return refusedCode, nil
 	}
-	a.means = byInvite
+	a.means, a.invitedAs = byInvite, invite.GetReviewer()
 	if invite.GetAdmin() {
 		a.scopes = union(a.scopes, []string{access.ScopeAdmin})
 	}

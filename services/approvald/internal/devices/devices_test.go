@@ -162,10 +162,10 @@ func TestALockoutCoversOneKindOfCredentialAndEnds(t *testing.T) {
 
 func TestTheLockoutsMemoryIsBounded(t *testing.T) {
 	r := newRig(t)
-	for i := range maxOffenders + 100 {
-		r.lockout.strike(offender{source: fmt.Sprint(i)})
+	for i := range maxCounters + 100 {
+		r.lockout.countFailure(counterKey{source: fmt.Sprint(i)})
 	}
-	assert.Len(t, r.lockout.offenders, maxOffenders)
+	assert.Len(t, r.lockout.counters, maxCounters)
 }
 
 func TestAPairingRequestExpires(t *testing.T) {
@@ -218,7 +218,8 @@ func TestAnUnconfirmedHelloSpendsTheCodeAndIsAnnouncedAsUncertain(t *testing.T) 
 	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
 	defer stop()
 	_ = mailbox.Drain(ctx, nil, func(message *pb.WatchDevicesResponse) error {
-		if announced = message.GetEvent().GetSetup(); announced != nil {
+		announced = message.GetEvent().GetSetup()
+		if announced != nil {
 			stop()
 		}
 		return nil

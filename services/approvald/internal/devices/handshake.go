@@ -49,6 +49,8 @@ type attempt struct {
 	// credentials are those whose revocation ends the connection.
 	credentials []*access.Credential
 	hello       *pb.GatewayHello
+	// invitedAs is the reviewer of an invite that this handshake redeems. The directory learns it only after the commit.
+	invitedAs string
 }
 
 // Connect judges a handshake and sends the verdict. For an admitted socket it goes on to send its events
@@ -108,7 +110,7 @@ func shown(text string) string {
 func (a *attempt) actor() access.Actor {
 	actor := access.Actor{
 		Kind: "device", ID: a.deviceID, Surface: a.description.GetClientId(),
-		Name: cmp.Or(a.reviewerOf(a.deviceID), a.description.GetDisplayName(), a.description.GetClientId()),
+		Name: cmp.Or(a.invitedAs, a.reviewerOf(a.deviceID), a.description.GetDisplayName(), a.description.GetClientId()),
 	}
 	if a.page {
 		actor.Surface = "page"

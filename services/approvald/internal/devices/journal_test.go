@@ -1,6 +1,7 @@
 package devices
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 	"time"
@@ -49,4 +50,62 @@ func TestAskingToPairAndSigningInLeaveNoEntryButEachDecisionLeavesOne(t *testing
 		"device.rejected by token", "device.paired by token", "device.paired by device", "device.renamed by token",
 		"device.token-rotated by token", "device.token-revoked by token", "device.removed by token",
 	}, r.deviceEntries())
+}
+
+// appends returns the type and the actor of each entry that change appends, and the entries as text.
+func (r *rig) appends(change func()) (added []string, text string) {
+	list := func() []*pb.JournalEntry {
+		page, err := r.Journal.List(r.t.Context(), &pb.ListJournalRequest{PageSize: 100})
+		require.NoError(r.t, err)
+		slices.Reverse(page.Entries)
+		return page.Entries
+	}
+	before := len(list())
+	change()
+	entries := list()[before:]
+	for _, entry := range entries {
+		added = append(added, entry.Type+" by "+entry.Actor.Kind+" "+entry.Actor.Id)
+	}
+	return added, fmt.Sprint(entries)
+}
+
+func TestASetupCodeIsJournaledWhenMadeAndWhenRedeemedWithoutItsSecret(t *testing.T) {
+	r, device := newRig(t), newTestDevice()
+	r.admin.TokenID = "admin"
+	var auth *pb.GatewayCredentials
+	added, text := r.appends(func() {
+		_, auth = r.setupCode()
+		require.Zero(t, r.code(r.request(device, "203.0.113.9", auth)))
+		require.NotZero(t, r.code(r.request(newTestDevice(), "203.0.113.9", auth)))
+	})
+	assert.ElementsMatch(t, []string{"setup-code.created by token admin", "setup-code.redeemed by device " + device.ID, "device.paired by device " + device.ID}, added)
+	assert.NotContains(t, text, auth.BootstrapToken)
+}
+
+func TestABrowserThatRedeemsAnInviteIsJournaledAsItsReviewer(t *testing.T) {
+	r := newRig(t)
+	invite, err := r.People.CreateInvite(r.admin, &pb.CreateInviteRequest{Reviewer: "ana"})
+	require.NoError(t, err)
+	b := &browser{rig: r, device: newTestDevice(), token: invite.GetCode()}
+	request := b.handshake("tab")
+	request.Params.Auth = &pb.GatewayCredentials{BootstrapToken: invite.GetCode()}
+	added, text := r.appends(func() { require.Zero(t, r.code(request)) })
+	by := " by device " + b.device.ID
+	assert.Equal(t, []string{"invite.redeemed" + by, "reviewer.enrolled" + by, "device.paired" + by}, added)
+	assert.NotContains(t, text, invite.GetCode())
+	byName, err := r.Journal.List(t.Context(), &pb.ListJournalRequest{Actor: "ana"})
+	require.NoError(t, err)
+	assert.Len(t, byName.Entries, len(added))
+}
+
+func TestSigningOutIsJournaledOnceAsTheBrowsersOwnChange(t *testing.T) {
+	r := newRig(t)
+	b := r.browser()
+	added, text := r.appends(func() {
+		for _, token := range []string{"wrong", b.token, b.token} {
+			b.signOut(token)
+		}
+	})
+	assert.Equal(t, []string{"device.signed-out by device " + b.device.ID}, added)
+	assert.NotContains(t, text, b.token)
 }

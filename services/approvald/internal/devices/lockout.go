@@ -11,18 +11,18 @@ import (
 )
 
 const (
-	maxStrikes   = 10
-	strikeWindow = time.Minute
-	lockoutTime  = 5 * time.Minute
-	// maxOffenders bounds memory. An attacker with more addresses than this is beyond any limit by address.
-	maxOffenders = 20_000
+	maxFailures   = 10
+	failureWindow = time.Minute
+	lockoutTime   = 5 * time.Minute
+	// maxCounters bounds memory. An attacker with more addresses than this is beyond any limit by address.
+	maxCounters = 20_000
 )
 
-// offence is what a source can be locked out of. Each is counted by itself.
-type offence int
+// failureKind is what a source can be locked out of. Each is counted by itself.
+type failureKind int
 
 const (
-	wrongSharedToken offence = iota
+	wrongSharedToken failureKind = iota
 	wrongDeviceToken
 	wrongSetupCode
 	anonymousRequest
@@ -43,12 +43,12 @@ func sourceOf(handshake *pb.Handshake) string {
 	return addr.String()
 }
 
-type offender struct {
-	source  string
-	offence offence
+type counterKey struct {
+	source      string
+	failureKind failureKind
 }
 
-type strikes struct {
+type failures struct {
 	times       []timestamp.Due
 	lockedUntil timestamp.Due
 }
@@ -56,55 +56,55 @@ type strikes struct {
 type lockout struct {
 	now func() timestamp.Due
 
-	mu        sync.Mutex
-	offenders map[offender]*strikes
+	mu       sync.Mutex
+	counters map[counterKey]*failures
 }
 
 // remaining returns how much longer who is locked out, or 0.
-func (l *lockout) remaining(who offender) time.Duration {
+func (l *lockout) remaining(who counterKey) time.Duration {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if record := l.offenders[who]; record != nil {
+	if record := l.counters[who]; record != nil {
 		return max(0, record.lockedUntil.Sub(l.now()))
 	}
 	return 0
 }
 
-func (l *lockout) strike(who offender) {
+func (l *lockout) countFailure(who counterKey) {
 	if who.source == "" {
 		return
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	now, record := l.now(), l.offenders[who]
+	now, record := l.now(), l.counters[who]
 	if record == nil {
 		l.makeRoom(now)
-		record = &strikes{}
-		l.offenders[who] = record
+		record = &failures{}
+		l.counters[who] = record
 	}
-	record.times = append(slices.DeleteFunc(record.times, func(at timestamp.Due) bool { return now.Sub(at) >= strikeWindow }), now)
-	if len(record.times) >= maxStrikes {
+	record.times = append(slices.DeleteFunc(record.times, func(at timestamp.Due) bool { return now.Sub(at) >= failureWindow }), now)
+	if len(record.times) >= maxFailures {
 		record.times, record.lockedUntil = nil, now.Add(lockoutTime)
 	}
 }
 
-// makeRoom forgets one offender at the limit: one that is not locked out, if a few tries find any.
+// makeRoom forgets one counter at the limit: one that is not locked out, if a few tries find any.
 func (l *lockout) makeRoom(now timestamp.Due) {
-	if len(l.offenders) < maxOffenders {
+	if len(l.counters) < maxCounters {
 		return
 	}
 	tries := 16
-	for who, record := range l.offenders {
+	for who, record := range l.counters {
 		tries--
 		if tries == 0 || record.lockedUntil < now {
-			delete(l.offenders, who)
+			delete(l.counters, who)
 			return
 		}
 	}
 }
 
-func (l *lockout) forgive(who offender) {
+func (l *lockout) reset(who counterKey) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	delete(l.offenders, who)
+	delete(l.counters, who)
 }

@@ -120,14 +120,14 @@ func (a *attempt) checkRoom(request *pb.PairingRequest) (*refusal, error) {
 	}
 	full := len(sources) >= maxRequests
 	if request.GetAnonymous() {
-		who := offender{a.source, anonymousRequest}
+		who := counterKey{a.source, anonymousRequest}
 		if wait := a.lockout.remaining(who); wait > 0 {
 			return refusedFor(wait), nil
 		}
 		full = len(sources) >= maxAnonymousRequests ||
 			len(slices.DeleteFunc(sources, func(source string) bool { return source != a.source })) >= maxAnonymousRequestsPerSource
 		if !full {
-			a.lockout.strike(who)
+			a.lockout.countFailure(who)
 		}
 	}
 	if full {

@@ -64,7 +64,7 @@ type (
 func New(options Options) *Service {
 	return &Service{
 		Options:   options,
-		lockout:   lockout{now: options.Ledger.Clock, offenders: map[offender]*strikes{}},
+		lockout:   lockout{now: options.Ledger.Clock, counters: map[counterKey]*failures{}},
 		standings: map[deviceRole]*access.Credential{},
 		tabs:      map[string]map[string]*access.Credential{},
 	}

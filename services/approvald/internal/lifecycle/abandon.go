@@ -32,11 +32,11 @@ type waiters struct {
 	timer *time.Timer
 }
 
-func (w *waiters) start(patience time.Duration) { w.add(0, patience) }
+func (w *waiters) start(grace time.Duration) { w.add(0, grace) }
 func (w *waiters) enter()                       { w.add(1, abandonAfter) }
 func (w *waiters) leave()                       { w.add(-1, abandonAfter) }
 
-func (w *waiters) add(delta int, patience time.Duration) {
+func (w *waiters) add(delta int, grace time.Duration) {
 	if w == nil {
 		return
 	}
@@ -47,7 +47,7 @@ func (w *waiters) add(delta int, patience time.Duration) {
 	}
 	w.count += delta
 	if w.count == 0 {
-		w.timer = time.AfterFunc(patience, w.abandon)
+		w.timer = time.AfterFunc(grace, w.abandon)
 	}
 }
 

@@ -22,7 +22,7 @@ func (s *Service) apply(tx *ledger.Tx, r *approval.Record, command approval.Comm
 			return nil, nil, err
 		}
 		if !stored {
-			return s.applyAfterRival(tx, r, command)
+			return s.applyToStoredRow(tx, r, command)
 		}
 		if err := s.record(tx, next, event); err != nil {
 			return nil, nil, err
@@ -31,9 +31,9 @@ func (s *Service) apply(tx *ledger.Tx, r *approval.Record, command approval.Comm
 	return next, events, nil
 }
 
-// applyAfterRival follows a lost compare-and-set. Memory shows only what has been committed,
+// applyToStoredRow follows a lost compare-and-set. Memory shows only what has been committed,
 // so it misses a verdict that came earlier in this same commit.
-func (s *Service) applyAfterRival(tx *ledger.Tx, stale *approval.Record, command approval.Command) (*approval.Record, []approval.Event, error) {
+func (s *Service) applyToStoredRow(tx *ledger.Tx, stale *approval.Record, command approval.Command) (*approval.Record, []approval.Event, error) {
 	current, err := store.Approval(tx, stale.ID)
 	if err != nil {
 		return nil, nil, err

@@ -95,7 +95,7 @@ func alertKey(r *approval.Record) string {
 	return r.Requester.Key()
 }
 
-// mayAlert reports whether people are to hear of a breach. The requester's own wishes about delivery do not count.
+// mayAlert reports whether people are to hear of a breach. The requester's own delivery options do not count.
 func (s *Service) mayAlert(tx *ledger.Tx, r *approval.Record) bool {
 	return tx.Clock >= s.nextAlert[alertKey(r)]
 }

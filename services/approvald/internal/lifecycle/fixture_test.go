@@ -249,7 +249,8 @@ func (f *fixture) history(caller *access.Caller, req *pb.ListHistoryRequest) (id
 	for {
 		response, err := f.History(f.t.Context(), caller, req)
 		require.NoError(f.t, err)
-		if ids, req.PageToken = append(ids, idsOf(response.Approvals)...), response.NextPageToken; req.PageToken == "" {
+		ids, req.PageToken = append(ids, idsOf(response.Approvals)...), response.NextPageToken
+		if req.PageToken == "" {
 			return ids
 		}
 	}

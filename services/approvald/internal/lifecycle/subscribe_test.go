@@ -126,7 +126,8 @@ func TestSubscribingDuringChangesLeavesNoGap(t *testing.T) {
 			held := sub.replayed()
 			for _, event := range sub.drain() {
 				id, state, _ := strings.Cut(event, " ")
-				if held = slices.DeleteFunc(held, func(other string) bool { return other == id }); state == "pending" {
+				held = slices.DeleteFunc(held, func(other string) bool { return other == id })
+				if state == "pending" {
 					held = append(held, id)
 				}
 			}
