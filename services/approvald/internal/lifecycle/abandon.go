@@ -33,8 +33,8 @@ type waiters struct {
 }
 
 func (w *waiters) start(grace time.Duration) { w.add(0, grace) }
-func (w *waiters) enter()                       { w.add(1, abandonAfter) }
-func (w *waiters) leave()                       { w.add(-1, abandonAfter) }
+func (w *waiters) enter()                    { w.add(1, abandonAfter) }
+func (w *waiters) leave()                    { w.add(-1, abandonAfter) }
 
 func (w *waiters) add(delta int, grace time.Duration) {
 	if w == nil {
