@@ -66,37 +66,37 @@ func ConfigFromEnv(localToken string) (Config, error) {
 		CAFile:         shared.CAFile,
 		CertFile:       shared.ClientCertFile,
 		KeyFile:        shared.ClientKeyFile,
-		AllowPlaintext: settings.AllowPlaintext(),
+		AllowPlaintext: shared.AllowPlaintext,
 	}
 	if config.Addr == "" {
-		state, err := settings.ClientStateDir()
+		state, err := shared.ClientStateDir()
 		if err != nil {
 			return Config{}, err
 		}
-		config.Addr = "unix:" + state.ClientSocket()
+		config.Addr = "unix:" + shared.ClientSocket(state)
 	}
 	addr, err := settings.ParseAddress(config.Addr, config.AllowPlaintext)
 	if err != nil || localToken == "" {
 		return config, err
 	}
-	if config.Token, err = settings.Secret("APPROVALD_TOKEN"); err != nil {
+	if config.Token, err = shared.TokenIn("APPROVALD_TOKEN"); err != nil {
 		return Config{}, fmt.Errorf("read the token: %w", err)
 	}
 	if config.Token == "" {
-		config.Token, err = readLocalToken(addr, localToken)
+		config.Token, err = readLocalToken(shared, addr, localToken)
 	}
 	return config, err
 }
 
-func readLocalToken(addr settings.Address, name string) (string, error) {
+func readLocalToken(shared settings.Shared, addr settings.Address, name string) (string, error) {
 	if host, _, _ := net.SplitHostPort(addr.Target); addr.Network != "unix" && !settings.IsLoopback(host) {
 		return "", fmt.Errorf("no token for %s; set APPROVALD_TOKEN_FILE", addr)
 	}
-	state, err := settings.ClientStateDir()
+	state, err := shared.ClientStateDir()
 	if err != nil {
 		return "", err
 	}
-	token, err := state.Token(name)
+	token, err := shared.Token(state, name)
 	if errors.Is(err, fs.ErrPermission) && state == settings.SystemState {
 		if name == "agent" {
 			return "", settings.ErrNoAgentToken
@@ -104,7 +104,7 @@ func readLocalToken(addr settings.Address, name string) (string, error) {
 		return "", settings.ErrNotAdministrator
 	}
 	if errors.Is(err, fs.ErrNotExist) {
-		return "", fmt.Errorf("%w: there is no %s, and APPROVALD_TOKEN_FILE is not set", errNeverStarted, state.TokenFileInUse(name))
+		return "", fmt.Errorf("%w: there is no %s, and APPROVALD_TOKEN_FILE is not set", errNeverStarted, shared.TokenFileInUse(state, name))
 	}
 	if err != nil {
 		return "", fmt.Errorf("read the %s token: %w; set APPROVALD_TOKEN_FILE to a token that you may use", name, err)

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
-	"os"
 	"strconv"
 	"strings"
 )
@@ -56,12 +55,6 @@ func (a Address) String() string {
 		return a.Target
 	}
 	return "tcp://" + a.Target
-}
-
-// AllowPlaintext reports whether APPROVALD_ALLOW_PLAINTEXT opts in to plain TCP beyond loopback.
-func AllowPlaintext() bool {
-	allow, _ := strconv.ParseBool(os.Getenv("APPROVALD_ALLOW_PLAINTEXT"))
-	return allow
 }
 
 // IsLoopback reports whether host is localhost or a loopback address.

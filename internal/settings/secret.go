@@ -13,7 +13,7 @@ import (
 const maxSecretBytes = 4096
 
 // Secret returns the variable name, or the content of the file that name_FILE points to.
-// It is empty if neither is set.
+// It is empty if neither is set. It is for a worker, which names its own secrets and reads each once at its start.
 func Secret(name string) (string, error) {
 	return SecretFrom(name, os.Getenv(name), os.Getenv(name+"_FILE"))
 }

@@ -17,10 +17,10 @@ const ExitBadSettings = 78
 type State string
 
 // StateDir returns APPROVALD_STATE_DIR, or else approvald under XDG_STATE_HOME, as an absolute path.
-func StateDir() (State, error) {
-	dir := os.Getenv("APPROVALD_STATE_DIR")
+func (s Shared) StateDir() (State, error) {
+	dir := s.stateDir
 	if dir == "" {
-		base := os.Getenv("XDG_STATE_HOME")
+		base := s.stateHome
 		if base == "" {
 			home, err := os.UserHomeDir()
 			if err != nil {
@@ -34,6 +34,9 @@ func StateDir() (State, error) {
 	return State(dir), err
 }
 
+// StateDir is for a hook, which goes by the environment of whichever agent calls it.
+func StateDir() (State, error) { return ReadShared().StateDir() }
+
 // Path returns the path of a file in the state directory.
 func (s State) Path(name ...string) string {
 	return filepath.Join(string(s), filepath.Join(name...))
@@ -45,15 +48,17 @@ func (s State) Ledger() string { return s.Path("ledger.db") }
 // Key returns the path of the key that the ledger's digests are made with.
 func (s State) Key() string { return s.Path("key") }
 
-// Socket returns the path of approvald's Unix socket: APPROVALD_SOCKET, or else one in the state directory.
-func (s State) Socket() string {
-	return cmp.Or(os.Getenv("APPROVALD_SOCKET"), s.Path("approvald.sock"))
-}
+// DefaultSocket returns the path of approvald's Unix socket if no variable moves it.
+func (s State) DefaultSocket() string { return s.Path("approvald.sock") }
 
-// Config returns the path of the configuration file: APPROVALD_CONFIG, or else one in the state directory.
-func (s State) Config() string {
-	return cmp.Or(os.Getenv("APPROVALD_CONFIG"), s.Path("config.yaml"))
-}
+// DefaultConfig returns the path of the configuration file if no variable moves it.
+func (s State) DefaultConfig() string { return s.Path("config.yaml") }
+
+// Socket returns APPROVALD_SOCKET, or else the default.
+func (s Shared) Socket(state State) string { return cmp.Or(s.socket, state.DefaultSocket()) }
+
+// ConfigPath returns APPROVALD_CONFIG, or else the default.
+func (s Shared) ConfigPath(state State) string { return cmp.Or(s.ConfigFile, state.DefaultConfig()) }
 
 // TokenFile returns the path of a generated token: "admin", "agent", "edge", "gateway", "runtime",
 // or the ChannelTokenName of a configured channel.

@@ -17,20 +17,20 @@ const (
 
 // ClientStateDir is StateDir for a program that looks for approvald. It returns SystemState if that exists,
 // unless the environment says where to look or this user runs an approvald of their own.
-func ClientStateDir() (State, error) {
-	own, err := StateDir()
-	if os.Getenv("APPROVALD_STATE_DIR")+os.Getenv("APPROVALD_SOCKET") != "" || err == nil && exists(own.Socket()) || !exists(string(SystemState)) {
+func (s Shared) ClientStateDir() (State, error) {
+	own, err := s.StateDir()
+	if s.stateDir+s.socket != "" || err == nil && exists(own.DefaultSocket()) || !exists(string(SystemState)) {
 		return own, err
 	}
 	return SystemState, nil
 }
 
 // ClientSocket returns the socket to connect to.
-func (s State) ClientSocket() string {
-	if s == SystemState && os.Getenv("APPROVALD_SOCKET") == "" && exists(filepath.Dir(SystemSocket)) {
+func (s Shared) ClientSocket(state State) string {
+	if state == SystemState && s.socket == "" && exists(filepath.Dir(SystemSocket)) {
 		return SystemSocket
 	}
-	return s.Socket()
+	return s.Socket(state)
 }
 
 // ClientTokenFile is TokenFile, except that on a system install a Unix user's own agent token comes first.

@@ -2,7 +2,6 @@ package settings
 
 import (
 	"cmp"
-	"os"
 	"strings"
 )
 
@@ -16,14 +15,20 @@ func TokenVariable(name string) string {
 }
 
 // TokenFileInUse is ClientTokenFile, unless a variable moves the file.
-func (s State) TokenFileInUse(name string) string {
-	return cmp.Or(os.Getenv(TokenVariable(name)+"_FILE"), s.ClientTokenFile(name))
+func (s Shared) TokenFileInUse(state State, name string) string {
+	return cmp.Or(s.Tokens[TokenVariable(name)+"_FILE"], state.ClientTokenFile(name))
 }
 
-// Token returns the token of this name that an approvald with this process's settings accepts.
-func (s State) Token(name string) (string, error) {
-	if variable := TokenVariable(name); os.Getenv(variable) != "" && !strings.HasPrefix(name, ChannelTokenName("")) {
-		return Secret(variable)
+// Token returns the token of this name that an approvald with these settings accepts.
+func (s Shared) Token(state State, name string) (string, error) {
+	variable := TokenVariable(name)
+	if s.Tokens[variable] != "" && !strings.HasPrefix(name, ChannelTokenName("")) {
+		return s.TokenIn(variable)
 	}
-	return ReadSecret(s.TokenFileInUse(name))
+	return ReadSecret(s.TokenFileInUse(state, name))
+}
+
+// TokenIn returns the token that a variable holds, or that its _FILE form points to. It is empty if neither is set.
+func (s Shared) TokenIn(variable string) (string, error) {
+	return SecretFrom(variable, s.Tokens[variable], s.Tokens[variable+"_FILE"])
 }

@@ -120,7 +120,7 @@ func TestSetupJoinsARunningUpAndIsSafeToRepeat(t *testing.T) {
 
 	flags := []string{"setup", "--channel", "telegram", "--api-url", telegram.URL, "--name", "ana", "--hook", "codex", "--secret-file"}
 	ends(t, w.Ctl(append(flags, w.write("token", "1:wrong"))...), 1, "refused by Telegram")
-	assert.Equal(t, mine, readFile(t, w.State.Config()))
+	assert.Equal(t, mine, readFile(t, w.State.DefaultConfig()))
 	mistake := w.Ctl(append(flags, telegram.Token)...)
 	ends(t, mistake, 64, "names no file")
 
@@ -131,7 +131,7 @@ func TestSetupJoinsARunningUpAndIsSafeToRepeat(t *testing.T) {
 	ana.Press(liveCard(ana.Chat, "Test card"), "Deny")
 	ends(t, setup, 0, "answered the test card", "Installed the Codex hook", "All set.")
 
-	config := readFile(t, w.State.Config())
+	config := readFile(t, w.State.DefaultConfig())
 	assert.True(t, strings.HasPrefix(config, mine), config)
 	assert.NotContains(t, config+setup.Logs()+mistake.Logs(), telegram.Token)
 	info, err := os.Stat(w.State.Path("secrets", "telegram.token"))
@@ -140,7 +140,7 @@ func TestSetupJoinsARunningUpAndIsSafeToRepeat(t *testing.T) {
 
 	for _, again := range [][]string{flags, {"setup"}} {
 		assert.NotRegexp(t, "code to|test card|Installed", w.MustCtl(again...))
-		assert.Equal(t, config, readFile(t, w.State.Config()))
+		assert.Equal(t, config, readFile(t, w.State.DefaultConfig()))
 	}
 }
 
@@ -150,7 +150,7 @@ func TestSetupConnectsQQWithoutPromptsOrARunningService(t *testing.T) {
 	ends(t, w.Ctl(flags...), 64, "--channel")
 	ends(t, w.Ctl(append(flags, "--channel", "qq")...), 64, "--secret-file")
 	ends(t, w.ctl([]string{"APPROVALD_QQ_SECRET=wrong"}, flags...), 1, "refused by QQ")
-	assert.NoFileExists(t, w.State.Config())
+	assert.NoFileExists(t, w.State.DefaultConfig())
 
 	setup := w.ctl([]string{"APPROVALD_QQ_SECRET=" + fakeqq.Secret}, flags...)
 	code, chat := awaitCode(t, setup.Stdout), fakeqq.Private("LI")
@@ -191,7 +191,7 @@ func TestSetupSaysWhatIsLeftToDoForAnApprovaldOutsideUp(t *testing.T) {
 	printed := regexp.MustCompile(`(?m)^ +env (.* )approval-telegram$`)
 	teststack.Await(t, "the worker's command", func() bool { return printed.MatchString(setup.Stdout()) })
 	assert.NotContains(t, setup.Logs(), telegram.Token)
-	w.Reload(readFile(t, w.State.Config()))
+	w.Reload(readFile(t, w.State.DefaultConfig()))
 	worker := exec.Command("sh", "-c", "exec env "+printed.FindStringSubmatch(setup.Stdout())[1]+`"$0"`, teststack.Binary(t, "approval-telegram"))
 	worker.Env = []string{"PATH=/usr/bin:/bin"}
 	teststack.Launch(t, worker)

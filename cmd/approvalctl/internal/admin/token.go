@@ -76,7 +76,7 @@ func createForUser(cmd *cobra.Command, client *sdk.Client, req *approvaldv1.Crea
 	if req.GetRole() != approvaldv1.TokenRole_TOKEN_ROLE_AGENT {
 		return cli.Usagef("--user is only for an agent token; use --out")
 	}
-	if state, _ := settings.ClientStateDir(); state != settings.SystemState {
+	if state, _ := cli.Settings().ClientStateDir(); state != settings.SystemState {
 		return cli.Usagef("--user is only for the approvald that systemd runs on this machine; use --out")
 	}
 	if found, err := user.Lookup(account); err == nil {

@@ -18,7 +18,6 @@ import (
 	"github.com/approvald/approvald/cmd/approvalctl/internal/atomicfile"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
 	"github.com/approvald/approvald/internal/backup"
-	"github.com/approvald/approvald/internal/settings"
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/sdk"
 )
@@ -78,8 +77,8 @@ func checkReplaceable(path string) error {
 	if err == nil && !info.Mode().IsRegular() {
 		return cli.Usagef("%s is not a plain file; name one, or - for standard output", path)
 	}
-	state, _ := settings.ClientStateDir()
-	inUse := []string{state.Key(), state.Revocations(), state.Ledger(), state.Ledger() + "-wal", state.Config()}
+	state, _ := cli.Settings().ClientStateDir()
+	inUse := []string{state.Key(), state.Revocations(), state.Ledger(), state.Ledger() + "-wal", cli.Settings().ConfigPath(state)}
 	tokens, _ := os.ReadDir(state.Path("tokens"))
 	for _, token := range tokens {
 		inUse = append(inUse, state.Path("tokens", token.Name()))

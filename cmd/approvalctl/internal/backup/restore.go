@@ -17,7 +17,6 @@ import (
 	"github.com/approvald/approvald/cmd/approvalctl/internal/atomicfile"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
 	"github.com/approvald/approvald/internal/backup"
-	"github.com/approvald/approvald/internal/settings"
 	"github.com/approvald/approvald/sdk"
 )
 
@@ -86,7 +85,7 @@ as on a new machine, the backup's credentials and grants wait for --confirm.`,
 
 func restore(cmd *cobra.Command, source io.Reader, replace bool) error {
 	out := cli.Stdout(cmd)
-	state, err := settings.ClientStateDir()
+	state, err := cli.Settings().ClientStateDir()
 	if err != nil {
 		return cli.Exit(cli.ExitSettings, err)
 	}

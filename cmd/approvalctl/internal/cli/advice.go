@@ -31,7 +31,7 @@ func NextStep(err error) string {
 	if step != sdk.TellOperator {
 		return step
 	}
-	if state, _ := settings.ClientStateDir(); state == settings.SystemState && Settings().Variable("APPROVALD_ADDR") == "" {
+	if state, _ := Settings().ClientStateDir(); state == settings.SystemState && Settings().Variable("APPROVALD_ADDR") == "" {
 		return "Start approvald with `sudo systemctl start approvald approval-edge`. If that fails, `journalctl -u approvald` says why."
 	}
 	return "Start approvald with `approvalctl up` or `approvalctl service install`, or point APPROVALD_ADDR or APPROVALD_STATE_DIR at the one that runs."

@@ -19,8 +19,8 @@ type Linked interface {
 // Link returns the address of an approval's page: the public one, or else that of the edge
 // that `up` runs on this machine. It is empty if there is neither.
 func Link(approval Linked) string {
-	state, err := settings.StateDir()
-	if addr := Settings().Addr; approval.GetUrl() != "" || err != nil || addr != "" && addr != "unix:"+state.Socket() {
+	state, err := Settings().StateDir()
+	if addr := Settings().Addr; approval.GetUrl() != "" || err != nil || addr != "" && addr != "unix:"+Settings().Socket(state) {
 		return approval.GetUrl()
 	}
 	origin, err := os.ReadFile(EdgeOriginFile(state))

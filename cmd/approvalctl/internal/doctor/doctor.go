@@ -80,7 +80,7 @@ It changes nothing. The exit status is 0 without problems, 1 with some, and 69 i
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			e := &examination{counts: map[severity]int{}}
 			if addr := cli.Settings().Addr; addr == "" || strings.HasPrefix(addr, "unix:") {
-				e.state, _ = settings.ClientStateDir()
+				e.state, _ = cli.Settings().ClientStateDir()
 			}
 			connectErr := e.examine(cmd.Context(), edge)
 			if err := e.print(cmd); err != nil {
@@ -181,7 +181,7 @@ func (e *examination) configPath() string {
 	if e.packaged() && cli.Settings().ConfigFile == "" {
 		return settings.SystemConfigDir + "/config.yaml"
 	}
-	return e.state.Config()
+	return cli.Settings().ConfigPath(e.state)
 }
 
 func (e *examination) print(cmd *cobra.Command) error {

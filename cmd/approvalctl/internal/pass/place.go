@@ -41,7 +41,7 @@ func At(dir string) *Place {
 	if home, _ := os.UserHomeDir(); filepath.IsAbs(home) {
 		p.home = p.resolve(home)
 	}
-	state, _ := settings.StateDir()
+	state, _ := settings.ReadShared().StateDir()
 	for _, path := range []string{string(state), settings.SystemConfigDir, os.Getenv("APPROVALD_CONFIG"), os.Getenv("APPROVALD_TOKEN_FILE"), os.Getenv("APPROVALD_CLIENT_KEY_FILE")} {
 		if absolute, err := filepath.Abs(path); path != "" && err == nil {
 			p.own = append(p.own, p.resolve(absolute))

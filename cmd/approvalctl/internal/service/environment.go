@@ -13,6 +13,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
 	"github.com/approvald/approvald/internal/config"
 	"github.com/approvald/approvald/internal/settings"
 )
@@ -56,7 +57,7 @@ func (e environment) updated(shell []string, flags map[string]string) (environme
 	// PATH differs from shell to shell, which is no reason for a restart.
 	env["PATH"] = cmp.Or(e["PATH"], env["PATH"])
 	if env.state() == "" {
-		state, err := settings.StateDir()
+		state, err := cli.Settings().StateDir()
 		if err != nil {
 			return nil, err
 		}

@@ -88,11 +88,11 @@ func (s *setup) connect(ctx context.Context) (err error) {
 
 // dial ignores APPROVALD_ADDR and APPROVALD_TOKEN: the files that were written belong to this machine's approvald.
 func (s *setup) dial(tokenName string) (*sdk.Client, error) {
-	token, err := s.state.Token(tokenName)
+	token, err := cli.Settings().Token(s.state, tokenName)
 	if err != nil {
 		return nil, fmt.Errorf("read the %s token: %w; run setup as the user that runs approvald", tokenName, err)
 	}
-	return sdk.Dial(sdk.Config{Addr: "unix:" + s.state.Socket(), Token: token})
+	return sdk.Dial(sdk.Config{Addr: "unix:" + cli.Settings().Socket(s.state), Token: token})
 }
 
 // await returns errGaveUp if the condition has not come true in time.

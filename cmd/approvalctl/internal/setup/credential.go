@@ -64,7 +64,7 @@ func (s *setup) givenSecret(stored map[string]string) (secret string, inFile boo
 		}
 		return secret, false, err
 	}
-	if secret, err = settings.Secret(setting); secret != "" || err != nil {
+	if secret, err = settings.SecretFrom(setting, cli.Settings().Variable(setting), cli.Settings().Variable(setting+"_FILE")); secret != "" || err != nil {
 		return secret, false, err
 	}
 	// A stored file that cannot be read is replaced, like a credential that is refused.

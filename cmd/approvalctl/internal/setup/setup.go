@@ -84,7 +84,7 @@ func (o *options) run(cmd *cobra.Command, _ []string) error {
 	if err := hook.CheckAgents(o.hooks); err != nil {
 		return cli.Exit(cli.ExitUsage, err)
 	}
-	state, err := settings.ClientStateDir()
+	state, err := cli.Settings().ClientStateDir()
 	if err != nil {
 		return cli.Exit(cli.ExitSettings, err)
 	}
@@ -114,7 +114,7 @@ func (s *setup) done(format string, args ...any) {
 
 // configure writes nothing until the credential has been accepted and the file is known to take the change.
 func (s *setup) configure(ctx context.Context) error {
-	path := s.state.Config()
+	path := cli.Settings().ConfigPath(s.state)
 	configured, err := config.Load(path)
 	if err != nil {
 		return cli.Exit(cli.ExitSettings, err)

@@ -45,11 +45,11 @@ func (s *stack) printBanner(ctx context.Context, configured *config.Config) {
 
 // firstInvite invites the user as an admin, unless a browser is enrolled already.
 func (s *stack) firstInvite(ctx context.Context) (*approvaldv1.CreateInviteResponse, error) {
-	token, err := s.state.Token("admin")
+	token, err := cli.Settings().Token(s.state, "admin")
 	if err != nil {
 		return nil, err
 	}
-	client, err := sdk.Dial(sdk.Config{Addr: "unix:" + s.state.Socket(), Token: token})
+	client, err := sdk.Dial(sdk.Config{Addr: "unix:" + cli.Settings().Socket(s.state), Token: token})
 	if err != nil {
 		return nil, err
 	}

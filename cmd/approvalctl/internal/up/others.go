@@ -44,7 +44,7 @@ func PID(state settings.State) int {
 }
 
 // Running reports whether approvald runs on a state directory, however it was started.
-func Running(state settings.State) bool { return accepts("unix", state.Socket()) }
+func Running(state settings.State) bool { return accepts("unix", cli.Settings().Socket(state)) }
 
 // WorkerCommand returns the command that starts a channel's worker as `up` would, for a person to run.
 func WorkerCommand(state settings.State, name string, channel config.Channel) []string {
@@ -60,7 +60,7 @@ type Trial struct{ core, worker *child }
 func StartTrial(ctx context.Context, state settings.State, name string, channel config.Channel) (*Trial, error) {
 	p, silent := newPlan(state, cli.Settings().Environment()), cli.NewPrinter(io.Discard)
 	core := startChild(p.approvald(), silent, false)
-	if err := core.awaitAccepting(ctx, "unix", state.Socket()); err != nil {
+	if err := core.awaitAccepting(ctx, "unix", cli.Settings().Socket(state)); err != nil {
 		core.stop()
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
 	"github.com/approvald/approvald/internal/config"
 	"github.com/approvald/approvald/internal/settings"
 )
@@ -25,7 +26,7 @@ func newPlan(state settings.State, environ []string) plan {
 		p.env[name] = value
 	}
 	p.env["APPROVALD_STATE_DIR"] = string(state)
-	p.env["APPROVALD_ADDR"] = "unix:" + state.Socket()
+	p.env["APPROVALD_ADDR"] = "unix:" + cli.Settings().Socket(state)
 	p.env["APPROVALD_LOG_FORMAT"] = cmp.Or(p.env["APPROVALD_LOG_FORMAT"], "text")
 	return p
 }

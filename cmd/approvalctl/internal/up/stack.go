@@ -66,13 +66,13 @@ func (s *stack) start(ctx context.Context) error {
 	if err := s.claimAddress(); err != nil {
 		return err
 	}
-	configured, err := config.Load(s.state.Config())
+	configured, err := config.Load(cli.Settings().ConfigPath(s.state))
 	if err != nil {
 		return cli.Exit(cli.ExitSettings, err)
 	}
 	s.configured = configured
 	s.core = startChild(s.approvald(), s.log, false)
-	if err := s.core.awaitAccepting(ctx, "unix", s.state.Socket()); err != nil {
+	if err := s.core.awaitAccepting(ctx, "unix", cli.Settings().Socket(s.state)); err != nil {
 		return err
 	}
 	if s.lock, err = announce(s.state); err != nil {
@@ -95,7 +95,7 @@ func (s *stack) start(ctx context.Context) error {
 func (s *stack) reload(ctx context.Context) {
 	s.core.hangUp()
 	s.front.hangUp()
-	configured, err := config.Reload(s.state.Config(), s.configured)
+	configured, err := config.Reload(cli.Settings().ConfigPath(s.state), s.configured)
 	if err != nil {
 		s.log.Line(cli.Red("The workers stay as they are: " + err.Error()))
 		return

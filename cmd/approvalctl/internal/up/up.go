@@ -34,7 +34,7 @@ This is no security boundary: any program that runs as you can read the admin to
 }
 
 func run(cmd *cobra.Command, _ []string) error {
-	state, err := settings.StateDir()
+	state, err := cli.Settings().StateDir()
 	if err != nil {
 		return cli.Exit(cli.ExitSettings, err)
 	}

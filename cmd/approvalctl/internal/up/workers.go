@@ -57,7 +57,7 @@ func (w *workers) reportFailure(worker *child) {
 	<-worker.done
 	if worker.err != nil {
 		w.log.Line(cli.Red(worker.err.Error()))
-		w.log.Linef("The rest keeps running. Correct %s and reload with: kill -HUP %d", w.plan.state.Config(), os.Getpid())
+		w.log.Linef("The rest keeps running. Correct %s and reload with: kill -HUP %d", cli.Settings().ConfigPath(w.plan.state), os.Getpid())
 	}
 }
 

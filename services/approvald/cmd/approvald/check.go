@@ -30,7 +30,7 @@ func checkCommand(given daemon.Settings) *cobra.Command {
 				return err
 			}
 			state := options.State
-			path := append(args, state.Config())[0]
+			path := append(args, given.ConfigPath(state))[0]
 			if _, err := os.Stat(path); err != nil {
 				return badSettings{err}
 			}
@@ -39,11 +39,11 @@ func checkCommand(given daemon.Settings) *cobra.Command {
 				return badSettings{err}
 			}
 			if len(args) == 0 {
-				if err := checkTokens(state, loaded.Channels); err != nil {
+				if err := checkTokens(given.Shared, state, loaded.Channels); err != nil {
 					return badSettings{err}
 				}
 			}
-			if status := runningStatus(cmd.Context(), state); status.GetConfigPath() == path && status.GetConfigError() != "" {
+			if status := runningStatus(cmd.Context(), given.Shared, state); status.GetConfigPath() == path && status.GetConfigError() != "" {
 				return badSettings{errors.New(status.GetConfigError())}
 			}
 			for _, warning := range warnings {
@@ -56,9 +56,9 @@ func checkCommand(given daemon.Settings) *cobra.Command {
 }
 
 // runningStatus is nil if approvald cannot be asked. That must not fail the check: a reload is how a lost token is replaced.
-func runningStatus(ctx context.Context, state settings.State) *pb.GetStatusResponse {
-	token, _ := state.Token("admin")
-	client, err := sdk.Dial(sdk.Config{Addr: "unix:" + state.Socket(), Token: token})
+func runningStatus(ctx context.Context, given settings.Shared, state settings.State) *pb.GetStatusResponse {
+	token, _ := given.Token(state, "admin")
+	client, err := sdk.Dial(sdk.Config{Addr: "unix:" + given.Socket(state), Token: token})
 	if err != nil {
 		return nil
 	}

@@ -12,7 +12,7 @@ import (
 )
 
 // checkTokens fails for a token file that a reload would refuse. A missing one would be generated.
-func checkTokens(state settings.State, channels map[string]config.Channel) error {
+func checkTokens(given settings.Shared, state settings.State, channels map[string]config.Channel) error {
 	names, chosenFiles := slices.Clone(settings.BuiltInTokens), map[string]string{}
 	for _, channel := range slices.Sorted(maps.Keys(channels)) {
 		name := settings.ChannelTokenName(channel)
@@ -20,7 +20,7 @@ func checkTokens(state settings.State, channels map[string]config.Channel) error
 	}
 	holders := map[string]string{}
 	for _, name := range names {
-		secret, err := state.Token(name)
+		secret, err := given.Token(state, name)
 		if chosenFiles[name] != "" {
 			secret, err = settings.ReadSecret(chosenFiles[name])
 		}

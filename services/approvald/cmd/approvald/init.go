@@ -19,7 +19,7 @@ func initCommand(given daemon.Settings) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if _, err := os.Stat(options.State.TokenFileInUse("edge")); err == nil || options.TokenVariables[settings.TokenVariable("edge")] != "" {
+			if _, err := os.Stat(given.TokenFileInUse(options.State, "edge")); err == nil || options.TokenVariables[settings.TokenVariable("edge")] != "" {
 				return nil
 			}
 			options.Log = zap.NewNop()

@@ -25,7 +25,7 @@ func main() {
 		SilenceUsage: true, SilenceErrors: true, CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
 	given := daemon.ReadSettings()
-	root.AddCommand(serveCommand(given), initCommand(given), checkCommand(given), healthCommand(), backupCommand())
+	root.AddCommand(serveCommand(given), initCommand(given), checkCommand(given), healthCommand(given), backupCommand())
 	if err := root.Execute(); err != nil {
 		logging.PrintError("approvald", err)
 		if errors.As(err, new(badSettings)) || errors.As(err, new(daemon.SettingsError)) {
@@ -38,15 +38,15 @@ func main() {
 // badSettings marks a failure that starting again will not cure.
 type badSettings struct{ error }
 
-func healthCommand() *cobra.Command {
+func healthCommand(given daemon.Settings) *cobra.Command {
 	return &cobra.Command{
 		Use: "health", Short: "Exit 0 if the local approvald is serving", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			state, err := settings.StateDir()
+			state, err := given.StateDir()
 			if err != nil {
 				return err
 			}
-			conn, err := grpc.NewClient("unix:"+state.Socket(), grpc.WithTransportCredentials(insecure.NewCredentials()))
+			conn, err := grpc.NewClient("unix:"+given.Socket(state), grpc.WithTransportCredentials(insecure.NewCredentials()))
 			if err != nil {
 				return err
 			}

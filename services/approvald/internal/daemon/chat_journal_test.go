@@ -12,7 +12,7 @@ import (
 
 func TestTheJournalNamesThePersonInAChatAndTheWorkerThatSpokeForThem(t *testing.T) {
 	state := newState(t)
-	write(t, state.Config(), "channels: {telegram: {}}\nroutes: [{reviewers: ana, channels: telegram}]\n")
+	write(t, state.DefaultConfig(), "channels: {telegram: {}}\nroutes: [{reviewers: ana, channels: telegram}]\n")
 	s := serve(t, Options{State: state})
 	worker := s.as("channel-telegram")
 	invite, err := s.admin().CreateInvite(s.as("admin"), &pb.CreateInviteRequest{Reviewer: "ana"})

@@ -121,7 +121,7 @@ func TestTheFirstStartMakesPrivateFilesAndServesHealth(t *testing.T) {
 	files := 0
 	require.NoError(t, filepath.Walk(string(s.State), func(path string, info fs.FileInfo, err error) error {
 		files++
-		if err == nil && path != s.State.Socket() {
+		if err == nil && path != s.State.DefaultSocket() {
 			assert.Zero(t, info.Mode().Perm()&0o077, path)
 		}
 		return err
@@ -147,7 +147,7 @@ func TestAStartThatCannotBeSafeIsRefusedWithItsCause(t *testing.T) {
 		"cannot read the ledger's key":  func(state settings.State) { require.NoError(t, os.Remove(state.Key())) },
 		"is not the key of this ledger": func(state settings.State) { write(t, state.Key(), "another") },
 		"the ledger is damaged":         func(state settings.State) { write(t, state.Ledger(), strings.Repeat("junk", 2000)) },
-		"config.yaml: line 2":           func(state settings.State) { write(t, state.Config(), "routes:\n  - reviewer: ana\n") },
+		"config.yaml: line 2":           func(state settings.State) { write(t, state.DefaultConfig(), "routes:\n  - reviewer: ana\n") },
 		"agent.token is empty":          func(state settings.State) { write(t, state.TokenFile("agent"), "\r\n") },
 		"has the same secret as the": func(state settings.State) {
 			write(t, state.TokenFile("admin"), "one-secret-for-two")
@@ -165,11 +165,11 @@ func TestAStartThatCannotBeSafeIsRefusedWithItsCause(t *testing.T) {
 func TestAReloadKeepsTheEpochAndABadFileChangesNothing(t *testing.T) {
 	s := serve(t, Options{})
 	pending := s.mustAsk()
-	write(t, s.State.Config(), "channels: {telegram/ops: {}}\nlimits: {pending: 1}\n")
+	write(t, s.State.DefaultConfig(), "channels: {telegram/ops: {}}\nlimits: {pending: 1}\n")
 	require.NoError(t, s.Reload())
 	assert.NotEmpty(t, s.token("channel-telegram/ops"))
 
-	write(t, s.State.Config(), "limits: {pending: 5}\nroutes:\n  - channels: slack\n")
+	write(t, s.State.DefaultConfig(), "limits: {pending: 5}\nroutes:\n  - channels: slack\n")
 	assert.ErrorContains(t, s.Reload(), `line 3: there is no channel "slack"`)
 	_, err := s.ask(s.as("agent"))
 	assert.Equal(t, pb.ErrorReason_ERROR_REASON_LIMIT_REACHED, sdk.Reason(err))
@@ -179,22 +179,22 @@ func TestAReloadKeepsTheEpochAndABadFileChangesNothing(t *testing.T) {
 func TestAReloadDropsItsRestrictionsOnlyWhenToldTo(t *testing.T) {
 	const whole = "# Who may answer.\nnodes: {deny: [system.run]}\nroutes:\n  - reviewers: ana\n"
 	state := newState(t)
-	write(t, state.Config(), whole)
+	write(t, state.DefaultConfig(), whole)
 	s := serve(t, Options{State: state})
 	was := s.config.Load()
 
-	require.NoError(t, os.Remove(state.Config()))
+	require.NoError(t, os.Remove(state.DefaultConfig()))
 	assert.ErrorContains(t, s.Reload(), "write `routes: []`")
 	for _, before := range []string{"# Who", "nodes:", "routes:", "  - reviewers"} {
 		part, _, _ := strings.Cut(whole, before)
-		write(t, state.Config(), part)
+		write(t, state.DefaultConfig(), part)
 		assert.ErrorContains(t, s.Reload(), "write `routes: []`", part)
 	}
-	write(t, state.Config(), "routes: []\n")
+	write(t, state.DefaultConfig(), "routes: []\n")
 	assert.ErrorContains(t, s.Reload(), "write `nodes: {deny: []}`")
 	assert.Same(t, was, s.config.Load())
 
-	write(t, state.Config(), "routes: []\nnodes: {deny: []}\n")
+	write(t, state.DefaultConfig(), "routes: []\nnodes: {deny: []}\n")
 	require.NoError(t, s.Reload())
 	assert.Empty(t, s.config.Load().Routes)
 }

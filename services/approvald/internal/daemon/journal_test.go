@@ -78,11 +78,11 @@ func TestEachChangeOfAccessAppendsOneEntryWithItsActorAndNoSecret(t *testing.T) 
 func TestAChangedFileIsJournaledOnAReloadOrAtAStart(t *testing.T) {
 	const first, second = "routes: [{reviewers: [ana]}]\n", "# the same routes\nroutes:\n  - reviewers: [ana]\naudit: {keep: 90d}\n"
 	s := serve(t, Options{})
-	write(t, s.State.Config(), first)
+	write(t, s.State.DefaultConfig(), first)
 	require.NoError(t, s.Reload())
 	for _, text := range []string{first, second} {
 		require.NoError(t, s.Close())
-		write(t, s.State.Config(), text)
+		write(t, s.State.DefaultConfig(), text)
 		s = serve(t, Options{State: s.State})
 	}
 	reloads := s.entries("service.reloaded")

@@ -53,7 +53,7 @@ func (f TLSFiles) load() (*tls.Config, error) {
 }
 
 func (d *Daemon) listen() error {
-	socket, err := settings.ParseAddress("unix:"+d.State.Socket(), false)
+	socket, err := settings.ParseAddress("unix:"+d.Shared.Socket(d.State), false)
 	if err != nil {
 		return err
 	}

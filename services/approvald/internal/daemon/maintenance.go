@@ -41,7 +41,7 @@ func (d *Daemon) Backup(ctx context.Context, caller *access.Caller, to io.Writer
 
 // Status says how approvald is doing, for `approvalctl doctor`.
 func (d *Daemon) Status(ctx context.Context) (_ *pb.GetStatusResponse, err error) {
-	status := &pb.GetStatusResponse{Version: version.String(), ConfigPath: d.State.Config(), Inboxes: int32(d.hub.Inboxes())}
+	status := &pb.GetStatusResponse{Version: version.String(), ConfigPath: d.Shared.ConfigPath(d.State), Inboxes: int32(d.hub.Inboxes())}
 	status.RestoreUnconfirmed = d.revocations.Held()
 	if d.Site.Origin != "" {
 		status.PublicUrl = d.Site.Origin + d.Site.BasePath

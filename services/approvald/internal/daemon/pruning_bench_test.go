@@ -25,7 +25,7 @@ func BenchmarkWritesWhilePruning(b *testing.B) {
 	require.NoError(b, err)
 	defer os.RemoveAll(dir)
 	state := settings.State(dir)
-	require.NoError(b, os.WriteFile(state.Config(), []byte("routes: [{reviewers: common}]"), 0o600))
+	require.NoError(b, os.WriteFile(state.DefaultConfig(), []byte("routes: [{reviewers: common}]"), 0o600))
 	ask := func(agent *sdk.Client) {
 		_, err := agent.Approvals().RequestApproval(b.Context(), &pb.RequestApprovalRequest{
 			Action: sdk.Command("/srv/shop", "make", "deploy"), Timeout: durationpb.New(time.Hour), Delivery: &pb.DeliveryOptions{WaiveRoute: true},
@@ -35,9 +35,9 @@ func BenchmarkWritesWhilePruning(b *testing.B) {
 	serveAhead := func(offset time.Duration) (*Daemon, *sdk.Client) {
 		d, err := tryStart(Options{State: state, Now: func() time.Time { return time.Now().Add(offset) }})
 		require.NoError(b, err)
-		token, err := state.Token("agent")
+		token, err := settings.ReadSecret(state.TokenFile("agent"))
 		require.NoError(b, err)
-		agent, err := sdk.Dial(sdk.Config{Addr: "unix:" + state.Socket(), Token: token})
+		agent, err := sdk.Dial(sdk.Config{Addr: "unix:" + state.DefaultSocket(), Token: token})
 		require.NoError(b, err)
 		return d, agent
 	}

@@ -97,7 +97,7 @@ func (d *Daemon) use(c *config.Config) {
 
 // loadConfig judges the file against the one last in force, be that in an earlier run.
 func (d *Daemon) loadConfig() (*config.Config, config.Digests, error) {
-	path := d.State.Config()
+	path := d.Shared.ConfigPath(d.State)
 	// A file that was asked for by name must exist, or a typo would silently drop every reviewer list.
 	if _, err := os.Stat(path); err != nil && d.ConfigRequired {
 		return nil, config.Digests{}, fmt.Errorf("APPROVALD_CONFIG: %w", err)

@@ -13,19 +13,19 @@ import (
 
 // Settings is what approvald takes from its environment, as text. The flags of `serve` override some of it.
 type Settings struct {
+	settings.Shared
 	Listen              []string
 	TLS                 TLSFiles
 	MetricsListen       string
 	PublicURL, BasePath string
 	LocalPairing        string
-
-	configRequired bool
-	tokenVariables map[string]string
 }
 
 // Options is how approvald is run.
 type Options struct {
 	State settings.State
+	// Shared may move the socket and the configuration file out of State.
+	Shared settings.Shared
 	// ConfigRequired refuses to do without the configuration file, as when it was asked for by name.
 	ConfigRequired bool
 	// TokenVariables are the environment's variables that give a built-in token or name its file.
@@ -44,32 +44,23 @@ type Options struct {
 
 // ReadSettings reads the environment.
 func ReadSettings() Settings {
-	s := Settings{
+	return Settings{
+		Shared: settings.ReadShared(),
 		Listen: strings.Fields(strings.ReplaceAll(os.Getenv("APPROVALD_LISTEN"), ",", " ")),
 		TLS: TLSFiles{
 			Cert: os.Getenv("APPROVALD_TLS_CERT_FILE"), Key: os.Getenv("APPROVALD_TLS_KEY_FILE"), ClientCA: os.Getenv("APPROVALD_TLS_CLIENT_CA_FILE"),
 		},
-		MetricsListen:  os.Getenv("APPROVALD_METRICS_LISTEN"),
-		PublicURL:      os.Getenv("APPROVALD_PUBLIC_URL"),
-		BasePath:       os.Getenv("APPROVALD_BASE_PATH"),
-		LocalPairing:   os.Getenv("APPROVALD_LOCAL_PAIRING"),
-		configRequired: os.Getenv("APPROVALD_CONFIG") != "",
-		tokenVariables: map[string]string{},
+		MetricsListen: os.Getenv("APPROVALD_METRICS_LISTEN"),
+		PublicURL:     os.Getenv("APPROVALD_PUBLIC_URL"),
+		BasePath:      os.Getenv("APPROVALD_BASE_PATH"),
+		LocalPairing:  os.Getenv("APPROVALD_LOCAL_PAIRING"),
 	}
-	// A reload may add a channel, so which of these will be needed is not known yet.
-	for _, variable := range os.Environ() {
-		name, value, _ := strings.Cut(variable, "=")
-		if strings.HasPrefix(name, "APPROVALD_") && strings.Contains(name, "_TOKEN") {
-			s.tokenVariables[name] = value
-		}
-	}
-	return s
 }
 
 // StateOptions returns the options for working on the state directory, with nothing served but the Unix socket.
 func (s Settings) StateOptions() (Options, error) {
-	state, err := settings.StateDir()
-	return Options{State: state, ConfigRequired: s.configRequired, TokenVariables: s.tokenVariables, Now: time.Now}, err
+	state, err := s.StateDir()
+	return Options{State: state, Shared: s.Shared, ConfigRequired: s.ConfigFile != "", TokenVariables: s.Tokens, Now: time.Now}, err
 }
 
 // ServeOptions checks the settings and returns the options for serving, apart from the log.
@@ -83,7 +74,7 @@ func (s Settings) ServeOptions() (Options, error) {
 		return options, fmt.Errorf("local pairing is %q; use silent or manual", s.LocalPairing)
 	}
 	for _, text := range s.Listen {
-		address, err := settings.ParseAddress(text, settings.AllowPlaintext())
+		address, err := settings.ParseAddress(text, s.AllowPlaintext)
 		if err != nil {
 			return options, err
 		}
