@@ -97,10 +97,9 @@ func wordCommand(shown *pb.Presentation, terms *pb.GrantTerms, prefixes []string
 		w.what = "run exactly this command"
 	}
 	switch {
-	case len(shown.Attachments) == 0:
-	case w.proviso == "":
+	case w.proviso == "" && len(shown.Attachments) > 0:
 		w.proviso = " A changed script or attachment will ask again."
-	default:
+	case w.proviso != "" && len(shown.Attachments)+len(shell.Scripts(exec.Command)) > 0:
 		w.proviso = " It holds even if the script or an attachment changes." + w.proviso
 	}
 	if exec.NodeId != "" {

@@ -57,6 +57,10 @@ func handleError(ctx context.Context, _ *runtime.ServeMux, _ runtime.Marshaler, 
 	if st.Code() == codes.FailedPrecondition {
 		code = http.StatusConflict
 	}
+	// A body that edge took may still be more than approvald takes for that call.
+	if status.Code(err) == codes.ResourceExhausted && st.Code() == codes.InvalidArgument {
+		code = http.StatusRequestEntityTooLarge
+	}
 	writeStatus(w, code, st)
 }
 
