@@ -109,6 +109,13 @@ var contract = map[string]func(*world){
 	"APressWhileApprovaldIsDownClaimsNoSuccess": aPressWhileApprovaldIsDownClaimsNoSuccess,
 	"AStandbyTakesOver":                         aStandbyTakesOver,
 
+	"AChoiceAnswersAndAStaleOrForgedOneDoesNot": aChoiceAnswersAndAStaleOrForgedOneDoesNot,
+	"SeveralChoicesArePickedAndThenSent":        severalChoicesArePickedAndThenSent,
+	"ATypedAnswerCountsOnlyIfItIsOnOffer":       aTypedAnswerCountsOnlyIfItIsOnOffer,
+	"AReplyToAQuestionIsItsAnswer":              aReplyToAQuestionIsItsAnswer,
+	"AQuestionIsAnsweredOnlyWithAllOfItShown":   aQuestionIsAnsweredOnlyWithAllOfItShown,
+	"ANoticeHasNoButtons":                       aNoticeHasNoButtons,
+
 	"EachChoiceGrantsWhatItsWordsSay":                   eachChoiceGrantsWhatItsWordsSay,
 	"AForgedOrStaleChoiceGrantsNothing":                 aForgedOrStaleChoiceGrantsNothing,
 	"ATypedChoiceNeedsItsWordsAndAllowAlwaysStaysExact": aTypedChoiceNeedsItsWordsAndAllowAlwaysStaysExact,
