@@ -35,7 +35,6 @@ func TestALongPlanComesWholeAsAFile(t *testing.T) {
 
 func TestABareChoiceAnswersTheOnlyQuestionInChinese(t *testing.T) {
 	r := start(t, config(toAna), "APPROVALD_CHANNEL_LANGUAGE=zh")
-	defer r.finish()
 	action := sdk.Question("用哪个数据库？", "PostgreSQL", "SQLite")
 	action.GetQuestion().FreeText = true
 	asked := r.question(action)

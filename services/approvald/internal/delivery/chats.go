@@ -7,6 +7,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/approvald/approvald/internal/sanitize"
+	"github.com/approvald/approvald/internal/chattext"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/access"
 	"github.com/approvald/approvald/services/approvald/internal/approval"
@@ -64,10 +65,15 @@ func (c *Chats) GetCard(ctx context.Context, caller *access.Caller, req *pb.GetC
 	if err != nil {
 		return nil, err
 	}
+	// A worker may report such a card as whole, having shown all that it was given.
+	posted, err := withAttachments(reader, snapshot)
+	if err != nil {
+		return nil, err
+	}
 	return &pb.GetCardResponse{
 		Card:    cards.Full(snapshot, approval.ResolutionRef(snapshot.GetKind(), snapshot.GetId()), req.GetLanguage()),
 		Tracked: message != nil && message.State != failed,
-		Partial: partial,
+		Partial: partial || chattext.ShowsOnlyStart(posted.GetPresentation()),
 	}, nil
 }
 

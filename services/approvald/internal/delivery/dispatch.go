@@ -198,7 +198,15 @@ func (o *Outbox) taskFor(ctx context.Context, d *delivery, record *approval.Reco
 			task.Receipt = receiptOf(others[card])
 		}
 	}
-	task.Card = render(record.Snapshot(nil, o.Links), record.Ref, language)
+	snapshot := record.Snapshot(nil, o.Links)
+	if d.State == toPost {
+		whole, err := withAttachments(o.Ledger.Reader(ctx), snapshot)
+		if err != nil {
+			return nil, err
+		}
+		snapshot = whole
+	}
+	task.Card = render(snapshot, record.Ref, language)
 	return task, nil
 }
 
