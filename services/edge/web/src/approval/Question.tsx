@@ -10,7 +10,7 @@ export function RequestersLink({ link = "" }: { link?: string }) {
   return /^https?:\/\//i.test(link) ? (
     <figure class="quote">
       <figcaption>The requester’s link. Nobody has checked where it leads.</figcaption>
-      <a class="outside" href={link} target="_blank" rel="noopener noreferrer">
+      <a class="requester-link" href={link} target="_blank" rel="noopener noreferrer">
         {marked(link)}
       </a>
     </figure>
