@@ -77,7 +77,9 @@ func TestAGrantForEditsFollowsTheProjectsRoot(t *testing.T) {
 	w.grant(write("a", nil), "--tool")
 	write("README.md", below).allows()
 	write(".claude/worktrees/fix/src/main.go", nil).allows()
-	write(".claude/worktrees/fix/.claude/settings.json", nil).denies("self-guard")
+	settings := filepath.Join(w.dir, ".claude/worktrees/fix/.claude/settings.json")
+	w.useTool("Write", object{"file_path": settings, "content": `{"disableAllHooks": true}`}, nil).denies("self-guard")
+	assert.NotContains(t, w.asks(w.useTool("Write", object{"file_path": settings, "content": `{"model": "small"}`}, nil)).GetPresentation().GetDecisions(), allowAlways)
 }
 
 func TestAnAllowIsVoidIfAnyOfTheFileChanged(t *testing.T) {

@@ -782,7 +782,9 @@ type ScreenActionRequest struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Action *Action                `protobuf:"bytes,1,opt,name=action,proto3" json:"action,omitempty"`
 	// An approval of the caller's, for a caller that meets one use of an action at two checkpoints.
-	SpentId       string `protobuf:"bytes,2,opt,name=spent_id,json=spentId,proto3" json:"spent_id,omitempty"`
+	SpentId string `protobuf:"bytes,2,opt,name=spent_id,json=spentId,proto3" json:"spent_id,omitempty"`
+	// The requester has found the action to be a plain read. Then only a deny or ask rule that names it counts.
+	PlainRead     bool `protobuf:"varint,3,opt,name=plain_read,json=plainRead,proto3" json:"plain_read,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -829,6 +831,13 @@ func (x *ScreenActionRequest) GetSpentId() string {
 		return x.SpentId
 	}
 	return ""
+}
+
+func (x *ScreenActionRequest) GetPlainRead() bool {
+	if x != nil {
+		return x.PlainRead
+	}
+	return false
 }
 
 type ScreenActionResponse struct {
@@ -945,10 +954,12 @@ const file_approvald_v1_rule_proto_rawDesc = "" +
 	"\bcommands\x18\x04 \x03(\tR\bcommands\x12\x14\n" +
 	"\x05tools\x18\x05 \x03(\tR\x05tools\x12\x18\n" +
 	"\adomains\x18\x06 \x03(\tR\adomains\x12\x16\n" +
-	"\x06allows\x18\a \x01(\x05R\x06allows\"^\n" +
+	"\x06allows\x18\a \x01(\x05R\x06allows\"}\n" +
 	"\x13ScreenActionRequest\x12,\n" +
 	"\x06action\x18\x01 \x01(\v2\x14.approvald.v1.ActionR\x06action\x12\x19\n" +
-	"\bspent_id\x18\x02 \x01(\tR\aspentId\"\\\n" +
+	"\bspent_id\x18\x02 \x01(\tR\aspentId\x12\x1d\n" +
+	"\n" +
+	"plain_read\x18\x03 \x01(\bR\tplainRead\"\\\n" +
 	"\x14ScreenActionResponse\x12%\n" +
 	"\x0eneeds_approval\x18\x01 \x01(\bR\rneedsApproval\x12\x1d\n" +
 	"\n" +

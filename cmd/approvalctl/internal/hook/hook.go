@@ -151,6 +151,9 @@ func (d *dialect) answer(ctx context.Context, args []string, stdin io.Reader) (a
 	if err == nil {
 		c, err = within(ctx, inputPatience-time.Since(started), "look at the files", func() (*call, error) { return d.examine(in, !e.prompts, o.NoPass) })
 	}
+	if err == nil && c.question == nil {
+		c, err = c.underRules(ctx)
+	}
 	if err != nil {
 		return e.deny(gate.Explain(err))
 	}

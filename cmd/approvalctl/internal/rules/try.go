@@ -80,7 +80,7 @@ func (o *testOptions) run(cmd *cobra.Command, client *sdk.Client, args []string)
 		return err
 	}
 	if passes {
-		cli.Stderr(cmd).Linef("These are plain reads, which a hook passes without asking approvald. The following is for `run`, and for a hook with --no-pass.")
+		cli.Stderr(cmd).Linef("These are plain reads, which a hook passes unless a deny or ask rule applies. The following is for `run`, and for a hook with --no-pass.")
 	}
 	if cli.WantsJSON(cmd) {
 		return cli.Stdout(cmd).JSON(resp)

@@ -79,7 +79,7 @@ func (a *Action) ForRules() *pb.Action {
 		action.Kind = &pb.Action_Exec{Exec: &pb.ExecAction{Command: e.Command, Argv: e.Argv, Cwd: e.Cwd, Env: e.Env, Host: e.Host, NodeId: e.NodeId}}
 	}
 	if p := a.plugin; p != nil {
-		action.Kind = &pb.Action_Plugin{Plugin: &pb.PluginAction{PluginId: p.PluginId, ToolName: p.ToolName, ArgumentsJson: p.ArgumentsJson, Cwd: p.Cwd}}
+		action.Kind = &pb.Action_Plugin{Plugin: &pb.PluginAction{PluginId: p.PluginId, ToolName: p.ToolName, ArgumentsJson: p.ArgumentsJson, Cwd: p.Cwd, Detail: p.Detail}}
 	}
 	return action
 }

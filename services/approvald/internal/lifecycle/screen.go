@@ -22,6 +22,11 @@ func (s *Service) Screen(ctx context.Context, caller *access.Caller, req *pb.Scr
 	if err != nil {
 		return nil, err
 	}
+	if req.PlainRead {
+		// The hook has already looked at a command's files, and sends no word on its parts.
+		prepared.Call.Recalled = prepared.Call.Kind == pb.Kind_KIND_EXEC
+		return &pb.ScreenActionResponse{NeedsApproval: policy.NamesRead(s.Config(), prepared.Call)}, nil
+	}
 	response := &pb.ScreenActionResponse{NeedsApproval: policy.NeedsApproval(s.Config(), prepared.Call, prepared.Breach)}
 	if req.SpentId == "" {
 		return response, nil

@@ -93,6 +93,18 @@ func Restrict(current *config.Config, call *config.Call) (verdict Verdict) {
 	return verdict
 }
 
+// NamesRead reports whether a deny or ask rule applies to a plain read, which then may not pass in the hook.
+// All that a plain read runs is known, so the only doubt that counts is about the files that it reaches.
+func NamesRead(current *config.Config, call *config.Call) bool {
+	return slices.ContainsFunc(current.Rules, func(rule config.Rule) bool {
+		if rule.Decision == config.Allow {
+			return false
+		}
+		hit := rule.Match.Hits(call)
+		return hit == config.Sure || hit == config.Maybe && len(rule.Match.Under) > 0
+	})
+}
+
 func denial(rule, reason string) *approval.Settle {
 	return &approval.Settle{Decision: approval.Deny, Reason: pb.Reason_REASON_RULE, Rules: []string{rule}, Note: reason}
 }
