@@ -12,6 +12,9 @@ import (
 	"github.com/approvald/approvald/services/approvald/internal/store"
 )
 
+// entryOverhead is what a journal entry takes beside its summary, in bytes.
+const entryOverhead = 512
+
 // Consume spends the caller's allow for exactly the action that was approved.
 func (s *Service) Consume(ctx context.Context, caller *access.Caller, req *pb.ConsumeApprovalRequest) (*pb.ConsumeApprovalResponse, error) {
 	a, err := action.Read(caller, req.Action)
@@ -61,6 +64,12 @@ func (s *Service) spend(ctx context.Context, caller *access.Caller, id string, c
 			return err
 		}
 		use.GrantEnded = !live
+		// The request has paid for the journal entry of its first use.
+		if record.Consumed != 0 && !record.SingleUse() {
+			if err := s.Limits.Charge(tx, entryOverhead+min(len(record.Summary()), summaryBytes)); err != nil {
+				return err
+			}
+		}
 		record, _, err = s.apply(tx, record, use)
 		return err
 	})
