@@ -52,6 +52,9 @@ http:
     - selector: approvald.v1.RuleService.TestRules
       post: /v1/rules/test
       body: "*"
+    - selector: approvald.v1.RuleService.ScreenAction
+      post: /v1/rules/screen
+      body: "*"
     - selector: approvald.v1.RuleService.ReplayRules
       post: /v1/rules/replay
       body: "*"

@@ -83,7 +83,7 @@ func TestClaudeCodeIsSteeredFromThePhoneWithNobodyAtItsTerminal(t *testing.T) {
 	ana.Press(ana.Chat.WaitFor("Which database?"), "Postgres")
 	w.awaitModel(`\"Which database?\"=\"Postgres\"`)
 
-	ana.Press(ana.Chat.WaitFor("Go ahead with this plan?", "Add the rides table."), "Yes")
+	ana.Press(ana.Chat.WaitFor("Go ahead with this plan?", "Add the rides table."), "Allow once")
 	w.awaitModel("approved your plan")
 	ana.Chat.WaitFor("Claude Code has stopped")
 	assert.Equal(t, 3, w.asked())
@@ -96,7 +96,8 @@ func TestClaudeCodeAsksOnceAboutAFlaggedCallInEveryMode(t *testing.T) {
 			w.scratchRemote()
 			w.env = append(w.env, "IS_SANDBOX=1") // Claude Code refuses root its bypass mode otherwise.
 			require.NoError(t, os.Mkdir(w.file("build"), 0o700))
-			w.inTerminal("--permission-mode", mode, "--settings", `{"skipDangerousModePermissionPrompt":true}`,
+			// The fake model has no safety check for plan mode to use.
+			w.inTerminal("--permission-mode", mode, "--settings", `{"skipDangerousModePermissionPrompt":true,"useAutoModeDuringPlan":false}`,
 				w.model.Script(bash(forcePush), bash("rm -rf build && touch done")))
 			w.Resolve(w.AwaitPending(1)[0], pb.Decision_DECISION_DENY, "")
 			w.Resolve(w.AwaitPending(1)[0], pb.Decision_DECISION_ALLOW_ONCE, "")
@@ -113,6 +114,16 @@ func TestClaudeCodesOwnAskRuleBringsNoSecondCardOrPrompt(t *testing.T) {
 	w.Resolve(w.AwaitPending(1)[0], pb.Decision_DECISION_ALLOW_ONCE, "")
 	w.awaitFile("done")
 	assert.Equal(t, 1, w.asked())
+}
+
+// Plan mode prompts in this way when the model's API, like the fake, lacks its safety check.
+func TestAPromptThatNoHookCanAnswerBringsANotice(t *testing.T) {
+	w := newClaude(t)
+	ana := w.phone()
+	w.inTerminal("--permission-mode", "plan", w.model.Script(bash("rm -rf build && touch one")))
+	ana.Press(ana.Chat.WaitFor("rm -rf build"), "Allow once")
+	ana.Chat.WaitFor("Claude Code waits for an answer")
+	assert.NoFileExists(t, w.file("one"))
 }
 
 func TestADialogAnsweredAtClaudeCodesTerminalIsWithdrawn(t *testing.T) {

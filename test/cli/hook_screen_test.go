@@ -168,6 +168,15 @@ func TestOnlyATurnThatNobodyWatchedEndsInANotice(t *testing.T) {
 	send("codex-Stop", last, "--notify-after=1ms", "--send-task")
 	assert.Regexp(t, `(?s)^Codex has stopped.*All green`, next())
 
+	prompting := object{"notification_type": "permission_prompt"}
+	hook := w.event("claude-PermissionRequest", shellCall("make"))
+	next()
+	send("claude-Notification", prompting)
+	w.answerHook(hook, deny)
+	assert.Empty(t, next(), "the outcome, and no notice beside a card")
+	send("claude-Notification", prompting)
+	assert.Contains(t, next(), "only at its terminal")
+
 	w.Stop()
 	send("codex-Stop", last, "--notify-after=1ms")
 }

@@ -22,7 +22,7 @@ func cachePath(kind string, key ...string) string {
 
 // writeCache ignores failures: a missing file costs one more card or notice, and allows nothing.
 func writeCache(path string, content []byte) {
-	if path == "" || os.MkdirAll(filepath.Dir(path), 0o700) != nil {
+	if !filepath.IsAbs(path) || os.MkdirAll(filepath.Dir(path), 0o700) != nil {
 		return
 	}
 	_ = os.WriteFile(path, content, 0o600)

@@ -109,7 +109,7 @@ var claude = &dialect{
 		permissionRequest(),
 		{name: "UserPromptSubmit", observe: turnBegins},
 		{name: "Stop", observe: turnEnds},
-		{name: "Notification", matcher: claudeIdle + "|elicitation_dialog", observe: turnWaits},
+		{name: "Notification", matcher: claudeIdle + "|" + claudePrompting + "|elicitation_dialog", observe: turnWaits},
 	},
 	screens: true,
 	dialogs: map[string]dialog{"AskUserQuestion": askQuestions, "ExitPlanMode": askAboutPlan},

@@ -64,7 +64,7 @@ func TestInstallWritesEachAgentsOwnForm(t *testing.T) {
 		"claude": `{"hooks":{"PreToolUse":[{"matcher":".*","hooks":[{"type":"command","command":"CMD --screen","timeout":660,"onFailure":"block"}]}],
 			"PermissionRequest":[{"matcher":".*","hooks":[{"type":"command","command":"CMD","timeout":660,"onFailure":"block"}]}],
 			"UserPromptSubmit":` + observer + `,"Stop":` + observer + `,
-			"Notification":[{"matcher":"idle_prompt|elicitation_dialog","hooks":[{"type":"command","command":"CMD","timeout":30}]}]}}`,
+			"Notification":[{"matcher":"idle_prompt|permission_prompt|elicitation_dialog","hooks":[{"type":"command","command":"CMD","timeout":30}]}]}}`,
 		"codex": `{"hooks":{"PreToolUse":[{"matcher":".*",
 			"hooks":[{"type":"command","command":"CMD --screen","timeout":660,"onFailure":"block","statusMessage":"Waiting for approval"}]}],
 			"PermissionRequest":[{"matcher":".*",

@@ -113,6 +113,7 @@ func (c *call) request(ctx context.Context, req sdk.Request) (*approvaldv1.Appro
 	req.Action = proto.CloneOf(req.Action)
 	req.Action.SessionKey, req.Action.Context = own, t.context()
 	req.Trace = &approvaldv1.Trace{RunId: c.TurnID, SessionId: c.SessionID, ToolCallId: c.ToolUseID}
+	defer t.markOpenRequest()()
 	approval, err := gate.Request(ctx, req, parent)
 	outcome := approval.GetOutcome()
 	if refused, ok := errors.AsType[*sdk.RefusedError](err); ok {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"golang.org/x/sys/unix"
 
 	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/gate"
@@ -18,6 +19,8 @@ import (
 const (
 	// claudeIdle is Claude Code's notification that nobody has touched it for a minute after a turn.
 	claudeIdle = "idle_prompt"
+	// claudePrompting is its notification that a prompt has been left open for some seconds.
+	claudePrompting = "permission_prompt"
 	// noticePatience is the longest that a notice holds the agent up.
 	noticePatience = 3 * time.Second
 	maxQuoted      = 1000
@@ -61,6 +64,26 @@ func (t *turn) markAway() {
 		t.state.Away = true
 		t.save()
 	}
+}
+
+// markOpenRequest holds a shared lock, which even a killed hook gives back.
+func (t *turn) markOpenRequest() (release func()) {
+	writeCache(t.path+".lock", nil)
+	file, err := os.Open(t.path + ".lock")
+	if err != nil {
+		return func() {}
+	}
+	_ = unix.Flock(int(file.Fd()), unix.LOCK_SH|unix.LOCK_NB) // Without it there is one needless notice.
+	return func() { file.Close() }
+}
+
+func (t *turn) hasOpenRequest() bool {
+	file, err := os.Open(t.path + ".lock")
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	return unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB) != nil
 }
 
 // context says where a request comes from.
@@ -113,7 +136,9 @@ func turnWaits(ctx context.Context, t *turn) {
 	case t.Notification == claudeIdle && !t.state.Told:
 		t.state.Told = t.notify(ctx, t.dialect.title+" waits for your next prompt.")
 		t.save()
-	case t.Notification != claudeIdle && t.unwatched():
+	case t.Notification == claudePrompting && t.hasOpenRequest():
+		// Its card is notice enough.
+	case t.Notification == claudePrompting, t.Notification != claudeIdle && t.unwatched():
 		t.notify(ctx, t.dialect.title+" waits for an answer that can be given only at its terminal.")
 	}
 }
