@@ -108,7 +108,6 @@ func TestClaudeCodeDoesWhatTheCardShowsAndHearsTheNote(t *testing.T) {
 		bash("cd src"), call("Read", object{"file_path": path}),
 		call("Edit", object{"file_path": path, "old_string": "b", "new_string": "", "replace_all": true}),
 	))
-	w.Resolve(w.AwaitPending(1)[0], pb.Decision_DECISION_ALLOW_ONCE, "")
 	approval := w.AwaitPending(1)[0]
 	plugin := approval.GetPresentation().GetPlugin()
 	assert.Equal(t, "Edit a.txt", plugin.GetTitle())
