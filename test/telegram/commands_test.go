@@ -153,7 +153,7 @@ func TestInAGroupTheBotAdvisesCommandsThatReachIt(t *testing.T) {
 	group, at := r.telegram.Group(groupID), "@"+r.telegram.Username
 	help := r.eve.SendIn(group, 0, "/help"+at).WaitReply()
 	assert.Equal(t, []string{
-		"/approve" + at, "/approve" + at, "/deny" + at, "/pending" + at, "/grants" + at, "/invite" + at, "/id" + at, "/help" + at,
+		"/approve" + at, "/approve" + at, "/answer" + at, "/deny" + at, "/pending" + at, "/grants" + at, "/invite" + at, "/id" + at, "/help" + at,
 	}, help.Marked("bot_command"))
 
 	approval := r.ask("echo /id /help")

@@ -103,6 +103,7 @@ func aReplyToAQuestionIsItsAnswer(w *world) {
 	}
 	w.startWorker()
 	closed := w.question("job1", sdk.Question("Which store?", "Postgres", "SQLite"))
+	w.awaitIdle() // a reply is traced by the receipt
 	w.Say(w.ana.ID, w.ana, "neither", &closed.Message)
 	w.awaitTold(w.ana, w.ana, opening(chattext.NotAChoice))
 	w.Say(w.ana.ID, w.ana, "2", &closed.Message)

@@ -110,6 +110,9 @@ func (m *model) body(columns int) (lines []cli.Line, position string) {
 		m.sheet.Request(m.current)
 	}
 	total := len(m.sheet.Lines)
+	if m.note != nil && m.note.question != nil && !m.note.void {
+		m.scroll = total // the answer's line must not cover the last choice
+	}
 	m.scroll = max(0, min(m.scroll, total-m.page))
 	end := min(m.scroll+m.page, total)
 	m.readAll = m.readAll || end == total

@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -57,6 +58,13 @@ func TestAnAttachmentMustBeReadWholeBeforeAnAnswer(t *testing.T) {
 	d.strike("a")
 	d.strike("1", "enter")
 	assert.Empty(t, d.sent)
+}
+
+func TestTheChoicesStayInSightWhileTheAnswerIsTyped(t *testing.T) {
+	d := deskWithQuestion(false, &pb.AttachmentPresentation{Name: "plan", Text: true, Preview: strings.Repeat("step\n", 50)})
+	d.strike("G")
+	d.strike("a")
+	assert.Contains(t, d.screen(), "2. SQLite")
 }
 
 func TestANoticeIsShownWithoutMovingTheRequest(t *testing.T) {
