@@ -180,6 +180,9 @@ func (q *question) send(ctx context.Context) (*approvaldv1.RequestApprovalRespon
 		Delivery: q.Delivery, Trace: q.Trace, Scope: q.Scope,
 		IgnoresAllowNote: q.IgnoresAllowNote, WithdrawIfAbandoned: q.WithdrawIfAbandoned, Durable: q.Durable,
 	}
+	if q.OnceOnly {
+		req.Decisions = []approvaldv1.Decision{approvaldv1.Decision_DECISION_ALLOW_ONCE}
+	}
 	if q.again || q.inOutage {
 		req.Timeout = durationpb.New(max(time.Until(q.deadline), time.Millisecond))
 	}

@@ -55,7 +55,7 @@ func JudgeAction(action *pb.Action) Line {
 // block records the first obstacle.
 func (p *Part) block(obstacle Obstacle) {
 	if obstacle != "" {
-		p.Obstacle, p.Effect, p.Suggested = cmp.Or(p.Obstacle, obstacle), Acts, nil
+		p.Obstacle, p.Effect, p.Suggested, p.MustSpell = cmp.Or(p.Obstacle, obstacle), Acts, nil, 0
 	}
 }
 

@@ -18,6 +18,9 @@ type command struct {
 	judge *judge
 	// dirs is where it runs, and next is where the shell is once it has succeeded.
 	dirs, next dirs
+	// foreign is the obstacle of the last argument that is an address or an outside path, and afterForeign counts those after it.
+	foreign      Obstacle
+	afterForeign int
 }
 
 var hazards = map[programs.Hazard]Obstacle{
@@ -76,6 +79,11 @@ func (c *command) read(step shell.Step) {
 	c.blockIf(effect == Acts && slices.ContainsFunc(c.dirs, c.isOutside), LeavesProject)
 	// A variable that is not known to be harmless stays in sight, so a grant has to spell it out.
 	c.Args, c.Dir = slices.Concat(settings, c.Args), c.dirs.common()
+	if end := len(settings) + len(args) - c.afterForeign; c.foreign != "" && c.Obstacle == "" && end <= len(c.Args) {
+		c.Obstacle, c.MustSpell = c.foreign, end
+		return
+	}
+	c.block(c.foreign)
 	if c.Obstacle != "" {
 		return
 	}
@@ -235,7 +243,7 @@ func (c *command) act(args []shell.Arg, depth int) (prefix int) {
 	if usage.Inner > 0 {
 		own = args[:usage.Inner]
 	}
-	c.arguments(own, usage.Texts)
+	c.arguments(own, usage.Texts, len(args)-len(own))
 	if usage.Inner == 0 {
 		return usage.Prefix
 	}

@@ -54,6 +54,9 @@ type Part struct {
 	Reads, Writes []string
 	// Obstacle is empty if a prefix may cover it. A part with one always Acts.
 	Obstacle Obstacle
+	// MustSpell, if not 0, says that the Obstacle is only an address or an outside path among that many of its first Args.
+	// A prefix that spells them all out covers it, since its maker saw them.
+	MustSpell int
 	// Suggested is the narrowest useful prefix of Args, or nil if there is none that is safe to offer.
 	Suggested []string
 	// ToCheck is what the requester has to confirm.
@@ -69,8 +72,22 @@ type Part struct {
 func (p Part) NeedsCover() bool { return p.Effect == Acts }
 
 // CoveredBy reports whether a grant or allow rule for this prefix fits. The caller still checks Dir and Risks.
-func (p Part) CoveredBy(prefix []string) bool {
-	return p.Obstacle == "" && len(prefix) > 0 && len(prefix) <= len(p.Args) && slices.Equal(prefix, p.Args[:len(prefix)])
+func (p Part) CoveredBy(prefix []string) bool { return p.CoveredAs(p.Args, prefix) }
+
+// CoveredAs is CoveredBy for the part's arguments as they are written, with what Args leaves out.
+func (p Part) CoveredAs(args, prefix []string) bool {
+	return p.Coverable() && len(prefix) >= p.ShortestPrefix(args) && len(prefix) <= len(args) && slices.Equal(prefix, args[:len(prefix)])
+}
+
+// Coverable reports whether some prefix may cover the part.
+func (p Part) Coverable() bool { return p.Obstacle == "" || p.MustSpell > 0 }
+
+// ShortestPrefix returns how many of args a prefix needs to cover the part. They are Args, or those as they are written.
+func (p Part) ShortestPrefix(args []string) int {
+	if p.MustSpell == 0 {
+		return 1
+	}
+	return max(1, p.MustSpell+len(args)-len(p.Args))
 }
 
 // Line is a judged command line. It has at least one part.

@@ -103,10 +103,11 @@ var (
 )
 
 // arguments takes every argument of a program that may write for a path that it writes, and every piece of one too.
-func (c *command) arguments(args []shell.Arg, texts map[int]bool) {
+// A command that it launches has the further arguments.
+func (c *command) arguments(args []shell.Arg, texts map[int]bool, further int) {
 	var moves, climbs bool
 	for i := 1; i < len(args); i++ {
-		arg := args[i]
+		arg, after := args[i], len(args)-1-i+further
 		name, _, _ := strings.Cut(arg.Value, "=")
 		moves = moves || strings.HasPrefix(name, "-C") || programs.Listed("--directory --dir --cwd --prefix --chdir -chdir --project --root", name)
 		switch {
@@ -114,10 +115,15 @@ func (c *command) arguments(args []shell.Arg, texts map[int]bool) {
 			c.writes(arg)
 		case texts[i], localAddress.MatchString(arg.Value):
 		case remoteAddress.MatchString(arg.Value):
-			c.block(OtherRemote)
+			c.foreign, c.afterForeign = OtherRemote, after
 		default:
 			for _, piece := range pieces(arg.Value) {
 				c.blockIf(strings.HasPrefix(piece, "~"), WritesOutside)
+				if path.IsAbs(piece) && piece != "/dev/null" && c.judge.at.Classify(piece) == Outside {
+					c.foreign, c.afterForeign = WritesOutside, after
+					c.reads(shell.Arg{Value: piece}, programs.Descent{})
+					continue
+				}
 				c.writes(shell.Arg{Value: piece})
 				climbs = climbs || strings.HasPrefix(path.Clean(piece)+"/", "../")
 			}

@@ -62,7 +62,7 @@ func (c *Call) judgeLine(exec *pb.ExecAction) []commandline.Part {
 			part.Effect = commandline.Acts
 		}
 		if hidden || slices.ContainsFunc(part.Risks, risk.IsOpaque) {
-			part.Effect, part.Obstacle, part.Suggested = commandline.Acts, commandline.Unclear, nil
+			part.Effect, part.Obstacle, part.Suggested, part.MustSpell = commandline.Acts, commandline.Unclear, nil, 0
 		}
 	}
 	return parts

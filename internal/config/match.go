@@ -144,9 +144,9 @@ func (m *Match) Covers(c *Call, part *commandline.Part) bool {
 	unlisted := func(risk pb.Risk) bool { return !m.listsRisk(risk) }
 	outside := func(file string) bool { return !m.holds(file) }
 	switch {
-	case part.Obstacle != "", !m.admitsCaller(c):
+	case part.Obstacle != "" && len(m.Commands) == 0, !m.admitsCaller(c):
 		return false
-	case len(m.Commands) > 0 && !slices.ContainsFunc(m.prefixes, func(prefix []string) bool { return part.CoveredBy(prefix) || startsWith(c.Argv(), prefix) }):
+	case len(m.Commands) > 0 && !slices.ContainsFunc(m.prefixes, func(prefix []string) bool { return part.CoveredBy(prefix) || part.CoveredAs(c.Argv(), prefix) }):
 		return false
 	case len(m.Tools) > 0 && m.hitsTool(c) != Sure:
 		return false
@@ -167,10 +167,6 @@ func (m *Match) Covers(c *Call, part *commandline.Part) bool {
 func (m *Match) coversFetch(c *Call) bool {
 	address, plugin := c.Fetches(), c.Action.GetPlugin()
 	return address != nil && plugin != nil && m.Domains.fits(hostOf(address)) && (plugin.GetPluginId() == "" || len(m.Tools) > 0)
-}
-
-func startsWith(args, prefix []string) bool {
-	return len(prefix) <= len(args) && slices.Equal(prefix, args[:len(prefix)])
 }
 
 // fits reports whether one of the list's patterns, which are in lower case, stands for text in any case.

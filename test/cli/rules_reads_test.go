@@ -28,3 +28,31 @@ func TestAPlainReadMeetsTheRulesThatNameIt(t *testing.T) {
 		assert.NotContains(t, w.asks(w.bash(text, nil)).GetPresentation().GetDecisions(), allowAlways, text)
 	}
 }
+
+func TestAPrefixCoversThePathOrAddressThatItSpellsOut(t *testing.T) {
+	w := prepare(t, teststack.Options{})
+	w.WriteConfig("rules: [{name: status, match: {commands: [curl https://status.example.com/x, wget]}, decision: allow}]")
+	w.Start()
+	w.watch()
+	w.says("grants", "add", "python3 /opt/tools/report.py")
+	w.says("grants", "add", "timeout 5 touch")
+	for _, text := range []string{"python3 /opt/tools/report.py", "timeout 9 python3 /opt/tools/report.py May | tail", "curl https://status.example.com/x -s"} {
+		w.bash(text, nil).allows()
+	}
+	for _, text := range []string{
+		"python3 /opt/tools/report.py /etc/hosts", "python3 /opt/tools/report.py > /opt/out", "python3 /opt/tools/report.py .git/config",
+		"curl https://status.example.com/x https://example.com", "wget https://example.com", "timeout 5 touch /opt/a.js",
+	} {
+		w.asks(w.bash(text, nil))
+	}
+}
+
+func TestNoAllowRuleAnswersARunThatWantsAPerson(t *testing.T) {
+	w := prepare(t, teststack.Options{})
+	w.WriteConfig("rules: [{name: marks, match: {commands: touch}, decision: allow}]")
+	w.Start()
+	w.watch()
+	w.says("run", "--", "touch", "a")
+	w.ctl(nil, "run", "--once", "--", "touch", "a")
+	w.AwaitPending(1)
+}

@@ -34,7 +34,7 @@ func (p *Place) Check(text string) (w *approvaldv1.Workspace, onlyReads bool) {
 	acted := false
 	for _, part := range commandline.Judge(text, p.judged()).Parts {
 		check := &approvaldv1.PartCheck{Start: uint32(part.Start), End: uint32(part.End)}
-		if part.Obstacle == "" {
+		if part.Coverable() {
 			check.Uncoverable = !p.confirms(part.ToCheck)
 			// An earlier part may change what git has to show.
 			stale := acted && part.ToCheck.Git != nil && showsContent(*part.ToCheck.Git)

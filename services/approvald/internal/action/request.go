@@ -28,7 +28,7 @@ type Request struct {
 	// Call is the request as rules see it, and Breach the finding of the built-in one.
 	Call   *config.Call
 	Breach commandline.Breach
-	// OnceOnly says that the requester offers no allow-always, so that no allow rule or grant may answer.
+	// OnceOnly says that the requester lists decisions without allow-always, so that no allow rule or grant may answer.
 	OnceOnly bool
 	// Shapes is set if a grant may answer the request. Session is its key as the requester wrote it.
 	Shapes  *policy.Shapes
@@ -86,7 +86,8 @@ func Prepare(in Context, caller *access.Caller, req *pb.RequestApprovalRequest) 
 	shown.Decisions = offered(req, a.kind, caller.TokenID != "" || caller.DeviceID != "")
 	prepared.Call = &config.Call{Kind: a.kind, Agent: shown.AgentId, Risks: shown.Risks, Action: a.ForRules()}
 	prepared.Breach, prepared.Session = commandline.GuardAction(prepared.Call.Action), a.session
-	prepared.OnceOnly = !slices.Contains(offered(req, a.kind, true), approval.AllowAlways)
+	// A requester that lists no decisions has not asked for a person every time, whether or not it uses grants.
+	prepared.OnceOnly = !slices.Contains(offered(&pb.RequestApprovalRequest{Decisions: req.Decisions, UseGrants: true}, a.kind, true), approval.AllowAlways)
 	if req.UseGrants && slices.Contains(shown.Decisions, approval.AllowAlways) {
 		shaper := a.shaper(in.Key, requester.Key(), prepared.Call)
 		prepared.Shapes = shaper.shapes()

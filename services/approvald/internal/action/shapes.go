@@ -72,7 +72,7 @@ func (s *shaper) shapes() *policy.Shapes {
 	for _, part := range s.call.Parts() {
 		var found policy.PartShapes
 		switch {
-		case !part.NeedsCover() || part.Obstacle != "" || s.made > maxShapes:
+		case !part.NeedsCover() || !part.Coverable() || s.made > maxShapes:
 		case s.exec != nil:
 			found = s.commandShapes(part)
 		case s.plugin.GetToolName() != "":
@@ -84,9 +84,13 @@ func (s *shaper) shapes() *policy.Shapes {
 }
 
 func (s *shaper) commandShapes(part commandline.Part) (found policy.PartShapes) {
+	covering := func(purpose, dir string, args []string) []keyring.Digest {
+		shapes := s.prefixes(purpose, dir, args)
+		return shapes[min(len(shapes), part.ShortestPrefix(args)-1):]
+	}
 	// A grant for one directory names it as the requester spelled it.
 	dir, written := s.exec.Cwd, s.call.Argv()
-	found.Covering = s.prefixes("prefix", dir, written)
+	found.Covering = covering("prefix", dir, written)
 	if part.Dir == "" {
 		return found
 	}
@@ -94,12 +98,12 @@ func (s *shaper) commandShapes(part commandline.Part) (found policy.PartShapes) 
 		dir = part.Dir
 	}
 	if dir != s.exec.Cwd || !slices.Equal(written, part.Args) {
-		found.Covering = append(found.Covering, s.prefixes("prefix", dir, part.Args)...)
+		found.Covering = append(found.Covering, covering("prefix", dir, part.Args)...)
 	}
 	for _, root := range s.roots {
-		found.Covering = append(found.Covering, s.prefixes("project prefix", root, part.Args)...)
+		found.Covering = append(found.Covering, covering("project prefix", root, part.Args)...)
 		if !slices.Equal(written, part.Args) {
-			found.Covering = append(found.Covering, s.prefixes("project prefix", root, written)...)
+			found.Covering = append(found.Covering, covering("project prefix", root, written)...)
 		}
 	}
 	prefix := part.Suggested
@@ -155,7 +159,7 @@ func (s *shaper) offer(exact keyring.Digest) (*policy.GrantSubject, *pb.GrantOff
 func (s *shaper) offeredArguments() []string {
 	acting := slices.DeleteFunc(slices.Clone(s.call.Parts()), func(part commandline.Part) bool { return !part.NeedsCover() })
 	switch {
-	case s.exec == nil || len(acting) != 1 || acting[0].Obstacle != "":
+	case s.exec == nil || len(acting) != 1 || !acting[0].Coverable():
 		return nil
 	case s.call.Argv() != nil:
 		return s.call.Argv()

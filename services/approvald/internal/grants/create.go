@@ -93,5 +93,9 @@ func uselessBecause(current *config.Config, req *action.Request) string {
 	if verdict.Answer != nil {
 		return "the rule " + verdict.Answer.Rules[0] + " denies it"
 	}
-	return cmp.Or(string(req.Breach), string(req.Call.Parts()[0].Obstacle), verdict.Uncoverable)
+	obstacle := ""
+	if part := req.Call.Parts()[0]; !part.Coverable() {
+		obstacle = string(part.Obstacle)
+	}
+	return cmp.Or(string(req.Breach), obstacle, verdict.Uncoverable)
 }

@@ -36,9 +36,10 @@ func TestRulesComeBeforeGrantsForEveryRequester(t *testing.T) {
 
 	requireOutcome(t, "allowed rule", f.ask(connection(""), command("make test"), offeringAlways))
 	requireOutcome(t, "denied rule", f.ask(connection(""), command("make clean")))
-	requireOutcome(t, "pending", f.ask(f.agent, command("make test")))
+	requireOutcome(t, "allowed rule", f.ask(f.agent, command("make test")))
+	requireOutcome(t, "pending", f.ask(f.agent, command("make test"), func(req *pb.RequestApprovalRequest) { req.Decisions = []pb.Decision{allowOnce} }))
 	assert.NotContains(t, f.ask(connection(""), command("make deploy"), offeringAlways).Presentation.Decisions, allowAlways)
-	for label, want := range map[string]float64{"person": 2, "deny-rule": 2, "allow-rule": 1} {
+	for label, want := range map[string]float64{"person": 2, "deny-rule": 2, "allow-rule": 2} {
 		assert.Equal(t, want, testutil.ToFloat64(f.observer.calls.WithLabelValues(label)), label)
 	}
 }
