@@ -82,7 +82,7 @@ static:
 dist: static .tools/nfpm
 	rm -rf '$(DIST)'/approvald[-_]*
 	tar -czf '$(DIST)/$(TREE).tar.gz' --owner=0 --group=0 --mode=u=rwX,go=rX --transform 's,^,$(TREE)/,' \
-		LICENSE docs deploy/config deploy/env deploy/prometheus deploy/systemd -C '$(DIST)' bin
+		LICENSE CHANGELOG.md docs deploy/config deploy/env deploy/prometheus deploy/systemd -C '$(DIST)' bin
 	DIST='$(DIST)' ARCH=$(ARCH) RELEASE=$(RELEASE) .tools/nfpm package --config deploy/package/nfpm.yaml --packager deb --target '$(DIST)'
 	cd '$(DIST)' && sha256sum approvald[-_]* > SHA256SUMS
 

@@ -28,7 +28,8 @@ func Judge(text string, at Place) Line {
 		j.at.Dir, j.at.Root = unknownDir, unknownDir
 	}
 	j.at.Dir = path.Clean(j.at.Dir)
-	if j.at.Root = path.Clean(j.at.Root); !path.IsAbs(j.at.Root) {
+	j.at.Root = path.Clean(j.at.Root)
+	if !path.IsAbs(j.at.Root) {
 		j.at.Root = j.at.Dir
 	}
 	j.step(shell.Outline(text, at.Home), dirs{j.at.Dir})

@@ -52,7 +52,8 @@ func (c *checker) rules() {
 		if !slices.Contains([]string{Allow, Ask, Deny}, rule.Decision) {
 			c.report(errors.New("a rule's decision is allow, ask or deny"), "rules", i, "decision")
 		}
-		if rule.Reason = strings.TrimSpace(rule.Reason); utf8.RuneCountInString(rule.Reason) > maxReasonLength {
+		rule.Reason = strings.TrimSpace(rule.Reason)
+		if utf8.RuneCountInString(rule.Reason) > maxReasonLength {
 			c.report(fmt.Errorf("the reason is over the limit of %d characters", maxReasonLength), "rules", i, "reason")
 		}
 		c.match(&rule.Match, "rules", i)

@@ -78,7 +78,8 @@ func Match(name string, args []string) []Call {
 	var calls []Call
 	rows, from := Named(name), 0
 	if len(rows) > 0 && rows[0].Launches {
-		if from = slices.IndexFunc(args, isOperand) + 1; from == 0 {
+		from = slices.IndexFunc(args, isOperand) + 1
+		if from == 0 {
 			return nil
 		}
 		launched, _, _ := strings.Cut(args[from-1], "@") // without its version

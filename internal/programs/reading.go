@@ -152,7 +152,8 @@ func (r *Reading) parse() bool {
 			r.options[arg] = append(r.options[arg], "")
 		default:
 			var known bool
-			if wanting, known = r.addLetters(arg[1:]); !known {
+			wanting, known = r.addLetters(arg[1:])
+			if !known {
 				return false
 			}
 		}

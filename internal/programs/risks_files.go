@@ -18,7 +18,8 @@ func ReadRisks(dir, file string) []pb.Risk {
 
 // WriteRisks returns the flags for writing to a file.
 func WriteRisks(dir, file string) []pb.Risk {
-	switch file = Resolve(dir, file); {
+	file = Resolve(dir, file)
+	switch {
 	case isStartup(file):
 		return []pb.Risk{pb.Risk_RISK_PERSISTENCE}
 	case isAccounts(file):

@@ -26,7 +26,8 @@ func shellOptions() options { return options{short: "oO", long: "rcfile init-fil
 
 func languageNamed(name string) (language, bool) {
 	var l language
-	switch name = strings.TrimRight(name, "0123456789."); name {
+	name = strings.TrimRight(name, "0123456789.")
+	switch name {
 	case "python", "pypy":
 		l = language{options: options{short: "cmWX", last: "cm"}, inline: "c", other: "m V version"}
 	case "node", "nodejs", "bun", "tsx", "ts-node", "deno":

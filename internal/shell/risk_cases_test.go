@@ -22,7 +22,8 @@ func TestLabelledRiskCases(t *testing.T) {
 		var want string
 		var cases int
 		for line := range strings.Lines(string(text)) {
-			switch line = strings.TrimSpace(line); {
+			line = strings.TrimSpace(line)
+			switch {
 			case line == "" || line[0] == '#':
 			case line[0] == '[':
 				want = strings.Trim(line, "[]")

@@ -64,7 +64,8 @@ func (a *analyzer) flagProgram(program Word, name string, args []Word) {
 		name = "service"
 	}
 	// Reading one long input again for each of many commands would take quadratic time.
-	if a.inputRead += len(context.Input); a.inputRead > maxReaders*maxScriptDepth*len(a.input) {
+	a.inputRead += len(context.Input)
+	if a.inputRead > maxReaders*maxScriptDepth*len(a.input) {
 		a.flag(pb.Risk_RISK_UNPARSED)
 		a.wantRisks = false
 	}

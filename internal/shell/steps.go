@@ -48,7 +48,8 @@ func Outline(text, home string) Step {
 	}
 	o := outliner{src: Text{Value: text}, home: home}
 	outline := o.sequence(file.Stmts, 0)
-	if o.comments(file.Last); o.disputed {
+	o.comments(file.Last)
+	if o.disputed {
 		return whole
 	}
 	return outline

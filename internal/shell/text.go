@@ -82,7 +82,8 @@ func (b *textBuilder) unescaped(t Text, escapes string) {
 	for i := 0; i < len(t.Value); i++ {
 		start := i
 		if t.Value[i] == '\\' && i+1 < len(t.Value) && (escapes == escapesAnything || strings.IndexByte(escapes, t.Value[i+1]) >= 0) {
-			if i++; t.Value[i] == '\n' {
+			i++
+			if t.Value[i] == '\n' {
 				continue
 			}
 		}
@@ -182,7 +183,10 @@ func unquotedShape(src Text, word *syntax.Word) string {
 		for i := 0; i < len(written); i++ {
 			if written[i] != '\\' {
 				shape = append(shape, written[i])
-			} else if i++; i == len(written) || written[i] != '\n' {
+				continue
+			}
+			i++
+			if i == len(written) || written[i] != '\n' {
 				shape = append(shape, '_')
 			}
 		}

@@ -658,6 +658,7 @@ type ConnectResponse_DeviceEvent struct {
 }
 
 type ConnectResponse_Event struct {
+	// Never sent.
 	Event *GatewayEvent `protobuf:"bytes,4,opt,name=event,proto3,oneof"`
 }
 

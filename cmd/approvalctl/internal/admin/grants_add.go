@@ -52,7 +52,8 @@ func addGrant(cmd *cobra.Command, client *sdk.Client, req *approvaldv1.CreateGra
 	req.Prefix = args
 	if len(args) == 1 {
 		var simple bool
-		if req.Prefix, simple = shell.SimpleCommand(args[0]); !simple {
+		req.Prefix, simple = shell.SimpleCommand(args[0])
+		if !simple {
 			return cli.Usagef("%q is not the start of one command; give whole words, like go test", args[0])
 		}
 	}

@@ -74,7 +74,8 @@ func (d *dialect) sessions(in input) (own, parent string) {
 	if id == "" {
 		return "", ""
 	}
-	if own = d.name + ":" + id; in.AgentID != "" {
+	own = d.name + ":" + id
+	if in.AgentID != "" {
 		return own + ":" + in.AgentID, own
 	}
 	return own, ""

@@ -137,7 +137,8 @@ func pruneItems[T any](items *[]T, end *hujson.Extra, before func(*T) *hujson.Ex
 			*items = slices.Delete(*items, i, i+1)
 		}
 	}
-	if emptied = had > 0 && len(*items) == 0 && end.IsStandard(); emptied {
+	emptied = had > 0 && len(*items) == 0 && end.IsStandard()
+	if emptied {
 		*end = nil
 	}
 	return emptied

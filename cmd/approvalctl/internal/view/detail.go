@@ -166,7 +166,8 @@ func commandLines(exec *approvaldv1.ExecPresentation) []cli.Line {
 			continue
 		}
 		line = append(line, cli.Plain(string(text[done:start])))
-		if done = end; breaks {
+		done = end
+		if breaks {
 			lines, line = append(lines, line), nil
 		} else {
 			line = append(line, style(string(text[start:end])))

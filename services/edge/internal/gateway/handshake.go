@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/coder/websocket"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
 	"go.uber.org/zap"
 	"google.golang.org/grpc"
@@ -170,12 +169,6 @@ func (s *socket) followConnection(conn connection) {
 			s.sendDeviceEvent(message.DeviceEvent)
 		case *approvaldv1.ConnectResponse_NodeEvent:
 			s.sendNodeEvent(message.NodeEvent)
-		case *approvaldv1.ConnectResponse_Event:
-			send := s.broadcast
-			if message.Event.GetUnsequenced() {
-				send = s.notify
-			}
-			send(message.Event.GetName(), jsontext.Value(message.Event.GetPayloadJson()))
 		case *approvaldv1.ConnectResponse_Revoked:
 			// The grace lets a device that has just rotated its own token receive the new one.
 			s.close(closeRevoked, message.Revoked, closeGrace)

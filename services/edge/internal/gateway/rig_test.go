@@ -68,8 +68,8 @@ type receivedFrame struct {
 	OK      bool
 	Error   any
 	Payload struct {
-		ID     string
-		Policy struct{ TickIntervalMs int }
+		RequestID string `json:"requestId"`
+		Policy    struct{ TickIntervalMs int }
 	}
 }
 
@@ -146,12 +146,12 @@ func (s *stubApprovald) NewStream(ctx context.Context, _ *grpc.StreamDesc, metho
 	return stream, nil
 }
 
-func (s *stubApprovald) broadcast(event *approvaldv1.GatewayEvent) {
+func (s *stubApprovald) broadcast(event *approvaldv1.DeviceEvent) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, stream := range s.connections {
 		select {
-		case stream.messages <- &approvaldv1.ConnectResponse{Message: &approvaldv1.ConnectResponse_Event{Event: event}}:
+		case stream.messages <- &approvaldv1.ConnectResponse{Message: &approvaldv1.ConnectResponse_DeviceEvent{DeviceEvent: event}}:
 		case <-stream.ctx.Done():
 		}
 	}

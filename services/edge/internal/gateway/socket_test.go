@@ -46,8 +46,9 @@ func TestAClientThatStopsReadingIsClosedWhileOthersGetEverything(t *testing.T) {
 	// Far more than the kernel buffers for a socket.
 	for i := range 300 {
 		id := fmt.Sprint("job", i)
-		r.approvald.broadcast(&approvaldv1.GatewayEvent{Name: "large", PayloadJson: fmt.Appendf(nil, `{"id":%q,"text":%q}`, id, strings.Repeat("x", 120_000))})
-		require.Equal(t, id, listener.next("large").Payload.ID)
+		large := &approvaldv1.PairingResolution{RequestId: id, DeviceId: strings.Repeat("x", 120_000)}
+		r.approvald.broadcast(&approvaldv1.DeviceEvent{Event: &approvaldv1.DeviceEvent_Resolved{Resolved: large}})
+		require.Equal(t, id, listener.next("device.pair.resolved").Payload.RequestID)
 	}
 	r.awaitSockets(1)
 	listener.call("health", nil)
