@@ -19,7 +19,8 @@ macos:
 run: build
 	bin/approvalctl up
 
-# Tests run the real binaries, which are built once for all packages.
+# Tests run the real binaries, which are built once for all packages. They often wait for those, so four run at a time.
+TESTFLAGS ?= -p 4 -parallel 4
 test:
 	go build $(filter -race,$(TESTFLAGS)) -o bin/test-all/ $(BINARIES)
 	APPROVALD_TEST_BIN='$(CURDIR)/bin/test-all' go test -count=1 $(TESTFLAGS) work

@@ -34,6 +34,25 @@ var gateCommands = map[Breach]string{
 
 // GuardCommand applies the built-in rule to shell text. Nothing lifts its denial, so it only reports what is plain to see.
 func (at Place) GuardCommand(text string) Breach {
+	if at.isFarFromGate(text) {
+		return ""
+	}
+	return at.searchForBreach(text)
+}
+
+// gateNames has a piece of every program, address and path that a breach can involve, apart from the GatePaths.
+var gateNames = []string{"approv", "/v1/", ".claude", ".codex", ".cursor", ".gemini"}
+
+// isFarFromGate spares most commands a parse. Words with no quote, escape or expansion can only name what they spell out.
+func (at Place) isFarFromGate(text string) bool {
+	plain := !strings.ContainsFunc(text, func(r rune) bool {
+		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && !strings.ContainsRune(" -_./=:,@", r)
+	})
+	spelled := strings.ToLower(text + " " + at.Dir + " " + at.Home)
+	return plain && len(at.GatePaths) == 0 && !slices.ContainsFunc(gateNames, func(name string) bool { return strings.Contains(spelled, name) })
+}
+
+func (at Place) searchForBreach(text string) Breach {
 	survey := Find(text).survey
 	var breach Breach
 	here := at

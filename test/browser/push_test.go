@@ -68,6 +68,8 @@ func TestPushShowsANotificationThatOpensTheApproval(t *testing.T) {
 	b.tapNotification()
 	b.awaitState("pending")
 	assert.Equal(t, approval.GetUrlPath(), eval[string](b, `location.pathname`))
+	// The tap's close would otherwise meet the next notification, which has the same tag.
+	b.await(notifications + `.length === 0`)
 
 	b.deliverPush(mailbox.Messages()[1].Text)
 	b.await(notifications + `.length === 1`)

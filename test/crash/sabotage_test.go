@@ -82,7 +82,7 @@ func TestTheCheckersCatchASabotagedBuild(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			files := patch(t, s.edits)
 			if !*sabotage {
-				t.Skip("the edits still apply; -sabotage builds and runs them")
+				return // patch has checked that the edits still apply
 			}
 			binaries := map[string]string{approvald: teststack.PatchedBinary(t, approvald, files)}
 			found := breaches(record(t, binaries, func(h *history) bool { return h.tally()["approvals"] >= 400 }))

@@ -61,6 +61,10 @@ func (o *Outbox) Opened(tx *ledger.Tx, record *approval.Record) error {
 
 // Settled schedules the end of each of the record's cards, and drops what has not been sent.
 func (o *Outbox) Settled(tx *ledger.Tx, record *approval.Record) error {
+	// Never routed to a chat. One that a reload has taken out of its chats has an empty list instead.
+	if record.Channels == nil {
+		return nil
+	}
 	all, err := store.Deliveries(tx, record.ID)
 	if err != nil {
 		return err

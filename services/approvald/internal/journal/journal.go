@@ -37,6 +37,8 @@ type Entry struct {
 	Digest string
 	// Append deletes the Details that have an empty value.
 	Details Details
+	// Routine is for a change that a restart makes void anyway, so that the mark need not follow it at once.
+	Routine bool
 }
 
 // Details are further facts about a change, by name.
@@ -49,8 +51,8 @@ type Journal struct {
 	names  access.Names
 	signer ed25519.PrivateKey
 	mark   mark
-	// marked is what the mark said at the start.
-	marked tail
+	// found is what the mark said at the start. marked is what this run has written to it, and belongs to the ledger's writer.
+	found, marked tail
 	// exporting keeps pruning away from an export, for at most pruningWaits.
 	exporting    sync.RWMutex
 	pruningWaits time.Duration
@@ -82,7 +84,7 @@ func Open(ctx context.Context, l *ledger.Ledger, key *keyring.Key, names access.
 			j.tail.hash, j.tail.latest = entry.Hash, last.Latest
 		}
 	}
-	if j.mark, j.marked, err = openMark(markPath); err != nil {
+	if j.mark, j.found, err = openMark(markPath); err != nil {
 		return nil, err
 	}
 	return j, nil
@@ -91,7 +93,7 @@ func Open(ctx context.Context, l *ledger.Ledger, key *keyring.Key, names access.
 // Begin appends the first entry of a run. If the ledger has gone back in time, it says so in an entry before that,
 // and has onRestore run in the same transaction.
 func (j *Journal) Begin(tx *ledger.Tx, started Entry, onRestore func(*ledger.Tx) error) error {
-	restored, err := j.wentBack(tx, j.marked)
+	restored, err := j.wentBack(tx, j.found)
 	if err != nil {
 		return err
 	}
@@ -104,8 +106,8 @@ func (j *Journal) Begin(tx *ledger.Tx, started Entry, onRestore func(*ledger.Tx)
 // BeginRestored is Begin for a ledger that is known to have gone back in time.
 func (j *Journal) BeginRestored(tx *ledger.Tx, started Entry, onRestore func(*ledger.Tx) error) error {
 	entry := Entry{Type: ServiceRestored, Subject: started.Subject, Summary: "the ledger is from a backup or another machine, or has lost its latest changes"}
-	if j.marked.seq > 0 {
-		entry.Details = Details{"replaced_seq": strconv.FormatInt(j.marked.seq, 10), "replaced_hash": j.marked.hash}
+	if j.found.seq > 0 {
+		entry.Details = Details{"replaced_seq": strconv.FormatInt(j.found.seq, 10), "replaced_hash": j.found.hash}
 	}
 	if err := cmp.Or(onRestore(tx), j.Append(tx, entry)); err != nil {
 		return err
@@ -114,7 +116,12 @@ func (j *Journal) BeginRestored(tx *ledger.Tx, started Entry, onRestore func(*le
 }
 
 // Close closes the mark. The ledger must take no more changes.
-func (j *Journal) Close() error { return j.mark.close() }
+func (j *Journal) Close() error {
+	if j.marked.seq > 0 {
+		j.mark.write(j.tail)
+	}
+	return j.mark.close()
+}
 
 // Append records a change in its own transaction. The change must fail if this does.
 func (j *Journal) Append(tx *ledger.Tx, e Entry) error {
@@ -138,12 +145,13 @@ func (j *Journal) Append(tx *ledger.Tx, e Entry) error {
 	if err := store.AppendJournal(tx, row); err != nil {
 		return fmt.Errorf("write the journal: %w", err)
 	}
-	before := j.tail
+	before, routine := j.tail, e.Routine
 	j.tail = tail{seq: row.Seq, hash: entry.Hash, latest: row.Latest}
 	tx.OnRollback(func() { j.tail = before })
 	tx.OnCommit(func() {
-		if j.tail.seq == row.Seq { // the last entry of its commit
-			j.committed.Store(row.Seq)
+		j.committed.Store(row.Seq)
+		if j.marked.seq < row.Seq && (!routine || row.Latest.Sub(j.marked.latest) >= markInterval) {
+			j.marked = j.tail
 			j.mark.write(j.tail)
 		}
 	})

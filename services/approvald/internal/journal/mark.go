@@ -7,6 +7,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
 )
@@ -17,7 +18,11 @@ import (
 // It is written after each commit and not synced, so it is never ahead of a ledger that has merely crashed.
 type mark struct{ file *os.File }
 
-const markFormat = "%020d %64s\n"
+const (
+	markFormat = "%020d %64s\n"
+	// markInterval is how far the mark may lag behind routine entries. Writing it makes the ledger's next sync slower.
+	markInterval = time.Second
+)
 
 func openMark(path string) (m mark, last tail, _ error) {
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)

@@ -4,6 +4,8 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+
+	"github.com/approvald/approvald/services/approvald/internal/timestamp"
 )
 
 // Querier is a Tx or a Reader.
@@ -60,4 +62,26 @@ func One[T any](q Querier, scan func(Row) (T, error), query string, args ...any)
 func Column[T any](row Row) (value T, err error) {
 	err = row.Scan(&value)
 	return value, err
+}
+
+// plain converts the usual arguments beforehand, which database/sql would do by reflection.
+func plain(args []any) []any {
+	values := make([]any, len(args))
+	for i, arg := range args {
+		switch arg := arg.(type) {
+		case *string:
+			values[i] = *arg
+		case *bool:
+			values[i] = *arg
+		case *int64:
+			values[i] = *arg
+		case *timestamp.Millis:
+			values[i] = int64(*arg)
+		case *timestamp.Due:
+			values[i] = int64(*arg)
+		default:
+			values[i] = arg
+		}
+	}
+	return values
 }

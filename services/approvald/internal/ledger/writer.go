@@ -8,14 +8,21 @@ import (
 	"runtime/debug"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/approvald/approvald/services/approvald/internal/access"
 	"github.com/approvald/approvald/services/approvald/internal/fault"
 	"github.com/approvald/approvald/services/approvald/internal/timestamp"
 )
 
-// maxBatch bounds how long the first write of a batch waits for the others.
-const maxBatch = 128
+const (
+	// maxBatch bounds how long the first write of a batch waits for the others.
+	maxBatch = 128
+	// A commit costs as much as several changes. So after a batch of busyBatch writes, the next one waits
+	// for commitDelay to gather more. A lone caller never waits.
+	busyBatch   = 6
+	commitDelay = time.Millisecond
+)
 
 // Tx is one change's view of the writer's transaction.
 type Tx struct {
@@ -30,6 +37,7 @@ type Tx struct {
 	journaled    bool
 	beforeCommit []func() error
 	onCommit     []func()
+	afterCommit  []func()
 	onRollback   []func()
 }
 
@@ -64,6 +72,10 @@ func (tx *Tx) BeforeCommit(step func() error) { tx.beforeCommit = append(tx.befo
 // writer's goroutine, so they must neither block nor write.
 func (tx *Tx) OnCommit(effect func()) { tx.onCommit = append(tx.onCommit, effect) }
 
+// AfterCommit is OnCommit for an effect whose order among changes does not matter. It runs on the goroutine
+// that called Write, so that other changes do not wait for it.
+func (tx *Tx) AfterCommit(effect func()) { tx.afterCommit = append(tx.afterCommit, effect) }
+
 // OnRollback runs undo if the change fails or its commit does. It is for memory that later changes
 // of the same batch must already see changed, such as a revocation.
 func (tx *Tx) OnRollback(undo func()) { tx.onRollback = append(tx.onRollback, undo) }
@@ -72,7 +84,7 @@ func (tx *Tx) rollBack() {
 	for _, undo := range slices.Backward(tx.onRollback) {
 		undo()
 	}
-	tx.beforeCommit, tx.onCommit, tx.onRollback = nil, nil, nil
+	tx.beforeCommit, tx.onCommit, tx.afterCommit, tx.onRollback = nil, nil, nil, nil
 }
 
 type write struct {
@@ -102,7 +114,7 @@ func startWriter(pool *sql.DB, now func() timestamp.Reading, reserve *reserve) (
 		return nil, err
 	}
 	// Savepoint journals stay in memory. Fewer checkpoints write a page that keeps changing fewer times.
-	if _, err := conn.ExecContext(context.Background(), `PRAGMA temp_store = MEMORY; PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 33554432`); err != nil {
+	if _, err := conn.ExecContext(context.Background(), `PRAGMA temp_store = MEMORY; PRAGMA wal_autocheckpoint = 8000; PRAGMA journal_size_limit = 33554432`); err != nil {
 		return nil, errors.Join(err, conn.Close())
 	}
 	w := &writer{conn: conn, now: now, reserve: reserve, statements: map[string]*sql.Stmt{}, queue: make(chan *write, maxBatch), finished: make(chan struct{})}
@@ -121,6 +133,9 @@ func (w *writer) submit(change func(*Tx) error) (essential bool, _ error) {
 	w.queue <- job
 	w.admission.RUnlock()
 	<-job.done
+	for _, effect := range job.tx.afterCommit {
+		effect()
+	}
 	return job.tx.essential, job.err
 }
 
@@ -138,8 +153,10 @@ func (w *writer) stop() (err error) {
 
 func (w *writer) run() {
 	defer close(w.finished)
+	var busy bool
 	for first := range w.queue {
-		batch, err := w.commit(first)
+		batch, err := w.commit(first, busy)
+		busy = len(batch) >= busyBatch
 		if err != nil {
 			// SQLite has often rolled back by itself, and then this fails harmlessly.
 			_, _ = w.exec("ROLLBACK")
@@ -161,8 +178,11 @@ func (w *writer) run() {
 }
 
 // commit applies first, and the writes that are waiting or arrive meanwhile, in one transaction.
-func (w *writer) commit(first *write) ([]*write, error) {
+func (w *writer) commit(first *write, busy bool) ([]*write, error) {
 	batch := []*write{first}
+	if busy && len(w.queue) < maxBatch/2 {
+		time.Sleep(commitDelay)
+	}
 	_, err := w.exec("BEGIN IMMEDIATE")
 	for i := 0; i < len(batch); i++ {
 		if err == nil {
@@ -257,7 +277,7 @@ func (w *writer) exec(query string, args ...any) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	result, err := statement.Exec(args...)
+	result, err := statement.Exec(plain(args)...)
 	if err != nil {
 		return 0, err
 	}

@@ -78,7 +78,7 @@ func (s *Service) record(tx *ledger.Tx, r *approval.Record, event approval.Event
 	if err := s.Journal.Append(tx, journalEntry(r, event)); err != nil {
 		return err
 	}
-	tx.OnCommit(func() { s.observer.observe(r, event) })
+	tx.AfterCommit(func() { s.observer.observe(r, event) })
 	switch event {
 	case approval.Settled:
 		return s.recordSettled(tx, r)

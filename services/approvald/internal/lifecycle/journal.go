@@ -19,7 +19,7 @@ var settledTypes = map[pb.Status]journal.Type{
 
 // journalEntry describes an event. Every entry says what was asked, since it may outlast both the record and the other entries.
 func journalEntry(r *approval.Record, event approval.Event) journal.Entry {
-	entry := journal.Entry{Subject: r.ID, Summary: r.Summary(), Digest: r.PresentationDigest}
+	entry := journal.Entry{Subject: r.ID, Summary: r.Summary(), Digest: r.PresentationDigest, Routine: !r.Durable}
 	switch event {
 	case approval.Requested:
 		entry.Type, entry.Details = journal.ApprovalRequested, journal.Details{
