@@ -93,8 +93,10 @@ const (
 // both readings are followed: reached[i][n] says that n words of the prefix can be matched before args[i].
 func startsWith(program string, args []shell.Arg, prefix []string) (matched bool, open stop) {
 	var reached [3][]bool
+	// This runs for every rule, so the usual short prefix must not allocate.
+	var short [3][8]bool
 	for i := range reached {
-		reached[i] = make([]bool, len(prefix)+1)
+		reached[i] = slices.Grow(short[i][:0], len(prefix)+1)[:len(prefix)+1]
 	}
 	reached[0][0] = true
 	for i := 0; ; i++ {

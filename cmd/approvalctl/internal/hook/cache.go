@@ -8,8 +8,11 @@ import (
 	"time"
 )
 
-// cacheLifetime is how long the files of a session that has gone quiet are kept.
-const cacheLifetime = 24 * time.Hour
+const (
+	// cacheLifetime is how long the files of a session that has gone quiet are kept.
+	cacheLifetime = 24 * time.Hour
+	sweepInterval = time.Hour
+)
 
 // cachePath names a file in which one run of the hook leaves something for a later one. It is empty without a home.
 func cachePath(kind string, key ...string) string {
@@ -26,10 +29,20 @@ func writeCache(path string, content []byte) {
 		return
 	}
 	_ = os.WriteFile(path, content, 0o600)
-	entries, _ := os.ReadDir(filepath.Dir(path))
+	sweepCache(filepath.Dir(path))
+}
+
+// sweepCache removes old files. Each allowed call leaves one, so looking at them all on every call would slow a busy day.
+func sweepCache(dir string) {
+	marker := filepath.Join(dir, "swept")
+	if info, err := os.Stat(marker); err == nil && time.Since(info.ModTime()).Abs() < sweepInterval {
+		return
+	}
+	_ = os.WriteFile(marker, nil, 0o600)
+	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > cacheLifetime {
-			_ = os.Remove(filepath.Join(filepath.Dir(path), entry.Name()))
+			_ = os.Remove(filepath.Join(dir, entry.Name()))
 		}
 	}
 }

@@ -31,6 +31,8 @@ type call struct {
 	mayPass bool
 	// noPass is whether plain reads need cover even as parts of a longer line.
 	noPass bool
+	// repeated marks the look after an allow, which has no use for the checks of a line's parts.
+	repeated bool
 	// seen digests the files that the question rests on.
 	seen hash.Hash
 	// question is nil if the call is not gated.
@@ -48,7 +50,17 @@ func (d *dialect) examine(in input, mayPass, noPass bool) (*call, error) {
 	if err := in.normalize(); err != nil {
 		return nil, err
 	}
-	c := &call{input: in, dialect: d, agent: d.title, place: pass.At(in.Cwd), mayPass: mayPass && !noPass, noPass: noPass, seen: sha256.New()}
+	return d.describe(&call{input: in, mayPass: mayPass && !noPass, noPass: noPass})
+}
+
+// examineAgain works out the question once more, from the files as they are now, but for the checks of a line's parts.
+func (c *call) examineAgain() (*call, error) {
+	return c.dialect.describe(&call{input: c.input, noPass: c.noPass, repeated: true})
+}
+
+func (d *dialect) describe(c *call) (*call, error) {
+	in := c.input
+	c.dialect, c.agent, c.place, c.seen = d, d.title, pass.At(in.Cwd), sha256.New()
 	c.place.SetRoot(append([]string{os.Getenv(d.rootSetting)}, in.Roots...)...)
 	if err := json.Unmarshal(in.ToolInput, &c.fields); err != nil {
 		return nil, err
@@ -120,6 +132,11 @@ func shellTool(c *call) (*sdk.Request, error) {
 	} else if c.Sandbox {
 		exec.Host = "sandbox"
 	}
+	action := &approvaldv1.Action{Kind: &approvaldv1.Action_Exec{Exec: exec}}
+	if c.repeated {
+		action.Workspace = c.place.Workspace()
+		return &sdk.Request{Action: action}, nil
+	}
 	workspace, onlyReads := c.place.Check(exec.Command)
 	if c.mayPass && onlyReads {
 		return nil, nil
@@ -127,7 +144,8 @@ func shellTool(c *call) (*sdk.Request, error) {
 	if c.noPass {
 		pass.VouchForNothing(workspace)
 	}
-	return &sdk.Request{Action: &approvaldv1.Action{Kind: &approvaldv1.Action_Exec{Exec: exec}, Workspace: workspace}}, nil
+	action.Workspace = workspace
+	return &sdk.Request{Action: action}, nil
 }
 
 func monitorTool(c *call) (*sdk.Request, error) {

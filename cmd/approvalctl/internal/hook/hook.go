@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"os/signal"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -104,6 +105,8 @@ func (d *dialect) run(cmd *cobra.Command, args []string) error {
 	if wantsHelp(args) {
 		return cmd.Help()
 	}
+	// At the usual pace the collector would run once, just before this short process ends.
+	debug.SetGCPercent(400)
 	ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
 	cobra.OnFinalize(stop)
 	if answer := d.answer(ctx, args, cmd.InOrStdin()); answer != nil {

@@ -91,7 +91,7 @@ func (c *call) ask(ctx context.Context) (*approvaldv1.Approval, error) {
 	if err != nil {
 		return nil, err
 	}
-	now, err := within(ctx, inputPatience, "look at the files", func() (*call, error) { return c.dialect.examine(c.input, false, c.noPass) })
+	now, err := within(ctx, inputPatience, "look at the files", c.examineAgain)
 	if err != nil {
 		return nil, err
 	}

@@ -21,7 +21,11 @@ func (c *call) receiptPath() string {
 	return cachePath("receipt", action.GetSessionKey(), c.place.Dir(), c.ToolName, input, string(c.seen.Sum(nil)))
 }
 
-func (c *call) leaveReceipt(id string) { writeCache(c.receiptPath(), []byte(id)) }
+func (c *call) leaveReceipt(id string) {
+	path := c.receiptPath()
+	_ = os.Remove(path) // ext4 writes a file to the disk at once if it replaces another's content.
+	writeCache(path, []byte(id))
+}
 
 // takeReceipt reports whether this call has been allowed already. A receipt works once.
 func (c *call) takeReceipt(ctx context.Context) bool {
