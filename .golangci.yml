@@ -89,13 +89,16 @@ linters:
             - sync/atomic
             - time$
             - unicode
+            - golang.org/x/text
             - google.golang.org/protobuf
             - github.com/approvald/approvald/proto
+            - github.com/approvald/approvald/internal/chattext
             - github.com/approvald/approvald/internal/commandline
             - github.com/approvald/approvald/internal/config
             - github.com/approvald/approvald/internal/programs
             - github.com/approvald/approvald/internal/risk
             - github.com/approvald/approvald/internal/sanitize
+            - github.com/approvald/approvald/internal/settings
             - github.com/approvald/approvald/internal/shell
             - github.com/approvald/approvald/internal/words
             - github.com/approvald/approvald/services/approvald/internal/access

@@ -1,6 +1,7 @@
 package channel
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -38,7 +39,7 @@ func TestAllowAlwaysStaysThePlainAnswerUnlessAWorkerOptsIn(t *testing.T) {
 
 func TestChoicesFitTheSmallestCallbackWithTheLongestID(t *testing.T) {
 	worker, request := Worker{GrantChoices: true, CallbackBytes: minCallbackBytes}, suggesting(strings.Repeat("x", 128))
-	buttons := append(choicesFor(worker, request).Buttons, worker.NewCard(request).Buttons...)
+	buttons := slices.Concat(choicesFor(worker, request).Buttons, worker.NewCard(request).Buttons)
 	require.Len(t, buttons, 4)
 	for _, button := range buttons {
 		picked, ok := decodePick(button.Data)

@@ -171,6 +171,7 @@ func TestWatchersSeeANodeComeReportAndGo(t *testing.T) {
 	assert.Equal(t, "updated", report(params{"cpuCount": 4, "memoryTotalBytes": 8, "memoryFreeBytes": 2}))
 	assert.EqualValues(t, 4, next().GetStats().GetHostStats().GetCpuCount())
 	assert.EqualValues(t, 2, w.admin.Await("node.hostStats", "nodeId", n.ID).Int("hostStats.memoryFreeBytes"))
+	assert.Equal(t, "persisted", n.socket.Must("node.event", params{"event": "node.presence.alive"}).Str("reason"))
 	assert.Equal(t, "unsupported_event", n.socket.Must("node.event", params{"event": "voice.transcript"}).Str("reason"))
 	assert.Equal(t, []any{}, n.socket.Must("skills.bins", nil).Get("bins"))
 	assert.Equal(t, n.ID, n.socket.Must("node.runnerInventory.update", params{"protocolFeatures": []string{}}).Str("nodeId"))

@@ -70,18 +70,26 @@ func plain(args []any) []any {
 	for i, arg := range args {
 		switch arg := arg.(type) {
 		case *string:
-			values[i] = *arg
+			values[i] = valueOf(arg)
 		case *bool:
-			values[i] = *arg
+			values[i] = valueOf(arg)
 		case *int64:
-			values[i] = *arg
+			values[i] = valueOf(arg)
 		case *timestamp.Millis:
-			values[i] = int64(*arg)
+			values[i] = valueOf((*int64)(arg))
 		case *timestamp.Due:
-			values[i] = int64(*arg)
+			values[i] = valueOf((*int64)(arg))
 		default:
 			values[i] = arg
 		}
 	}
 	return values
+}
+
+// valueOf makes a nil pointer NULL, as database/sql does.
+func valueOf[T any](pointer *T) any {
+	if pointer == nil {
+		return nil
+	}
+	return *pointer
 }
