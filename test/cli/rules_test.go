@@ -39,7 +39,7 @@ func TestADenyRuleSeesThroughQuotingPathsWrappersAndScripts(t *testing.T) {
 	w := startWithRules(t)
 	w.bash("go test ./... 2>&1 | tail -5", nil).allows()
 	for _, text := range []string{
-		`terraform destroy`, `'terra'form "de"stroy`, `t\erraform $'destroy'`, `/usr/local/bin/terraform destroy`, `./terraform -chdir=prod destroy`,
+		`terraform destroy`, `'terra'form "des"troy`, `t\erraform $'destroy'`, `/usr/local/bin/terraform destroy`, `./terraform -chdir=prod destroy`,
 		`sudo env A=1 timeout 5 terraform destroy`, `go test && nohup terraform destroy &`, `echo x | xargs terraform destroy`, `go test $(terraform destroy)`,
 		`bash -c "sh -c 'terraform destroy'"`, "sh <<EOF\nterraform destroy\nEOF", `eval terraform destroy`, `for d in a b; do (cd $d; terraform destroy); done`,
 		`find . -exec terraform destroy \;`,
