@@ -64,6 +64,8 @@ func (c *cluster) start(target string) {
 	case telegram:
 		c.processes[target] = c.StartProcess("approval-telegram", c.chats.telegram.Env())
 	case qq:
+		// Kills come more often than QQ lets a new worker look up its gateway, and one without it would get no taps.
+		c.chats.qq.ForgetLookups()
 		c.processes[target] = c.StartProcess("approval-qq", c.chats.qq.Env())
 	default:
 		edge := c.LaunchEdge()

@@ -8,6 +8,7 @@ import (
 
 	"github.com/coder/websocket"
 	"github.com/coder/websocket/wsjson"
+	"golang.org/x/time/rate"
 )
 
 const (
@@ -45,6 +46,13 @@ func (s *Server) locateGateway(req *http.Request, _ []byte) response {
 		return r
 	}
 	return ok(object{"url": "ws://" + req.Host + "/websocket"})
+}
+
+// ForgetLookups restores the allowance of /gateway calls, as if a minute had passed.
+func (s *Server) ForgetLookups() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.lookups = rate.NewLimiter(s.lookups.Limit(), s.lookups.Burst())
 }
 
 func (sock *socket) receiving() bool { return sock.session != nil && !sock.stalled }
