@@ -83,6 +83,9 @@ func (c *call) guess(word shell.Word) bool {
 	if word.Program == "git" {
 		return false
 	}
+	if name == "password" && len(value) >= 8 && all(value, isTokenByte) && has(value, isUpper) && has(value, isLower) && has(value, isDigit) {
+		return true // after the word itself, even one that can be pronounced
+	}
 	if level >= hinted && !strings.ContainsAny(name, "= ") {
 		return looksLikePassword(value) && (mentionsPassword(name) || name == "auth" || name == "login" || !isID(value) || c.setsAt < word.Index || looksLikeKey(value))
 	}
