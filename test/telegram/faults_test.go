@@ -153,6 +153,8 @@ func TestARestartMarksEveryCardAndALateTapIsToldSo(t *testing.T) {
 			for _, card := range cards {
 				assert.Contains(t, card.WaitRetired().Text, "Cancelled by a restart")
 			}
+			// A shutdown retires the cards itself, so they do not show that the worker is back.
+			teststack.Await(t, "the worker to attach again", func() bool { return len(r.channelStatus().GetWorkers()) > 0 })
 			assert.Contains(t, r.ana.Press(cards[1], "Allow once").Answer().Text, "Cancelled by a restart")
 		})
 	}
