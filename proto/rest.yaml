@@ -80,6 +80,14 @@ http:
     - selector: approvald.v1.AdminService.RemoveReviewer
       delete: /v1/reviewers/{name}
 
+    - selector: approvald.v1.PasskeyService.CreatePasskeyCode
+      post: /v1/passkey-codes
+      body: "*"
+    - selector: approvald.v1.PasskeyService.ListPasskeys
+      get: /v1/passkeys
+    - selector: approvald.v1.PasskeyService.RemovePasskey
+      delete: /v1/passkeys/{id}
+
     - selector: approvald.v1.DeviceService.WhoAmI
       get: /v1/whoami
     - selector: approvald.v1.DeviceService.ListDevices

@@ -673,9 +673,12 @@ type ResolveApprovalRequest struct {
 	Sender *ChatSender `protobuf:"bytes,6,opt,name=sender,proto3" json:"sender,omitempty"`
 	// Needed to allow a question that has choices or takes text. If it is missing or not on offer, the call fails with
 	// NOT_OFFERED and nothing changes.
-	Answer        *Answer `protobuf:"bytes,20,opt,name=answer,proto3" json:"answer,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Answer *Answer `protobuf:"bytes,20,opt,name=answer,proto3" json:"answer,omitempty"`
+	// Needed to allow an approval that has step_up: an AuthenticationResponseJSON for a challenge from
+	// PasskeyService.BeginPasskeyAssertion. Without a good one the call fails, and nothing changes.
+	PasskeyAssertion string `protobuf:"bytes,30,opt,name=passkey_assertion,json=passkeyAssertion,proto3" json:"passkey_assertion,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *ResolveApprovalRequest) Reset() {
@@ -755,6 +758,13 @@ func (x *ResolveApprovalRequest) GetAnswer() *Answer {
 		return x.Answer
 	}
 	return nil
+}
+
+func (x *ResolveApprovalRequest) GetPasskeyAssertion() string {
+	if x != nil {
+		return x.PasskeyAssertion
+	}
+	return ""
 }
 
 type ResolveApprovalResponse struct {
@@ -2046,7 +2056,7 @@ const file_approvald_v1_approval_service_proto_rawDesc = "" +
 	"\atimeout\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\atimeout\x12&\n" +
 	"\x04kind\x18\x03 \x01(\x0e2\x12.approvald.v1.KindR\x04kind\"J\n" +
 	"\x14WaitApprovalResponse\x122\n" +
-	"\bapproval\x18\x01 \x01(\v2\x16.approvald.v1.ApprovalR\bapproval\"\xa8\x02\n" +
+	"\bapproval\x18\x01 \x01(\v2\x16.approvald.v1.ApprovalR\bapproval\"\xd5\x02\n" +
 	"\x16ResolveApprovalRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12&\n" +
 	"\x04kind\x18\x02 \x01(\x0e2\x12.approvald.v1.KindR\x04kind\x122\n" +
@@ -2054,7 +2064,8 @@ const file_approvald_v1_approval_service_proto_rawDesc = "" +
 	"\x04note\x18\x04 \x01(\tR\x04note\x12.\n" +
 	"\x05grant\x18\x05 \x01(\v2\x18.approvald.v1.GrantTermsR\x05grant\x120\n" +
 	"\x06sender\x18\x06 \x01(\v2\x18.approvald.v1.ChatSenderR\x06sender\x12,\n" +
-	"\x06answer\x18\x14 \x01(\v2\x14.approvald.v1.AnswerR\x06answer\"\x88\x01\n" +
+	"\x06answer\x18\x14 \x01(\v2\x14.approvald.v1.AnswerR\x06answer\x12+\n" +
+	"\x11passkey_assertion\x18\x1e \x01(\tR\x10passkeyAssertion\"\x88\x01\n" +
 	"\x17ResolveApprovalResponse\x12\x18\n" +
 	"\aapplied\x18\x01 \x01(\bR\aapplied\x122\n" +
 	"\bapproval\x18\x02 \x01(\v2\x16.approvald.v1.ApprovalR\bapproval\x12\x1f\n" +

@@ -76,6 +76,12 @@ const (
 	// ABORTED. The command was sent, and the node refused it, left or took too long.
 	// The metadata keys "node_code" and "node_message" say which.
 	ErrorReason_ERROR_REASON_NODE_FAILED ErrorReason = 24
+	// PERMISSION_DENIED. The caller may deny the approval, but its allow would not count. Nothing changed.
+	ErrorReason_ERROR_REASON_CANNOT_ALLOW ErrorReason = 25
+	// PERMISSION_DENIED. An allow needs a passkey, on the page; the metadata key "url" has the link. Nothing changed.
+	ErrorReason_ERROR_REASON_STEP_UP_REQUIRED ErrorReason = 40
+	// PERMISSION_DENIED. A passkey's answer is not valid, came too late, or was made for something else. Nothing changed.
+	ErrorReason_ERROR_REASON_PASSKEY_REFUSED ErrorReason = 41
 )
 
 // Enum value maps for ErrorReason.
@@ -106,6 +112,9 @@ var (
 		22: "ERROR_REASON_CONFLICT",
 		23: "ERROR_REASON_NODE_UNAVAILABLE",
 		24: "ERROR_REASON_NODE_FAILED",
+		25: "ERROR_REASON_CANNOT_ALLOW",
+		40: "ERROR_REASON_STEP_UP_REQUIRED",
+		41: "ERROR_REASON_PASSKEY_REFUSED",
 	}
 	ErrorReason_value = map[string]int32{
 		"ERROR_REASON_UNSPECIFIED":      0,
@@ -133,6 +142,9 @@ var (
 		"ERROR_REASON_CONFLICT":         22,
 		"ERROR_REASON_NODE_UNAVAILABLE": 23,
 		"ERROR_REASON_NODE_FAILED":      24,
+		"ERROR_REASON_CANNOT_ALLOW":     25,
+		"ERROR_REASON_STEP_UP_REQUIRED": 40,
+		"ERROR_REASON_PASSKEY_REFUSED":  41,
 	}
 )
 
@@ -167,7 +179,7 @@ var File_approvald_v1_errors_proto protoreflect.FileDescriptor
 
 const file_approvald_v1_errors_proto_rawDesc = "" +
 	"\n" +
-	"\x19approvald/v1/errors.proto\x12\fapprovald.v1*\x8b\x06\n" +
+	"\x19approvald/v1/errors.proto\x12\fapprovald.v1*\xef\x06\n" +
 	"\vErrorReason\x12\x1c\n" +
 	"\x18ERROR_REASON_UNSPECIFIED\x10\x00\x12 \n" +
 	"\x1cERROR_REASON_INVALID_REQUEST\x10\x01\x12\x1b\n" +
@@ -194,7 +206,10 @@ const file_approvald_v1_errors_proto_rawDesc = "" +
 	"\x1bERROR_REASON_INVALID_INVITE\x10\x15\x12\x19\n" +
 	"\x15ERROR_REASON_CONFLICT\x10\x16\x12!\n" +
 	"\x1dERROR_REASON_NODE_UNAVAILABLE\x10\x17\x12\x1c\n" +
-	"\x18ERROR_REASON_NODE_FAILED\x10\x18B?Z=github.com/approvald/approvald/proto/approvald/v1;approvaldv1b\x06proto3"
+	"\x18ERROR_REASON_NODE_FAILED\x10\x18\x12\x1d\n" +
+	"\x19ERROR_REASON_CANNOT_ALLOW\x10\x19\x12!\n" +
+	"\x1dERROR_REASON_STEP_UP_REQUIRED\x10(\x12 \n" +
+	"\x1cERROR_REASON_PASSKEY_REFUSED\x10)B?Z=github.com/approvald/approvald/proto/approvald/v1;approvaldv1b\x06proto3"
 
 var (
 	file_approvald_v1_errors_proto_rawDescOnce sync.Once

@@ -160,8 +160,10 @@ type GetStatusResponse struct {
 	RestoreUnconfirmed bool `protobuf:"varint,20,opt,name=restore_unconfirmed,json=restoreUnconfirmed,proto3" json:"restore_unconfirmed,omitempty"`
 	// What is probably a slip in the configuration in force.
 	ConfigWarnings []*ConfigWarning `protobuf:"bytes,21,rep,name=config_warnings,json=configWarnings,proto3" json:"config_warnings,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// The webhooks in force, in order.
+	Webhooks      []*WebhookStatus `protobuf:"bytes,30,rep,name=webhooks,proto3" json:"webhooks,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *GetStatusResponse) Reset() {
@@ -267,6 +269,13 @@ func (x *GetStatusResponse) GetRestoreUnconfirmed() bool {
 func (x *GetStatusResponse) GetConfigWarnings() []*ConfigWarning {
 	if x != nil {
 		return x.ConfigWarnings
+	}
+	return nil
+}
+
+func (x *GetStatusResponse) GetWebhooks() []*WebhookStatus {
+	if x != nil {
+		return x.Webhooks
 	}
 	return nil
 }
@@ -505,7 +514,7 @@ func (x *ConfirmRestoreResponse) GetAccess() []*RestoredAccess {
 // A credential or a grant from a backup.
 type RestoredAccess struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// "token", "device", "reviewer", "invite", "setup code" or "grant".
+	// "token", "device", "reviewer", "invite", "passkey", "passkey code", "setup code" or "grant".
 	Type string `protobuf:"bytes,1,opt,name=type,proto3" json:"type,omitempty"`
 	// What the command that revokes it takes.
 	Name          string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
@@ -641,11 +650,11 @@ var File_approvald_v1_maintenance_proto protoreflect.FileDescriptor
 
 const file_approvald_v1_maintenance_proto_rawDesc = "" +
 	"\n" +
-	"\x1eapprovald/v1/maintenance.proto\x12\fapprovald.v1\"\x15\n" +
+	"\x1eapprovald/v1/maintenance.proto\x12\fapprovald.v1\x1a\x1aapprovald/v1/webhook.proto\"\x15\n" +
 	"\x13CreateBackupRequest\"*\n" +
 	"\x14CreateBackupResponse\x12\x12\n" +
 	"\x04data\x18\x01 \x01(\fR\x04data\"\x12\n" +
-	"\x10GetStatusRequest\"\xcd\x03\n" +
+	"\x10GetStatusRequest\"\x86\x04\n" +
 	"\x11GetStatusResponse\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\tR\aversion\x12\x1d\n" +
 	"\n" +
@@ -659,7 +668,8 @@ const file_approvald_v1_maintenance_proto_rawDesc = "" +
 	"\ainboxes\x18\b \x01(\x05R\ainboxes\x12-\n" +
 	"\x12push_subscriptions\x18\t \x01(\x05R\x11pushSubscriptions\x12/\n" +
 	"\x13restore_unconfirmed\x18\x14 \x01(\bR\x12restoreUnconfirmed\x12D\n" +
-	"\x0fconfig_warnings\x18\x15 \x03(\v2\x1b.approvald.v1.ConfigWarningR\x0econfigWarnings\"\\\n" +
+	"\x0fconfig_warnings\x18\x15 \x03(\v2\x1b.approvald.v1.ConfigWarningR\x0econfigWarnings\x127\n" +
+	"\bwebhooks\x18\x1e \x03(\v2\x1b.approvald.v1.WebhookStatusR\bwebhooks\"\\\n" +
 	"\rConfigWarning\x12\x14\n" +
 	"\x05route\x18\x01 \x01(\x05R\x05route\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12\x1b\n" +
@@ -712,24 +722,26 @@ var file_approvald_v1_maintenance_proto_goTypes = []any{
 	(*RestoredAccess)(nil),         // 8: approvald.v1.RestoredAccess
 	(*CheckReadyRequest)(nil),      // 9: approvald.v1.CheckReadyRequest
 	(*CheckReadyResponse)(nil),     // 10: approvald.v1.CheckReadyResponse
+	(*WebhookStatus)(nil),          // 11: approvald.v1.WebhookStatus
 }
 var file_approvald_v1_maintenance_proto_depIdxs = []int32{
 	5,  // 0: approvald.v1.GetStatusResponse.routes:type_name -> approvald.v1.RouteStatus
 	4,  // 1: approvald.v1.GetStatusResponse.config_warnings:type_name -> approvald.v1.ConfigWarning
-	8,  // 2: approvald.v1.ConfirmRestoreResponse.access:type_name -> approvald.v1.RestoredAccess
-	0,  // 3: approvald.v1.MaintenanceService.CreateBackup:input_type -> approvald.v1.CreateBackupRequest
-	2,  // 4: approvald.v1.MaintenanceService.GetStatus:input_type -> approvald.v1.GetStatusRequest
-	6,  // 5: approvald.v1.MaintenanceService.ConfirmRestore:input_type -> approvald.v1.ConfirmRestoreRequest
-	9,  // 6: approvald.v1.MaintenanceService.CheckReady:input_type -> approvald.v1.CheckReadyRequest
-	1,  // 7: approvald.v1.MaintenanceService.CreateBackup:output_type -> approvald.v1.CreateBackupResponse
-	3,  // 8: approvald.v1.MaintenanceService.GetStatus:output_type -> approvald.v1.GetStatusResponse
-	7,  // 9: approvald.v1.MaintenanceService.ConfirmRestore:output_type -> approvald.v1.ConfirmRestoreResponse
-	10, // 10: approvald.v1.MaintenanceService.CheckReady:output_type -> approvald.v1.CheckReadyResponse
-	7,  // [7:11] is the sub-list for method output_type
-	3,  // [3:7] is the sub-list for method input_type
-	3,  // [3:3] is the sub-list for extension type_name
-	3,  // [3:3] is the sub-list for extension extendee
-	0,  // [0:3] is the sub-list for field type_name
+	11, // 2: approvald.v1.GetStatusResponse.webhooks:type_name -> approvald.v1.WebhookStatus
+	8,  // 3: approvald.v1.ConfirmRestoreResponse.access:type_name -> approvald.v1.RestoredAccess
+	0,  // 4: approvald.v1.MaintenanceService.CreateBackup:input_type -> approvald.v1.CreateBackupRequest
+	2,  // 5: approvald.v1.MaintenanceService.GetStatus:input_type -> approvald.v1.GetStatusRequest
+	6,  // 6: approvald.v1.MaintenanceService.ConfirmRestore:input_type -> approvald.v1.ConfirmRestoreRequest
+	9,  // 7: approvald.v1.MaintenanceService.CheckReady:input_type -> approvald.v1.CheckReadyRequest
+	1,  // 8: approvald.v1.MaintenanceService.CreateBackup:output_type -> approvald.v1.CreateBackupResponse
+	3,  // 9: approvald.v1.MaintenanceService.GetStatus:output_type -> approvald.v1.GetStatusResponse
+	7,  // 10: approvald.v1.MaintenanceService.ConfirmRestore:output_type -> approvald.v1.ConfirmRestoreResponse
+	10, // 11: approvald.v1.MaintenanceService.CheckReady:output_type -> approvald.v1.CheckReadyResponse
+	8,  // [8:12] is the sub-list for method output_type
+	4,  // [4:8] is the sub-list for method input_type
+	4,  // [4:4] is the sub-list for extension type_name
+	4,  // [4:4] is the sub-list for extension extendee
+	0,  // [0:4] is the sub-list for field type_name
 }
 
 func init() { file_approvald_v1_maintenance_proto_init() }
@@ -737,6 +749,7 @@ func file_approvald_v1_maintenance_proto_init() {
 	if File_approvald_v1_maintenance_proto != nil {
 		return
 	}
+	file_approvald_v1_webhook_proto_init()
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

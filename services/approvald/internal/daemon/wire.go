@@ -15,6 +15,7 @@ import (
 	"github.com/approvald/approvald/services/approvald/internal/lifecycle"
 	"github.com/approvald/approvald/services/approvald/internal/limits"
 	"github.com/approvald/approvald/services/approvald/internal/nodes"
+	"github.com/approvald/approvald/services/approvald/internal/passkeys"
 	"github.com/approvald/approvald/services/approvald/internal/push"
 	"github.com/approvald/approvald/services/approvald/internal/rules"
 	"github.com/approvald/approvald/services/approvald/internal/sessions"
@@ -40,6 +41,7 @@ func (d *Daemon) wire(epoch int64) error {
 	}
 	limiter := limits.New(d.config.Load)
 	d.hub = subscriptions.New(d.directory, d.Site)
+	passkeyService := passkeys.New(identity.Options{Ledger: d.ledger, Journal: d.journal, Key: d.key}, d.directory, d.Site)
 	d.approvals, err = lifecycle.Open(d.running, lifecycle.Options{
 		Ledger: d.ledger, Journal: d.journal, Epoch: epoch, Key: d.key, Grants: d.grants, Limits: limiter, Hub: d.hub,
 		Couriers: []lifecycle.Courier{pushes, d.deliveries}, Names: d.directory, NodeName: func(id string) string { return nodes.Name(d.ledger, id) },
@@ -74,6 +76,7 @@ func (d *Daemon) wire(epoch int64) error {
 	pb.RegisterSessionServiceServer(d.grpc, grpcapi.Sessions{Service: sessions.New(d.ledger, d.journal, limiter)})
 	pb.RegisterMaintenanceServiceServer(d.grpc, grpcapi.Maintenance{Daemon: d})
 	pb.RegisterAdminServiceServer(d.grpc, grpcapi.Admin{Tokens: d.tokens, People: people, Devices: d.devices})
+	pb.RegisterPasskeyServiceServer(d.grpc, grpcapi.Passkeys{Service: passkeyService})
 	pb.RegisterAuditServiceServer(d.grpc, grpcapi.Audit{Journal: d.journal})
 	pb.RegisterPushServiceServer(d.grpc, grpcapi.Push{Service: pushes})
 	pb.RegisterChannelServiceServer(d.grpc, grpcapi.Channels{Outbox: d.deliveries, Chats: delivery.NewChats(d.deliveries, d.approvals, people)})

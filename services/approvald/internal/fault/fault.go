@@ -39,6 +39,9 @@ const (
 	Conflict        = pb.ErrorReason_ERROR_REASON_CONFLICT
 	NodeUnavailable = pb.ErrorReason_ERROR_REASON_NODE_UNAVAILABLE
 	NodeFailed      = pb.ErrorReason_ERROR_REASON_NODE_FAILED
+	CannotAllow     = pb.ErrorReason_ERROR_REASON_CANNOT_ALLOW
+	StepUpRequired  = pb.ErrorReason_ERROR_REASON_STEP_UP_REQUIRED
+	PasskeyRefused  = pb.ErrorReason_ERROR_REASON_PASSKEY_REFUSED
 )
 
 // Errors that many packages return.

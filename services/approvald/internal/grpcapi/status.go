@@ -35,6 +35,9 @@ var codeOf = map[pb.ErrorReason]codes.Code{
 	fault.Conflict:        codes.FailedPrecondition,
 	fault.NodeUnavailable: codes.FailedPrecondition,
 	fault.NodeFailed:      codes.Aborted,
+	fault.CannotAllow:     codes.PermissionDenied,
+	fault.StepUpRequired:  codes.PermissionDenied,
+	fault.PasskeyRefused:  codes.PermissionDenied,
 }
 
 // statusOf makes a fault a gRPC status with an ErrorInfo detail.

@@ -8,6 +8,8 @@ import (
 	"time"
 	"unicode"
 
+	"google.golang.org/protobuf/types/known/durationpb"
+
 	"github.com/approvald/approvald/internal/config"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/access"
@@ -25,8 +27,8 @@ const (
 	maxInviteLifetime     = 7 * 24 * time.Hour
 )
 
-// normalizeCode forgives what typing on a phone does to a code.
-func normalizeCode(typed string) string {
+// NormalizeCode forgives what typing on a phone does to a code.
+func NormalizeCode(typed string) string {
 	return strings.Map(func(r rune) rune {
 		switch {
 		case r == 'O':
@@ -42,8 +44,20 @@ func normalizeCode(typed string) string {
 
 // LooksLikeCode reports whether text has the form of an invite code.
 func LooksLikeCode(text string) bool {
-	code := normalizeCode(text)
+	code := NormalizeCode(text)
 	return len(code) == codeLength && strings.Trim(code, keyring.CodeAlphabet) == ""
+}
+
+// CodeLifetime returns how long a single-use code lasts, given what was asked for, which may be nil.
+func CodeLifetime(asked *durationpb.Duration) (time.Duration, error) {
+	if asked == nil {
+		return defaultInviteLifetime, nil
+	}
+	lifetime := asked.AsDuration()
+	if lifetime < time.Second || lifetime > maxInviteLifetime {
+		return 0, fault.Invalid("lifetime must be between a second and 7 days")
+	}
+	return lifetime, nil
 }
 
 // CreateInvite makes an invite and returns its code, which is not kept.
@@ -52,12 +66,9 @@ func (p *People) CreateInvite(caller *access.Caller, req *pb.CreateInviteRequest
 	if err != nil {
 		return nil, fault.Invalid("%v", err)
 	}
-	lifetime := defaultInviteLifetime
-	if req.Lifetime != nil {
-		lifetime = req.Lifetime.AsDuration()
-		if lifetime < time.Second || lifetime > maxInviteLifetime {
-			return nil, fault.Invalid("lifetime must be between a second and 7 days")
-		}
+	lifetime, err := CodeLifetime(req.Lifetime)
+	if err != nil {
+		return nil, err
 	}
 	code := keyring.NewCode(codeLength)
 	digest := p.Key.Digest("invite", code)
@@ -122,7 +133,7 @@ func (p *People) Redeem(tx *ledger.Tx, code string, who access.Identity, source 
 		return nil, fault.New(fault.LimitReached, "too many wrong invite codes", fmt.Sprintf("Try again in %s.", wait.Round(time.Second))).
 			With("limit", "invite_guesses").With("retry_after_ms", strconv.FormatInt(wait.Milliseconds(), 10))
 	}
-	digest := p.Key.Digest("invite", normalizeCode(code))
+	digest := p.Key.Digest("invite", NormalizeCode(code))
 	invite, err := store.RedeemInvite(tx, digest[:], who)
 	if err != nil {
 		return nil, err

@@ -50,6 +50,10 @@ var (
 	ReviewerEnrolled = define("reviewer.enrolled")
 	ReviewerRemoved  = define("reviewer.removed")
 
+	PasskeyCodeCreated = define("passkey.code-created")
+	PasskeyAdded       = define("passkey.added")
+	PasskeyRemoved     = define("passkey.removed")
+
 	DevicePaired       = define("device.paired")
 	DeviceRejected     = define("device.rejected")
 	DeviceRenamed      = define("device.renamed")
@@ -75,6 +79,9 @@ var (
 
 	PushSubscribed   = define("push.subscribed")
 	PushUnsubscribed = define("push.unsubscribed")
+
+	WebhookAdded   = define("webhook.added")
+	WebhookRemoved = define("webhook.removed")
 
 	ServiceStarted      = define("service.started")
 	ServiceReloaded     = define("service.reloaded")

@@ -47,6 +47,8 @@ const selectUnconfirmed = `
 		FROM devices JOIN device_tokens t USING (device_id) WHERE revoked_at_ms = 0 GROUP BY device_id
 	UNION ALL SELECT 'reviewer', reviewer, channel || ' account ' || id FROM enrolments WHERE channel <> ''
 	UNION ALL SELECT 'invite', invite_id, reviewer || iif(admin, ', as an admin', '') FROM invites WHERE redeemed_id = '' AND expires_at_ms > ?1
+	UNION ALL SELECT 'passkey', passkey_id, name || ', of ' || person FROM passkeys
+	UNION ALL SELECT 'passkey code', person, 'adds a passkey' FROM passkey_codes WHERE expires_at_ms > ?1
 	UNION ALL SELECT 'setup code', setup_id, access FROM setup_codes WHERE spent_at_ms = 0 AND expires_at_ms > ?1
 	UNION ALL SELECT 'grant', grant_id, concat_ws(': ', grant_json ->> 'requesterName', substr(grant_json ->> 'subject', 1, 100))
 		FROM grants WHERE revoked_at_ms = 0 AND (expires_at_ms = 0 OR expires_at_ms > ?1)`

@@ -80,6 +80,14 @@ var revocationKinds = []RevocationKind{{
 	entry:  `'id', OLD.setup_id`,
 	repeat: []string{`DELETE FROM setup_codes WHERE setup_id = ?1 ->> 'id' AND spent_at_ms = 0`},
 }, {
+	name: "passkey", table: "passkeys", event: "DELETE",
+	entry:  `'id', OLD.passkey_id`,
+	repeat: []string{`DELETE FROM passkeys WHERE passkey_id = ?1 ->> 'id'`},
+}, {
+	name: "passkey_code", table: "passkey_codes", event: "DELETE", Routine: true,
+	entry:  `'id', OLD.code_id`,
+	repeat: []string{`DELETE FROM passkey_codes WHERE code_id = ?1 ->> 'id'`},
+}, {
 	name: "push_subscription", table: "push_subscriptions", event: "DELETE",
 	entry:  `'device', OLD.device_id`,
 	repeat: []string{`DELETE FROM push_subscriptions WHERE device_id = ?1 ->> 'device'`},

@@ -36,6 +36,7 @@ var bridgedServices = []string{
 	"approvald.v1.DeviceService",
 	"approvald.v1.GrantService",
 	"approvald.v1.NodeService",
+	"approvald.v1.PasskeyService",
 	"approvald.v1.PushService",
 	"approvald.v1.SessionService",
 }
