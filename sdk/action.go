@@ -11,7 +11,7 @@ func Command(cwd string, argv ...string) *approvaldv1.Action {
 	return &approvaldv1.Action{Kind: &approvaldv1.Action_Exec{Exec: &approvaldv1.ExecAction{Argv: argv, Cwd: cwd}}}
 }
 
-// ToolCall describes calling a tool with these arguments, which are one JSON value.
+// ToolCall describes calling a tool with these arguments, which are one JSON value. The description may be empty.
 func ToolCall(tool, description string, arguments []byte) *approvaldv1.Action {
 	return &approvaldv1.Action{Kind: &approvaldv1.Action_Plugin{Plugin: &approvaldv1.PluginAction{
 		Title: tool, ToolName: tool, Description: description, ArgumentsJson: string(arguments),

@@ -9,8 +9,8 @@ import (
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
 )
 
-// Submit stores a durable question and returns without waiting. Wait, perhaps in another process, spends its allow.
-// A question that is refused at once, by a rule or for lack of a route, is a *RefusedError.
+// Submit stores a durable request and returns without waiting. Wait, perhaps in another process, spends its allow.
+// A request that is refused at once, by a rule or for lack of a route, is a *RefusedError.
 func (c *Client) Submit(ctx context.Context, req Request) (*approvaldv1.Approval, error) {
 	req.Durable, req.WithdrawIfAbandoned = true, false
 	q, err := c.newQuestion(req)
@@ -28,25 +28,31 @@ func (c *Client) Submit(ctx context.Context, req Request) (*approvaldv1.Approval
 	return approval, nil
 }
 
-// WaitRequest names a question that the same token has asked. Only ID is required.
+// WaitRequest names a request that the same token has made.
 type WaitRequest struct {
 	ID string
-	// Attach must find the contents that the question had.
+	// Action is what will be done, which must be what was asked. A question needs none.
+	Action *approvaldv1.Action
+	// Attach must find the contents that the request had.
 	Attach Attachments
 	// OnPending and OnOutage are those of Request.
 	OnPending func(*approvaldv1.Approval)
 	OnOutage  func(error)
 }
 
-// Wait waits for a question's answer and spends the allow. Act if, and only if, the error is nil.
+// Wait waits for the answer to a submitted request and spends the allow. Act if, and only if, the error is nil.
 // Unlike Ask it withdraws nothing when ctx ends, so that another Wait can take over.
 func (c *Client) Wait(ctx context.Context, req WaitRequest) (*approvaldv1.Approval, error) {
-	q, err := c.newQuestion(Request{ID: req.ID, Action: Question(""), Attach: req.Attach, OnPending: req.OnPending, OnOutage: req.OnOutage})
+	kind := approvaldv1.Kind_KIND_UNSPECIFIED
+	if req.Action == nil {
+		req.Action, kind = Question(""), approvaldv1.Kind_KIND_QUESTION
+	}
+	q, err := c.newQuestion(Request{ID: req.ID, Action: req.Action, Attach: req.Attach, OnPending: req.OnPending, OnOutage: req.OnOutage})
 	if err != nil {
 		return nil, err
 	}
 	found, err := retry(ctx, time.Now().Add(firstContact), func(ctx context.Context) (*approvaldv1.WaitApprovalResponse, error) {
-		return q.api.WaitApproval(ctx, &approvaldv1.WaitApprovalRequest{Id: req.ID, Kind: approvaldv1.Kind_KIND_QUESTION, Timeout: durationpb.New(time.Millisecond)})
+		return q.api.WaitApproval(ctx, &approvaldv1.WaitApprovalRequest{Id: req.ID, Kind: kind, Timeout: durationpb.New(time.Millisecond)})
 	})
 	if err != nil {
 		return nil, err

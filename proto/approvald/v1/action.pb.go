@@ -595,9 +595,9 @@ func (x *ExecPolicy) GetResolvedPath() string {
 // A tool call, a file edit, or anything else that is not a command.
 type PluginAction struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Required, at most 80 characters.
+	// At most 80 characters. Defaults to tool_name, and is required without one.
 	Title string `protobuf:"bytes,1,opt,name=title,proto3" json:"title,omitempty"`
-	// Required, at most 512 characters.
+	// At most 512 characters. Required without a tool_name.
 	Description string `protobuf:"bytes,2,opt,name=description,proto3" json:"description,omitempty"`
 	// Longer text, such as a diff.
 	Detail string `protobuf:"bytes,3,opt,name=detail,proto3" json:"detail,omitempty"`
@@ -605,7 +605,8 @@ type PluginAction struct {
 	Severity Severity `protobuf:"varint,4,opt,name=severity,proto3,enum=approvald.v1.Severity" json:"severity,omitempty"`
 	PluginId string   `protobuf:"bytes,5,opt,name=plugin_id,json=pluginId,proto3" json:"plugin_id,omitempty"`
 	ToolName string   `protobuf:"bytes,6,opt,name=tool_name,json=toolName,proto3" json:"tool_name,omitempty"`
-	// All arguments of the call as one JSON value. Bound byte for byte, and shown with secrets masked.
+	// All arguments of the call as one JSON value. Bound byte for byte but for the spacing between its tokens, and shown
+	// with secrets masked.
 	ArgumentsJson string `protobuf:"bytes,7,opt,name=arguments_json,json=argumentsJson,proto3" json:"arguments_json,omitempty"`
 	// The directory in which the tool acts.
 	Cwd           string `protobuf:"bytes,8,opt,name=cwd,proto3" json:"cwd,omitempty"`

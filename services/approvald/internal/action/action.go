@@ -49,7 +49,8 @@ func Read(caller *access.Caller, raw *pb.Action) (*Action, error) {
 		a.readExec(&l, raw.GetExec())
 	case a.plugin != nil:
 		a.kind = pb.Kind_KIND_PLUGIN
-		l.plugin(a.plugin)
+		l.plugin(a.plugin, caller.ConnectionID != "")
+		a.plugin = compacted(a.plugin)
 	case a.proposal != nil:
 		a.kind = pb.Kind_KIND_SYSTEM_AGENT
 		l.systemAgent(a.proposal)

@@ -131,6 +131,9 @@ func (a *Action) AttachmentMismatch(approved []*pb.AttachmentPresentation) error
 // forRepeats returns what a repeat of a request must match: digests stand for contents, and the context may differ.
 func (a *Action) forRepeats(raw *pb.Action) *pb.Action {
 	action := &pb.Action{Kind: raw.Kind, AgentId: raw.AgentId, SessionKey: raw.SessionKey, Workspace: raw.Workspace}
+	if a.plugin != nil {
+		action.Kind = &pb.Action_Plugin{Plugin: a.plugin}
+	}
 	if a.question != nil {
 		action.Workspace = nil // a job that is run again may be in another directory
 	}

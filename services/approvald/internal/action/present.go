@@ -48,7 +48,7 @@ func (a *Action) present(caller *access.Caller) (*pb.Presentation, error) {
 		}
 	case a.plugin != nil:
 		p := a.plugin
-		title, description := l.headline(p.Title, p.Description)
+		title, description := l.pluginHeadline(p)
 		arguments, err := sanitize.Arguments(p.ArgumentsJson)
 		if err != nil {
 			return nil, err

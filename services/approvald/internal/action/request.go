@@ -1,6 +1,7 @@
 package action
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 	"strings"
@@ -43,6 +44,8 @@ type Request struct {
 	DuplicateKey keyring.Digest
 
 	offering offering
+	// writtenDigest is the record's RequestDigest for the action asWritten, or nil.
+	writtenDigest []byte
 }
 
 // Context is what Prepare needs to know beside the request.
@@ -66,7 +69,7 @@ func Prepare(in Context, caller *access.Caller, req *pb.RequestApprovalRequest) 
 	if err != nil {
 		return nil, err
 	}
-	requester := caller.Requester()
+	requester, written := caller.Requester(), a.asWritten(req.Action)
 	prepared := &Request{
 		Timeout: cmp.Or(req.Timeout.AsDuration(), defaultTimeout), NodeRun: a.nodeRun(in.Key),
 		DuplicateKey: in.Key.Digest(a.withAttachments("duplicate"), slices.Concat([]string{requester.Key()}, a.place(), a.content())...),
@@ -91,6 +94,9 @@ func Prepare(in Context, caller *access.Caller, req *pb.RequestApprovalRequest) 
 	if req.UseGrants && slices.Contains(shown.Decisions, approval.AllowAlways) {
 		shaper := a.shaper(in.Key, requester.Key(), prepared.Call)
 		prepared.Shapes = shaper.shapes()
+		if written != nil {
+			prepared.Shapes.AsWritten = []keyring.Digest{shaper.exact(written)}
+		}
 		prepared.offering.subject, shown.GrantOffer = shaper.offer(prepared.Shapes.Exact)
 	}
 	prepared.offering.decisions, prepared.offering.grant = shown.Decisions, shown.GrantOffer
@@ -98,19 +104,33 @@ func Prepare(in Context, caller *access.Caller, req *pb.RequestApprovalRequest) 
 		return nil, fault.Oversized("action", MaxPresentationBytes, "bytes once sanitized")
 	}
 
-	content, err := proto.MarshalOptions{Deterministic: true}.Marshal(&pb.RequestApprovalRequest{
-		Action: a.forRepeats(req.Action), Decisions: shown.Decisions, UseGrants: req.UseGrants, Trace: req.Trace, Scope: req.Scope, ReviewerDeviceIds: req.ReviewerDeviceIds,
-	})
-	requestDigest := in.Key.Digest("request", requester.Key(), string(content))
+	requestDigest, err := a.requestDigest(in.Key, requester, req, shown.Decisions)
+	if err == nil && written != nil {
+		prepared.writtenDigest, err = written.requestDigest(in.Key, requester, req, shown.Decisions)
+	}
 	prepared.Record = &approval.Record{
 		ID: req.Id, Kind: a.kind, Status: approval.Pending, Presentation: shown,
 		Source:        &pb.Source{AgentId: shown.AgentId, SessionKey: a.storedSession, Trace: presentTrace(req.Trace)},
 		Consent:       access.Consent{Requester: requester, Reviewers: listedDevices(caller, req.ReviewerDeviceIds)},
-		RequestDigest: requestDigest[:], Binding: a.Binding(in.Key), RunDigest: RunDigest(in.Key, req.Trace.GetRunId()),
+		RequestDigest: requestDigest, Binding: a.Binding(in.Key), RunDigest: RunDigest(in.Key, req.Trace.GetRunId()),
 		Durable: req.Durable, Suppressed: req.Delivery.GetSuppress(), EndsIfAbandoned: req.WithdrawIfAbandoned,
 	}
 	prepared.Record.Routed = prepared.Record.Reviewers == nil
 	return prepared, err
+}
+
+// requestDigest covers all that a repeat of the request must keep.
+func (a *Action) requestDigest(key *keyring.Key, requester access.Requester, req *pb.RequestApprovalRequest, decisions []pb.Decision) ([]byte, error) {
+	content, err := proto.MarshalOptions{Deterministic: true}.Marshal(&pb.RequestApprovalRequest{
+		Action: a.forRepeats(req.Action), Decisions: decisions, UseGrants: req.UseGrants, Trace: req.Trace, Scope: req.Scope, ReviewerDeviceIds: req.ReviewerDeviceIds,
+	})
+	digest := key.Digest("request", requester.Key(), string(content))
+	return digest[:], err
+}
+
+// Repeats reports whether an earlier record is of the same requester and content.
+func (r *Request) Repeats(earlier *approval.Record) bool {
+	return bytes.Equal(earlier.RequestDigest, r.Record.RequestDigest) || r.writtenDigest != nil && bytes.Equal(earlier.RequestDigest, r.writtenDigest)
 }
 
 // listedDevices returns the reviewer list that the approval runtime has supplied, or nil.

@@ -67,8 +67,12 @@ func (s *shaper) fetches(root, host string) keyring.Digest {
 	return s.shape("fetches", []string{s.agent, root}, host)
 }
 
+func (s *shaper) exact(a *Action) keyring.Digest {
+	return s.shape(a.withAttachments("exact"), a.place(), a.content()...)
+}
+
 func (s *shaper) shapes() *policy.Shapes {
-	shapes := &policy.Shapes{Exact: s.shape(s.withAttachments("exact"), s.place(), s.content()...)}
+	shapes := &policy.Shapes{Exact: s.exact(s.Action)}
 	for _, part := range s.call.Parts() {
 		var found policy.PartShapes
 		switch {

@@ -155,9 +155,14 @@ func (l *limits) exec(exec *pb.ExecAction) {
 	}
 }
 
-func (l *limits) plugin(plugin *pb.PluginAction) {
-	l.required("title", plugin.Title, maxTitleLength)
-	l.required("description", plugin.Description, maxDescriptionLength)
+func (l *limits) plugin(plugin *pb.PluginAction, overGateway bool) {
+	// A tool call speaks for itself, except in the gateway protocol.
+	if overGateway || strings.TrimSpace(plugin.ToolName) == "" {
+		l.required("title", plugin.Title, maxTitleLength)
+		l.required("description", plugin.Description, maxDescriptionLength)
+	}
+	l.size("title", utf8.RuneCountInString(plugin.Title), maxTitleLength, "characters")
+	l.size("description", utf8.RuneCountInString(plugin.Description), maxDescriptionLength, "characters")
 	l.bytes("detail", plugin.Detail, maxDetailBytes)
 	l.bytes("plugin_id", plugin.PluginId, maxLabelBytes)
 	l.bytes("tool_name", plugin.ToolName, maxLabelBytes)

@@ -36,14 +36,18 @@ func New(l *ledger.Ledger, names access.Names, links approval.Links) *Reader {
 	return &Reader{ledger: l, names: names, links: links}
 }
 
-// List returns a page of the settled approvals that the caller may review.
+// List returns a page of the settled approvals that the caller may review or, for an agent token, has asked for.
 func (h *Reader) List(ctx context.Context, caller *access.Caller, req *pb.ListHistoryRequest) (*pb.ListHistoryResponse, error) {
 	size, err := fault.PageSize(req.PageSize, defaultPageSize, approval.MaxPageSize)
 	if err != nil {
 		return nil, err
 	}
 	reader := h.ledger.Reader(ctx)
-	positions, err := h.find(reader, caller, req, size+1)
+	find := h.find
+	if caller.Role == access.Agent {
+		find = h.findOwn
+	}
+	positions, err := find(reader, caller, req, size+1)
 	if err != nil {
 		return nil, err
 	}
@@ -55,7 +59,7 @@ func (h *Reader) List(ctx context.Context, caller *access.Caller, req *pb.ListHi
 		}
 		// The index only finds candidates. The same rule as everywhere else decides.
 		var snapshot *pb.Approval
-		if record.Admits(caller, access.Read, h.names) {
+		if record != nil && (record.Admits(caller, access.Read, h.names) || record.AskedBy(caller)) {
 			snapshot = record.Snapshot(caller, h.links)
 		}
 		room -= proto.Size(snapshot)
@@ -117,7 +121,7 @@ func (h *Reader) find(q ledger.Querier, caller *access.Caller, req *pb.ListHisto
 		return index(store.AllSettled())(before, limit)
 	case !filtered:
 		return union(viewers)(before, limit)
-	case caller.SeesEverything():
+	case !byViewer(caller):
 		return union(matches)(before, limit)
 	}
 	return intersection(union(matches), union(viewers), stepSize)(before, limit)

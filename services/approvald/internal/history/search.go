@@ -30,7 +30,7 @@ func (h *Reader) search(q ledger.Querier, caller *access.Caller, req *pb.ListHis
 	require(search.Kind, words.Of(req.Kind))
 	require(search.Status, words.Of(req.Status))
 	// Hidden records are left out here too, or a page token would tell of their text.
-	if !caller.SeesEverything() {
+	if byViewer(caller) {
 		var viewers []search.Label
 		for _, key := range caller.ViewerKeys(h.names.ReviewerOf(access.Identity{ID: caller.DeviceID})) {
 			viewers = append(viewers, search.Viewer(key))

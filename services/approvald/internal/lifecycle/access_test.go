@@ -100,7 +100,7 @@ func whoMayReviewWhat(t *testing.T, f *fixture) {
 		"another bare connection of that client":  {bare, plain, connection(""), nothing},
 		"a bare connection, for an agent token":   {f.agent, plain, bare, nothing},
 		"the runtime":                             {billing, plain, approvalRuntime(), "leowr"},
-		"the agent token that asked":              {f.agent, plain, f.agent, "gw"},
+		"the agent token that asked":              {f.agent, plain, f.agent, "glewh"},
 		"another agent token":                     {f.agent, plain, billing, nothing},
 		"an agent that names another's route":     {billing, asAgent("main"), connection("desk"), nothing},
 	} {

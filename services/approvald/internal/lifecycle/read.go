@@ -65,7 +65,7 @@ func (s *Service) Get(ctx context.Context, caller *access.Caller, req *pb.GetApp
 		return nil, err
 	}
 	visible := func(r *approval.Record) bool {
-		return r.Admits(caller, access.Read, s.Names) || r != nil && caller.Role == access.Agent && r.Requester.Is(caller)
+		return r.Admits(caller, access.Read, s.Names) || r != nil && r.AskedBy(caller)
 	}
 	id := req.Id
 	if req.MatchRef {
@@ -138,7 +138,7 @@ func (s *Service) await(ctx context.Context, caller *access.Caller, id string, t
 	return e.record(), nil
 }
 
-// List returns a page of the pending approvals that the caller may review.
+// List returns a page of the pending approvals that the caller may review or, for an agent token, has asked for.
 func (s *Service) List(caller *access.Caller, req *pb.ListApprovalsRequest) (*pb.ListApprovalsResponse, error) {
 	caller, err := caller.ActingFor(req.Sender, s.Names)
 	if err != nil {
@@ -159,7 +159,7 @@ func (s *Service) List(caller *access.Caller, req *pb.ListApprovalsRequest) (*pb
 		}
 	}
 	page, more, err := s.pendingPage(size, func(r listed) bool {
-		return r.sequence > after && (req.Kind == 0 || req.Kind == r.Kind) && r.Admits(caller, access.Inbox, s.Names)
+		return r.sequence > after && (req.Kind == 0 || req.Kind == r.Kind) && (r.Admits(caller, access.Inbox, s.Names) || r.AskedBy(caller))
 	})
 	response := &pb.ListApprovalsResponse{}
 	for _, r := range page {

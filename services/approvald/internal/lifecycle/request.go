@@ -1,7 +1,6 @@
 package lifecycle
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 
@@ -71,7 +70,7 @@ func (s *Service) Request(ctx context.Context, caller *access.Caller, req *pb.Re
 		if record, err = s.current(ctx, id); err != nil {
 			return nil, err
 		}
-		if record == nil || !bytes.Equal(record.RequestDigest, d.Record.RequestDigest) {
+		if record == nil || !d.Repeats(record) {
 			return nil, errIDTaken
 		}
 	} else if d.verdict.Answer == nil {

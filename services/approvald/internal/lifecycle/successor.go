@@ -1,8 +1,6 @@
 package lifecycle
 
 import (
-	"bytes"
-
 	"github.com/approvald/approvald/services/approvald/internal/approval"
 	"github.com/approvald/approvald/services/approvald/internal/keyring"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
@@ -34,7 +32,7 @@ func (s *Service) askAgain(tx *ledger.Tx, d *draft) (id string, created *approva
 	switch {
 	case err != nil:
 		return "", nil, err
-	case last == nil || !bytes.Equal(last.RequestDigest, r.RequestDigest):
+	case last == nil || !d.Repeats(last):
 		return "", nil, errIDTaken
 	case !last.LostToRestart(s.Epoch):
 		return last.ID, nil, nil

@@ -126,7 +126,7 @@ func (f *Facts) cover(names access.Names) []Cover {
 	if f.Shapes == nil || !slices.ContainsFunc(covers, Cover.IsOpen) {
 		return covers
 	}
-	if exact := f.grant([]keyring.Digest{f.Shapes.Exact}, f.Call.Risks, names); exact != nil {
+	if exact := f.grant(f.Shapes.whole(), f.Call.Risks, names); exact != nil {
 		return slices.Repeat([]Cover{{Grant: exact}}, len(parts))
 	}
 	return covers

@@ -20,6 +20,8 @@ const maxLifetime = 3650 * 24 * time.Hour
 type Shapes struct {
 	// Exact covers the whole action.
 	Exact keyring.Digest
+	// AsWritten is Exact as older ledgers hold it, for a tool call whose arguments have spacing.
+	AsWritten []keyring.Digest
 	// Parts has an entry for each of the call's Parts.
 	Parts []PartShapes
 }
@@ -32,9 +34,11 @@ type PartShapes struct {
 	Subject   string
 }
 
+func (s *Shapes) whole() []keyring.Digest { return append([]keyring.Digest{s.Exact}, s.AsWritten...) }
+
 // All returns each shape once.
 func (s *Shapes) All() []keyring.Digest {
-	all, seen := []keyring.Digest{s.Exact}, map[keyring.Digest]bool{}
+	all, seen := s.whole(), map[keyring.Digest]bool{}
 	for _, part := range s.Parts {
 		for _, shape := range part.Covering {
 			if !seen[shape] {

@@ -35,7 +35,7 @@ type subscriber struct {
 }
 
 // Subscribers are indexed by topic, so that an event costs nothing for those who cannot see it.
-// A topic is a viewer key, a bare connection's requester key, a session, or this one.
+// A topic is a viewer key, the requester key of an agent token or a bare connection, a session, or this one.
 const seesEverything = "everything"
 
 func sessionTopic(key string) string { return "session:" + key }
@@ -57,7 +57,7 @@ func (h *Hub) topicsOf(sub *subscriber) []string {
 // inboxTopics returns the topics of every inbox that might see a record. No subscriber has two of them.
 func inboxTopics(r *approval.Record) []string {
 	topics := append([]string{seesEverything}, r.Viewers()...)
-	if r.Requester.IsConnection() {
+	if r.Requester.IsConnection() || r.Requester.TokenID != "" {
 		topics = append(topics, r.Requester.Key())
 	}
 	slices.Sort(topics)
@@ -158,7 +158,7 @@ func (h *Hub) follows(sub *subscriber, r *approval.Record) bool {
 		return false
 	}
 	if sub.session == "" {
-		return r.Admits(sub.caller, access.Inbox, h.names)
+		return r.Admits(sub.caller, access.Inbox, h.names) || r.AskedBy(sub.caller)
 	}
 	return slices.Contains(r.Audience, sub.session) && r.Admits(sub.caller, access.Read, h.names)
 }

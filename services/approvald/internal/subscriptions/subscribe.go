@@ -72,11 +72,15 @@ func newSubscriber(caller *access.Caller, req *pb.SubscribeApprovalsRequest) (*s
 		return nil, fault.Invalid("session_key is blank")
 	case slices.Contains(words.List(req.Kinds), ""):
 		return nil, fault.Invalid("kinds holds an unknown value")
+	case session != "" && caller.Role == access.Agent:
+		return nil, fault.New(fault.Forbidden, "an agent token follows its own requests, and no session", "Leave session_key out.")
 	case session != "" && !caller.IsAdmin() && (caller.DeviceID == "" || caller.Runtime):
 		return nil, fault.New(fault.Forbidden, "following a session needs a paired device or an admin", "Connect with a device identity.")
 	}
 	kinds := slices.Compact(slices.Sorted(slices.Values(req.Kinds)))
-	return &subscriber{caller: caller, kinds: kinds, session: session, passive: req.Passive, notices: req.Notices, mailbox: newMailbox()}, nil
+	// An agent cannot answer, so its watching must not keep a request waiting.
+	passive := req.Passive || caller.Role == access.Agent
+	return &subscriber{caller: caller, kinds: kinds, session: session, passive: passive, notices: req.Notices, mailbox: newMailbox()}, nil
 }
 
 func (h *Hub) messageFor(sub *subscriber, ev *event) *pb.SubscribeApprovalsResponse {

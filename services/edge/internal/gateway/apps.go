@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"strings"
 	"unicode/utf8"
 
@@ -56,9 +57,14 @@ func (s *socket) requestedEvent(approval *approvaldv1.Approval) *legacyEntry {
 
 func bracketed(argv []string) string { return "[" + strings.Join(argv, "] [") + "]" }
 
+// descriptionOf is never empty, which gateway clients would refuse.
+func descriptionOf(plugin *approvaldv1.PluginPresentation) string {
+	return cmp.Or(plugin.GetDescription(), plugin.GetTitle())
+}
+
 // describeWithDetail adds the arguments and the detail, which the iPhone never shows, to the description.
 func describeWithDetail(plugin *approvaldv1.PluginPresentation) string {
-	description := plugin.GetDescription()
+	description := descriptionOf(plugin)
 	detail := strings.TrimSpace(unindented(plugin.GetArguments()) + "\n\n" + plugin.GetDetail())
 	if detail == "" {
 		return description

@@ -100,7 +100,7 @@ func requestOf(approval *approvaldv1.Approval) any {
 	}
 	if plugin := p.GetPlugin(); plugin != nil {
 		return &pluginRequest{
-			PluginID: wire.OrNull(plugin.GetPluginId()), Title: plugin.GetTitle(), Description: plugin.GetDescription(),
+			PluginID: wire.OrNull(plugin.GetPluginId()), Title: plugin.GetTitle(), Description: descriptionOf(plugin),
 			Detail: wire.OrNull(detailText(plugin)), Severity: severityOf(plugin), ToolName: wire.OrNull(plugin.GetToolName()),
 			requestContext: common,
 		}

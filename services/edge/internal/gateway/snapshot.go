@@ -118,7 +118,7 @@ func presentation(approval *approvaldv1.Approval) any {
 	}
 	if plugin := p.GetPlugin(); plugin != nil {
 		return &pluginPresentation{
-			Kind: words.Of(kindPlugin), Title: plugin.GetTitle(), Description: plugin.GetDescription(),
+			Kind: words.Of(kindPlugin), Title: plugin.GetTitle(), Description: descriptionOf(plugin),
 			Detail: detailText(plugin), Severity: severityOf(plugin),
 			PluginID: wire.OrNull(plugin.GetPluginId()), ToolName: wire.OrNull(plugin.GetToolName()),
 			Scope: shownScope(p.GetScope()), offer: offerOf(p),

@@ -10,6 +10,7 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -33,6 +34,7 @@ const (
 	strangerBodyBytes = 64 << 10
 	bodyTimeout       = 30 * time.Second
 	documentPath      = "/v1/openapi.json"
+	document3Path     = "/v1/openapi3.json"
 )
 
 var services = []func(context.Context, *runtime.ServeMux, *grpc.ClientConn) error{
@@ -72,12 +74,21 @@ func Handler(conn *grpc.ClientConn, basePath string, budget *unsent.Budget) (htt
 	if err != nil {
 		return nil, err
 	}
+	document3 := sync.OnceValues(func() ([]byte, error) { return openAPI3(basePath) })
 	return http.StripPrefix(basePath, boundWrites(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Cache-Control", "no-store")
 		w.Header().Set("X-Content-Type-Options", "nosniff")
-		if r.URL.Path == documentPath {
+		switch {
+		case r.URL.Path == documentPath:
 			http.ServeContent(w, r, documentPath, time.Time{}, bytes.NewReader(document))
-		} else if admit(w, r, conn) {
+		case r.URL.Path == document3Path:
+			content, err := document3()
+			if err != nil {
+				http.Error(w, err.Error(), http.StatusInternalServerError)
+				return
+			}
+			http.ServeContent(w, r, document3Path, time.Time{}, bytes.NewReader(content))
+		case admit(w, r, conn):
 			mux.ServeHTTP(w, r)
 		}
 	}), budget)), nil
