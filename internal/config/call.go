@@ -175,3 +175,6 @@ func (c *Call) namedHosts() []string {
 	}
 	return c.hosts
 }
+
+// IsWhole is false for a call that was recalled from a record or a grant, which keep only some of it.
+func (c *Call) IsWhole() bool { return c.Action != nil && !c.Recalled }

@@ -25,6 +25,7 @@ func (c *checker) all() error {
 		c.report(CheckChannelName(name), "channels", name)
 	}
 	c.reviewers()
+	c.groups()
 	for i := range c.config.Routes {
 		c.route(i)
 	}
@@ -66,13 +67,18 @@ func (c *checker) emptyEntries() {
 		}
 	}
 	for i, node := range written.Routes {
-		var route struct{ Match yaml.Node }
+		var route map[string]yaml.Node
 		c.report(node.Decode(&route), "routes", i)
 		switch {
 		case node.Tag == "!!null":
 			c.report(errors.New("a route is empty; fill it in or remove it"), "routes", i)
-		case route.Match.Tag == "!!null":
+		case route["match"].Tag == "!!null":
 			c.report(errors.New("match is empty; fill it in, or remove it to match any request"), "routes", i, "match")
+		}
+		for _, key := range []string{"approvals", "independent", "step_up"} {
+			if value := route[key]; value.Kind == yaml.ScalarNode && (value.Tag == "!!null" || strings.TrimSpace(value.Value) == "") {
+				c.report(fmt.Errorf("%s is empty; fill it in or remove it", key), "routes", i, key)
+			}
 		}
 	}
 }
@@ -119,14 +125,9 @@ func (c *checker) reviewers() {
 
 func (c *checker) route(index int) {
 	route := &c.config.Routes[index]
-	for i, written := range route.Reviewers {
-		name, err := ReviewerName(written)
-		c.report(err, "routes", index, "reviewers", i)
-		route.Reviewers[i] = name
-	}
-	for i, channel := range route.Channels {
-		c.report(c.knownChannel(channel), "routes", index, "channels", i)
-	}
+	c.audience(route.Reviewers, route.Channels, "routes", index)
+	c.escalation(index)
+	c.quorum(index)
 	c.match(&route.Match, "routes", index)
 }
 

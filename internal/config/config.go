@@ -11,6 +11,8 @@ import (
 type Config struct {
 	// Reviewers lists identities beside those that invites enrol, by lower-case name.
 	Reviewers map[string]Reviewer `yaml:"reviewers"`
+	// Groups holds each group's members, sorted. A list of reviewers names a group as "@name".
+	Groups map[string]List `yaml:"groups"`
 	// Channels is keyed by "<platform>" or "<platform>/<account>".
 	Channels map[string]Channel `yaml:"channels"`
 	Rules    []Rule             `yaml:"rules"`
@@ -50,7 +52,13 @@ type Route struct {
 	// Durable keeps the requests that can be kept across restarts.
 	Durable bool `yaml:"durable"`
 	// Grants, if false, keeps grants and allow rules off the route.
-	Grants *bool `yaml:"grants"`
+	Grants    *bool     `yaml:"grants"`
+	Approvals Approvals `yaml:"approvals"`
+	// Independent, if true, keeps those behind a request from giving even a single approval.
+	Independent *bool `yaml:"independent"`
+	// StepUp is StepUpPasskey or empty.
+	StepUp   string       `yaml:"step_up"`
+	Escalate []Escalation `yaml:"escalate"`
 }
 
 // Limits bounds what requesters can make approvald hold and do.
@@ -85,17 +93,27 @@ func Default() *Config {
 	return &Config{Audit: Audit{Keep: Duration(30 * 24 * time.Hour)}, Limits: Limits{Pending: 50_000, PendingPerRequester: 10_000, RequestsPerSecond: 10_000, StorageMiBPerDay: 100}}
 }
 
-// RouteFor returns the first route that matches a call, or nil.
+// RouteFor returns the first route that matches a call, or nil. An earlier one that only may match wins if it asks for more,
+// so that hiding a command does not get it past a quorum.
 func (c *Config) RouteFor(call *Call) *Route {
+	var strictest *Route
 	for i := range c.Routes {
-		if c.Routes[i].Match.Hits(call) == Sure {
-			return &c.Routes[i]
+		switch route := &c.Routes[i]; route.Match.Hits(call) {
+		case Sure:
+			if strictest.asksMoreThan(route) {
+				return strictest
+			}
+			return route
+		case Maybe:
+			if call.IsWhole() && route.asksMoreThan(strictest) {
+				strictest = route
+			}
 		}
 	}
-	return nil
+	return strictest
 }
 
-// UnsureRoutes returns the routes before that one which may match what cannot be seen of the call.
+// UnsureRoutes returns the routes before the first sure match which may match what cannot be seen of the call.
 func (c *Config) UnsureRoutes(call *Call) (routes []*Route) {
 	for i := range c.Routes {
 		switch c.Routes[i].Match.Hits(call) {
@@ -118,7 +136,9 @@ func (c *Config) BarsGrants(call *Call) bool {
 }
 
 // TakesGrants reports whether grants and allow rules apply on a route, which may be nil.
-func (r *Route) TakesGrants() bool { return r == nil || r.Grants == nil || *r.Grants }
+func (r *Route) TakesGrants() bool {
+	return r == nil || (r.Grants == nil || *r.Grants) && !r.HasQuorum()
+}
 
 // SplitChannel returns the platform and account of a channel's name. The account defaults to "default".
 func SplitChannel(name string) (platform, account string) {

@@ -78,7 +78,7 @@ func explain(err error) error {
 	message := strings.TrimPrefix(strings.TrimPrefix(err.Error(), "yaml: "), "unmarshal errors:\n  ")
 	for _, rule := range [][2]string{
 		{`field (\S+) not found in type \S+`, `there is no setting "$1" here; check its spelling and indentation`},
-		{`found character that cannot start any token`, "$0, such as a tab or a backtick; indent with spaces, and quote odd values"},
+		{`found character that cannot start any token`, "$0, such as a tab, a backtick or an @; indent with spaces, and quote odd values like \"@sre\""},
 		{`unknown anchor '(.*)' referenced`, `$0; put a pattern that starts with * in quotes`},
 		{`cannot unmarshal .* into bool`, "expected true or false"},
 		{`cannot unmarshal .* into int`, "expected a whole number"},

@@ -25,6 +25,10 @@ func (c *Config) Warnings(known Known) (warnings []Warning) {
 	warn := func(route int, nextStep, format string, args ...any) {
 		warnings = append(warnings, Warning{route, fmt.Sprintf(format, args...), nextStep})
 	}
+	enrolled := map[string]bool{}
+	for _, name := range known.Reviewers {
+		enrolled[name] = true
+	}
 	for i, route := range c.Routes {
 		number := i + 1
 		shadow := slices.IndexFunc(c.Routes[:i], func(earlier Route) bool { return earlier.Match.covers(route.Match) })
@@ -37,8 +41,9 @@ func (c *Config) Warnings(known Known) (warnings []Warning) {
 				warn(number, fmt.Sprintf("Check the spelling, or run `approvalctl token create %s`.", agent), "Route %d is for the agent %s, which no token has.", number, agent)
 			}
 		}
-		for _, name := range route.Reviewers {
-			if !slices.Contains(known.Reviewers, name) && !c.Reviewers[name].hasIdentity() {
+		reviewers, _ := route.Eventually()
+		for _, name := range c.People(reviewers) {
+			if !enrolled[name] && !c.Reviewers[name].hasIdentity() {
 				warn(number, fmt.Sprintf("Check the spelling, or run `approvalctl invite %s`.", name), "Route %d names %s, who has no browser or chat account.", number, name)
 			}
 		}

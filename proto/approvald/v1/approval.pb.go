@@ -550,8 +550,16 @@ type Approval struct {
 	Durable bool `protobuf:"varint,13,opt,name=durable,proto3" json:"durable,omitempty"`
 	// The words for each of presentation.risks, in that order and in every language.
 	RiskDescriptions []*RiskDescription `protobuf:"bytes,14,rep,name=risk_descriptions,json=riskDescriptions,proto3" json:"risk_descriptions,omitempty"`
-	unknownFields    protoimpl.UnknownFields
-	sizeCache        protoimpl.SizeCache
+	// Set if its route says who must allow it. Until enough have, the status stays pending: a vote is never an allow.
+	Quorum *Quorum `protobuf:"bytes,15,opt,name=quorum,proto3" json:"quorum,omitempty"`
+	// An allow needs a passkey, so it can be given only on the approval page.
+	StepUp bool `protobuf:"varint,16,opt,name=step_up,json=stepUp,proto3" json:"step_up,omitempty"`
+	// When reviewers or channels were last added because nobody had settled it.
+	EscalateTime *timestamppb.Timestamp `protobuf:"bytes,17,opt,name=escalate_time,json=escalateTime,proto3" json:"escalate_time,omitempty"`
+	// Grows with each change while it is pending. Of two pending snapshots, keep the one with the higher revision.
+	Revision      uint32 `protobuf:"varint,18,opt,name=revision,proto3" json:"revision,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Approval) Reset() {
@@ -682,6 +690,265 @@ func (x *Approval) GetRiskDescriptions() []*RiskDescription {
 	return nil
 }
 
+func (x *Approval) GetQuorum() *Quorum {
+	if x != nil {
+		return x.Quorum
+	}
+	return nil
+}
+
+func (x *Approval) GetStepUp() bool {
+	if x != nil {
+		return x.StepUp
+	}
+	return false
+}
+
+func (x *Approval) GetEscalateTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.EscalateTime
+	}
+	return nil
+}
+
+func (x *Approval) GetRevision() uint32 {
+	if x != nil {
+		return x.Revision
+	}
+	return 0
+}
+
+// How many distinct people must allow a request, and who has. One deny settles it.
+type Quorum struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Needed uint32                 `protobuf:"varint,1,opt,name=needed,proto3" json:"needed,omitempty"`
+	// How many of those places are filled. Fewer than there are votes, if some come from a group that has enough.
+	Counted uint32 `protobuf:"varint,2,opt,name=counted,proto3" json:"counted,omitempty"`
+	// Oldest first, one for each person.
+	Votes []*Vote `protobuf:"bytes,3,rep,name=votes,proto3" json:"votes,omitempty"`
+	// The places that only members of a group can fill, by name.
+	Groups []*GroupQuorum `protobuf:"bytes,4,rep,name=groups,proto3" json:"groups,omitempty"`
+	// Presentation.owner and Presentation.initiators cannot allow it.
+	Independent   bool `protobuf:"varint,5,opt,name=independent,proto3" json:"independent,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Quorum) Reset() {
+	*x = Quorum{}
+	mi := &file_approvald_v1_approval_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Quorum) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Quorum) ProtoMessage() {}
+
+func (x *Quorum) ProtoReflect() protoreflect.Message {
+	mi := &file_approvald_v1_approval_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Quorum.ProtoReflect.Descriptor instead.
+func (*Quorum) Descriptor() ([]byte, []int) {
+	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Quorum) GetNeeded() uint32 {
+	if x != nil {
+		return x.Needed
+	}
+	return 0
+}
+
+func (x *Quorum) GetCounted() uint32 {
+	if x != nil {
+		return x.Counted
+	}
+	return 0
+}
+
+func (x *Quorum) GetVotes() []*Vote {
+	if x != nil {
+		return x.Votes
+	}
+	return nil
+}
+
+func (x *Quorum) GetGroups() []*GroupQuorum {
+	if x != nil {
+		return x.Groups
+	}
+	return nil
+}
+
+func (x *Quorum) GetIndependent() bool {
+	if x != nil {
+		return x.Independent
+	}
+	return false
+}
+
+// One group's share of a Quorum.
+type GroupQuorum struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Group         string                 `protobuf:"bytes,1,opt,name=group,proto3" json:"group,omitempty"`
+	Needed        uint32                 `protobuf:"varint,2,opt,name=needed,proto3" json:"needed,omitempty"`
+	Counted       uint32                 `protobuf:"varint,3,opt,name=counted,proto3" json:"counted,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GroupQuorum) Reset() {
+	*x = GroupQuorum{}
+	mi := &file_approvald_v1_approval_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GroupQuorum) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GroupQuorum) ProtoMessage() {}
+
+func (x *GroupQuorum) ProtoReflect() protoreflect.Message {
+	mi := &file_approvald_v1_approval_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GroupQuorum.ProtoReflect.Descriptor instead.
+func (*GroupQuorum) Descriptor() ([]byte, []int) {
+	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *GroupQuorum) GetGroup() string {
+	if x != nil {
+		return x.Group
+	}
+	return ""
+}
+
+func (x *GroupQuorum) GetNeeded() uint32 {
+	if x != nil {
+		return x.Needed
+	}
+	return 0
+}
+
+func (x *GroupQuorum) GetCounted() uint32 {
+	if x != nil {
+		return x.Counted
+	}
+	return 0
+}
+
+// One person's allow.
+type Vote struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Empty on a session subscription, like surface and note.
+	Person string `protobuf:"bytes,1,opt,name=person,proto3" json:"person,omitempty"`
+	// As in Resolver.
+	Surface  string                 `protobuf:"bytes,2,opt,name=surface,proto3" json:"surface,omitempty"`
+	Note     string                 `protobuf:"bytes,3,opt,name=note,proto3" json:"note,omitempty"`
+	CastTime *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=cast_time,json=castTime,proto3" json:"cast_time,omitempty"`
+	// Set on a question that takes one. All votes have the same answer.
+	Answer *Answer `protobuf:"bytes,5,opt,name=answer,proto3" json:"answer,omitempty"`
+	// It was proven with a passkey.
+	Passkey       bool `protobuf:"varint,6,opt,name=passkey,proto3" json:"passkey,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Vote) Reset() {
+	*x = Vote{}
+	mi := &file_approvald_v1_approval_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Vote) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Vote) ProtoMessage() {}
+
+func (x *Vote) ProtoReflect() protoreflect.Message {
+	mi := &file_approvald_v1_approval_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Vote.ProtoReflect.Descriptor instead.
+func (*Vote) Descriptor() ([]byte, []int) {
+	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Vote) GetPerson() string {
+	if x != nil {
+		return x.Person
+	}
+	return ""
+}
+
+func (x *Vote) GetSurface() string {
+	if x != nil {
+		return x.Surface
+	}
+	return ""
+}
+
+func (x *Vote) GetNote() string {
+	if x != nil {
+		return x.Note
+	}
+	return ""
+}
+
+func (x *Vote) GetCastTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.CastTime
+	}
+	return nil
+}
+
+func (x *Vote) GetAnswer() *Answer {
+	if x != nil {
+		return x.Answer
+	}
+	return nil
+}
+
+func (x *Vote) GetPasskey() bool {
+	if x != nil {
+		return x.Passkey
+	}
+	return false
+}
+
 // Where another approval is. The fields are those of Approval.
 type ApprovalLink struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -694,7 +961,7 @@ type ApprovalLink struct {
 
 func (x *ApprovalLink) Reset() {
 	*x = ApprovalLink{}
-	mi := &file_approvald_v1_approval_proto_msgTypes[1]
+	mi := &file_approvald_v1_approval_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -706,7 +973,7 @@ func (x *ApprovalLink) String() string {
 func (*ApprovalLink) ProtoMessage() {}
 
 func (x *ApprovalLink) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_approval_proto_msgTypes[1]
+	mi := &file_approvald_v1_approval_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -719,7 +986,7 @@ func (x *ApprovalLink) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ApprovalLink.ProtoReflect.Descriptor instead.
 func (*ApprovalLink) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{1}
+	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *ApprovalLink) GetId() string {
@@ -770,7 +1037,7 @@ type Outcome struct {
 
 func (x *Outcome) Reset() {
 	*x = Outcome{}
-	mi := &file_approvald_v1_approval_proto_msgTypes[2]
+	mi := &file_approvald_v1_approval_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -782,7 +1049,7 @@ func (x *Outcome) String() string {
 func (*Outcome) ProtoMessage() {}
 
 func (x *Outcome) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_approval_proto_msgTypes[2]
+	mi := &file_approvald_v1_approval_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -795,7 +1062,7 @@ func (x *Outcome) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Outcome.ProtoReflect.Descriptor instead.
 func (*Outcome) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{2}
+	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Outcome) GetDecision() Decision {
@@ -884,7 +1151,7 @@ type Resolver struct {
 
 func (x *Resolver) Reset() {
 	*x = Resolver{}
-	mi := &file_approvald_v1_approval_proto_msgTypes[3]
+	mi := &file_approvald_v1_approval_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -896,7 +1163,7 @@ func (x *Resolver) String() string {
 func (*Resolver) ProtoMessage() {}
 
 func (x *Resolver) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_approval_proto_msgTypes[3]
+	mi := &file_approvald_v1_approval_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -909,7 +1176,7 @@ func (x *Resolver) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Resolver.ProtoReflect.Descriptor instead.
 func (*Resolver) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{3}
+	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Resolver) GetKind() ResolverKind {
@@ -952,7 +1219,7 @@ type Source struct {
 
 func (x *Source) Reset() {
 	*x = Source{}
-	mi := &file_approvald_v1_approval_proto_msgTypes[4]
+	mi := &file_approvald_v1_approval_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -964,7 +1231,7 @@ func (x *Source) String() string {
 func (*Source) ProtoMessage() {}
 
 func (x *Source) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_approval_proto_msgTypes[4]
+	mi := &file_approvald_v1_approval_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -977,7 +1244,7 @@ func (x *Source) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Source.ProtoReflect.Descriptor instead.
 func (*Source) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{4}
+	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Source) GetAgentId() string {
@@ -1028,14 +1295,18 @@ type Presentation struct {
 	AskReason   string                    `protobuf:"bytes,15,opt,name=ask_reason,json=askReason,proto3" json:"ask_reason,omitempty"`
 	Attachments []*AttachmentPresentation `protobuf:"bytes,21,rep,name=attachments,proto3" json:"attachments,omitempty"`
 	// The requester's claim about itself. Always show it as that.
-	Context       *RequesterContext `protobuf:"bytes,22,opt,name=context,proto3" json:"context,omitempty"`
+	Context *RequesterContext `protobuf:"bytes,22,opt,name=context,proto3" json:"context,omitempty"`
+	// The person whose token or device asked, if it is anybody's.
+	Owner string `protobuf:"bytes,30,opt,name=owner,proto3" json:"owner,omitempty"`
+	// The person on whose behalf the requester says that it asks or, for a job, those who are behind it.
+	Initiators    []string `protobuf:"bytes,31,rep,name=initiators,proto3" json:"initiators,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Presentation) Reset() {
 	*x = Presentation{}
-	mi := &file_approvald_v1_approval_proto_msgTypes[5]
+	mi := &file_approvald_v1_approval_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1047,7 +1318,7 @@ func (x *Presentation) String() string {
 func (*Presentation) ProtoMessage() {}
 
 func (x *Presentation) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_approval_proto_msgTypes[5]
+	mi := &file_approvald_v1_approval_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1060,7 +1331,7 @@ func (x *Presentation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Presentation.ProtoReflect.Descriptor instead.
 func (*Presentation) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{5}
+	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Presentation) GetKind() isPresentation_Kind {
@@ -1183,6 +1454,20 @@ func (x *Presentation) GetContext() *RequesterContext {
 	return nil
 }
 
+func (x *Presentation) GetOwner() string {
+	if x != nil {
+		return x.Owner
+	}
+	return ""
+}
+
+func (x *Presentation) GetInitiators() []string {
+	if x != nil {
+		return x.Initiators
+	}
+	return nil
+}
+
 type isPresentation_Kind interface {
 	isPresentation_Kind()
 }
@@ -1242,7 +1527,7 @@ type ExecPresentation struct {
 
 func (x *ExecPresentation) Reset() {
 	*x = ExecPresentation{}
-	mi := &file_approvald_v1_approval_proto_msgTypes[6]
+	mi := &file_approvald_v1_approval_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1254,7 +1539,7 @@ func (x *ExecPresentation) String() string {
 func (*ExecPresentation) ProtoMessage() {}
 
 func (x *ExecPresentation) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_approval_proto_msgTypes[6]
+	mi := &file_approvald_v1_approval_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1267,7 +1552,7 @@ func (x *ExecPresentation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExecPresentation.ProtoReflect.Descriptor instead.
 func (*ExecPresentation) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{6}
+	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *ExecPresentation) GetCommand() string {
@@ -1367,7 +1652,7 @@ type OpenPart struct {
 
 func (x *OpenPart) Reset() {
 	*x = OpenPart{}
-	mi := &file_approvald_v1_approval_proto_msgTypes[7]
+	mi := &file_approvald_v1_approval_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1379,7 +1664,7 @@ func (x *OpenPart) String() string {
 func (*OpenPart) ProtoMessage() {}
 
 func (x *OpenPart) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_approval_proto_msgTypes[7]
+	mi := &file_approvald_v1_approval_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1392,7 +1677,7 @@ func (x *OpenPart) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OpenPart.ProtoReflect.Descriptor instead.
 func (*OpenPart) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{7}
+	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *OpenPart) GetStart() int32 {
@@ -1429,7 +1714,7 @@ type Span struct {
 
 func (x *Span) Reset() {
 	*x = Span{}
-	mi := &file_approvald_v1_approval_proto_msgTypes[8]
+	mi := &file_approvald_v1_approval_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1441,7 +1726,7 @@ func (x *Span) String() string {
 func (*Span) ProtoMessage() {}
 
 func (x *Span) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_approval_proto_msgTypes[8]
+	mi := &file_approvald_v1_approval_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1454,7 +1739,7 @@ func (x *Span) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Span.ProtoReflect.Descriptor instead.
 func (*Span) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{8}
+	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Span) GetStart() int32 {
@@ -1496,7 +1781,7 @@ type PluginPresentation struct {
 
 func (x *PluginPresentation) Reset() {
 	*x = PluginPresentation{}
-	mi := &file_approvald_v1_approval_proto_msgTypes[9]
+	mi := &file_approvald_v1_approval_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1508,7 +1793,7 @@ func (x *PluginPresentation) String() string {
 func (*PluginPresentation) ProtoMessage() {}
 
 func (x *PluginPresentation) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_approval_proto_msgTypes[9]
+	mi := &file_approvald_v1_approval_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1521,7 +1806,7 @@ func (x *PluginPresentation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PluginPresentation.ProtoReflect.Descriptor instead.
 func (*PluginPresentation) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{9}
+	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *PluginPresentation) GetTitle() string {
@@ -1592,7 +1877,7 @@ type SystemAgentPresentation struct {
 
 func (x *SystemAgentPresentation) Reset() {
 	*x = SystemAgentPresentation{}
-	mi := &file_approvald_v1_approval_proto_msgTypes[10]
+	mi := &file_approvald_v1_approval_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1604,7 +1889,7 @@ func (x *SystemAgentPresentation) String() string {
 func (*SystemAgentPresentation) ProtoMessage() {}
 
 func (x *SystemAgentPresentation) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_approval_proto_msgTypes[10]
+	mi := &file_approvald_v1_approval_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1617,7 +1902,7 @@ func (x *SystemAgentPresentation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SystemAgentPresentation.ProtoReflect.Descriptor instead.
 func (*SystemAgentPresentation) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{10}
+	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *SystemAgentPresentation) GetTitle() string {
@@ -1657,7 +1942,7 @@ type RiskDescription struct {
 
 func (x *RiskDescription) Reset() {
 	*x = RiskDescription{}
-	mi := &file_approvald_v1_approval_proto_msgTypes[11]
+	mi := &file_approvald_v1_approval_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1669,7 +1954,7 @@ func (x *RiskDescription) String() string {
 func (*RiskDescription) ProtoMessage() {}
 
 func (x *RiskDescription) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_approval_proto_msgTypes[11]
+	mi := &file_approvald_v1_approval_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1682,7 +1967,7 @@ func (x *RiskDescription) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RiskDescription.ProtoReflect.Descriptor instead.
 func (*RiskDescription) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{11}
+	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *RiskDescription) GetRisk() Risk {
@@ -1732,7 +2017,7 @@ type GrantOffer struct {
 
 func (x *GrantOffer) Reset() {
 	*x = GrantOffer{}
-	mi := &file_approvald_v1_approval_proto_msgTypes[12]
+	mi := &file_approvald_v1_approval_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1744,7 +2029,7 @@ func (x *GrantOffer) String() string {
 func (*GrantOffer) ProtoMessage() {}
 
 func (x *GrantOffer) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_approval_proto_msgTypes[12]
+	mi := &file_approvald_v1_approval_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1757,7 +2042,7 @@ func (x *GrantOffer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GrantOffer.ProtoReflect.Descriptor instead.
 func (*GrantOffer) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{12}
+	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *GrantOffer) GetSession() bool {
@@ -1811,7 +2096,7 @@ type Suggestion struct {
 
 func (x *Suggestion) Reset() {
 	*x = Suggestion{}
-	mi := &file_approvald_v1_approval_proto_msgTypes[13]
+	mi := &file_approvald_v1_approval_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1823,7 +2108,7 @@ func (x *Suggestion) String() string {
 func (*Suggestion) ProtoMessage() {}
 
 func (x *Suggestion) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_approval_proto_msgTypes[13]
+	mi := &file_approvald_v1_approval_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1836,7 +2121,7 @@ func (x *Suggestion) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Suggestion.ProtoReflect.Descriptor instead.
 func (*Suggestion) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{13}
+	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Suggestion) GetSubjects() []string {
@@ -1884,7 +2169,7 @@ type QuestionPresentation struct {
 
 func (x *QuestionPresentation) Reset() {
 	*x = QuestionPresentation{}
-	mi := &file_approvald_v1_approval_proto_msgTypes[14]
+	mi := &file_approvald_v1_approval_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1896,7 +2181,7 @@ func (x *QuestionPresentation) String() string {
 func (*QuestionPresentation) ProtoMessage() {}
 
 func (x *QuestionPresentation) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_approval_proto_msgTypes[14]
+	mi := &file_approvald_v1_approval_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1909,7 +2194,7 @@ func (x *QuestionPresentation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use QuestionPresentation.ProtoReflect.Descriptor instead.
 func (*QuestionPresentation) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{14}
+	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *QuestionPresentation) GetTitle() string {
@@ -1969,7 +2254,7 @@ type Answer struct {
 
 func (x *Answer) Reset() {
 	*x = Answer{}
-	mi := &file_approvald_v1_approval_proto_msgTypes[15]
+	mi := &file_approvald_v1_approval_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1981,7 +2266,7 @@ func (x *Answer) String() string {
 func (*Answer) ProtoMessage() {}
 
 func (x *Answer) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_approval_proto_msgTypes[15]
+	mi := &file_approvald_v1_approval_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1994,7 +2279,7 @@ func (x *Answer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Answer.ProtoReflect.Descriptor instead.
 func (*Answer) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{15}
+	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Answer) GetChoices() []string {
@@ -2039,7 +2324,7 @@ type AttachmentPresentation struct {
 
 func (x *AttachmentPresentation) Reset() {
 	*x = AttachmentPresentation{}
-	mi := &file_approvald_v1_approval_proto_msgTypes[16]
+	mi := &file_approvald_v1_approval_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2051,7 +2336,7 @@ func (x *AttachmentPresentation) String() string {
 func (*AttachmentPresentation) ProtoMessage() {}
 
 func (x *AttachmentPresentation) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_approval_proto_msgTypes[16]
+	mi := &file_approvald_v1_approval_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2064,7 +2349,7 @@ func (x *AttachmentPresentation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AttachmentPresentation.ProtoReflect.Descriptor instead.
 func (*AttachmentPresentation) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{16}
+	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *AttachmentPresentation) GetName() string {
@@ -2133,7 +2418,7 @@ type Notice struct {
 
 func (x *Notice) Reset() {
 	*x = Notice{}
-	mi := &file_approvald_v1_approval_proto_msgTypes[17]
+	mi := &file_approvald_v1_approval_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2145,7 +2430,7 @@ func (x *Notice) String() string {
 func (*Notice) ProtoMessage() {}
 
 func (x *Notice) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_approval_proto_msgTypes[17]
+	mi := &file_approvald_v1_approval_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2158,7 +2443,7 @@ func (x *Notice) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Notice.ProtoReflect.Descriptor instead.
 func (*Notice) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{17}
+	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Notice) GetId() string {
@@ -2207,7 +2492,7 @@ var File_approvald_v1_approval_proto protoreflect.FileDescriptor
 
 const file_approvald_v1_approval_proto_rawDesc = "" +
 	"\n" +
-	"\x1bapprovald/v1/approval.proto\x12\fapprovald.v1\x1a\x19approvald/v1/action.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xfd\x04\n" +
+	"\x1bapprovald/v1/approval.proto\x12\fapprovald.v1\x1a\x19approvald/v1/action.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa1\x06\n" +
 	"\bApproval\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12&\n" +
 	"\x04kind\x18\x02 \x01(\x0e2\x12.approvald.v1.KindR\x04kind\x12,\n" +
@@ -2225,7 +2510,28 @@ const file_approvald_v1_approval_proto_rawDesc = "" +
 	"\tsuccessor\x18\v \x01(\v2\x1a.approvald.v1.ApprovalLinkR\tsuccessor\x12%\n" +
 	"\x0epredecessor_id\x18\f \x01(\tR\rpredecessorId\x12\x18\n" +
 	"\adurable\x18\r \x01(\bR\adurable\x12J\n" +
-	"\x11risk_descriptions\x18\x0e \x03(\v2\x1d.approvald.v1.RiskDescriptionR\x10riskDescriptions\"K\n" +
+	"\x11risk_descriptions\x18\x0e \x03(\v2\x1d.approvald.v1.RiskDescriptionR\x10riskDescriptions\x12,\n" +
+	"\x06quorum\x18\x0f \x01(\v2\x14.approvald.v1.QuorumR\x06quorum\x12\x17\n" +
+	"\astep_up\x18\x10 \x01(\bR\x06stepUp\x12?\n" +
+	"\rescalate_time\x18\x11 \x01(\v2\x1a.google.protobuf.TimestampR\fescalateTime\x12\x1a\n" +
+	"\brevision\x18\x12 \x01(\rR\brevision\"\xb9\x01\n" +
+	"\x06Quorum\x12\x16\n" +
+	"\x06needed\x18\x01 \x01(\rR\x06needed\x12\x18\n" +
+	"\acounted\x18\x02 \x01(\rR\acounted\x12(\n" +
+	"\x05votes\x18\x03 \x03(\v2\x12.approvald.v1.VoteR\x05votes\x121\n" +
+	"\x06groups\x18\x04 \x03(\v2\x19.approvald.v1.GroupQuorumR\x06groups\x12 \n" +
+	"\vindependent\x18\x05 \x01(\bR\vindependent\"U\n" +
+	"\vGroupQuorum\x12\x14\n" +
+	"\x05group\x18\x01 \x01(\tR\x05group\x12\x16\n" +
+	"\x06needed\x18\x02 \x01(\rR\x06needed\x12\x18\n" +
+	"\acounted\x18\x03 \x01(\rR\acounted\"\xcd\x01\n" +
+	"\x04Vote\x12\x16\n" +
+	"\x06person\x18\x01 \x01(\tR\x06person\x12\x18\n" +
+	"\asurface\x18\x02 \x01(\tR\asurface\x12\x12\n" +
+	"\x04note\x18\x03 \x01(\tR\x04note\x127\n" +
+	"\tcast_time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\bcastTime\x12,\n" +
+	"\x06answer\x18\x05 \x01(\v2\x14.approvald.v1.AnswerR\x06answer\x12\x18\n" +
+	"\apasskey\x18\x06 \x01(\bR\apasskey\"K\n" +
 	"\fApprovalLink\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x19\n" +
 	"\burl_path\x18\x02 \x01(\tR\aurlPath\x12\x10\n" +
@@ -2250,7 +2556,7 @@ const file_approvald_v1_approval_proto_rawDesc = "" +
 	"\bagent_id\x18\x01 \x01(\tR\aagentId\x12\x1f\n" +
 	"\vsession_key\x18\x02 \x01(\tR\n" +
 	"sessionKey\x12)\n" +
-	"\x05trace\x18\x03 \x01(\v2\x13.approvald.v1.TraceR\x05trace\"\x8c\x06\n" +
+	"\x05trace\x18\x03 \x01(\v2\x13.approvald.v1.TraceR\x05trace\"\xc2\x06\n" +
 	"\fPresentation\x124\n" +
 	"\x04exec\x18\x01 \x01(\v2\x1e.approvald.v1.ExecPresentationH\x00R\x04exec\x12:\n" +
 	"\x06plugin\x18\x02 \x01(\v2 .approvald.v1.PluginPresentationH\x00R\x06plugin\x12J\n" +
@@ -2269,7 +2575,11 @@ const file_approvald_v1_approval_proto_rawDesc = "" +
 	"\n" +
 	"ask_reason\x18\x0f \x01(\tR\taskReason\x12F\n" +
 	"\vattachments\x18\x15 \x03(\v2$.approvald.v1.AttachmentPresentationR\vattachments\x128\n" +
-	"\acontext\x18\x16 \x01(\v2\x1e.approvald.v1.RequesterContextR\acontextB\x06\n" +
+	"\acontext\x18\x16 \x01(\v2\x1e.approvald.v1.RequesterContextR\acontext\x12\x14\n" +
+	"\x05owner\x18\x1e \x01(\tR\x05owner\x12\x1e\n" +
+	"\n" +
+	"initiators\x18\x1f \x03(\tR\n" +
+	"initiatorsB\x06\n" +
 	"\x04kind\"\x80\x03\n" +
 	"\x10ExecPresentation\x12\x18\n" +
 	"\acommand\x18\x01 \x01(\tR\acommand\x12(\n" +
@@ -2437,7 +2747,7 @@ func file_approvald_v1_approval_proto_rawDescGZIP() []byte {
 }
 
 var file_approvald_v1_approval_proto_enumTypes = make([]protoimpl.EnumInfo, 7)
-var file_approvald_v1_approval_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
+var file_approvald_v1_approval_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
 var file_approvald_v1_approval_proto_goTypes = []any{
 	(Kind)(0),                       // 0: approvald.v1.Kind
 	(Status)(0),                     // 1: approvald.v1.Status
@@ -2447,74 +2757,83 @@ var file_approvald_v1_approval_proto_goTypes = []any{
 	(SpanRole)(0),                   // 5: approvald.v1.SpanRole
 	(Risk)(0),                       // 6: approvald.v1.Risk
 	(*Approval)(nil),                // 7: approvald.v1.Approval
-	(*ApprovalLink)(nil),            // 8: approvald.v1.ApprovalLink
-	(*Outcome)(nil),                 // 9: approvald.v1.Outcome
-	(*Resolver)(nil),                // 10: approvald.v1.Resolver
-	(*Source)(nil),                  // 11: approvald.v1.Source
-	(*Presentation)(nil),            // 12: approvald.v1.Presentation
-	(*ExecPresentation)(nil),        // 13: approvald.v1.ExecPresentation
-	(*OpenPart)(nil),                // 14: approvald.v1.OpenPart
-	(*Span)(nil),                    // 15: approvald.v1.Span
-	(*PluginPresentation)(nil),      // 16: approvald.v1.PluginPresentation
-	(*SystemAgentPresentation)(nil), // 17: approvald.v1.SystemAgentPresentation
-	(*RiskDescription)(nil),         // 18: approvald.v1.RiskDescription
-	(*GrantOffer)(nil),              // 19: approvald.v1.GrantOffer
-	(*Suggestion)(nil),              // 20: approvald.v1.Suggestion
-	(*QuestionPresentation)(nil),    // 21: approvald.v1.QuestionPresentation
-	(*Answer)(nil),                  // 22: approvald.v1.Answer
-	(*AttachmentPresentation)(nil),  // 23: approvald.v1.AttachmentPresentation
-	(*Notice)(nil),                  // 24: approvald.v1.Notice
-	(*timestamppb.Timestamp)(nil),   // 25: google.protobuf.Timestamp
-	(*Trace)(nil),                   // 26: approvald.v1.Trace
-	(*structpb.Struct)(nil),         // 27: google.protobuf.Struct
-	(*RequesterContext)(nil),        // 28: approvald.v1.RequesterContext
-	(*ExecPolicy)(nil),              // 29: approvald.v1.ExecPolicy
-	(Severity)(0),                   // 30: approvald.v1.Severity
-	(*Choice)(nil),                  // 31: approvald.v1.Choice
+	(*Quorum)(nil),                  // 8: approvald.v1.Quorum
+	(*GroupQuorum)(nil),             // 9: approvald.v1.GroupQuorum
+	(*Vote)(nil),                    // 10: approvald.v1.Vote
+	(*ApprovalLink)(nil),            // 11: approvald.v1.ApprovalLink
+	(*Outcome)(nil),                 // 12: approvald.v1.Outcome
+	(*Resolver)(nil),                // 13: approvald.v1.Resolver
+	(*Source)(nil),                  // 14: approvald.v1.Source
+	(*Presentation)(nil),            // 15: approvald.v1.Presentation
+	(*ExecPresentation)(nil),        // 16: approvald.v1.ExecPresentation
+	(*OpenPart)(nil),                // 17: approvald.v1.OpenPart
+	(*Span)(nil),                    // 18: approvald.v1.Span
+	(*PluginPresentation)(nil),      // 19: approvald.v1.PluginPresentation
+	(*SystemAgentPresentation)(nil), // 20: approvald.v1.SystemAgentPresentation
+	(*RiskDescription)(nil),         // 21: approvald.v1.RiskDescription
+	(*GrantOffer)(nil),              // 22: approvald.v1.GrantOffer
+	(*Suggestion)(nil),              // 23: approvald.v1.Suggestion
+	(*QuestionPresentation)(nil),    // 24: approvald.v1.QuestionPresentation
+	(*Answer)(nil),                  // 25: approvald.v1.Answer
+	(*AttachmentPresentation)(nil),  // 26: approvald.v1.AttachmentPresentation
+	(*Notice)(nil),                  // 27: approvald.v1.Notice
+	(*timestamppb.Timestamp)(nil),   // 28: google.protobuf.Timestamp
+	(*Trace)(nil),                   // 29: approvald.v1.Trace
+	(*structpb.Struct)(nil),         // 30: google.protobuf.Struct
+	(*RequesterContext)(nil),        // 31: approvald.v1.RequesterContext
+	(*ExecPolicy)(nil),              // 32: approvald.v1.ExecPolicy
+	(Severity)(0),                   // 33: approvald.v1.Severity
+	(*Choice)(nil),                  // 34: approvald.v1.Choice
 }
 var file_approvald_v1_approval_proto_depIdxs = []int32{
 	0,  // 0: approvald.v1.Approval.kind:type_name -> approvald.v1.Kind
 	1,  // 1: approvald.v1.Approval.status:type_name -> approvald.v1.Status
-	12, // 2: approvald.v1.Approval.presentation:type_name -> approvald.v1.Presentation
-	25, // 3: approvald.v1.Approval.create_time:type_name -> google.protobuf.Timestamp
-	25, // 4: approvald.v1.Approval.expire_time:type_name -> google.protobuf.Timestamp
-	9,  // 5: approvald.v1.Approval.outcome:type_name -> approvald.v1.Outcome
-	11, // 6: approvald.v1.Approval.source:type_name -> approvald.v1.Source
-	8,  // 7: approvald.v1.Approval.successor:type_name -> approvald.v1.ApprovalLink
-	18, // 8: approvald.v1.Approval.risk_descriptions:type_name -> approvald.v1.RiskDescription
-	2,  // 9: approvald.v1.Outcome.decision:type_name -> approvald.v1.Decision
-	3,  // 10: approvald.v1.Outcome.reason:type_name -> approvald.v1.Reason
-	25, // 11: approvald.v1.Outcome.resolve_time:type_name -> google.protobuf.Timestamp
-	10, // 12: approvald.v1.Outcome.resolver:type_name -> approvald.v1.Resolver
-	25, // 13: approvald.v1.Outcome.consume_time:type_name -> google.protobuf.Timestamp
-	22, // 14: approvald.v1.Outcome.answer:type_name -> approvald.v1.Answer
-	4,  // 15: approvald.v1.Resolver.kind:type_name -> approvald.v1.ResolverKind
-	26, // 16: approvald.v1.Source.trace:type_name -> approvald.v1.Trace
-	13, // 17: approvald.v1.Presentation.exec:type_name -> approvald.v1.ExecPresentation
-	16, // 18: approvald.v1.Presentation.plugin:type_name -> approvald.v1.PluginPresentation
-	17, // 19: approvald.v1.Presentation.system_agent:type_name -> approvald.v1.SystemAgentPresentation
-	21, // 20: approvald.v1.Presentation.question:type_name -> approvald.v1.QuestionPresentation
-	2,  // 21: approvald.v1.Presentation.decisions:type_name -> approvald.v1.Decision
-	6,  // 22: approvald.v1.Presentation.risks:type_name -> approvald.v1.Risk
-	27, // 23: approvald.v1.Presentation.scope:type_name -> google.protobuf.Struct
-	19, // 24: approvald.v1.Presentation.grant_offer:type_name -> approvald.v1.GrantOffer
-	23, // 25: approvald.v1.Presentation.attachments:type_name -> approvald.v1.AttachmentPresentation
-	28, // 26: approvald.v1.Presentation.context:type_name -> approvald.v1.RequesterContext
-	15, // 27: approvald.v1.ExecPresentation.spans:type_name -> approvald.v1.Span
-	29, // 28: approvald.v1.ExecPresentation.policy:type_name -> approvald.v1.ExecPolicy
-	14, // 29: approvald.v1.ExecPresentation.open_parts:type_name -> approvald.v1.OpenPart
-	5,  // 30: approvald.v1.Span.role:type_name -> approvald.v1.SpanRole
-	30, // 31: approvald.v1.PluginPresentation.severity:type_name -> approvald.v1.Severity
-	6,  // 32: approvald.v1.RiskDescription.risk:type_name -> approvald.v1.Risk
-	20, // 33: approvald.v1.GrantOffer.suggestion:type_name -> approvald.v1.Suggestion
-	31, // 34: approvald.v1.QuestionPresentation.choices:type_name -> approvald.v1.Choice
-	28, // 35: approvald.v1.Notice.context:type_name -> approvald.v1.RequesterContext
-	25, // 36: approvald.v1.Notice.create_time:type_name -> google.protobuf.Timestamp
-	37, // [37:37] is the sub-list for method output_type
-	37, // [37:37] is the sub-list for method input_type
-	37, // [37:37] is the sub-list for extension type_name
-	37, // [37:37] is the sub-list for extension extendee
-	0,  // [0:37] is the sub-list for field type_name
+	15, // 2: approvald.v1.Approval.presentation:type_name -> approvald.v1.Presentation
+	28, // 3: approvald.v1.Approval.create_time:type_name -> google.protobuf.Timestamp
+	28, // 4: approvald.v1.Approval.expire_time:type_name -> google.protobuf.Timestamp
+	12, // 5: approvald.v1.Approval.outcome:type_name -> approvald.v1.Outcome
+	14, // 6: approvald.v1.Approval.source:type_name -> approvald.v1.Source
+	11, // 7: approvald.v1.Approval.successor:type_name -> approvald.v1.ApprovalLink
+	21, // 8: approvald.v1.Approval.risk_descriptions:type_name -> approvald.v1.RiskDescription
+	8,  // 9: approvald.v1.Approval.quorum:type_name -> approvald.v1.Quorum
+	28, // 10: approvald.v1.Approval.escalate_time:type_name -> google.protobuf.Timestamp
+	10, // 11: approvald.v1.Quorum.votes:type_name -> approvald.v1.Vote
+	9,  // 12: approvald.v1.Quorum.groups:type_name -> approvald.v1.GroupQuorum
+	28, // 13: approvald.v1.Vote.cast_time:type_name -> google.protobuf.Timestamp
+	25, // 14: approvald.v1.Vote.answer:type_name -> approvald.v1.Answer
+	2,  // 15: approvald.v1.Outcome.decision:type_name -> approvald.v1.Decision
+	3,  // 16: approvald.v1.Outcome.reason:type_name -> approvald.v1.Reason
+	28, // 17: approvald.v1.Outcome.resolve_time:type_name -> google.protobuf.Timestamp
+	13, // 18: approvald.v1.Outcome.resolver:type_name -> approvald.v1.Resolver
+	28, // 19: approvald.v1.Outcome.consume_time:type_name -> google.protobuf.Timestamp
+	25, // 20: approvald.v1.Outcome.answer:type_name -> approvald.v1.Answer
+	4,  // 21: approvald.v1.Resolver.kind:type_name -> approvald.v1.ResolverKind
+	29, // 22: approvald.v1.Source.trace:type_name -> approvald.v1.Trace
+	16, // 23: approvald.v1.Presentation.exec:type_name -> approvald.v1.ExecPresentation
+	19, // 24: approvald.v1.Presentation.plugin:type_name -> approvald.v1.PluginPresentation
+	20, // 25: approvald.v1.Presentation.system_agent:type_name -> approvald.v1.SystemAgentPresentation
+	24, // 26: approvald.v1.Presentation.question:type_name -> approvald.v1.QuestionPresentation
+	2,  // 27: approvald.v1.Presentation.decisions:type_name -> approvald.v1.Decision
+	6,  // 28: approvald.v1.Presentation.risks:type_name -> approvald.v1.Risk
+	30, // 29: approvald.v1.Presentation.scope:type_name -> google.protobuf.Struct
+	22, // 30: approvald.v1.Presentation.grant_offer:type_name -> approvald.v1.GrantOffer
+	26, // 31: approvald.v1.Presentation.attachments:type_name -> approvald.v1.AttachmentPresentation
+	31, // 32: approvald.v1.Presentation.context:type_name -> approvald.v1.RequesterContext
+	18, // 33: approvald.v1.ExecPresentation.spans:type_name -> approvald.v1.Span
+	32, // 34: approvald.v1.ExecPresentation.policy:type_name -> approvald.v1.ExecPolicy
+	17, // 35: approvald.v1.ExecPresentation.open_parts:type_name -> approvald.v1.OpenPart
+	5,  // 36: approvald.v1.Span.role:type_name -> approvald.v1.SpanRole
+	33, // 37: approvald.v1.PluginPresentation.severity:type_name -> approvald.v1.Severity
+	6,  // 38: approvald.v1.RiskDescription.risk:type_name -> approvald.v1.Risk
+	23, // 39: approvald.v1.GrantOffer.suggestion:type_name -> approvald.v1.Suggestion
+	34, // 40: approvald.v1.QuestionPresentation.choices:type_name -> approvald.v1.Choice
+	31, // 41: approvald.v1.Notice.context:type_name -> approvald.v1.RequesterContext
+	28, // 42: approvald.v1.Notice.create_time:type_name -> google.protobuf.Timestamp
+	43, // [43:43] is the sub-list for method output_type
+	43, // [43:43] is the sub-list for method input_type
+	43, // [43:43] is the sub-list for extension type_name
+	43, // [43:43] is the sub-list for extension extendee
+	0,  // [0:43] is the sub-list for field type_name
 }
 
 func init() { file_approvald_v1_approval_proto_init() }
@@ -2523,7 +2842,7 @@ func file_approvald_v1_approval_proto_init() {
 		return
 	}
 	file_approvald_v1_action_proto_init()
-	file_approvald_v1_approval_proto_msgTypes[5].OneofWrappers = []any{
+	file_approvald_v1_approval_proto_msgTypes[8].OneofWrappers = []any{
 		(*Presentation_Exec)(nil),
 		(*Presentation_Plugin)(nil),
 		(*Presentation_SystemAgent)(nil),
@@ -2535,7 +2854,7 @@ func file_approvald_v1_approval_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_approvald_v1_approval_proto_rawDesc), len(file_approvald_v1_approval_proto_rawDesc)),
 			NumEnums:      7,
-			NumMessages:   18,
+			NumMessages:   21,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -111,7 +111,10 @@ type RequestApprovalRequest struct {
 	AskAgain bool `protobuf:"varint,12,opt,name=ask_again,json=askAgain,proto3" json:"ask_again,omitempty"`
 	// Keep the request, and its unused allow, when approvald restarts. Its route can say so too.
 	// Refused for a run on a node, and over the gateway's WebSocket.
-	Durable       bool `protobuf:"varint,13,opt,name=durable,proto3" json:"durable,omitempty"`
+	Durable bool `protobuf:"varint,13,opt,name=durable,proto3" json:"durable,omitempty"`
+	// The person on whose behalf this is asked, by their reviewer's name, in at most 256 bytes. Reviewers see it, and
+	// where the route needs independent people, that person's allow does not count.
+	Initiator     string `protobuf:"bytes,14,opt,name=initiator,proto3" json:"initiator,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -235,6 +238,13 @@ func (x *RequestApprovalRequest) GetDurable() bool {
 		return x.Durable
 	}
 	return false
+}
+
+func (x *RequestApprovalRequest) GetInitiator() string {
+	if x != nil {
+		return x.Initiator
+	}
+	return ""
 }
 
 // By default a request goes to everyone who may review it, and is denied at once if nobody can be reached.
@@ -558,7 +568,9 @@ type WaitApprovalRequest struct {
 	// Unset waits until the approval is settled.
 	Timeout *durationpb.Duration `protobuf:"bytes,2,opt,name=timeout,proto3" json:"timeout,omitempty"`
 	// If set, an approval of another kind is NOT_FOUND.
-	Kind          Kind `protobuf:"varint,3,opt,name=kind,proto3,enum=approvald.v1.Kind" json:"kind,omitempty"`
+	Kind Kind `protobuf:"varint,3,opt,name=kind,proto3,enum=approvald.v1.Kind" json:"kind,omitempty"`
+	// If set, also return once the approval's revision is above this, as after a vote.
+	AfterRevision *uint32 `protobuf:"varint,4,opt,name=after_revision,json=afterRevision,proto3,oneof" json:"after_revision,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -612,6 +624,13 @@ func (x *WaitApprovalRequest) GetKind() Kind {
 		return x.Kind
 	}
 	return Kind_KIND_UNSPECIFIED
+}
+
+func (x *WaitApprovalRequest) GetAfterRevision() uint32 {
+	if x != nil && x.AfterRevision != nil {
+		return *x.AfterRevision
+	}
+	return 0
 }
 
 type WaitApprovalResponse struct {
@@ -773,7 +792,9 @@ type ResolveApprovalResponse struct {
 	Applied  bool      `protobuf:"varint,1,opt,name=applied,proto3" json:"applied,omitempty"`
 	Approval *Approval `protobuf:"bytes,2,opt,name=approval,proto3" json:"approval,omitempty"`
 	// The note was recorded with *** in place of something that looked like a secret. Tell its writer.
-	NoteMasked    bool `protobuf:"varint,3,opt,name=note_masked,json=noteMasked,proto3" json:"note_masked,omitempty"`
+	NoteMasked bool `protobuf:"varint,3,opt,name=note_masked,json=noteMasked,proto3" json:"note_masked,omitempty"`
+	// The allow stands as a vote, and the approval waits for more. applied is false.
+	Voted         bool `protobuf:"varint,4,opt,name=voted,proto3" json:"voted,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -825,6 +846,13 @@ func (x *ResolveApprovalResponse) GetApproval() *Approval {
 func (x *ResolveApprovalResponse) GetNoteMasked() bool {
 	if x != nil {
 		return x.NoteMasked
+	}
+	return false
+}
+
+func (x *ResolveApprovalResponse) GetVoted() bool {
+	if x != nil {
+		return x.Voted
 	}
 	return false
 }
@@ -1435,7 +1463,9 @@ type SubscribeApprovalsRequest struct {
 	// Leave the replay empty and truncated, for a client that lists by itself.
 	SkipReplay bool `protobuf:"varint,5,opt,name=skip_replay,json=skipReplay,proto3" json:"skip_replay,omitempty"`
 	// Also send notices. They are not replayed.
-	Notices       bool `protobuf:"varint,20,opt,name=notices,proto3" json:"notices,omitempty"`
+	Notices bool `protobuf:"varint,20,opt,name=notices,proto3" json:"notices,omitempty"`
+	// Also send an approval again when it changes and stays pending, as after a vote. Those events are quiet.
+	Updates       bool `protobuf:"varint,21,opt,name=updates,proto3" json:"updates,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1508,6 +1538,13 @@ func (x *SubscribeApprovalsRequest) GetSkipReplay() bool {
 func (x *SubscribeApprovalsRequest) GetNotices() bool {
 	if x != nil {
 		return x.Notices
+	}
+	return false
+}
+
+func (x *SubscribeApprovalsRequest) GetUpdates() bool {
+	if x != nil {
+		return x.Updates
 	}
 	return false
 }
@@ -1685,14 +1722,14 @@ func (x *Replay) GetServerTime() *timestamppb.Timestamp {
 	return nil
 }
 
-// An approval that has become pending or has been settled.
+// An approval that has become pending for this caller, has been settled or, if updates were asked for, has changed.
 type ApprovalEvent struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// On a session subscription it has neither source nor resolver.
 	Approval *Approval `protobuf:"bytes,1,opt,name=approval,proto3" json:"approval,omitempty"`
 	// On a session subscription, the session that asked: the followed one or a descendant.
 	SourceSessionKey string `protobuf:"bytes,2,opt,name=source_session_key,json=sourceSessionKey,proto3" json:"source_session_key,omitempty"`
-	// Do not notify: delivery is suppressed, or this very connection asked.
+	// Do not notify: delivery is suppressed, this very connection asked, or it is an update.
 	Quiet         bool `protobuf:"varint,3,opt,name=quiet,proto3" json:"quiet,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -2011,7 +2048,7 @@ var File_approvald_v1_approval_service_proto protoreflect.FileDescriptor
 
 const file_approvald_v1_approval_service_proto_rawDesc = "" +
 	"\n" +
-	"#approvald/v1/approval_service.proto\x12\fapprovald.v1\x1a\x19approvald/v1/action.proto\x1a\x1bapprovald/v1/approval.proto\x1a\x18approvald/v1/grant.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xbe\x04\n" +
+	"#approvald/v1/approval_service.proto\x12\fapprovald.v1\x1a\x19approvald/v1/action.proto\x1a\x1bapprovald/v1/approval.proto\x1a\x18approvald/v1/grant.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xdc\x04\n" +
 	"\x16RequestApprovalRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12,\n" +
 	"\x06action\x18\x02 \x01(\v2\x14.approvald.v1.ActionR\x06action\x123\n" +
@@ -2027,7 +2064,8 @@ const file_approvald_v1_approval_service_proto_rawDesc = "" +
 	" \x01(\bR\x10ignoresAllowNote\x122\n" +
 	"\x15withdraw_if_abandoned\x18\v \x01(\bR\x13withdrawIfAbandoned\x12\x1b\n" +
 	"\task_again\x18\f \x01(\bR\baskAgain\x12\x18\n" +
-	"\adurable\x18\r \x01(\bR\adurable\"\x9f\x01\n" +
+	"\adurable\x18\r \x01(\bR\adurable\x12\x1c\n" +
+	"\tinitiator\x18\x0e \x01(\tR\tinitiator\"\x9f\x01\n" +
 	"\x0fDeliveryOptions\x120\n" +
 	"\x14requester_shows_link\x18\x01 \x01(\bR\x12requesterShowsLink\x12\x1f\n" +
 	"\vwaive_route\x18\x02 \x01(\bR\n" +
@@ -2050,11 +2088,13 @@ const file_approvald_v1_approval_service_proto_rawDesc = "" +
 	"\x06sender\x18\x03 \x01(\v2\x18.approvald.v1.ChatSenderR\x06sender\x12\x1b\n" +
 	"\tmatch_ref\x18\x04 \x01(\bR\bmatchRef\"I\n" +
 	"\x13GetApprovalResponse\x122\n" +
-	"\bapproval\x18\x01 \x01(\v2\x16.approvald.v1.ApprovalR\bapproval\"\x82\x01\n" +
+	"\bapproval\x18\x01 \x01(\v2\x16.approvald.v1.ApprovalR\bapproval\"\xc1\x01\n" +
 	"\x13WaitApprovalRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x123\n" +
 	"\atimeout\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\atimeout\x12&\n" +
-	"\x04kind\x18\x03 \x01(\x0e2\x12.approvald.v1.KindR\x04kind\"J\n" +
+	"\x04kind\x18\x03 \x01(\x0e2\x12.approvald.v1.KindR\x04kind\x12*\n" +
+	"\x0eafter_revision\x18\x04 \x01(\rH\x00R\rafterRevision\x88\x01\x01B\x11\n" +
+	"\x0f_after_revision\"J\n" +
 	"\x14WaitApprovalResponse\x122\n" +
 	"\bapproval\x18\x01 \x01(\v2\x16.approvald.v1.ApprovalR\bapproval\"\xd5\x02\n" +
 	"\x16ResolveApprovalRequest\x12\x0e\n" +
@@ -2065,12 +2105,13 @@ const file_approvald_v1_approval_service_proto_rawDesc = "" +
 	"\x05grant\x18\x05 \x01(\v2\x18.approvald.v1.GrantTermsR\x05grant\x120\n" +
 	"\x06sender\x18\x06 \x01(\v2\x18.approvald.v1.ChatSenderR\x06sender\x12,\n" +
 	"\x06answer\x18\x14 \x01(\v2\x14.approvald.v1.AnswerR\x06answer\x12+\n" +
-	"\x11passkey_assertion\x18\x1e \x01(\tR\x10passkeyAssertion\"\x88\x01\n" +
+	"\x11passkey_assertion\x18\x1e \x01(\tR\x10passkeyAssertion\"\x9e\x01\n" +
 	"\x17ResolveApprovalResponse\x12\x18\n" +
 	"\aapplied\x18\x01 \x01(\bR\aapplied\x122\n" +
 	"\bapproval\x18\x02 \x01(\v2\x16.approvald.v1.ApprovalR\bapproval\x12\x1f\n" +
 	"\vnote_masked\x18\x03 \x01(\bR\n" +
-	"noteMasked\"V\n" +
+	"noteMasked\x12\x14\n" +
+	"\x05voted\x18\x04 \x01(\bR\x05voted\"V\n" +
 	"\x16ConsumeApprovalRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12,\n" +
 	"\x06action\x18\x02 \x01(\v2\x14.approvald.v1.ActionR\x06action\"M\n" +
@@ -2111,7 +2152,7 @@ const file_approvald_v1_approval_service_proto_rawDesc = "" +
 	"sessionKey\"s\n" +
 	"\x13ListHistoryResponse\x124\n" +
 	"\tapprovals\x18\x01 \x03(\v2\x16.approvald.v1.ApprovalR\tapprovals\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xd6\x01\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xf0\x01\n" +
 	"\x19SubscribeApprovalsRequest\x12(\n" +
 	"\x05kinds\x18\x01 \x03(\x0e2\x12.approvald.v1.KindR\x05kinds\x12\x1f\n" +
 	"\vsession_key\x18\x02 \x01(\tR\n" +
@@ -2120,7 +2161,8 @@ const file_approvald_v1_approval_service_proto_rawDesc = "" +
 	"\apassive\x18\x04 \x01(\bR\apassive\x12\x1f\n" +
 	"\vskip_replay\x18\x05 \x01(\bR\n" +
 	"skipReplay\x12\x18\n" +
-	"\anotices\x18\x14 \x01(\bR\anotices\"\xbc\x01\n" +
+	"\anotices\x18\x14 \x01(\bR\anotices\x12\x18\n" +
+	"\aupdates\x18\x15 \x01(\bR\aupdates\"\xbc\x01\n" +
 	"\x1aSubscribeApprovalsResponse\x12.\n" +
 	"\x06replay\x18\x01 \x01(\v2\x14.approvald.v1.ReplayH\x00R\x06replay\x123\n" +
 	"\x05event\x18\x02 \x01(\v2\x1b.approvald.v1.ApprovalEventH\x00R\x05event\x12.\n" +
@@ -2315,6 +2357,7 @@ func file_approvald_v1_approval_service_proto_init() {
 	file_approvald_v1_action_proto_init()
 	file_approvald_v1_approval_proto_init()
 	file_approvald_v1_grant_proto_init()
+	file_approvald_v1_approval_service_proto_msgTypes[6].OneofWrappers = []any{}
 	file_approvald_v1_approval_service_proto_msgTypes[21].OneofWrappers = []any{
 		(*SubscribeApprovalsResponse_Replay)(nil),
 		(*SubscribeApprovalsResponse_Event)(nil),

@@ -49,6 +49,7 @@ type ApprovalServiceClient interface {
 	WaitApproval(ctx context.Context, in *WaitApprovalRequest, opts ...grpc.CallOption) (*WaitApprovalResponse, error)
 	// Answers. The first answer wins; a repeat or a rival succeeds with applied false and the winner.
 	// A wrong kind, a decision that is not on offer or an unknown field denies the approval.
+	// Where the approval has a quorum, an allow is one vote, and only the last one that is needed settles it.
 	// After an unclear failure, read the approval back rather than assume either outcome.
 	ResolveApproval(ctx context.Context, in *ResolveApprovalRequest, opts ...grpc.CallOption) (*ResolveApprovalResponse, error)
 	// Spends an allow just before acting on it. Only the requester can, with the action that was approved,
@@ -226,6 +227,7 @@ type ApprovalServiceServer interface {
 	WaitApproval(context.Context, *WaitApprovalRequest) (*WaitApprovalResponse, error)
 	// Answers. The first answer wins; a repeat or a rival succeeds with applied false and the winner.
 	// A wrong kind, a decision that is not on offer or an unknown field denies the approval.
+	// Where the approval has a quorum, an allow is one vote, and only the last one that is needed settles it.
 	// After an unclear failure, read the approval back rather than assume either outcome.
 	ResolveApproval(context.Context, *ResolveApprovalRequest) (*ResolveApprovalResponse, error)
 	// Spends an allow just before acting on it. Only the requester can, with the action that was approved,

@@ -94,6 +94,8 @@ type Card struct {
 	FallbackText string `protobuf:"bytes,6,opt,name=fallback_text,json=fallbackText,proto3" json:"fallback_text,omitempty"`
 	// The approval's state in one line of at most 160 characters. It may hold a reviewer's or a device's name.
 	Summary string `protobuf:"bytes,7,opt,name=summary,proto3" json:"summary,omitempty"`
+	// Set while it waits for several people, as in "1 of 2: ana". The parts and the summary say so too.
+	Progress string `protobuf:"bytes,8,opt,name=progress,proto3" json:"progress,omitempty"`
 	// Set, in place of approval, on the card of a TASK_STEP_NOTIFY.
 	Notice        *Notice `protobuf:"bytes,20,opt,name=notice,proto3" json:"notice,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -175,6 +177,13 @@ func (x *Card) GetFallbackText() string {
 func (x *Card) GetSummary() string {
 	if x != nil {
 		return x.Summary
+	}
+	return ""
+}
+
+func (x *Card) GetProgress() string {
+	if x != nil {
+		return x.Progress
 	}
 	return ""
 }
@@ -474,7 +483,7 @@ var File_approvald_v1_card_proto protoreflect.FileDescriptor
 
 const file_approvald_v1_card_proto_rawDesc = "" +
 	"\n" +
-	"\x17approvald/v1/card.proto\x12\fapprovald.v1\x1a\x1bapprovald/v1/approval.proto\"\xc6\x02\n" +
+	"\x17approvald/v1/card.proto\x12\fapprovald.v1\x1a\x1bapprovald/v1/approval.proto\"\xe2\x02\n" +
 	"\x04Card\x122\n" +
 	"\bapproval\x18\x01 \x01(\v2\x16.approvald.v1.ApprovalR\bapproval\x12%\n" +
 	"\x0eresolution_ref\x18\x02 \x01(\tR\rresolutionRef\x12\x14\n" +
@@ -482,7 +491,8 @@ const file_approvald_v1_card_proto_rawDesc = "" +
 	"\x05parts\x18\x04 \x03(\v2\x16.approvald.v1.CardPartR\x05parts\x122\n" +
 	"\abuttons\x18\x05 \x03(\v2\x18.approvald.v1.CardButtonR\abuttons\x12#\n" +
 	"\rfallback_text\x18\x06 \x01(\tR\ffallbackText\x12\x18\n" +
-	"\asummary\x18\a \x01(\tR\asummary\x12,\n" +
+	"\asummary\x18\a \x01(\tR\asummary\x12\x1a\n" +
+	"\bprogress\x18\b \x01(\tR\bprogress\x12,\n" +
 	"\x06notice\x18\x14 \x01(\v2\x14.approvald.v1.NoticeR\x06notice\"g\n" +
 	"\bCardPart\x12\x14\n" +
 	"\x05label\x18\x01 \x01(\tR\x05label\x12\x12\n" +

@@ -38,6 +38,9 @@ const (
 	TaskStep_TASK_STEP_REMIND TaskStep = 4
 	// Send a notice, whose card has no approval and no buttons, and report a receipt.
 	TaskStep_TASK_STEP_NOTIFY TaskStep = 5
+	// Make the sent card show this one, which is still pending and keeps its buttons, and report the same receipt.
+	// Its votes have changed. Send no new message.
+	TaskStep_TASK_STEP_UPDATE TaskStep = 6
 )
 
 // Enum value maps for TaskStep.
@@ -49,6 +52,7 @@ var (
 		3: "TASK_STEP_ANNOUNCE",
 		4: "TASK_STEP_REMIND",
 		5: "TASK_STEP_NOTIFY",
+		6: "TASK_STEP_UPDATE",
 	}
 	TaskStep_value = map[string]int32{
 		"TASK_STEP_UNSPECIFIED": 0,
@@ -57,6 +61,7 @@ var (
 		"TASK_STEP_ANNOUNCE":    3,
 		"TASK_STEP_REMIND":      4,
 		"TASK_STEP_NOTIFY":      5,
+		"TASK_STEP_UPDATE":      6,
 	}
 )
 
@@ -278,7 +283,9 @@ type AttachWorkerRequest struct {
 	// As in RenewLeaseRequest.
 	Problem string `protobuf:"bytes,6,opt,name=problem,proto3" json:"problem,omitempty"`
 	// It has yet to reach its platform, so it is listed but never made active. Attach again once it has.
-	Starting      bool `protobuf:"varint,7,opt,name=starting,proto3" json:"starting,omitempty"`
+	Starting bool `protobuf:"varint,7,opt,name=starting,proto3" json:"starting,omitempty"`
+	// It can edit a sent card, and wants TASK_STEP_UPDATE.
+	UpdatesCards  bool `protobuf:"varint,15,opt,name=updates_cards,json=updatesCards,proto3" json:"updates_cards,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -358,6 +365,13 @@ func (x *AttachWorkerRequest) GetProblem() string {
 func (x *AttachWorkerRequest) GetStarting() bool {
 	if x != nil {
 		return x.Starting
+	}
+	return false
+}
+
+func (x *AttachWorkerRequest) GetUpdatesCards() bool {
+	if x != nil {
+		return x.UpdatesCards
 	}
 	return false
 }
@@ -1635,7 +1649,7 @@ const file_approvald_v1_channel_proto_rawDesc = "" +
 	"\alocator\x18\x01 \x01(\tR\alocator\x12\x1f\n" +
 	"\vmessage_key\x18\x02 \x01(\tR\n" +
 	"messageKey\x12\x18\n" +
-	"\apartial\x18\x03 \x01(\bR\apartial\"\xee\x01\n" +
+	"\apartial\x18\x03 \x01(\bR\apartial\"\x93\x02\n" +
 	"\x13AttachWorkerRequest\x12\x1b\n" +
 	"\tworker_id\x18\x01 \x01(\tR\bworkerId\x12\x1a\n" +
 	"\bplatform\x18\x02 \x01(\tR\bplatform\x12\x1a\n" +
@@ -1643,7 +1657,8 @@ const file_approvald_v1_channel_proto_rawDesc = "" +
 	"\vdescription\x18\x04 \x01(\tR\vdescription\x12*\n" +
 	"\x11held_delivery_ids\x18\x05 \x03(\tR\x0fheldDeliveryIds\x12\x18\n" +
 	"\aproblem\x18\x06 \x01(\tR\aproblem\x12\x1a\n" +
-	"\bstarting\x18\a \x01(\bR\bstarting\"~\n" +
+	"\bstarting\x18\a \x01(\bR\bstarting\x12#\n" +
+	"\rupdates_cards\x18\x0f \x01(\bR\fupdatesCards\"~\n" +
 	"\x14AttachWorkerResponse\x121\n" +
 	"\x05lease\x18\x01 \x01(\v2\x19.approvald.v1.WorkerLeaseH\x00R\x05lease\x12(\n" +
 	"\x04task\x18\x02 \x01(\v2\x12.approvald.v1.TaskH\x00R\x04taskB\t\n" +
@@ -1729,14 +1744,15 @@ const file_approvald_v1_channel_proto_rawDesc = "" +
 	"\x06active\x18\x03 \x01(\bR\x06active\x12;\n" +
 	"\vattach_time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"attachTime\x12\x18\n" +
-	"\aproblem\x18\x05 \x01(\tR\aproblem*\x95\x01\n" +
+	"\aproblem\x18\x05 \x01(\tR\aproblem*\xab\x01\n" +
 	"\bTaskStep\x12\x19\n" +
 	"\x15TASK_STEP_UNSPECIFIED\x10\x00\x12\x12\n" +
 	"\x0eTASK_STEP_POST\x10\x01\x12\x16\n" +
 	"\x12TASK_STEP_FINALIZE\x10\x02\x12\x16\n" +
 	"\x12TASK_STEP_ANNOUNCE\x10\x03\x12\x14\n" +
 	"\x10TASK_STEP_REMIND\x10\x04\x12\x14\n" +
-	"\x10TASK_STEP_NOTIFY\x10\x05*\x7f\n" +
+	"\x10TASK_STEP_NOTIFY\x10\x05\x12\x14\n" +
+	"\x10TASK_STEP_UPDATE\x10\x06*\x7f\n" +
 	"\fFinalization\x12\x1c\n" +
 	"\x18FINALIZATION_UNSPECIFIED\x10\x00\x12\x19\n" +
 	"\x15FINALIZATION_REPLACED\x10\x01\x12\x18\n" +
