@@ -219,7 +219,7 @@ func TestHistoryFiltersAndPages(t *testing.T) {
 
 	b.choose(`[aria-label="Kind"]`, "exec")
 	b.click("Clear the filters")
-	b.awaitCount(rows, 50)
+	b.awaitCount(rows, 56)
 	b.choose(`[aria-label="Period"]`, "1")
 	b.fill(`[aria-label="Agent"]`, "main")
 	b.press(enter)

@@ -546,6 +546,88 @@ func (x *GetJournalKeyResponse) GetPublicKey() string {
 	return ""
 }
 
+type WatchChangesRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *WatchChangesRequest) Reset() {
+	*x = WatchChangesRequest{}
+	mi := &file_approvald_v1_audit_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *WatchChangesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*WatchChangesRequest) ProtoMessage() {}
+
+func (x *WatchChangesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_approvald_v1_audit_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use WatchChangesRequest.ProtoReflect.Descriptor instead.
+func (*WatchChangesRequest) Descriptor() ([]byte, []int) {
+	return file_approvald_v1_audit_proto_rawDescGZIP(), []int{8}
+}
+
+type WatchChangesResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The parts before the dot of the types of new entries, such as "grant". At most two messages come in a second.
+	// The first has none: from then on no change is missed.
+	Topics        []string `protobuf:"bytes,1,rep,name=topics,proto3" json:"topics,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *WatchChangesResponse) Reset() {
+	*x = WatchChangesResponse{}
+	mi := &file_approvald_v1_audit_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *WatchChangesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*WatchChangesResponse) ProtoMessage() {}
+
+func (x *WatchChangesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_approvald_v1_audit_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use WatchChangesResponse.ProtoReflect.Descriptor instead.
+func (*WatchChangesResponse) Descriptor() ([]byte, []int) {
+	return file_approvald_v1_audit_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *WatchChangesResponse) GetTopics() []string {
+	if x != nil {
+		return x.Topics
+	}
+	return nil
+}
+
 var File_approvald_v1_audit_proto protoreflect.FileDescriptor
 
 const file_approvald_v1_audit_proto_rawDesc = "" +
@@ -591,11 +673,15 @@ const file_approvald_v1_audit_proto_rawDesc = "" +
 	"\x14GetJournalKeyRequest\"6\n" +
 	"\x15GetJournalKeyResponse\x12\x1d\n" +
 	"\n" +
-	"public_key\x18\x01 \x01(\tR\tpublicKey2\x98\x02\n" +
+	"public_key\x18\x01 \x01(\tR\tpublicKey\"\x15\n" +
+	"\x13WatchChangesRequest\".\n" +
+	"\x14WatchChangesResponse\x12\x16\n" +
+	"\x06topics\x18\x01 \x03(\tR\x06topics2\xf1\x02\n" +
 	"\fAuditService\x12R\n" +
 	"\vListJournal\x12 .approvald.v1.ListJournalRequest\x1a!.approvald.v1.ListJournalResponse\x12Z\n" +
 	"\rExportJournal\x12\".approvald.v1.ExportJournalRequest\x1a#.approvald.v1.ExportJournalResponse0\x01\x12X\n" +
-	"\rGetJournalKey\x12\".approvald.v1.GetJournalKeyRequest\x1a#.approvald.v1.GetJournalKeyResponseB?Z=github.com/approvald/approvald/proto/approvald/v1;approvaldv1b\x06proto3"
+	"\rGetJournalKey\x12\".approvald.v1.GetJournalKeyRequest\x1a#.approvald.v1.GetJournalKeyResponse\x12W\n" +
+	"\fWatchChanges\x12!.approvald.v1.WatchChangesRequest\x1a\".approvald.v1.WatchChangesResponse0\x01B?Z=github.com/approvald/approvald/proto/approvald/v1;approvaldv1b\x06proto3"
 
 var (
 	file_approvald_v1_audit_proto_rawDescOnce sync.Once
@@ -609,7 +695,7 @@ func file_approvald_v1_audit_proto_rawDescGZIP() []byte {
 	return file_approvald_v1_audit_proto_rawDescData
 }
 
-var file_approvald_v1_audit_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_approvald_v1_audit_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_approvald_v1_audit_proto_goTypes = []any{
 	(*JournalEntry)(nil),          // 0: approvald.v1.JournalEntry
 	(*Actor)(nil),                 // 1: approvald.v1.Actor
@@ -619,25 +705,29 @@ var file_approvald_v1_audit_proto_goTypes = []any{
 	(*ExportJournalResponse)(nil), // 5: approvald.v1.ExportJournalResponse
 	(*GetJournalKeyRequest)(nil),  // 6: approvald.v1.GetJournalKeyRequest
 	(*GetJournalKeyResponse)(nil), // 7: approvald.v1.GetJournalKeyResponse
-	nil,                           // 8: approvald.v1.JournalEntry.DetailsEntry
-	(*timestamppb.Timestamp)(nil), // 9: google.protobuf.Timestamp
+	(*WatchChangesRequest)(nil),   // 8: approvald.v1.WatchChangesRequest
+	(*WatchChangesResponse)(nil),  // 9: approvald.v1.WatchChangesResponse
+	nil,                           // 10: approvald.v1.JournalEntry.DetailsEntry
+	(*timestamppb.Timestamp)(nil), // 11: google.protobuf.Timestamp
 }
 var file_approvald_v1_audit_proto_depIdxs = []int32{
-	9,  // 0: approvald.v1.JournalEntry.time:type_name -> google.protobuf.Timestamp
+	11, // 0: approvald.v1.JournalEntry.time:type_name -> google.protobuf.Timestamp
 	1,  // 1: approvald.v1.JournalEntry.actor:type_name -> approvald.v1.Actor
-	8,  // 2: approvald.v1.JournalEntry.details:type_name -> approvald.v1.JournalEntry.DetailsEntry
-	9,  // 3: approvald.v1.ListJournalRequest.since:type_name -> google.protobuf.Timestamp
-	9,  // 4: approvald.v1.ListJournalRequest.until:type_name -> google.protobuf.Timestamp
+	10, // 2: approvald.v1.JournalEntry.details:type_name -> approvald.v1.JournalEntry.DetailsEntry
+	11, // 3: approvald.v1.ListJournalRequest.since:type_name -> google.protobuf.Timestamp
+	11, // 4: approvald.v1.ListJournalRequest.until:type_name -> google.protobuf.Timestamp
 	0,  // 5: approvald.v1.ListJournalResponse.entries:type_name -> approvald.v1.JournalEntry
-	9,  // 6: approvald.v1.ExportJournalRequest.since:type_name -> google.protobuf.Timestamp
+	11, // 6: approvald.v1.ExportJournalRequest.since:type_name -> google.protobuf.Timestamp
 	2,  // 7: approvald.v1.AuditService.ListJournal:input_type -> approvald.v1.ListJournalRequest
 	4,  // 8: approvald.v1.AuditService.ExportJournal:input_type -> approvald.v1.ExportJournalRequest
 	6,  // 9: approvald.v1.AuditService.GetJournalKey:input_type -> approvald.v1.GetJournalKeyRequest
-	3,  // 10: approvald.v1.AuditService.ListJournal:output_type -> approvald.v1.ListJournalResponse
-	5,  // 11: approvald.v1.AuditService.ExportJournal:output_type -> approvald.v1.ExportJournalResponse
-	7,  // 12: approvald.v1.AuditService.GetJournalKey:output_type -> approvald.v1.GetJournalKeyResponse
-	10, // [10:13] is the sub-list for method output_type
-	7,  // [7:10] is the sub-list for method input_type
+	8,  // 10: approvald.v1.AuditService.WatchChanges:input_type -> approvald.v1.WatchChangesRequest
+	3,  // 11: approvald.v1.AuditService.ListJournal:output_type -> approvald.v1.ListJournalResponse
+	5,  // 12: approvald.v1.AuditService.ExportJournal:output_type -> approvald.v1.ExportJournalResponse
+	7,  // 13: approvald.v1.AuditService.GetJournalKey:output_type -> approvald.v1.GetJournalKeyResponse
+	9,  // 14: approvald.v1.AuditService.WatchChanges:output_type -> approvald.v1.WatchChangesResponse
+	11, // [11:15] is the sub-list for method output_type
+	7,  // [7:11] is the sub-list for method input_type
 	7,  // [7:7] is the sub-list for extension type_name
 	7,  // [7:7] is the sub-list for extension extendee
 	0,  // [0:7] is the sub-list for field type_name
@@ -654,7 +744,7 @@ func file_approvald_v1_audit_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_approvald_v1_audit_proto_rawDesc), len(file_approvald_v1_audit_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   9,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

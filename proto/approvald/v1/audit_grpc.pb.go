@@ -22,6 +22,7 @@ const (
 	AuditService_ListJournal_FullMethodName   = "/approvald.v1.AuditService/ListJournal"
 	AuditService_ExportJournal_FullMethodName = "/approvald.v1.AuditService/ExportJournal"
 	AuditService_GetJournalKey_FullMethodName = "/approvald.v1.AuditService/GetJournalKey"
+	AuditService_WatchChanges_FullMethodName  = "/approvald.v1.AuditService/WatchChanges"
 )
 
 // AuditServiceClient is the client API for AuditService service.
@@ -37,6 +38,9 @@ type AuditServiceClient interface {
 	ExportJournal(ctx context.Context, in *ExportJournalRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ExportJournalResponse], error)
 	// Returns the public key that verifies exports.
 	GetJournalKey(ctx context.Context, in *GetJournalKeyRequest, opts ...grpc.CallOption) (*GetJournalKeyResponse, error)
+	// Says what sorts of things change, so that a client knows which of its lists to read again. It names no record.
+	// Reviewers may call it too, and hear only of the sorts that they can list.
+	WatchChanges(ctx context.Context, in *WatchChangesRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[WatchChangesResponse], error)
 }
 
 type auditServiceClient struct {
@@ -86,6 +90,25 @@ func (c *auditServiceClient) GetJournalKey(ctx context.Context, in *GetJournalKe
 	return out, nil
 }
 
+func (c *auditServiceClient) WatchChanges(ctx context.Context, in *WatchChangesRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[WatchChangesResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &AuditService_ServiceDesc.Streams[1], AuditService_WatchChanges_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[WatchChangesRequest, WatchChangesResponse]{ClientStream: stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type AuditService_WatchChangesClient = grpc.ServerStreamingClient[WatchChangesResponse]
+
 // AuditServiceServer is the server API for AuditService service.
 // All implementations must embed UnimplementedAuditServiceServer
 // for forward compatibility.
@@ -99,6 +122,9 @@ type AuditServiceServer interface {
 	ExportJournal(*ExportJournalRequest, grpc.ServerStreamingServer[ExportJournalResponse]) error
 	// Returns the public key that verifies exports.
 	GetJournalKey(context.Context, *GetJournalKeyRequest) (*GetJournalKeyResponse, error)
+	// Says what sorts of things change, so that a client knows which of its lists to read again. It names no record.
+	// Reviewers may call it too, and hear only of the sorts that they can list.
+	WatchChanges(*WatchChangesRequest, grpc.ServerStreamingServer[WatchChangesResponse]) error
 	mustEmbedUnimplementedAuditServiceServer()
 }
 
@@ -117,6 +143,9 @@ func (UnimplementedAuditServiceServer) ExportJournal(*ExportJournalRequest, grpc
 }
 func (UnimplementedAuditServiceServer) GetJournalKey(context.Context, *GetJournalKeyRequest) (*GetJournalKeyResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetJournalKey not implemented")
+}
+func (UnimplementedAuditServiceServer) WatchChanges(*WatchChangesRequest, grpc.ServerStreamingServer[WatchChangesResponse]) error {
+	return status.Error(codes.Unimplemented, "method WatchChanges not implemented")
 }
 func (UnimplementedAuditServiceServer) mustEmbedUnimplementedAuditServiceServer() {}
 func (UnimplementedAuditServiceServer) testEmbeddedByValue()                      {}
@@ -186,6 +215,17 @@ func _AuditService_GetJournalKey_Handler(srv interface{}, ctx context.Context, d
 	return interceptor(ctx, in, info, handler)
 }
 
+func _AuditService_WatchChanges_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(WatchChangesRequest)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(AuditServiceServer).WatchChanges(m, &grpc.GenericServerStream[WatchChangesRequest, WatchChangesResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type AuditService_WatchChangesServer = grpc.ServerStreamingServer[WatchChangesResponse]
+
 // AuditService_ServiceDesc is the grpc.ServiceDesc for AuditService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -206,6 +246,11 @@ var AuditService_ServiceDesc = grpc.ServiceDesc{
 		{
 			StreamName:    "ExportJournal",
 			Handler:       _AuditService_ExportJournal_Handler,
+			ServerStreams: true,
+		},
+		{
+			StreamName:    "WatchChanges",
+			Handler:       _AuditService_WatchChanges_Handler,
 			ServerStreams: true,
 		},
 	},

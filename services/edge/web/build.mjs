@@ -1,6 +1,6 @@
 // Builds dist/, which edge embeds. The same sources and lock file always give the same bytes.
 
-import { cp, readFile, rm } from "node:fs/promises";
+import { cp, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { build } from "esbuild";
 
 const licences = await Promise.all(
@@ -23,6 +23,9 @@ await cp("static", "dist", { recursive: true });
 await build({
   ...common,
   format: "esm",
+  // Gives admin.js, which is loaded on demand, and chunk.js, which it shares with app.js.
+  splitting: true,
+  chunkNames: "[name]",
   entryPoints: [
     { in: "src/main.tsx", out: "app" },
     { in: "src/styles/index.css", out: "app" },
@@ -30,3 +33,9 @@ await build({
   banner: { js: `/*! Includes ${licences.join("; ")} */` },
 });
 await build({ ...common, format: "iife", entryPoints: ["src/worker/sw.ts"] });
+
+const phrases = {};
+for (const name of (await readdir("src/zh")).sort()) {
+  Object.assign(phrases, JSON.parse(await readFile(`src/zh/${name}`, "utf8")));
+}
+await writeFile("dist/zh.json", JSON.stringify(phrases));

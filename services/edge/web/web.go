@@ -4,10 +4,14 @@ package web
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"embed"
+	"fmt"
 	"html/template"
 	"net/http"
 	"path"
+	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -34,8 +38,11 @@ var securityHeaders = map[string]string{
 	"X-Robots-Tag":                 "noindex",
 }
 
-// views are the paths of src/router.ts, apart from /approve/<id>.
-var views = []string{"/", "/history", "/grants", "/devices", "/settings"}
+//go:embed src/views/places.ts
+var placesSource string
+
+// placePath finds the paths in the page's own table of views, which leaves out /approve/<id>.
+var placePath = regexp.MustCompile(`\bpath: "(/[^"]*)"`)
 
 type handler struct {
 	basePath string
@@ -48,16 +55,22 @@ type handler struct {
 func Handler(basePath string) http.Handler {
 	h := &handler{basePath: strings.TrimSuffix(basePath, "/"), files: map[string]*file{}}
 	links := map[string]string{}
+	bundle, digest := map[string]*file{}, sha256.New()
 	for _, entry := range must(dist.ReadDir("dist")) {
 		name := entry.Name()
 		f := newFile(name, must(dist.ReadFile("dist/"+name)))
-		// A name that changes with the content can be cached for good.
-		if base, ext := strings.TrimSuffix(name, path.Ext(name)), path.Ext(name); base == "app" {
-			name = "app-" + f.digest + ext
-			f.immutable = true
+		if name == "sw.js" || !slices.Contains([]string{".js", ".css", ".json"}, path.Ext(name)) {
+			h.files["/"+name] = f
+			continue
 		}
-		h.files["/"+name] = f
-		links[entry.Name()] = h.basePath + "/" + name
+		bundle[name] = f
+		digest.Write([]byte(f.digest))
+	}
+	// The directory's name changes with any of its files, so they can be cached for good and two builds never mix.
+	for name, f := range bundle {
+		address := fmt.Sprintf("/app-%x/%s", digest.Sum(nil)[:6], name)
+		f.immutable = true
+		h.files[address], links[name] = f, h.basePath+address
 	}
 
 	var index bytes.Buffer
@@ -65,8 +78,8 @@ func Handler(basePath string) http.Handler {
 		panic(err)
 	}
 	h.index = newFile("index.html", index.Bytes())
-	for _, view := range views {
-		h.files[view] = h.index
+	for _, view := range placePath.FindAllStringSubmatch(placesSource, -1) {
+		h.files[view[1]] = h.index
 	}
 	return h
 }
@@ -95,7 +108,9 @@ func (h *handler) find(requestPath string) *file {
 	if !ok {
 		return nil
 	}
-	if id, ok := strings.CutPrefix(rest, "/approve/"); ok && id != "" && !strings.Contains(id, "/") {
+	view := strings.TrimSuffix(rest, "/")
+	id, isApproval := strings.CutPrefix(view, "/approve/")
+	if isApproval && id != "" && !strings.Contains(id, "/") || h.files[view] == h.index {
 		return h.index
 	}
 	return h.files[rest]

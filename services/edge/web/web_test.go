@@ -92,3 +92,10 @@ func TestCompressedBodyIsTheSameDocument(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, get(h, "/").Body.String(), string(body))
 }
+
+func TestViewsAreFoundWithOrWithoutATrailingSlash(t *testing.T) {
+	h := web.Handler("/base")
+	for _, view := range []string{"/history", "/history/", "/devices", "/settings/", "/approve/a/"} {
+		assert.Equal(t, get(h, "/base/").Body.String(), get(h, "/base"+view).Body.String(), view)
+	}
+}

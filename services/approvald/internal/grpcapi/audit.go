@@ -4,6 +4,7 @@ import (
 	"context"
 
 	pb "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/services/approvald/internal/access"
 	"github.com/approvald/approvald/services/approvald/internal/journal"
 )
 
@@ -11,6 +12,7 @@ var _ = permit(table{
 	pb.AuditService_ListJournal_FullMethodName:   auditors,
 	pb.AuditService_ExportJournal_FullMethodName: auditors,
 	pb.AuditService_GetJournalKey_FullMethodName: auditors,
+	pb.AuditService_WatchChanges_FullMethodName:  {scope: access.ScopeApprovals, roles: []access.Role{access.Auditor}},
 })
 
 // Audit serves AuditService.
@@ -30,4 +32,8 @@ func (a Audit) ExportJournal(req *pb.ExportJournalRequest, stream pb.AuditServic
 func (a Audit) GetJournalKey(context.Context, *pb.GetJournalKeyRequest) (*pb.GetJournalKeyResponse, error) {
 	key, err := a.Journal.PublicKey()
 	return &pb.GetJournalKeyResponse{PublicKey: key}, err
+}
+
+func (a Audit) WatchChanges(_ *pb.WatchChangesRequest, stream pb.AuditService_WatchChangesServer) error {
+	return a.Journal.WatchChanges(stream.Context(), callerOf(stream.Context()), stream.Send)
 }

@@ -57,7 +57,7 @@ func TestEachLesserCallerGetsExactlyTheseRPCs(t *testing.T) {
 		anyone    = "WhoAmI ConfirmHello "
 		asking    = "RequestApproval GetApproval WaitApproval ConsumeApproval CancelApproval CancelRun ScreenAction ReadAttachment Notify "
 		reviewing = "ResolveApproval ListApprovals ListHistory SubscribeApprovals RequestLegacyApproval FindLegacyApproval ResolveLegacyApproval " +
-			"PreviewGrant ListGrants RevokeGrant GetPushKey SetPushSubscription DeletePushSubscription SendTestPush "
+			"PreviewGrant ListGrants RevokeGrant GetPushKey SetPushSubscription DeletePushSubscription SendTestPush WatchChanges "
 		reading = "ListNodes GetNode WatchNodes ListTools "
 	)
 	runtime := operator(access.ScopeApprovals)

@@ -60,6 +60,9 @@ type Journal struct {
 	committed, pruned atomic.Int64
 	// tail belongs to the ledger's writer.
 	tail tail
+
+	watchers watchers
+	stopping <-chan struct{}
 }
 
 // tail is what the next entry continues from.
@@ -69,10 +72,10 @@ type tail struct {
 	latest timestamp.Millis
 }
 
-// Open continues the ledger's journal. markPath is a file of its own, beside the ledger.
+// Open continues the ledger's journal. markPath is a file of its own, beside the ledger. Watchers are let go when ctx ends.
 func Open(ctx context.Context, l *ledger.Ledger, key *keyring.Key, names access.Names, markPath string) (*Journal, error) {
 	seed := key.Digest("journal-signature")
-	j := &Journal{ledger: l, key: key, names: names, signer: ed25519.NewKeyFromSeed(seed[:]), pruningWaits: time.Hour}
+	j := &Journal{ledger: l, key: key, names: names, signer: ed25519.NewKeyFromSeed(seed[:]), pruningWaits: time.Hour, stopping: ctx.Done()}
 	last, err := lastBefore(l.Reader(ctx), math.MaxInt64)
 	if err != nil {
 		return nil, err
@@ -145,11 +148,12 @@ func (j *Journal) Append(tx *ledger.Tx, e Entry) error {
 	if err := store.AppendJournal(tx, row); err != nil {
 		return fmt.Errorf("write the journal: %w", err)
 	}
-	before, routine := j.tail, e.Routine
+	before, routine, topic := j.tail, e.Routine, e.Type.topic()
 	j.tail = tail{seq: row.Seq, hash: entry.Hash, latest: row.Latest}
 	tx.OnRollback(func() { j.tail = before })
 	tx.OnCommit(func() {
 		j.committed.Store(row.Seq)
+		j.Changed(topic)
 		if j.marked.seq < row.Seq && (!routine || row.Latest.Sub(j.marked.latest) >= markInterval) {
 			j.marked = j.tail
 			j.mark.write(j.tail)

@@ -33,6 +33,7 @@ const bridgeEvent = "approvald.stream"
 var bridgedServices = []string{
 	"approvald.v1.AdminService",
 	"approvald.v1.ApprovalService",
+	"approvald.v1.AuditService",
 	"approvald.v1.DeviceService",
 	"approvald.v1.GrantService",
 	"approvald.v1.NodeService",

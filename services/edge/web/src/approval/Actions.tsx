@@ -1,6 +1,7 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { AnswerJson, DecisionJson } from "../gen/approvald/v1/approval_pb";
 import type { GrantTermsJson } from "../gen/approvald/v1/grant_pb";
+import { t } from "../i18n";
 import { type Entry, live, resolve } from "../state/approvals";
 import { Icon, Spinner } from "../ui/Icon";
 import { Busy, Problem } from "../ui/parts";
@@ -61,21 +62,21 @@ export function Actions({ entry, guard, overdue, unfold, answer }: Props) {
   return (
     <footer class={frozen ? "actions frozen" : "actions"}>
       <Problem>{failure}</Problem>
-      <Problem>{hinted && unanswered && "Nothing was sent. Give your answer above first."}</Problem>
+      <Problem>{hinted && unanswered && t("Nothing was sent. Give your answer above first.")}</Problem>
       {attempt?.checking && (
         <p class="notice warn">
           <Spinner />
-          <span>No clear reply came. Checking what was recorded…</span>
+          <span>{t("No clear reply came. Checking what was recorded…")}</span>
         </p>
       )}
       {noting && (
         <label class="note-field">
-          <span class="visually-hidden">Note for the requester</span>
+          <span class="visually-hidden">{t("Note for the requester")}</span>
           <textarea
             ref={noteField}
             rows={2}
             maxLength={NOTE_LIMIT}
-            placeholder="Say why, or what to do instead"
+            placeholder={t("Say why, or what to do instead")}
             value={note}
             readOnly={!!attempt}
             onInput={(event) => setNote(event.currentTarget.value)}
@@ -83,22 +84,22 @@ export function Actions({ entry, guard, overdue, unfold, answer }: Props) {
           />
         </label>
       )}
-      {noting && <p class="hint note-keys">{CONFIRM_KEYS} denies with this note.</p>}
+      {noting && <p class="hint note-keys">{t("{keys} denies with this note.", { keys: CONFIRM_KEYS })}</p>}
       {noting && approval.presentation?.ignoresAllowNote && (
-        <p class="hint">This agent gets a note only with a denial.</p>
+        <p class="hint">{t("This agent gets a note only with a denial.")}</p>
       )}
       <div class="buttons">
         <button type="button" class="button quiet add-note" onClick={() => setNote(noting ? undefined : "")}>
           <Icon name="note" />
-          {noting ? "Remove note" : "Add a note"}
+          {noting ? t("Remove note") : t("Add a note")}
         </button>
         {offers("DECISION_ALLOW_ALWAYS") &&
-          button("DECISION_ALLOW_ALWAYS", "always", "Allow always…", () => setChoosingGrant(true))}
-        {button("DECISION_DENY", "deny", "Deny", () => send("DECISION_DENY"))}
+          button("DECISION_ALLOW_ALWAYS", "always", t("Allow always…"), () => setChoosingGrant(true))}
+        {button("DECISION_DENY", "deny", t("Deny"), () => send("DECISION_DENY"))}
         {offers("DECISION_ALLOW_ONCE") &&
           (answer
-            ? button("DECISION_ALLOW_ONCE", "primary allow", "Send answer", sendAnswer)
-            : button("DECISION_ALLOW_ONCE", "primary allow", "Allow once", () => send("DECISION_ALLOW_ONCE")))}
+            ? button("DECISION_ALLOW_ONCE", "primary allow", t("Send answer"), sendAnswer)
+            : button("DECISION_ALLOW_ONCE", "primary allow", t("Allow once"), () => send("DECISION_ALLOW_ONCE")))}
         {unfold && (
           <button type="button" class="button unfold" onClick={unfold.run}>
             {unfold.label}

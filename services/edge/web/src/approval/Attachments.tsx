@@ -3,8 +3,9 @@
 import { useMemo, useState } from "preact/hooks";
 import { call } from "../gateway/api";
 import type { ApprovalJson, AttachmentPresentationJson } from "../gen/approvald/v1/approval_pb";
+import { t, tn, tx } from "../i18n";
 import { useTask } from "../ui/hooks";
-import { Busy, Problem, plural } from "../ui/parts";
+import { Busy, Problem } from "../ui/parts";
 import { Code, marked, textLines } from "./Code";
 
 const FOLDED_LINES = 40;
@@ -51,19 +52,19 @@ export function Attachments({ attached: { files, texts, busy, error, unfold } }:
       {files.map((file, i) => (
         <div class="attachment">
           <p>
-            <span class="muted">{file.script ? "Script" : "Attachment"}</span> <bdi>{marked(file.name)}</bdi>{" "}
-            <span class="muted whole">{plural(Number(file.size ?? 0), "byte")}</span>
+            <span class="muted">{file.script ? t("Script") : t("Attachment")}</span> <bdi>{marked(file.name)}</bdi>{" "}
+            <span class="muted whole">{tn(Number(file.size ?? 0), "{n} byte", "{n} bytes")}</span>
           </p>
           {file.text ? (
             <Text text={texts?.[i] ?? startOf(file.preview)} />
           ) : (
             <p class="muted">
-              Its content is not shown. SHA-256 <code>{file.sha256}</code>
+              {tx("Its content is not shown. SHA-256 {digest}", { digest: <code>{file.sha256}</code> })}
             </p>
           )}
           {!texts && isLong(file) && (
             <Busy class="quiet" busy={busy} onClick={unfold}>
-              This is only its start. Show all
+              {t("This is only its start. Show all")}
             </Busy>
           )}
         </div>

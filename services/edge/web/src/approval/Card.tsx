@@ -1,11 +1,12 @@
 import { useComputed } from "@preact/signals";
 import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { AnswerJson, ApprovalJson } from "../gen/approvald/v1/approval_pb";
+import { t } from "../i18n";
 import { approvalPath } from "../router";
 import { type Entry, isOpen } from "../state/approvals";
 import { msUntil } from "../state/clock";
 import { Icon } from "../ui/Icon";
-import { Link, Mark, plural, RelativeTime } from "../ui/parts";
+import { Link, Mark, RelativeTime } from "../ui/parts";
 import { useSteady } from "../ui/steady";
 import { Actions } from "./Actions";
 import { useAttachments } from "./Attachments";
@@ -46,7 +47,7 @@ export function Card({ entry, alone }: { entry: Entry; alone?: boolean }) {
   const long = !alone && (lines > INBOX_LINES || characters > INBOX_CHARACTERS);
   const folded = long && !unfolded;
   const unfold = {
-    label: lines > INBOX_LINES && !attached.folded ? `Read ${plural(lines, "line")}` : "Read all of it",
+    label: lines > INBOX_LINES && !attached.folded ? t("Read {n} lines", { n: lines }) : t("Read all of it"),
     run: () => {
       // Allow takes this button's place, even if the card does not grow.
       guard.disarm();
@@ -56,11 +57,11 @@ export function Card({ entry, alone }: { entry: Entry; alone?: boolean }) {
       if (attached.folded && !attached.busy) attached.unfold();
     },
   };
-  const { wish, icon } = describeKind(approval);
+  const { wish, past, icon } = describeKind(approval);
   const Heading = alone && open ? "h1" : "h2";
   const title = (
     <>
-      <bdi>{marked(requesterOf(approval))}</bdi> <span>{open ? wish : wish.replace(/^(wants|asks)/, "asked")}</span>
+      <bdi>{marked(requesterOf(approval))}</bdi> <span>{open ? wish : past}</span>
     </>
   );
   return (
@@ -102,18 +103,22 @@ export function Card({ entry, alone }: { entry: Entry; alone?: boolean }) {
 
 function formatRemaining(seconds: number): string {
   const [minutes, hours] = [Math.floor(seconds / 60), Math.floor(seconds / 3600)];
-  if (hours >= 24) return `${Math.floor(hours / 24)}d ${hours % 24}h`;
-  if (hours >= 1) return `${hours}h ${minutes % 60}m`;
+  if (hours >= 24) return t("{days}d {hours}h", { days: Math.floor(hours / 24), hours: hours % 24 });
+  if (hours >= 1) return t("{hours}h {minutes}m", { hours, minutes: minutes % 60 });
   return `${minutes}:${String(seconds % 60).padStart(2, "0")}`;
 }
 
 function Countdown({ approval }: { approval: ApprovalJson }) {
   const seconds = Math.max(0, Math.floor(msUntil(approval.expireTime) / 1000));
   return (
-    <span class={`countdown badge ${seconds < 60 ? "warn" : "plain"}`} role="timer" title="Refused when the time is up">
+    <span
+      class={`countdown badge ${seconds < 60 ? "warn" : "plain"}`}
+      role="timer"
+      title={t("Refused when the time is up")}
+    >
       <Icon name="clock" />
       {formatRemaining(seconds)}
-      <span class="visually-hidden"> left</span>
+      <span class="visually-hidden"> {t("left")}</span>
     </span>
   );
 }

@@ -2,6 +2,7 @@
 
 import type { ComponentChildren } from "preact";
 import type { ExecPresentationJson, OpenPartJson } from "../gen/approvald/v1/approval_pb";
+import { t } from "../i18n";
 
 export interface Line {
   parts: ComponentChildren[];
@@ -9,7 +10,7 @@ export interface Line {
 }
 
 const Hidden = ({ text }: { text: string }) => (
-  <mark class="hidden-character" title="An invisible character">
+  <mark class="hidden-character" title={t("An invisible character")}>
     {text}
   </mark>
 );
@@ -62,7 +63,7 @@ function styled(text: string, role: string): ComponentChildren {
   if (!role) return text;
   if (role === "SPAN_ROLE_TAB") return <Tab />;
   if (role === "SPAN_ROLE_HIDDEN") return <Hidden text={text} />;
-  const title = role === "SPAN_ROLE_MASK" ? "A secret, masked here only" : undefined;
+  const title = role === "SPAN_ROLE_MASK" ? t("A secret, masked here only") : undefined;
   return (
     <span class={`shell-${role.replace("SPAN_ROLE_", "").toLowerCase()}`} title={title}>
       {text}
@@ -83,6 +84,8 @@ export function marked(text = "", tabs = false): ComponentChildren[] {
     return tabs && piece === "\\u{9}" ? <Tab /> : <Hidden text={piece} />;
   });
 }
+
+export const literal = (text?: string) => text && <code>{marked(text)}</code>;
 
 const DIFF_CLASSES: Record<string, string> = { "+": "added", "-": "removed", "@": "hunk" };
 

@@ -3,6 +3,7 @@ import { useRef, useState } from "preact/hooks";
 import { call } from "../gateway/api";
 import type { ApprovalJson, GrantOfferJson } from "../gen/approvald/v1/approval_pb";
 import type { GrantTermsJson } from "../gen/approvald/v1/grant_pb";
+import { t } from "../i18n";
 import { useQuery } from "../ui/hooks";
 import { Busy, Problem, Segmented } from "../ui/parts";
 import { Sheet } from "../ui/Sheet";
@@ -10,11 +11,11 @@ import { useSteady } from "../ui/steady";
 import { marked } from "./Code";
 
 const LIFETIMES: [string, string][] = [
-  ["900s", "15 min"],
-  ["3600s", "1 hour"],
-  ["86400s", "1 day"],
-  ["604800s", "1 week"],
-  ["", "No end"],
+  ["900s", t("15 min")],
+  ["3600s", t("1 hour")],
+  ["86400s", t("1 day")],
+  ["604800s", t("1 week")],
+  ["", t("No end")],
 ];
 
 interface Props {
@@ -24,9 +25,9 @@ interface Props {
   onClose(): void;
 }
 
-const NO_GRANT =
-  "This requester keeps its own allowlist and decides what “always” covers. approvald stores no grant for it, " +
-  "so it cannot be revoked from this page.";
+const NO_GRANT = t(
+  "This requester keeps its own allowlist and decides what “always” covers. approvald stores no grant for it, so it cannot be revoked from this page.",
+);
 
 /** Shapes the grant. It can be confirmed only beside approvald's own words for exactly these terms. */
 export function GrantSheet({ approval, frozen, onConfirm, onClose }: Props) {
@@ -37,12 +38,12 @@ export function GrantSheet({ approval, frozen, onConfirm, onClose }: Props) {
       offer ? (await call("GrantService/PreviewGrant", { approvalId: approval.id, terms })).summary : NO_GRANT,
     JSON.stringify(terms),
   );
-  const lastWords = useRef("Working out what this covers…");
+  const lastWords = useRef(t("Working out what this covers…"));
   lastWords.current = preview.data ?? lastWords.current;
   const footer = useRef<HTMLDivElement>(null);
   const guard = useSteady(footer);
   return (
-    <Sheet title="Allow always" onClose={onClose}>
+    <Sheet title={t("Allow always")} onClose={onClose}>
       {offer && (
         <div class="sheet-body">
           <Terms offer={offer} exec={approval.kind === "KIND_EXEC"} terms={terms} onChange={setTerms} />
@@ -57,7 +58,7 @@ export function GrantSheet({ approval, frozen, onConfirm, onClose }: Props) {
         <Problem>{preview.error}</Problem>
         <div class="pair">
           <button type="button" class="button" onClick={onClose}>
-            Cancel
+            {t("Cancel")}
           </button>
           <Busy
             class="primary"
@@ -65,7 +66,7 @@ export function GrantSheet({ approval, frozen, onConfirm, onClose }: Props) {
             off={frozen || !guard.steady || !preview.data}
             onClick={() => guard.holds() && onConfirm(offer && terms)}
           >
-            Allow always
+            {t("Allow always")}
           </Busy>
         </div>
       </div>
@@ -95,12 +96,12 @@ function Terms(props: {
   return (
     <>
       <fieldset>
-        <legend>What to allow</legend>
+        <legend>{t("What to allow")}</legend>
         <div class="choices">
           {offer.suggestion && (
             <Choice checked={!!terms.suggested} onPick={() => pick({ suggested: true })}>
               <span class="suggested">
-                Suggested:{" "}
+                {t("Suggested:")}{" "}
                 {offer.suggestion.subjects?.map((subject) => (
                   <code key={subject}>{marked(subject)}</code>
                 ))}
@@ -110,25 +111,25 @@ function Terms(props: {
           {terms.suggested && offer.suggestion?.sessionSummary && (
             <div class="choice-detail">
               <Segmented
-                label="Reach of the suggestion"
+                label={t("Reach of the suggestion")}
                 value={terms.sessionOnly ? "session" : "project"}
                 options={[
-                  ["session", "This session"],
-                  ["project", "This project"],
+                  ["session", t("This session")],
+                  ["project", t("This project")],
                 ]}
                 onChange={(reach) => set({ sessionOnly: reach === "session" })}
               />
             </div>
           )}
           {terms.suggested && offer.suggestion?.partial && (
-            <p class="choice-detail">This leaves out part of the line, so the same line would ask again.</p>
+            <p class="choice-detail">{t("This leaves out part of the line, so the same line would ask again.")}</p>
           )}
           <Choice checked={!widened && !terms.suggested} onPick={() => pick({})}>
-            Exactly this {props.exec ? "command" : "call"}
+            {props.exec ? t("Exactly this command") : t("Exactly this call")}
           </Choice>
           {prefix.length > 0 && (
             <Choice checked={prefixLength > 0} onPick={() => pick({ prefixLength: Math.min(2, prefix.length) })}>
-              Commands that start the same way
+              {t("Commands that start the same way")}
             </Choice>
           )}
           {prefixLength > 0 && (
@@ -138,20 +139,20 @@ function Terms(props: {
                   {marked(argument || "''")}
                 </button>
               ))}
-              <p>Pick the last word that has to match.</p>
+              <p>{t("Pick the last word that has to match.")}</p>
             </div>
           )}
           {offer.tool && (
             <Choice checked={!!terms.wholeTool} onPick={() => pick({ wholeTool: true })}>
-              Every call of this tool
+              {t("Every call of this tool")}
             </Choice>
           )}
         </div>
       </fieldset>
       <fieldset>
-        <legend>For how long</legend>
+        <legend>{t("For how long")}</legend>
         <Segmented
-          label="Lifetime"
+          label={t("Lifetime")}
           value={terms.lifetime ?? ""}
           options={LIFETIMES}
           onChange={(lifetime) => set({ lifetime: lifetime || undefined })}
@@ -160,12 +161,12 @@ function Terms(props: {
       <div class="limits">
         {offer.session && !terms.suggested && (
           <Limit checked={!!terms.sessionOnly} onChange={(sessionOnly) => set({ sessionOnly })}>
-            Only in this session
+            {t("Only in this session")}
           </Limit>
         )}
         {offer.project && widened && (
           <Limit checked={!!terms.wholeProject} onChange={(wholeProject) => set({ wholeProject })}>
-            Whole project
+            {t("Whole project")}
           </Limit>
         )}
       </div>

@@ -1,4 +1,5 @@
 import type { NoticeJson } from "../gen/approvald/v1/approval_pb";
+import { tx } from "../i18n";
 import { Mark, RelativeTime } from "../ui/parts";
 import { marked } from "./Code";
 import { originOf } from "./words";
@@ -14,8 +15,10 @@ export function NoticeRow({ notice: { text, requesterName, context, createTime }
           <RelativeTime of={createTime} />
         </span>
         <span class="lines">{marked(text)}</span>
-        {origin && <span class="row-detail">Says it is {marked(origin)}</span>}
-        {context?.task && <span class="row-detail">Says its task is {marked(context.task)}</span>}
+        {origin && <span class="row-detail">{tx("Says it is {origin}", { origin: marked(origin) })}</span>}
+        {context?.task && (
+          <span class="row-detail">{tx("Says its task is {task}", { task: marked(context.task) })}</span>
+        )}
       </span>
     </li>
   );

@@ -1,5 +1,6 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { ApprovalJson } from "../gen/approvald/v1/approval_pb";
+import { t, tx } from "../i18n";
 import { approvalPath } from "../router";
 import { type Entry, NOTE_MASKED } from "../state/approvals";
 import { Badge, exactTime, Link, Mark, RelativeTime } from "../ui/parts";
@@ -12,10 +13,10 @@ function stateOf({ approval: { status, outcome }, settled }: Entry): string {
 }
 
 function captionOfNote({ status, outcome, presentation }: ApprovalJson): string {
-  if (outcome?.reason === "REASON_RUN_ABORTED") return "Why it was withdrawn";
-  if (outcome?.reason === "REASON_RULE") return "The rule’s reason";
-  if (status === "STATUS_ALLOWED" && presentation?.ignoresAllowNote) return "Note (it did not reach the agent)";
-  return "Note to the requester";
+  if (outcome?.reason === "REASON_RUN_ABORTED") return t("Why it was withdrawn");
+  if (outcome?.reason === "REASON_RULE") return t("The rule’s reason");
+  if (status === "STATUS_ALLOWED" && presentation?.ignoresAllowNote) return t("Note (it did not reach the agent)");
+  return t("Note to the requester");
 }
 
 /** What the ledger recorded: who answered, where and when. */
@@ -33,17 +34,17 @@ export function Outcome({ entry }: { entry: Entry }) {
   return (
     <section class="outcome" data-state={state}>
       <Mark icon={icon} tone={tone} />
-      {state === "resolved-elsewhere" && <Badge tone="accent">Resolved elsewhere</Badge>}
+      {state === "resolved-elsewhere" && <Badge tone="accent">{t("Resolved elsewhere")}</Badge>}
       <h1 ref={heading} tabIndex={-1}>
         {title}
       </h1>
       {who && <p class="who">{marked(who)}</p>}
       {why && <p>{why}</p>}
       <time dateTime={outcome?.resolveTime}>{exactTime(outcome?.resolveTime)}</time>
-      {entry.settled === "unclear" && <p>The reply to your answer was lost. This is what was recorded.</p>}
+      {entry.settled === "unclear" && <p>{t("The reply to your answer was lost. This is what was recorded.")}</p>}
       {outcome?.answer && (
         <figure class="quote">
-          <figcaption>The answer</figcaption>
+          <figcaption>{t("The answer")}</figcaption>
           <blockquote class="lines" dir="auto">
             {marked(answerLines(outcome.answer).join("\n"))}
           </blockquote>
@@ -80,7 +81,7 @@ export function OutcomeRow({ approval }: { approval: ApprovalJson }) {
           <span class="row-detail">
             {marked(`${title} ${whoAnswered(outcome)}`)} · <bdi class="whole">{marked(requesterOf(approval))}</bdi>
           </span>
-          {origin && <span class="row-detail clip">Says it is {marked(origin)}</span>}
+          {origin && <span class="row-detail clip">{tx("Says it is {origin}", { origin: marked(origin) })}</span>}
           {outcome?.answer && <q class="row-detail clip">{marked(answerLines(outcome.answer).join(", "))}</q>}
           {outcome?.note && <q class="row-detail clip">{outcome.note}</q>}
         </span>

@@ -2,6 +2,7 @@
 
 import { useId } from "preact/hooks";
 import type { AnswerJson, QuestionPresentationJson } from "../gen/approvald/v1/approval_pb";
+import { t } from "../i18n";
 import { marked } from "./Code";
 
 const ANSWER_LIMIT = 2000;
@@ -9,7 +10,7 @@ const ANSWER_LIMIT = 2000;
 export function RequestersLink({ link = "" }: { link?: string }) {
   return /^https?:\/\//i.test(link) ? (
     <figure class="quote">
-      <figcaption>The requester’s link. Nobody has checked where it leads.</figcaption>
+      <figcaption>{t("The requester’s link. Nobody has checked where it leads.")}</figcaption>
       <a class="requester-link" href={link} target="_blank" rel="noopener noreferrer">
         {marked(link)}
       </a>
@@ -38,7 +39,7 @@ export function AnswerFields({ question: { choices = [], multiple, freeText }, a
     <>
       {choices.length > 0 && (
         <fieldset class="answers" disabled={!onChange}>
-          <legend>{onChange ? (multiple ? "Pick one or more" : "Pick one") : "Choices"}</legend>
+          <legend>{onChange ? (multiple ? t("Pick one or more") : t("Pick one")) : t("Choices")}</legend>
           {choices.map(({ label, description }, index) => (
             <label class="check">
               <input
@@ -57,7 +58,7 @@ export function AnswerFields({ question: { choices = [], multiple, freeText }, a
       )}
       {freeText && onChange && (
         <label class="own-words">
-          {choices.length > 0 ? (multiple ? "Anything else" : "Or in your own words") : "Your answer"}
+          {choices.length > 0 ? (multiple ? t("Anything else") : t("Or in your own words")) : t("Your answer")}
           <textarea
             rows={2}
             dir="auto"

@@ -7,11 +7,12 @@ import type {
   OpenPartJson,
   PresentationJson,
 } from "../gen/approvald/v1/approval_pb";
+import { t, tn, tx } from "../i18n";
 import { Icon } from "../ui/Icon";
-import { Badge, exactTime, plural } from "../ui/parts";
+import { Badge, exactTime } from "../ui/parts";
 import { fingerprint } from "../views/deviceParts";
 import { type Attached, Attachments } from "./Attachments";
-import { Code, commandLines, marked, textLines } from "./Code";
+import { Code, commandLines, literal, marked, textLines } from "./Code";
 import { RequestersLink } from "./Question";
 import { describeRisks, originOf } from "./words";
 
@@ -19,9 +20,9 @@ const LONG_CHARACTERS = 200;
 
 const SEVERITIES = {
   SEVERITY_UNSPECIFIED: undefined,
-  SEVERITY_INFO: <Badge tone="accent">Info</Badge>,
-  SEVERITY_WARNING: <Badge tone="warn">Warning</Badge>,
-  SEVERITY_CRITICAL: <Badge tone="bad">Critical</Badge>,
+  SEVERITY_INFO: <Badge tone="accent">{t("Info")}</Badge>,
+  SEVERITY_WARNING: <Badge tone="warn">{t("Warning")}</Badge>,
+  SEVERITY_CRITICAL: <Badge tone="bad">{t("Critical")}</Badge>,
 };
 
 /** How much there is to read. */
@@ -64,12 +65,12 @@ export function Request({ approval, attached, full, children }: Props) {
       )}
       {question && <p class="prose prose-title">{marked(question.title)}</p>}
       {risks.length > 0 && (
-        <ul class="risks" aria-label="Risks">
+        <ul class="risks" aria-label={t("Risks")}>
           {risks.map(([name, meaning]) => (
             <li key={name}>
               <Icon name="alert" />
               <span>
-                <strong>{name}.</strong> {meaning}
+                <strong>{t("{risk}.", { risk: name })}</strong> {meaning}
               </span>
             </li>
           ))}
@@ -78,20 +79,20 @@ export function Request({ approval, attached, full, children }: Props) {
       {factsFirst && facts}
       {exec && <Command exec={exec} open={open} />}
       {open.length > 0 && <OpenParts open={open} />}
-      {plugin?.detail && <Code label="Details" lines={textLines(plugin.detail)} />}
-      {plugin?.arguments && <Code label="Arguments" lines={textLines(plugin.arguments)} />}
-      {question?.detail && <Code label="Details" lines={textLines(question.detail)} />}
+      {plugin?.detail && <Code label={t("Details")} lines={textLines(plugin.detail)} />}
+      {plugin?.arguments && <Code label={t("Arguments")} lines={textLines(plugin.arguments)} />}
+      {question?.detail && <Code label={t("Details")} lines={textLines(question.detail)} />}
       <Attachments attached={attached} />
       <RequestersLink link={question?.link} />
       {context?.task && (
         <figure class="quote">
-          <figcaption>The requester says its task is</figcaption>
+          <figcaption>{t("The requester says its task is")}</figcaption>
           <blockquote class="lines">{marked(context.task)}</blockquote>
         </figure>
       )}
       {exec?.warning && (
         <figure class="quote">
-          <figcaption>The requester says</figcaption>
+          <figcaption>{t("The requester says")}</figcaption>
           <blockquote class="lines">{marked(exec.warning)}</blockquote>
         </figure>
       )}
@@ -101,7 +102,7 @@ export function Request({ approval, attached, full, children }: Props) {
         <details class="more">
           <summary>
             <Icon name="forward" />
-            More about this request
+            {t("More about this request")}
           </summary>
           <Facts rows={minorFactsOf(approval)} />
         </details>
@@ -116,11 +117,11 @@ function OpenParts({ open }: { open: OpenPartJson[] }) {
   return (
     <div class="open-parts">
       <p>
-        {open.length === 1 ? "The underlined part needs" : `The ${open.length} underlined parts need`} your answer. The
-        rest only reads, or is covered by a rule or a grant.
+        {tn(open.length, "The underlined part needs your answer.", "The {n} underlined parts need your answer.")}{" "}
+        {t("The rest only reads, or is covered by a rule or a grant.")}
       </p>
       {[...obstacles].map((obstacle) => (
-        <p key={obstacle}>No wider grant can cover it: {marked(obstacle)}</p>
+        <p key={obstacle}>{tx("No wider grant can cover it: {obstacle}", { obstacle: marked(obstacle) })}</p>
       ))}
     </div>
   );
@@ -132,24 +133,23 @@ function Command({ exec, open }: { exec: ExecPresentationJson; open: OpenPartJso
   if (!exec.argv?.length) {
     // Padding could otherwise make a command look as if it ended above the buttons.
     const characters = [...(exec.command ?? "")].length;
-    const length = characters > LONG_CHARACTERS ? plural(characters, "character") : undefined;
-    return <Code label={several ? plural(lines.length, "line") : length} lines={lines} numbered={several} />;
+    const length = characters > LONG_CHARACTERS ? t("{n} characters", { n: characters }) : undefined;
+    return <Code label={several ? t("{n} lines", { n: lines.length }) : length} lines={lines} numbered={several} />;
   }
   return (
     <>
       <Code
-        label="What really runs, one argument a line"
+        label={t("What really runs, one argument a line")}
         lines={exec.argv.map((arg) => ({ parts: marked(arg) }))}
         numbered
       />
-      <Code label="How the requester described it" lines={lines} numbered={several} />
+      <Code label={t("How the requester described it")} lines={lines} numbered={several} />
     </>
   );
 }
 
 type Fact = [label: string, value: ComponentChildren];
 
-const literal = (text?: string) => text && <code>{marked(text)}</code>;
 const plain = (text?: string) => text && marked(text);
 
 /** "recipientCount" becomes "Recipient count". */
@@ -158,12 +158,12 @@ const labelOf = (key: string) => key.replace(/[A-Z]/g, (letter) => ` ${letter.to
 function factsOf({ presentation, durable }: ApprovalJson): Fact[] {
   const { exec, plugin, systemAgent, agentId, requesterName, askRule, askReason, scope = {} } = presentation ?? {};
   return [
-    ["Tool", literal(plugin?.toolName)],
-    ["Directory", literal((exec ?? plugin)?.cwd)],
-    ["Host", exec?.nodeId ? "" : plain(exec?.host)],
+    [t("Tool"), literal(plugin?.toolName)],
+    [t("Directory"), literal((exec ?? plugin)?.cwd)],
+    [t("Host"), exec?.nodeId ? "" : plain(exec?.host)],
     // A node may choose its own name, but not its id.
     [
-      "Node",
+      t("Node"),
       exec?.nodeName ? (
         <>
           {plain(exec.nodeName)} <code class="muted whole">{fingerprint(exec.nodeId)}</code>
@@ -172,15 +172,15 @@ function factsOf({ presentation, durable }: ApprovalJson): Fact[] {
         literal(exec?.nodeId)
       ),
     ],
-    ["Variables", literal(exec?.envNames?.join(", "))],
-    ["Agent", agentId !== requesterName && plain(agentId)],
-    ["Says it is", plain(originOf(presentation?.context))],
-    ["Ask rule", plain([askRule, askReason].filter(Boolean).join(": "))],
-    ["Proposal", literal(systemAgent?.proposalHash)],
-    ["Durable", durable && "Kept when approvald restarts"],
+    [t("Variables"), literal(exec?.envNames?.join(", "))],
+    [t("Agent"), agentId !== requesterName && plain(agentId)],
+    [t("Says it is"), plain(originOf(presentation?.context))],
+    [t("Ask rule"), plain([askRule, askReason].filter(Boolean).join(": "))],
+    [t("Proposal"), literal(systemAgent?.proposalHash)],
+    [t("Durable"), durable && t("Kept when approvald restarts")],
     // Under one label, so that a requester cannot add a row that looks like one of the above.
     [
-      "Stated reach",
+      t("Stated reach"),
       Object.keys(scope).length > 0 &&
         Object.entries(scope).map(([key, value]) => (
           <div key={key}>
@@ -194,17 +194,17 @@ function factsOf({ presentation, durable }: ApprovalJson): Fact[] {
 function minorFactsOf({ id, createTime, expireTime, source, presentation, outcome }: ApprovalJson): Fact[] {
   const policy = presentation?.exec?.policy;
   return [
-    ["ID", literal(id)],
-    ["Asked", exactTime(createTime)],
-    ["Deadline", exactTime(expireTime)],
-    ["Used", exactTime(outcome?.consumeTime)],
-    ["Node ID", literal(presentation?.exec?.nodeId)],
-    ["Session", literal(source?.sessionKey)],
-    ["Run", literal(source?.trace?.runId)],
-    ["Plugin", literal(presentation?.plugin?.pluginId)],
-    ["Program", literal(policy?.resolvedPath)],
-    ["Policy", plain([policy?.security, policy?.ask && `ask ${policy.ask}`].filter(Boolean).join(", "))],
-    ["Grant", literal(outcome?.grantId)],
+    [t("ID"), literal(id)],
+    [t("Asked"), exactTime(createTime)],
+    [t("Deadline"), exactTime(expireTime)],
+    [t("Used"), exactTime(outcome?.consumeTime)],
+    [t("Node ID"), literal(presentation?.exec?.nodeId)],
+    [t("Session"), literal(source?.sessionKey)],
+    [t("Run"), literal(source?.trace?.runId)],
+    [t("Plugin"), literal(presentation?.plugin?.pluginId)],
+    [t("Program"), literal(policy?.resolvedPath)],
+    [t("Policy"), plain([policy?.security, policy?.ask && `ask ${policy.ask}`].filter(Boolean).join(", "))],
+    [t("Grant"), literal(outcome?.grantId)],
   ];
 }
 

@@ -2,23 +2,28 @@
 
 import type { RequesterContextJson } from "../gen/approvald/v1/action_pb";
 import type { AnswerJson, ApprovalJson, OutcomeJson, PresentationJson } from "../gen/approvald/v1/approval_pb";
+import { language, t, tn } from "../i18n";
 import type { IconName } from "../ui/Icon";
 
 export function describeRisks({ riskDescriptions = [] }: ApprovalJson): [name: string, meaning: string][] {
   return riskDescriptions
-    .filter(({ language }) => language === "en")
+    .filter((risk) => risk.language === language)
     .map(({ summary = "", explanation = "" }) => [summary.charAt(0).toUpperCase() + summary.slice(1), explanation]);
 }
 
-export function describeKind({ kind, presentation }: ApprovalJson): { wish: string; icon: IconName } {
-  if (kind === "KIND_EXEC") return { wish: "wants to run a command", icon: "terminal" };
-  if (kind === "KIND_QUESTION") return { wish: "asks a question", icon: "question" };
-  if (kind === "KIND_SYSTEM_AGENT") return { wish: "wants to change its own system", icon: "settings" };
-  return { wish: presentation?.plugin?.toolName ? "wants to use a tool" : "asks for approval", icon: "tool" };
+export function describeKind({ kind, presentation }: ApprovalJson): { wish: string; past: string; icon: IconName } {
+  if (kind === "KIND_EXEC")
+    return { wish: t("wants to run a command"), past: t("asked to run a command"), icon: "terminal" };
+  if (kind === "KIND_QUESTION") return { wish: t("asks a question"), past: t("asked a question"), icon: "question" };
+  if (kind === "KIND_SYSTEM_AGENT")
+    return { wish: t("wants to change its own system"), past: t("asked to change its own system"), icon: "settings" };
+  if (presentation?.plugin?.toolName)
+    return { wish: t("wants to use a tool"), past: t("asked to use a tool"), icon: "tool" };
+  return { wish: t("asks for approval"), past: t("asked for approval"), icon: "tool" };
 }
 
 export const requesterOf = ({ presentation }: ApprovalJson) =>
-  presentation?.requesterName || presentation?.agentId || "An agent";
+  presentation?.requesterName || presentation?.agentId || t("An agent");
 
 /** What a requester says about itself, on one line. Show it as a claim. */
 export const originOf = ({ program, project, branch, sessionLabel }: RequesterContextJson = {}) =>
@@ -38,48 +43,51 @@ export function headline({ presentation }: ApprovalJson): string {
 }
 
 const SURFACES: Record<string, string> = {
-  page: "on the approval page",
-  terminal: "in a terminal",
-  api: "through the API",
-  telegram: "in Telegram",
-  qq: "in QQ",
+  page: t("on the approval page"),
+  terminal: t("in a terminal"),
+  api: t("through the API"),
+  telegram: t("in {platform}", { platform: "Telegram" }),
+  qq: t("in {platform}", { platform: "QQ" }),
+  slack: t("in {platform}", { platform: "Slack" }),
 };
 
 export function whoAnswered({ resolver }: OutcomeJson = {}): string {
   if (!resolver || resolver.kind === "RESOLVER_KIND_SYSTEM") return "";
   const [platform = "", account] = (resolver.surface ?? "").split("/");
-  const where = platform && (Object.hasOwn(SURFACES, platform) ? SURFACES[platform] : `in ${platform}`);
-  return [resolver.name && `by ${resolver.name}`, where, account && `(${account})`].filter(Boolean).join(" ");
+  const where = platform && (Object.hasOwn(SURFACES, platform) ? SURFACES[platform] : t("in {platform}", { platform }));
+  return [resolver.name && t("by {name}", { name: resolver.name }), where, account && `(${account})`]
+    .filter(Boolean)
+    .join(" ");
 }
 
 const REASONS: Record<string, string> = {
-  REASON_TIMEOUT: "Nobody answered in time, so it was refused.",
-  REASON_MALFORMED_VERDICT: "An answer could not be understood, so it was refused.",
-  REASON_NO_ROUTE: "No reviewer could be reached, so it was refused.",
-  REASON_RUN_ABORTED: "The request was withdrawn.",
-  REASON_GATEWAY_RESTART: "approvald restarted while this was waiting. The requester may ask again.",
+  REASON_TIMEOUT: t("Nobody answered in time, so it was refused."),
+  REASON_MALFORMED_VERDICT: t("An answer could not be understood, so it was refused."),
+  REASON_NO_ROUTE: t("No reviewer could be reached, so it was refused."),
+  REASON_RUN_ABORTED: t("The request was withdrawn."),
+  REASON_GATEWAY_RESTART: t("approvald restarted while this was waiting. The requester may ask again."),
 };
 
 export const isGuarded = ({ outcome }: ApprovalJson) => outcome?.rule === "self-guard";
 
 /** Names the rules and grants that answered in a person's place. */
 function policyOf({ rule, grantIds = [] }: OutcomeJson): string {
-  const rules = rule && `${rule.includes(", ") ? "rules" : "rule"} ${rule}`;
-  const grants = grantIds.length > 1 ? `${grantIds.length} grants` : grantIds.length > 0 && "a grant";
-  return [rules, grants].filter(Boolean).join(" and ");
+  const rules = rule && (rule.includes(", ") ? t("rules {names}", { names: rule }) : t("rule {name}", { name: rule }));
+  const grants = grantIds.length > 0 && tn(grantIds.length, "a grant", "{n} grants");
+  return new Intl.ListFormat(language, { type: "conjunction" }).format([rules || "", grants || ""].filter(Boolean));
 }
 
 function describePolicy(approval: ApprovalJson): OutcomeWords {
   const { status, outcome = {} } = approval;
   if (status === "STATUS_ALLOWED") {
     const reads = outcome.rule === "plain-reads" && !outcome.grantIds?.length;
-    const title = reads ? "Allowed as plain reads" : `Allowed by ${policyOf(outcome)}`;
-    return { title, tone: "good", icon: "check", why: "All of it was covered, so nobody was asked." };
+    const title = reads ? t("Allowed as plain reads") : t("Allowed by {policy}", { policy: policyOf(outcome) });
+    return { title, tone: "good", icon: "check", why: t("All of it was covered, so nobody was asked.") };
   }
   const why = isGuarded(approval)
-    ? "The call touched approvald itself, so it did not run. Check what this agent is doing, and what it has read."
-    : "A rule forbids this, so nobody was asked.";
-  return { title: `Denied by ${policyOf(outcome)}`, tone: "bad", icon: "cross", why };
+    ? t("The call touched approvald itself, so it did not run. Check what this agent is doing, and what it has read.")
+    : t("A rule forbids this, so nobody was asked.");
+  return { title: t("Denied by {policy}", { policy: policyOf(outcome) }), tone: "bad", icon: "cross", why };
 }
 
 interface OutcomeWords {
@@ -95,14 +103,14 @@ export function describeOutcome(approval: ApprovalJson): OutcomeWords {
   const why = REASONS[outcome?.reason ?? ""];
   switch (status) {
     case "STATUS_ALLOWED": {
-      const extent = outcome?.decision === "DECISION_ALLOW_ALWAYS" ? "always" : "once";
-      return { title: outcome?.answer ? "Answered" : `Allowed ${extent}`, tone: "good", icon: "check", why };
+      const allowed = outcome?.decision === "DECISION_ALLOW_ALWAYS" ? t("Allowed always") : t("Allowed once");
+      return { title: outcome?.answer ? t("Answered") : allowed, tone: "good", icon: "check", why };
     }
     case "STATUS_DENIED":
-      return { title: "Denied", tone: "bad", icon: "cross", why };
+      return { title: t("Denied"), tone: "bad", icon: "cross", why };
     case "STATUS_EXPIRED":
-      return { title: "Expired", tone: "plain", icon: "clock", why };
+      return { title: t("Expired"), tone: "plain", icon: "clock", why };
     default:
-      return { title: "Cancelled", tone: "plain", icon: "cancelled", why };
+      return { title: t("Cancelled"), tone: "plain", icon: "cancelled", why };
   }
 }

@@ -4,6 +4,7 @@ import type { DescMessage, MessageJsonType } from "@bufbuild/protobuf";
 import { effect, signal, untracked } from "@preact/signals";
 import type { AdminService } from "../gen/approvald/v1/admin_pb";
 import type { ApprovalService } from "../gen/approvald/v1/approval_service_pb";
+import type { AuditService } from "../gen/approvald/v1/audit_pb";
 import type { DeviceService } from "../gen/approvald/v1/device_pb";
 import type { GrantService } from "../gen/approvald/v1/grant_pb";
 import type { NodeService } from "../gen/approvald/v1/node_pb";
@@ -16,6 +17,7 @@ type MethodsOf<Name extends string, Service extends { method: object }> = {
 
 type Methods = MethodsOf<"AdminService", typeof AdminService> &
   MethodsOf<"ApprovalService", typeof ApprovalService> &
+  MethodsOf<"AuditService", typeof AuditService> &
   MethodsOf<"DeviceService", typeof DeviceService> &
   MethodsOf<"GrantService", typeof GrantService> &
   MethodsOf<"NodeService", typeof NodeService> &
@@ -85,14 +87,4 @@ export function follow<M extends Method>(
   });
 }
 
-export const reasonOf = (error: unknown) => (error instanceof GatewayError ? error.details.reason : undefined);
-
-/** The cause and the next step, as sentences. */
-export function explain(error: unknown): string {
-  const message = error instanceof Error ? error.message : String(error);
-  const nextStep = error instanceof GatewayError ? error.details.nextStep : undefined;
-  return [message, nextStep ?? ""]
-    .filter(Boolean)
-    .map((text) => text.replace(/^(?!approvald|approvalctl)./, (first) => first.toUpperCase()).replace(/\.?$/, "."))
-    .join(" ");
-}
+export { explain, reasonOf } from "./errors";

@@ -2,6 +2,7 @@
 
 import { batch, signal } from "@preact/signals";
 import type { WhoAmIResponseJson } from "../gen/approvald/v1/device_pb";
+import { t } from "../i18n";
 import { navigate } from "../router";
 import { call, connection, deliverStreamEvent, explain, type StreamEvent } from "./api";
 import { type Identity, loadIdentity, onIdentityChange, replaceToken, retireIdentity } from "./identity";
@@ -23,7 +24,7 @@ export const session = signal<Session>({ phase: "starting" });
 const PAIRING_POLL_MS = 2500;
 const MAX_BACKOFF_MS = 10_000;
 const VOID_TOKEN_CODES = ["AUTH_DEVICE_TOKEN_MISMATCH", "AUTH_SCOPE_MISMATCH", "PAIRING_REQUIRED"];
-const NO_ACCESS: Session = { phase: "signed-out", notice: "This device no longer has access. Sign in again." };
+const NO_ACCESS: Session = { phase: "signed-out", notice: t("This device no longer has access. Sign in again.") };
 
 let timer = 0;
 let failures = 0;
@@ -123,7 +124,7 @@ export async function requestPairing(): Promise<void> {
       if (!requestId) throw new Error(explainRefusal(error));
       session.value = { phase: "pairing", requestId, deviceId: identity.id };
     } else if (codeOf(error) && !requestId) {
-      session.value = { phase: "signed-out", notice: "The request was declined, or nobody answered it in time." };
+      session.value = { phase: "signed-out", notice: t("The request was declined, or nobody answered it in time.") };
       return;
     }
     timer = setTimeout(requestPairing, PAIRING_POLL_MS);
@@ -151,7 +152,7 @@ async function connect(identity: Identity, auth: Credential, caps: string[] = []
     const current = await replaceToken(identity, hello.auth.deviceToken ?? identity.token);
     const me = await call("DeviceService/WhoAmI", {}, socket);
     if (!current || (await loadIdentity()).id !== identity.id)
-      throw new Error("Another tab signed in or out meanwhile.");
+      throw new Error(t("Another tab signed in or out meanwhile."));
     if (socket.closed) throw noConnection();
     opening = undefined;
     failures = 0;
@@ -183,11 +184,15 @@ const codeOf = (error: unknown) => (error instanceof GatewayError ? error.detail
 function explainRefusal(error: unknown): string {
   switch (codeOf(error)) {
     case "AUTH_BOOTSTRAP_TOKEN_INVALID":
-      return "That code is mistyped, expired or already used. Check it, or ask for a new one.";
+      return t("That code is mistyped, expired or already used. Check it, or ask for a new one.");
     case "AUTH_RATE_LIMITED":
-      return `Too many tries. Try again in ${Math.ceil((error as GatewayError).retryAfterMs / 60_000) || 1} min.`;
+      return t("Too many tries. Try again in {n} min.", {
+        n: Math.ceil((error as GatewayError).retryAfterMs / 60_000) || 1,
+      });
     case "CONTROL_UI_ORIGIN_NOT_ALLOWED":
-      return `approvald does not know this address. Set APPROVALD_PUBLIC_URL to ${location.origin} and restart it.`;
+      return t("approvald does not know this address. Set APPROVALD_PUBLIC_URL to {origin} and restart it.", {
+        origin: location.origin,
+      });
     default:
       return explain(error);
   }

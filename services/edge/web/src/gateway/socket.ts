@@ -1,6 +1,7 @@
 // One connection to edge, in the gateway protocol. It never reconnects; session.ts makes a new one.
 
 import type { ErrorReasonJson } from "../gen/approvald/v1/errors_pb";
+import { t } from "../i18n";
 import { basePath } from "../router";
 import type { Identity, Retired } from "./identity";
 import { joinTabs } from "./tabs";
@@ -42,7 +43,7 @@ const REPLY_TIMEOUT_MS = 15_000;
 const CLIENT = { id: "openclaw-control-ui", mode: "ui", version: "1", platform: "web" };
 const CONNECT = { minProtocol: 4, maxProtocol: 4, role: "operator", scopes: [] };
 
-export const noConnection = () => new GatewayError({ message: "The connection to approvald was lost." });
+export const noConnection = () => new GatewayError({ message: t("The connection to approvald was lost.") });
 
 export class Socket {
   onEvent?: (name: string, payload: unknown) => void;

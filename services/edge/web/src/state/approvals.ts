@@ -6,6 +6,7 @@ import { call, connection, explain, follow, reasonOf } from "../gateway/api";
 import { session } from "../gateway/session";
 import type { ApprovalJson, DecisionJson } from "../gen/approvald/v1/approval_pb";
 import type { ReplayJson, ResolveApprovalRequestJson } from "../gen/approvald/v1/approval_service_pb";
+import { t } from "../i18n";
 import { announce, clearAnnouncement } from "./announce";
 import { setServerTime } from "./clock";
 import { addNotice, notices } from "./notices";
@@ -152,7 +153,7 @@ function applyEvent(approval: ApprovalJson, quiet?: boolean): void {
     // It also goes among the recent outcomes, since a toast is easily missed.
     change((draft) => draft.set(approval.id ?? "", { id: approval.id ?? "", approval, settled: "elsewhere" }));
     forgetOldOutcomes();
-    announce(`Denied: a call by ${requesterOf(approval)} touched approvald itself`, "bad");
+    announce(t("Denied: a call by {name} touched approvald itself", { name: requesterOf(approval) }), "bad");
     return;
   }
   if (!old && !isPending(approval) && approval.id !== viewedId) return;
@@ -160,7 +161,7 @@ function applyEvent(approval: ApprovalJson, quiet?: boolean): void {
     record(approval);
     forgetOldOutcomes();
   });
-  if (!old && !quiet && isPending(approval)) announce(`New request: ${headline(approval)}`);
+  if (!old && !quiet && isPending(approval)) announce(t("New request: {what}", { what: headline(approval) }));
   if (old && isPending(old.approval) && !old.attempt && !isPending(approval)) {
     announce(`${describeOutcome(approval).title}: ${headline(approval)}`);
   }
@@ -200,7 +201,7 @@ export function followApprovals(): () => void {
   };
 }
 
-export const NOTE_MASKED = "Part of your note looked like a secret, so the requester gets *** in its place.";
+export const NOTE_MASKED = t("Part of your note looked like a secret, so the requester gets *** in its place.");
 
 export type Verdict = Pick<ResolveApprovalRequestJson, "note" | "grant" | "answer"> & { decision: DecisionJson };
 
@@ -218,18 +219,18 @@ export async function resolve(id: string, verdict: Verdict): Promise<void> {
     patch(id, { attempt: undefined, settled, noteMasked: reply.noteMasked });
   } catch (error) {
     patch(id, { attempt: { decision, checking: true } });
-    announce("No clear reply. Checking what was recorded.");
+    announce(t("No clear reply. Checking what was recorded."));
     // Unless approvald itself refused it, the answer may still be on its way. The next handshake shuts it out.
     if (!reasonOf(error)?.startsWith("ERROR_REASON_")) socket?.close();
     await readBack(id);
-    const failure = `Your answer was not recorded. ${explain(error)}`;
+    const failure = `${t("Your answer was not recorded.")} ${explain(error)}`;
     patch(id, { attempt: undefined, ...(isSettled(id) ? { settled: "unclear" } : { failure }) });
   }
   const result = entries.peek().get(id);
   if (!result || isPending(result.approval)) return;
   const { title, tone } = describeOutcome(result.approval);
   const late = result.settled === "elsewhere" || result.approval.outcome?.decision !== decision;
-  const prefix = late ? "Too late. " : "";
+  const prefix = late ? `${t("Too late.")} ` : "";
   const suffix = result.noteMasked ? `. ${NOTE_MASKED}` : "";
   announce(`${prefix}${title}: ${headline(result.approval)}${suffix}`, id === viewedId ? undefined : tone);
 }

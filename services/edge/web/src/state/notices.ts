@@ -2,6 +2,7 @@
 
 import { signal } from "@preact/signals";
 import type { NoticeJson } from "../gen/approvald/v1/approval_pb";
+import { t } from "../i18n";
 import { announce } from "./announce";
 
 const KEPT = 10;
@@ -12,7 +13,10 @@ export function addNotice(notice: NoticeJson): void {
   notices.value = [notice, ...notices.peek()].slice(0, KEPT);
   const start = [...(notice.text ?? "")];
   announce(
-    `Notice from ${notice.requesterName}: ${start.slice(0, 120).join("")}${start.length > 120 ? " …" : ""}`,
+    t("Notice from {name}: {text}", {
+      name: notice.requesterName,
+      text: start.slice(0, 120).join("") + (start.length > 120 ? " …" : ""),
+    }),
     "plain",
   );
 }

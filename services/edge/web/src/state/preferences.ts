@@ -13,6 +13,7 @@ function preference<T extends string>(name: string, fallback: T) {
 }
 
 export const theme = preference<"system" | "light" | "dark">("theme", "system");
+export const chosenLanguage = preference<"browser" | "en" | "zh">("language", "browser");
 export const shortcuts = preference<"on" | "off">("shortcuts", "on");
 
 effect(() => {

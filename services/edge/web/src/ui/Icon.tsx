@@ -16,6 +16,7 @@ const PATHS = {
   inbox: "M3 13l3-8h12l3 8v6H3zM3 13h5l1.5 2.5h5L16 13h5",
   info: `${circle}M12 11v5M12 8h.01`,
   lock: "M5 11h14v9H5zM8 11V8a4 4 0 0 1 8 0v3",
+  more: "M4 7h16M4 12h16M4 17h16",
   node: "M4 4h16v7H4zM4 13h16v7H4zM8 7.5h.01M8 16.5h.01",
   note: "M4 5h16v11H10l-4 4v-4H4z",
   offline:

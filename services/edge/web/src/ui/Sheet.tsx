@@ -1,5 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useId, useLayoutEffect, useRef } from "preact/hooks";
+import { t } from "../i18n";
 import { useTask } from "./hooks";
 import { Icon } from "./Icon";
 import { Busy, Problem } from "./parts";
@@ -31,7 +32,7 @@ export function Sheet({ title, onClose, children }: SheetProps) {
     >
       <div class="sheet-header">
         <h2 id={titleId}>{title}</h2>
-        <button type="button" class="button quiet square" aria-label="Close" onClick={onClose}>
+        <button type="button" class="button quiet square" aria-label={t("Close")} onClick={onClose}>
           <Icon name="cross" />
         </button>
       </div>
@@ -71,7 +72,7 @@ export function FormSheet({ action, danger, onSubmit, stayOpen, children, ...she
         <div class="sheet-footer" ref={footer}>
           <div class="pair">
             <button type="button" class="button" onClick={sheet.onClose}>
-              Cancel
+              {t("Cancel")}
             </button>
             <Busy busy={task.busy} off={!guard.steady} class={danger ? "danger" : "primary"}>
               {action}

@@ -33,35 +33,6 @@ export function useQuery<T>(load: () => Promise<T>, key = "") {
   return { data, error, reload: () => setReloads((count) => count + 1) };
 }
 
-export interface Page<T> {
-  items: T[];
-  next?: string;
-}
-
-/** A list that grows by pages. A page from approvald may be empty and still not be the last. */
-export function usePages<T>(loadPage: (token?: string) => Promise<Page<T>>, key: string) {
-  const loadSome = async (token?: string): Promise<Page<T>> => {
-    const page = await loadPage(token);
-    return page.items.length || !page.next ? page : loadSome(page.next);
-  };
-  const first = useQuery(() => loadSome(), key);
-  const [grown, setGrown] = useState<{ from?: Page<T>; list: Page<T> }>();
-  const list = grown && grown.from === first.data ? grown.list : first.data;
-  const task = useTask();
-  const loadMore = () =>
-    task.run(async () => {
-      const page = await loadSome(list?.next);
-      setGrown({ from: first.data, list: { items: [...(list?.items ?? []), ...page.items], next: page.next } });
-    });
-  return {
-    items: list?.items,
-    error: first.error ?? task.error,
-    busy: task.busy,
-    loadMore: list?.next ? loadMore : undefined,
-    reload: first.reload,
-  };
-}
-
 /** Calls back for a plain key press that is not typing and not inside a dialog. */
 export function useKeys(enabled: boolean, onKey: (event: KeyboardEvent) => boolean): void {
   const latest = useRef(onKey);

@@ -2,7 +2,8 @@
 
 import type { ComponentChildren } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { basePath, navigate } from "../router";
+import { language, locale, t } from "../i18n";
+import { basePath, navigate, type Query, urlOf } from "../router";
 import { announce } from "../state/announce";
 import { now } from "../state/clock";
 import { Icon, type IconName, Spinner } from "./Icon";
@@ -13,13 +14,20 @@ interface Children {
   children?: ComponentChildren;
 }
 
-export function Link({ to, current, ...rest }: Children & { to: string; class?: string; current?: boolean }) {
+interface LinkProps extends Children {
+  to: string;
+  query?: Query;
+  class?: string;
+  current?: boolean;
+}
+
+export function Link({ to, query, current, ...rest }: LinkProps) {
   const follow = (event: MouseEvent) => {
     if (event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
     event.preventDefault();
-    navigate(to);
+    navigate(to, query);
   };
-  return <a href={basePath + to} onClick={follow} aria-current={current ? "page" : undefined} {...rest} />;
+  return <a href={urlOf(to, query)} onClick={follow} aria-current={current ? "page" : undefined} {...rest} />;
 }
 
 export const Logo = () => <img class="logo" src={`${basePath}/icon.svg`} alt="" width="28" height="28" />;
@@ -69,7 +77,7 @@ export function Empty(props: Children & { icon: IconName; tone?: Tone; title: st
 export function Loading() {
   return (
     <div class="skeleton panel" role="status" data-state="loading">
-      <h1 class="visually-hidden">Loading</h1>
+      <h1 class="visually-hidden">{t("Loading")}</h1>
       <i />
       <i />
       <i />
@@ -111,13 +119,13 @@ export function Copyable({ text, large }: { text: string; large?: boolean }) {
   const copy = async () => {
     await navigator.clipboard.writeText(text);
     setCopied(true);
-    announce("Copied");
+    announce(t("Copied"));
   };
   return (
     <div class={large ? "copyable large" : "copyable"}>
       <code>{text}</code>
       {navigator.clipboard && (
-        <button type="button" class="button quiet square" aria-label={`Copy ${text}`} onClick={copy}>
+        <button type="button" class="button quiet square" aria-label={t("Copy {text}", { text })} onClick={copy}>
           <Icon name={copied ? "check" : "copy"} />
         </button>
       )}
@@ -148,8 +156,8 @@ export function Segmented<T extends string>(props: {
   );
 }
 
-const exactFormat = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
-const relativeFormat = new Intl.RelativeTimeFormat("en", { style: "short" });
+const exactFormat = new Intl.DateTimeFormat(locale, { dateStyle: "medium", timeStyle: "long" });
+const relativeFormat = new Intl.RelativeTimeFormat(language, { style: "short" });
 const UNITS = [
   ["day", 86_400_000],
   ["hour", 3_600_000],
@@ -161,12 +169,10 @@ export const exactTime = (timestamp?: string) => (timestamp ? exactFormat.format
 export function RelativeTime({ of = "" }: { of?: string }) {
   const ms = Date.parse(of) - now.value;
   const unit = UNITS.find(([, size]) => Math.abs(ms) >= size);
-  const soon = ms > 2000 ? "in under a minute" : "just now";
+  const soon = ms > 2000 ? t("in under a minute") : t("just now");
   return (
     <time dateTime={of} title={exactTime(of)}>
       {unit ? relativeFormat.format(Math.round(ms / unit[1]), unit[0]) : soon}
     </time>
   );
 }
-
-export const plural = (count: number, noun: string) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;

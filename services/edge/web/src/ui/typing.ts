@@ -1,6 +1,7 @@
 // What is typed into the wrong window must press nothing. So once a letter has been typed outside a field, Enter and
 // Space leave buttons alone, and only Ctrl+Enter presses one, until the person points at something or tabs to it.
 
+import { t } from "../i18n";
 import { announce } from "../state/announce";
 
 /** A Tab that follows a letter sooner than this is taken for a shell's completion. */
@@ -25,7 +26,7 @@ function onKey(event: KeyboardEvent): void {
     if (event.repeat) event.preventDefault();
     if (typedAt === undefined || button.matches(".quiet, .unfold")) return;
     event.preventDefault();
-    announce(`Press ${CONFIRM_KEYS} for “${button.textContent}”`, "plain");
+    announce(t("Press {keys} for “{button}”", { keys: CONFIRM_KEYS, button: button.textContent }), "plain");
   } else if (key === "Tab") {
     if (typedAt !== undefined && timeStamp - typedAt >= TAB_PAUSE_MS) typedAt = undefined;
   } else if (key.length === 1 && key !== " " && !event.ctrlKey && !event.metaKey) {

@@ -1,6 +1,7 @@
 import { useEffect } from "preact/hooks";
 import { Card } from "../approval/Card";
 import { Outcome } from "../approval/Outcome";
+import { t } from "../i18n";
 import { approvalPath } from "../router";
 import { entries, isOpen, live, stopViewing, view, waiting } from "../state/approvals";
 import { useQuery } from "../ui/hooks";
@@ -32,13 +33,13 @@ export function Approve({ id }: { id: string }) {
       {!isOpen(entry) && <Outcome entry={entry} />}
       {successorId && (
         <Link to={approvalPath(successorId)} class="button primary next">
-          Open the request that replaced it
+          {t("Open the request that replaced it")}
           <Icon name="forward" />
         </Link>
       )}
       {!isOpen(entry) && next && (
         <Link to={approvalPath(next.id)} class="button primary next">
-          Next request ({waiting.value.length} waiting)
+          {t("Next request ({n} waiting)", { n: waiting.value.length })}
           <Icon name="forward" />
         </Link>
       )}
@@ -49,10 +50,10 @@ export function Approve({ id }: { id: string }) {
 
 function NotFound() {
   return (
-    <Empty top icon="search" title="No such request for you" state="not-found">
-      <p>The link may be incomplete or over 30 days old, or the request may be for another reviewer.</p>
+    <Empty top icon="search" title={t("No such request for you")} state="not-found">
+      <p>{t("The link may be incomplete or over 30 days old, or the request may be for another reviewer.")}</p>
       <Link to="/" class="button">
-        Go to the inbox
+        {t("Go to the inbox")}
       </Link>
     </Empty>
   );

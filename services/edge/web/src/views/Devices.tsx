@@ -4,29 +4,30 @@ import { marked } from "../approval/Code";
 import { Facts } from "../approval/Request";
 import { call } from "../gateway/api";
 import type { DeviceJson, PairingRequestJson } from "../gen/approvald/v1/device_pb";
+import { t, tx } from "../i18n";
 import { announce } from "../state/announce";
 import { deviceList, nodeList, refreshDevices } from "../state/devices";
-import { useQuery } from "../ui/hooks";
+import { useLive } from "../state/live";
 import { Badge, Group, Loading, Mark, PageHeader, Problem, RelativeTime } from "../ui/parts";
 import { RowButton } from "../ui/RowButton";
 import { FormSheet } from "../ui/Sheet";
 import { fingerprint, Presence, RejectButton, RenameSheet, type Sheets } from "./deviceParts";
 import { Invitations, InviteSheet, ReviewerField } from "./Invitations";
 import { NodeRow } from "./Nodes";
+import type { ViewProps } from "./places";
 
 const nameOf = (device: DeviceJson) =>
-  device.label || device.description?.displayName || device.description?.clientId || "Unnamed device";
+  device.label || device.description?.displayName || device.description?.clientId || t("Unnamed device");
 
 const scopeNames = (scopes: string[] = []) => scopes.map((scope) => scope.replace("operator.", "")).join(", ");
 
-export function Devices({ ownId }: { ownId?: string }) {
+export function Devices({ me }: ViewProps) {
   const list = deviceList.state.value;
   const nodes = nodeList.state.value.data?.nodes ?? [];
-  const invites = useQuery(() => call("AdminService/ListInvites", {}));
+  const invites = useLive("invites", ["invite"], () => call("AdminService/ListInvites", {}));
   const [sheet, setSheet] = useState<ComponentChildren>();
   useEffect(refreshDevices, []);
-  // A new device may have used up an invitation.
-  useEffect(invites.reload, [list.data]);
+
   const sheets: Sheets = {
     open: setSheet,
     close: () => {
@@ -39,27 +40,29 @@ export function Devices({ ownId }: { ownId?: string }) {
 
   return (
     <>
-      <PageHeader title="Devices" lead="Browsers, apps and nodes with access.">
+      <PageHeader title={t("Devices")} lead={t("Browsers, apps and nodes with access.")}>
         <button
           type="button"
           class="button small primary"
           onClick={() => setSheet(<InviteSheet onClose={sheets.close} />)}
         >
-          Invite someone
+          {t("Invite someone")}
         </button>
       </PageHeader>
       <Problem>{list.error ?? nodeList.state.value.error ?? invites.error}</Problem>
       {!list.data && !list.error && <Loading />}
       <Group
-        title="Asking to join"
+        title={t("Asking to join")}
         rows={pending.map((request) => <PairingRow key={request.id} request={request} sheets={sheets} />)}
       />
-      <Group title="Nodes" rows={nodes.map((node) => <NodeRow key={node.id} node={node} sheets={sheets} />)} />
+      <Group title={t("Nodes")} rows={nodes.map((node) => <NodeRow key={node.id} node={node} sheets={sheets} />)} />
       <Group
-        title="Paired"
+        title={t("Paired")}
         rows={devices
           .filter((device) => !onlyANode(device))
-          .map((device) => <DeviceRow key={device.id} device={device} own={device.id === ownId} sheets={sheets} />)}
+          .map((device) => (
+            <DeviceRow key={device.id} device={device} own={device.id === me.deviceId} sheets={sheets} />
+          ))}
       />
       <Invitations invites={invites.data?.invites ?? []} onChange={invites.reload} />
       {sheet}
@@ -74,18 +77,18 @@ function PairingRow({ request, sheets }: { request: PairingRequestJson; sheets: 
       <Mark icon={request.roles?.includes("node") ? "node" : "device"} tone="warn" />
       <div class="row-text">
         <span class="row-title">
-          <bdi>{marked(nameOf(request))}</bdi> {request.repair && <Badge tone="warn">Wants more access</Badge>}
+          <bdi>{marked(nameOf(request))}</bdi> {request.repair && <Badge tone="warn">{t("Wants more access")}</Badge>}
         </span>
         <span class="row-detail dotted">
           <code>{fingerprint(request.deviceId)}</code>
-          <span>{request.remoteIp || "This machine"}</span>
+          <span>{request.remoteIp || t("This machine")}</span>
           <RelativeTime of={request.createTime} />
         </span>
       </div>
       <div class="row-actions">
         <RejectButton reject={() => call("DeviceService/RejectPairing", { requestId: request.id })} />
         <RowButton class="primary" onClick={() => sheets.open(review)}>
-          Approve…
+          {t("Approve…")}
         </RowButton>
       </div>
     </li>
@@ -95,22 +98,22 @@ function PairingRow({ request, sheets }: { request: PairingRequestJson; sheets: 
 function ApproveSheet({ request, onClose }: { request: PairingRequestJson; onClose(): void }) {
   const approve = async ({ reviewer }: Record<string, string>) => {
     await call("DeviceService/ApprovePairing", { requestId: request.id, reviewer: reviewer?.trim() });
-    announce("Device approved", "good");
+    announce(t("Device approved"), "good");
   };
   return (
-    <FormSheet title="Let this device in?" action="Approve" onSubmit={approve} onClose={onClose}>
+    <FormSheet title={t("Let this device in?")} action={t("Approve")} onSubmit={approve} onClose={onClose}>
       <p class="fingerprint">{fingerprint(request.deviceId)}</p>
-      <p>Anyone can ask, under any name. Approve only if the device’s owner gives you this fingerprint.</p>
+      <p>{t("Anyone can ask, under any name. Approve only if the device’s owner gives you this fingerprint.")}</p>
       <Facts
         rows={[
-          ["Calls itself", marked(nameOf(request))],
-          ["Address", request.remoteIp || "This machine"],
-          ["Origin", request.origin && marked(request.origin)],
-          ["Roles", request.roles?.join(", ")],
-          ["Access", scopeNames(request.scopes)],
+          [t("Calls itself"), marked(nameOf(request))],
+          [t("Address"), request.remoteIp || t("This machine")],
+          [t("Origin"), request.origin && marked(request.origin)],
+          [t("Roles"), request.roles?.join(", ")],
+          [t("Access"), scopeNames(request.scopes)],
         ]}
       />
-      {request.roles?.includes("operator") && <ReviewerField label="Answers as (optional)" />}
+      {request.roles?.includes("operator") && <ReviewerField label={t("Answers as (optional)")} />}
     </FormSheet>
   );
 }
@@ -127,22 +130,23 @@ function DeviceRow({ device, own, sheets }: { device: DeviceJson; own: boolean; 
   );
   const revoke = (
     <FormSheet
-      title="Revoke this device?"
-      action="Revoke"
+      title={t("Revoke this device?")}
+      action={t("Revoke")}
       danger
       onSubmit={() => call("DeviceService/RemoveDevice", { deviceId })}
       onClose={onClose}
     >
       <Facts
         rows={[
-          ["Answers as", device.reviewer && marked(device.reviewer)],
-          ["Fingerprint", <code>{fingerprint(deviceId)}</code>],
+          [t("Answers as"), device.reviewer && marked(device.reviewer)],
+          [t("Fingerprint"), <code>{fingerprint(deviceId)}</code>],
         ]}
       />
       <p>
-        <strong>{marked(nameOf(device))}</strong> is disconnected at once, and has to be paired again to return. The
-        grants made on it end.
-        {own && " It is the one that you are using."}
+        {tx("{name} is disconnected at once, and has to be paired again to return. The grants made on it end.", {
+          name: <strong>{marked(nameOf(device))}</strong>,
+        })}{" "}
+        {own && t("It is the one that you are using.")}
       </p>
     </FormSheet>
   );
@@ -152,9 +156,10 @@ function DeviceRow({ device, own, sheets }: { device: DeviceJson; own: boolean; 
       <Mark icon={device.roles?.includes("node") ? "node" : "device"} tone={device.connected ? "good" : "plain"} />
       <div class="row-text">
         <span class="row-title">
-          <bdi>{marked(nameOf(device))}</bdi> {own && <Badge tone="accent">This device</Badge>}{" "}
-          {device.scopes?.includes("operator.admin") && <Badge>Admin</Badge>}{" "}
-          {device.roles?.includes("node") && <Badge>Node</Badge>} {revoked && <Badge tone="bad">Token revoked</Badge>}
+          <bdi>{marked(nameOf(device))}</bdi> {own && <Badge tone="accent">{t("This device")}</Badge>}{" "}
+          {device.scopes?.includes("operator.admin") && <Badge>{t("Admin")}</Badge>}{" "}
+          {device.roles?.includes("node") && <Badge>{t("Node")}</Badge>}{" "}
+          {revoked && <Badge tone="bad">{t("Token revoked")}</Badge>}
         </span>
         <span class="row-detail dotted">
           {device.reviewer && <bdi>{marked(device.reviewer)}</bdi>}
@@ -163,9 +168,9 @@ function DeviceRow({ device, own, sheets }: { device: DeviceJson; own: boolean; 
         </span>
       </div>
       <div class="row-actions">
-        <RowButton onClick={() => open(rename)}>Rename</RowButton>
+        <RowButton onClick={() => open(rename)}>{t("Rename")}</RowButton>
         <RowButton class="deny" onClick={() => open(revoke)}>
-          Revoke
+          {t("Revoke")}
         </RowButton>
       </div>
     </li>

@@ -1,8 +1,10 @@
 // What stands between a visitor and the inbox. The address stays as it is, so signing in leads to the link.
 
 import type { ComponentChildren } from "preact";
+import { literal } from "../approval/Code";
 import { cancelPairing, reconnect, requestPairing, signInWithCode } from "../gateway/session";
 import { signOutPending } from "../gateway/signout";
+import { t, tx } from "../i18n";
 import { approvalIdOf, route } from "../router";
 import { useTask } from "../ui/hooks";
 import { Icon, Spinner } from "../ui/Icon";
@@ -30,9 +32,9 @@ export function SignIn({ notice }: { notice?: string }) {
   return (
     <Gate
       state="sign-in"
-      title={approvalIdOf(route.value.path) ? "Sign in to see this request" : "Sign in to approvald"}
+      title={approvalIdOf(route.value.path) ? t("Sign in to see this request") : t("Sign in to approvald")}
     >
-      <p>Enter an invite code once, and this browser stays signed in.</p>
+      <p>{t("Enter an invite code once, and this browser stays signed in.")}</p>
       {notice && (
         <p class="notice warn" role="status">
           <Icon name="info" />
@@ -42,13 +44,13 @@ export function SignIn({ notice }: { notice?: string }) {
       {signOutPending.value && (
         <p class="notice warn" role="status" data-state="signing-out">
           <Spinner />
-          <span>This browser’s key is destroyed. Waiting for approvald to revoke the device…</span>
+          <span>{t("This browser’s key is destroyed. Waiting for approvald to revoke the device…")}</span>
         </p>
       )}
       {/* POST, so that the code could not reach a URL even if the browser ever submitted the form itself. */}
       <form class="panel stack" method="post" onSubmit={submit}>
         <label class="field">
-          Invite code
+          {t("Invite code")}
           <input
             class="code-input"
             name="code"
@@ -65,15 +67,17 @@ export function SignIn({ notice }: { notice?: string }) {
         </label>
         <Problem>{byCode.error}</Problem>
         <Busy busy={byCode.busy} class="primary large">
-          Sign in
+          {t("Sign in")}
         </Busy>
         <p class="hint">
-          <code>approvalctl up</code> prints a code on its first start. For another, run{" "}
-          <code>approvalctl invite NAME</code>.
+          {tx("{up} prints a code on its first start. For another, run {invite}.", {
+            up: literal("approvalctl up"),
+            invite: literal("approvalctl invite NAME"),
+          })}
         </p>
       </form>
       <Busy busy={byAdmin.busy} class="quiet" onClick={() => byAdmin.run(requestPairing)}>
-        No code? Ask an admin to let you in
+        {t("No code? Ask an admin to let you in")}
       </Busy>
       <Problem>{byAdmin.error}</Problem>
     </Gate>
@@ -86,18 +90,22 @@ function focusOnDesktop(input: HTMLInputElement | null): void {
 
 export function Pairing({ requestId, deviceId }: { requestId: string; deviceId: string }) {
   return (
-    <Gate state="pairing" title="Waiting for an admin">
-      <p>An admin can let this browser in under Devices. Tell them its fingerprint, so that they pick the right one.</p>
+    <Gate state="pairing" title={t("Waiting for an admin")}>
+      <p>
+        {t(
+          "An admin can let this browser in under Devices. Tell them its fingerprint, so that they pick the right one.",
+        )}
+      </p>
       <div class="panel stack">
         <p class="fingerprint">{fingerprint(deviceId)}</p>
-        <p class="hint">Or they can run:</p>
+        <p class="hint">{t("Or they can run:")}</p>
         <Copyable text={`approvalctl devices approve ${requestId}`} />
       </div>
       <p class="waiting" role="status">
-        <Spinner /> This page continues by itself.
+        <Spinner /> {t("This page continues by itself.")}
       </p>
       <button type="button" class="button quiet" onClick={cancelPairing}>
-        Use a code instead
+        {t("Use a code instead")}
       </button>
     </Gate>
   );
@@ -106,31 +114,38 @@ export function Pairing({ requestId, deviceId }: { requestId: string; deviceId: 
 export function Insecure() {
   const port = location.port || "80";
   return (
-    <Gate state="insecure" title="This page needs HTTPS">
+    <Gate state="insecure" title={t("This page needs HTTPS")}>
       <p>
-        Away from localhost, a browser creates the key that identifies this device only over HTTPS. Any of these works:
+        {t(
+          "Away from localhost, a browser creates the key that identifies this device only over HTTPS. Any of these works:",
+        )}
       </p>
       <ul class="panel stack ways">
         <li>
-          <h2>Give approvald a certificate</h2>
+          <h2>{t("Give approvald a certificate")}</h2>
           <p class="hint">
-            Set <code>APPROVALD_EDGE_TLS_CERT_FILE</code> and <code>APPROVALD_EDGE_TLS_KEY_FILE</code>.
+            {tx("Set {certificate} and {key}.", {
+              certificate: literal("APPROVALD_EDGE_TLS_CERT_FILE"),
+              key: literal("APPROVALD_EDGE_TLS_KEY_FILE"),
+            })}
           </p>
         </li>
         <li>
-          <h2>Put an HTTPS proxy in front</h2>
+          <h2>{t("Put an HTTPS proxy in front")}</h2>
           <p class="hint">
-            Use Caddy, nginx or <code>tailscale serve</code>, and name its address in{" "}
-            <code>APPROVALD_EDGE_TRUSTED_PROXIES</code>.
+            {tx("Use Caddy, nginx or {tailscale}, and name its address in {setting}.", {
+              tailscale: literal("tailscale serve"),
+              setting: literal("APPROVALD_EDGE_TRUSTED_PROXIES"),
+            })}
           </p>
         </li>
         <li>
-          <h2>Tunnel to localhost</h2>
+          <h2>{t("Tunnel to localhost")}</h2>
           <Copyable text={`ssh -L ${port}:localhost:${port} ${location.hostname}`} />
         </li>
       </ul>
       <p class="hint">
-        With HTTPS, also set <code>APPROVALD_PUBLIC_URL</code> to the new address.
+        {tx("With HTTPS, also set {setting} to the new address.", { setting: literal("APPROVALD_PUBLIC_URL") })}
       </p>
     </Gate>
   );
@@ -138,8 +153,8 @@ export function Insecure() {
 
 export function Unsupported({ cause }: { cause: string }) {
   return (
-    <Gate state="unsupported" title="This browser cannot keep a device key">
-      <p>The page needs site storage to be allowed, and Chrome 137, Firefox 129, Safari 17.5 or later.</p>
+    <Gate state="unsupported" title={t("This browser cannot keep a device key")}>
+      <p>{t("The page needs site storage to be allowed, and Chrome 137, Firefox 129, Safari 17.5 or later.")}</p>
       <Problem>{cause}</Problem>
     </Gate>
   );
@@ -148,10 +163,10 @@ export function Unsupported({ cause }: { cause: string }) {
 export function Unreachable({ cause, onRetry }: { cause?: string; onRetry?: () => void }) {
   const task = useTask();
   return (
-    <Empty top icon="offline" tone="warn" title="Cannot reach approvald" state="connection-error">
-      <p role="alert">{cause ?? "Check your connection. This page keeps trying by itself."}</p>
+    <Empty top icon="offline" tone="warn" title={t("Cannot reach approvald")} state="connection-error">
+      <p role="alert">{cause ?? t("Check your connection. This page keeps trying by itself.")}</p>
       <Busy busy={task.busy} class="primary" onClick={() => task.run(() => reconnect().then(onRetry))}>
-        Try again
+        {t("Try again")}
       </Busy>
     </Empty>
   );

@@ -2,41 +2,44 @@ import { useState } from "preact/hooks";
 import { marked } from "../approval/Code";
 import { call } from "../gateway/api";
 import type { GrantJson } from "../gen/approvald/v1/grant_pb";
+import { t, tx } from "../i18n";
+import { navigate, route } from "../router";
 import { announce } from "../state/announce";
-import { usePages } from "../ui/hooks";
-import { Badge, Busy, Empty, Loading, Mark, PageHeader, Problem, plural, RelativeTime, Segmented } from "../ui/parts";
+import { useLiveList } from "../state/lists";
+import { ListEnd } from "../ui/ListEnd";
+import { Badge, Empty, Loading, Mark, PageHeader, RelativeTime, Segmented } from "../ui/parts";
 import { RowButton } from "../ui/RowButton";
 import { FormSheet } from "../ui/Sheet";
 
 export function Grants() {
-  const [show, setShow] = useState("active");
+  const show = route.value.query.show === "all" ? "all" : "active";
   const [revoking, setRevoking] = useState<GrantJson>();
-  const list = usePages(async (pageToken) => {
+  const list = useLiveList(`grants ${show}`, ["grant", "approval"], async (pageToken) => {
     const reply = await call("GrantService/ListGrants", { includeEnded: show === "all", pageToken });
     return { items: reply.grants ?? [], next: reply.nextPageToken };
-  }, show);
+  });
   const revoke = async () => {
     await call("GrantService/RevokeGrant", { id: revoking?.id });
     list.reload();
-    announce("Grant revoked", "plain");
+    announce(t("Grant revoked"), "plain");
   };
   return (
     <>
-      <PageHeader title="Grants" lead="What is allowed without asking anyone.">
+      <PageHeader title={t("Grants")} lead={t("What is allowed without asking anyone.")}>
         <Segmented
-          label="Grants to show"
+          label={t("Grants to show")}
           value={show}
           options={[
-            ["active", "Active"],
-            ["all", "All"],
+            ["active", t("Active")],
+            ["all", t("All")],
           ]}
-          onChange={setShow}
+          onChange={(value) => navigate("/grants", value === "all" ? { show: value } : {})}
         />
       </PageHeader>
       {!list.items && !list.error && <Loading />}
       {list.items?.length === 0 && (
-        <Empty icon="grant" title={show === "all" ? "No grants" : "No active grants"}>
-          <p>Answer a request with “Allow always” to stop being asked the same thing.</p>
+        <Empty icon="grant" title={show === "all" ? t("No grants") : t("No active grants")}>
+          <p>{t("Answer a request with “Allow always” to stop being asked the same thing.")}</p>
         </Empty>
       )}
       {!!list.items?.length && (
@@ -46,22 +49,17 @@ export function Grants() {
           ))}
         </ul>
       )}
-      <Problem>{list.error}</Problem>
-      {list.loadMore && (
-        <Busy busy={list.busy} onClick={list.loadMore}>
-          Show older
-        </Busy>
-      )}
+      <ListEnd list={list} />
       {revoking && (
         <FormSheet
-          title="Revoke this grant?"
-          action="Revoke"
+          title={t("Revoke this grant?")}
+          action={t("Revoke")}
           danger
           onSubmit={revoke}
           onClose={() => setRevoking(undefined)}
         >
           <p class="grant-preview">{marked(revoking.summary)}</p>
-          <p>Such requests will need an answer again, starting now.</p>
+          <p>{t("Such requests will need an answer again, starting now.")}</p>
         </FormSheet>
       )}
     </>
@@ -77,27 +75,32 @@ function GrantRow({ grant, onRevoke }: { grant: GrantJson; onRevoke(): void }) {
         <span class="row-title literal">{marked(grant.subject)}</span>
         {(terms?.suggested || terms?.wholeProject) && grant.cwd && (
           <span class="row-detail">
-            <Badge tone="accent">{terms.sessionOnly ? "Project, one session" : "Project"}</Badge>{" "}
-            <code>{marked(grant.cwd)}</code> and below
+            <Badge tone="accent">{terms.sessionOnly ? t("Project, one session") : t("Project")}</Badge>{" "}
+            {tx("{directory} and below", { directory: <code>{marked(grant.cwd)}</code> })}
           </span>
         )}
         <span class="row-detail">{marked(grant.summary)}</span>
         <span class="row-detail dotted">
           <span>
-            By <bdi>{marked(grant.createdBy)}</bdi> <RelativeTime of={grant.createTime} />
+            {tx("By {name} {time}", {
+              name: <bdi>{marked(grant.createdBy)}</bdi>,
+              time: <RelativeTime of={grant.createTime} />,
+            })}
           </span>
           <span>
-            {useCount ? `Used ${plural(useCount, "time")}, last ` : "Not used yet"}
-            {lastUseTime && <RelativeTime of={lastUseTime} />}
+            {!useCount
+              ? t("Not used yet")
+              : useCount === 1
+                ? tx("Used 1 time, last {time}", { time: <RelativeTime of={lastUseTime} /> })
+                : tx("Used {n} times, last {time}", { n: useCount, time: <RelativeTime of={lastUseTime} /> })}
           </span>
-          {live && expireTime && (
-            <span>
-              Ends <RelativeTime of={expireTime} />
-            </span>
-          )}
+          {live && expireTime && <span>{tx("Ends {time}", { time: <RelativeTime of={expireTime} /> })}</span>}
           {revokeTime && (
             <span>
-              Revoked by <bdi>{marked(grant.revokedBy)}</bdi> <RelativeTime of={revokeTime} />
+              {tx("Revoked by {name} {time}", {
+                name: <bdi>{marked(grant.revokedBy)}</bdi>,
+                time: <RelativeTime of={revokeTime} />,
+              })}
             </span>
           )}
         </span>
@@ -105,10 +108,10 @@ function GrantRow({ grant, onRevoke }: { grant: GrantJson; onRevoke(): void }) {
       <div class="row-actions">
         {live ? (
           <RowButton class="deny" onClick={onRevoke}>
-            Revoke
+            {t("Revoke")}
           </RowButton>
         ) : (
-          <Badge>{revokeTime ? "Revoked" : "Ended"}</Badge>
+          <Badge>{revokeTime ? t("Revoked") : t("Ended")}</Badge>
         )}
       </div>
     </li>

@@ -1,30 +1,38 @@
 import { OutcomeRow } from "../approval/Outcome";
 import { call } from "../gateway/api";
 import type { KindJson, StatusJson } from "../gen/approvald/v1/approval_pb";
+import { t } from "../i18n";
 import { navigate, route } from "../router";
 import { now } from "../state/clock";
-import { usePages } from "../ui/hooks";
-import { Busy, Empty, Link, Loading, PageHeader, Problem } from "../ui/parts";
+import { useLiveList } from "../state/lists";
+import { ListEnd } from "../ui/ListEnd";
+import { Empty, Link, Loading, PageHeader } from "../ui/parts";
 
 const FILTERS = {
-  status: { "": "Any outcome", allowed: "Allowed", denied: "Denied", expired: "Expired", cancelled: "Cancelled" },
-  kind: {
-    "": "Any kind",
-    exec: "Commands",
-    plugin: "Tools and plugins",
-    system_agent: "System changes",
-    question: "Questions",
+  status: {
+    "": t("Any outcome"),
+    allowed: t("Allowed"),
+    denied: t("Denied"),
+    expired: t("Expired"),
+    cancelled: t("Cancelled"),
   },
-  hours: { "": "Any time", 1: "Last hour", 24: "Last 24 hours", 168: "Last 7 days" },
+  kind: {
+    "": t("Any kind"),
+    exec: t("Commands"),
+    plugin: t("Tools and plugins"),
+    system_agent: t("System changes"),
+    question: t("Questions"),
+  },
+  hours: { "": t("Any time"), 1: t("Last hour"), 24: t("Last 24 hours"), 168: t("Last 7 days") },
 };
-const FILTER_NAMES = { status: "Outcome", kind: "Kind", hours: "Period" };
+const FILTER_NAMES = { status: t("Outcome"), kind: t("Kind"), hours: t("Period") };
 type Filter = keyof typeof FILTERS;
 
 export function History() {
   const { query } = route.value;
   const chosen = (filter: Filter) => (Object.hasOwn(FILTERS[filter], query[filter] ?? "") ? (query[filter] ?? "") : "");
   const [status, kind, hours] = [chosen("status"), chosen("kind"), chosen("hours")];
-  const list = usePages(async (pageToken) => {
+  const list = useLiveList(`history ${JSON.stringify(query)}`, ["approval"], async (pageToken) => {
     const reply = await call("ApprovalService/ListHistory", {
       status: status ? (`STATUS_${status.toUpperCase()}` as StatusJson) : undefined,
       kind: kind ? (`KIND_${kind.toUpperCase()}` as KindJson) : undefined,
@@ -33,13 +41,13 @@ export function History() {
       pageToken,
     });
     return { items: reply.approvals ?? [], next: reply.nextPageToken };
-  }, JSON.stringify(query));
+  });
   const filtered = status || kind || hours || query.agent;
   const setFilter = (name: string, value: string) => navigate("/history", { ...query, [name]: value.trim() });
 
   return (
     <>
-      <PageHeader title="History" lead="Settled requests of the last 30 days." />
+      <PageHeader title={t("History")} lead={t("Settled requests of the last 30 days.")} />
       <search class="filters">
         {(Object.keys(FILTERS) as Filter[]).map((filter) => (
           <select
@@ -60,8 +68,8 @@ export function History() {
         <input
           key={query.agent}
           type="search"
-          aria-label="Agent"
-          placeholder="Any agent"
+          aria-label={t("Agent")}
+          placeholder={t("Any agent")}
           autocapitalize="off"
           defaultValue={query.agent}
           onChange={(event) => setFilter("agent", event.currentTarget.value)}
@@ -69,13 +77,13 @@ export function History() {
       </search>
       {!list.items && !list.error && <Loading />}
       {list.items?.length === 0 && (
-        <Empty icon={filtered ? "search" : "clock"} title={filtered ? "Nothing matches" : "No history yet"}>
+        <Empty icon={filtered ? "search" : "clock"} title={filtered ? t("Nothing matches") : t("No history yet")}>
           {filtered ? (
             <Link to="/history" class="button">
-              Clear the filters
+              {t("Clear the filters")}
             </Link>
           ) : (
-            <p>Requests appear here once they are settled.</p>
+            <p>{t("Requests appear here once they are settled.")}</p>
           )}
         </Empty>
       )}
@@ -86,12 +94,7 @@ export function History() {
           ))}
         </ul>
       )}
-      <Problem>{list.error}</Problem>
-      {list.loadMore && (
-        <Busy busy={list.busy} onClick={list.loadMore}>
-          Show older
-        </Busy>
-      )}
+      <ListEnd list={list} />
     </>
   );
 }

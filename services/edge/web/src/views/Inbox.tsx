@@ -3,8 +3,10 @@ import { Card } from "../approval/Card";
 import { NoticeRow } from "../approval/NoticeRow";
 import { OutcomeRow } from "../approval/Outcome";
 import { follow } from "../gateway/api";
+import { t, tx } from "../i18n";
 import { route } from "../router";
 import { recent, refusal, replays, truncated, waiting } from "../state/approvals";
+import { useKept } from "../state/kept";
 import { notices } from "../state/notices";
 import { enablePush, pushState } from "../state/push";
 import { useTask } from "../ui/hooks";
@@ -30,26 +32,23 @@ function useSessionIds(sessionKey?: string): ReadonlySet<string | undefined> | u
 export function Inbox() {
   const { session } = route.value.query;
   const sessionIds = useSessionIds(session);
-  const [limit, setLimit] = useState(CARDS_AT_A_TIME);
+  const [limit, setLimit] = useKept("inbox length", CARDS_AT_A_TIME);
   const shown = waiting.value.filter((entry) => !sessionIds || sessionIds.has(entry.id));
   const more = shown.length - limit;
   return (
     <>
-      <PageHeader title="Inbox">
+      <PageHeader title={t("Inbox")}>
         {shown.length > 0 && (
-          <span class="muted">
-            {shown.length}
-            {truncated.value && "+"} waiting
-          </span>
+          <span class="muted">{t("{n} waiting", { n: truncated.value ? `${shown.length}+` : shown.length })}</span>
         )}
       </PageHeader>
       {session && (
         <p class="notice accent">
           <Icon name="info" />
           <span>
-            Only the session <code>{session}</code> and those it started.{" "}
+            {tx("Only the session {session} and those it started.", { session: <code>{session}</code> })}{" "}
             <Link to="/" class="whole">
-              Show all
+              {t("Show all")}
             </Link>
           </span>
         </p>
@@ -62,12 +61,12 @@ export function Inbox() {
       ))}
       {more > 0 && (
         <button type="button" class="button" onClick={() => setLimit(limit + CARDS_AT_A_TIME)}>
-          Show more ({more} left)
+          {t("Show more ({n} left)", { n: more })}
         </button>
       )}
-      <Group title="Notices" rows={notices.value.map((notice) => <NoticeRow key={notice.id} notice={notice} />)} />
+      <Group title={t("Notices")} rows={notices.value.map((notice) => <NoticeRow key={notice.id} notice={notice} />)} />
       <Group
-        title="Just settled"
+        title={t("Just settled")}
         rows={recent.value.map((entry) => <OutcomeRow key={entry.id} approval={entry.approval} />)}
       />
     </>
@@ -77,17 +76,17 @@ export function Inbox() {
 function AllClear() {
   const task = useTask();
   return (
-    <Empty icon="inbox" tone="accent" title="Nothing is waiting for you" state="empty">
+    <Empty icon="inbox" tone="accent" title={t("Nothing is waiting for you")} state="empty">
       {recent.value.length === 0 && (
         <>
-          <p>Requests appear here the moment they are made. To try one, run:</p>
+          <p>{t("Requests appear here the moment they are made. To try one, run:")}</p>
           <Copyable text="approvalctl run -- echo hello" />
         </>
       )}
       {pushState.value === "off" && (
         <Busy busy={task.busy} onClick={() => task.run(enablePush)}>
           <Icon name="bell" />
-          Turn on notifications
+          {t("Turn on notifications")}
         </Busy>
       )}
       <Problem>{task.error}</Problem>

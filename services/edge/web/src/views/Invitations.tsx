@@ -2,7 +2,9 @@ import { useState } from "preact/hooks";
 import { marked } from "../approval/Code";
 import { call } from "../gateway/api";
 import type { CreateInviteResponseJson, InviteJson } from "../gen/approvald/v1/admin_pb";
+import { t, tx } from "../i18n";
 import { basePath } from "../router";
+import { msUntil } from "../state/clock";
 import { useQuery, useTask } from "../ui/hooks";
 import { Badge, Copyable, Group, Mark, Problem, RelativeTime } from "../ui/parts";
 import { RowButton } from "../ui/RowButton";
@@ -19,7 +21,7 @@ export function ReviewerField({ label, required }: { label: string; required?: b
         required={required}
         autofocus={required}
         maxLength={64}
-        placeholder="A reviewer’s name, such as ana"
+        placeholder={t("A reviewer’s name, such as ana")}
         autocomplete="off"
         autocapitalize="off"
       />
@@ -39,36 +41,41 @@ export function InviteSheet({ onClose }: { onClose(): void }) {
 
   if (made) {
     return (
-      <Sheet title={`Invite code for ${made.invite?.reviewer}`} onClose={onClose}>
+      <Sheet title={t("Invite code for {name}", { name: made.invite?.reviewer })} onClose={onClose}>
         <div class="sheet-body">
           <Copyable text={made.code ?? ""} large />
           <p>
-            They type it at <code>{`${location.origin}${basePath}/`}</code> or send it to the chat bot. It works once,
-            expires <RelativeTime of={made.invite?.expireTime} />, and is not shown again.
+            {tx(
+              "They type it at {address} or send it to the chat bot. It works once, expires {time}, and is not shown again.",
+              {
+                address: <code>{`${location.origin}${basePath}/`}</code>,
+                time: <RelativeTime of={made.invite?.expireTime} />,
+              },
+            )}
           </p>
         </div>
         <div class="sheet-footer">
           <button type="button" class="button primary" onClick={onClose}>
-            Done
+            {t("Done")}
           </button>
         </div>
       </Sheet>
     );
   }
   return (
-    <FormSheet title="Invite someone" action="Create code" onSubmit={create} onClose={onClose} stayOpen>
-      <ReviewerField label="Name" required />
+    <FormSheet title={t("Invite someone")} action={t("Create code")} onSubmit={create} onClose={onClose} stayOpen>
+      <ReviewerField label={t("Name")} required />
       <label class="field">
-        The code expires after
+        {t("The code expires after")}
         <select name="lifetime">
-          <option value="900s">15 minutes</option>
-          <option value="86400s">1 day</option>
-          <option value="604800s">7 days</option>
+          <option value="900s">{t("15 minutes")}</option>
+          <option value="86400s">{t("1 day")}</option>
+          <option value="604800s">{t("7 days")}</option>
         </select>
       </label>
       <label class="check">
         <input type="checkbox" name="admin" />
-        As an admin, who sees every request and manages devices
+        {t("As an admin, who sees every request and manages devices")}
       </label>
     </FormSheet>
   );
@@ -76,25 +83,23 @@ export function InviteSheet({ onClose }: { onClose(): void }) {
 
 export function Invitations({ invites, onChange }: { invites: InviteJson[]; onChange(): void }) {
   const task = useTask();
-  const open = invites.filter((invite) => !invite.redeemedBy);
+  const open = invites.filter((invite) => !invite.redeemedBy && msUntil(invite.expireTime) > 0);
   const revoke = (id?: string) => task.run(() => call("AdminService/RevokeInvite", { id }).then(onChange));
   return (
     <>
       <Group
-        title="Open invitations"
+        title={t("Open invitations")}
         rows={open.map((invite) => (
           <li key={invite.id} class="row" data-id={invite.id}>
             <Mark icon="person" />
             <div class="row-text">
               <span class="row-title">
-                <bdi>{marked(invite.reviewer)}</bdi> {invite.admin && <Badge>Admin</Badge>}
+                <bdi>{marked(invite.reviewer)}</bdi> {invite.admin && <Badge>{t("Admin")}</Badge>}
               </span>
-              <span class="row-detail">
-                Expires <RelativeTime of={invite.expireTime} />
-              </span>
+              <span class="row-detail">{tx("Expires {time}", { time: <RelativeTime of={invite.expireTime} /> })}</span>
             </div>
             <RowButton class="deny" onClick={() => revoke(invite.id)}>
-              Withdraw
+              {t("Withdraw")}
             </RowButton>
           </li>
         ))}

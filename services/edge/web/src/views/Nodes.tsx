@@ -2,9 +2,10 @@ import { marked } from "../approval/Code";
 import { Facts } from "../approval/Request";
 import { call } from "../gateway/api";
 import type { NodeJson, SurfaceJson } from "../gen/approvald/v1/node_pb";
+import { t, tn, tx } from "../i18n";
 import { announce } from "../state/announce";
 import { Icon } from "../ui/Icon";
-import { Badge, Mark, plural } from "../ui/parts";
+import { Badge, Mark } from "../ui/parts";
 import { RowButton } from "../ui/RowButton";
 import { FormSheet } from "../ui/Sheet";
 import { fingerprint, Presence, RejectButton, RenameSheet, type Sheets } from "./deviceParts";
@@ -12,9 +13,9 @@ import { fingerprint, Presence, RejectButton, RenameSheet, type Sheets } from ".
 const STATES = {
   NODE_STATE_UNSPECIFIED: undefined,
   NODE_STATE_APPROVED: undefined,
-  NODE_STATE_PENDING_APPROVAL: <Badge tone="warn">Waits for approval</Badge>,
-  NODE_STATE_PENDING_REAPPROVAL: <Badge tone="warn">Wants to offer more</Badge>,
-  NODE_STATE_UNAPPROVED: <Badge>Not approved</Badge>,
+  NODE_STATE_PENDING_APPROVAL: <Badge tone="warn">{t("Waits for approval")}</Badge>,
+  NODE_STATE_PENDING_REAPPROVAL: <Badge tone="warn">{t("Wants to offer more")}</Badge>,
+  NODE_STATE_UNAPPROVED: <Badge>{t("Not approved")}</Badge>,
 };
 
 export function NodeRow({ node, sheets }: { node: NodeJson; sheets: Sheets }) {
@@ -30,14 +31,16 @@ export function NodeRow({ node, sheets }: { node: NodeJson; sheets: Sheets }) {
   );
   const remove = (
     <FormSheet
-      title="Remove this node?"
-      action="Remove"
+      title={t("Remove this node?")}
+      action={t("Remove")}
       danger
       onSubmit={() => call("NodeService/RemoveNode", { nodeId })}
       onClose={sheets.close}
     >
       <p>
-        <strong>{marked(name)}</strong> is disconnected at once, and its queued work is dropped.
+        {tx("{name} is disconnected at once, and its queued work is dropped.", {
+          name: <strong>{marked(name)}</strong>,
+        })}
       </p>
     </FormSheet>
   );
@@ -56,7 +59,7 @@ export function NodeRow({ node, sheets }: { node: NodeJson; sheets: Sheets }) {
           <details class="more">
             <summary>
               <Icon name="forward" />
-              Offers {plural(commands.length, "command")}
+              {tn(commands.length, "Offers {n} command", "Offers {n} commands")}
             </summary>
             <Names names={commands} known={commands} />
           </details>
@@ -67,14 +70,14 @@ export function NodeRow({ node, sheets }: { node: NodeJson; sheets: Sheets }) {
           <>
             <RejectButton reject={() => call("NodeService/RejectSurface", { requestId: pending.id })} />
             <RowButton class="primary" onClick={() => sheets.open(review)}>
-              Review…
+              {t("Review…")}
             </RowButton>
           </>
         ) : (
-          <RowButton onClick={() => sheets.open(rename)}>Rename</RowButton>
+          <RowButton onClick={() => sheets.open(rename)}>{t("Rename")}</RowButton>
         )}
         <RowButton class="deny" onClick={() => sheets.open(remove)}>
-          Remove
+          {t("Remove")}
         </RowButton>
       </div>
     </li>
@@ -90,26 +93,26 @@ function SurfaceSheet({ node, onClose }: { node: NodeJson; onClose(): void }) {
   const wanted = pending?.surface;
   const approve = async () => {
     await call("NodeService/ApproveSurface", { requestId: pending?.id });
-    announce("Node approved", "good");
+    announce(t("Node approved"), "good");
   };
   const list = (names: string[] = [], known: string[] = []) =>
     names.length > 0 && <Names names={names} known={approved ? known : names} />;
   return (
-    <FormSheet title="Let this node offer these?" action="Approve" onSubmit={approve} onClose={onClose}>
+    <FormSheet title={t("Let this node offer these?")} action={t("Approve")} onSubmit={approve} onClose={onClose}>
       {wanted?.commands?.includes("system.run") && (
         <p class="notice warn">
           <Icon name="alert" />
-          <span>With system.run, commands can be run on that machine.</span>
+          <span>{t("With system.run, commands can be run on that machine.")}</span>
         </p>
       )}
       <Facts
         rows={[
-          ["Node", marked(node.name)],
-          ["Fingerprint", <code>{fingerprint(node.id)}</code>],
-          ["Address", pending?.remoteIp || "This machine"],
-          ["Commands", list(wanted?.commands, approved?.commands) || "None"],
-          ["Capabilities", list(wanted?.caps, approved?.caps)],
-          ["Permissions", list(permissionsOf(wanted), permissionsOf(approved))],
+          [t("Node"), marked(node.name)],
+          [t("Fingerprint"), <code>{fingerprint(node.id)}</code>],
+          [t("Address"), pending?.remoteIp || t("This machine")],
+          [t("Commands"), list(wanted?.commands, approved?.commands) || t("None")],
+          [t("Capabilities"), list(wanted?.caps, approved?.caps)],
+          [t("Permissions"), list(permissionsOf(wanted), permissionsOf(approved))],
         ]}
       />
     </FormSheet>
@@ -121,7 +124,7 @@ function Names({ names, known }: { names: string[]; known: string[] }) {
     <ul class="names">
       {names.map((name) => (
         <li key={name}>
-          <code>{marked(name)}</code> {!known.includes(name) && <Badge tone="warn">New</Badge>}
+          <code>{marked(name)}</code> {!known.includes(name) && <Badge tone="warn">{t("New")}</Badge>}
         </li>
       ))}
     </ul>

@@ -3,26 +3,28 @@ import { useState } from "preact/hooks";
 import { marked } from "../approval/Code";
 import { call } from "../gateway/api";
 import { signOut } from "../gateway/session";
-import type { WhoAmIResponseJson } from "../gen/approvald/v1/device_pb";
+import { t } from "../i18n";
 import { announce } from "../state/announce";
-import { shortcuts, theme } from "../state/preferences";
+import { chosenLanguage, shortcuts, theme } from "../state/preferences";
 import { disablePush, enablePush, forgetPush, pushState } from "../state/push";
 import { useTask } from "../ui/hooks";
 import { Badge, Mark, PageHeader, Problem, Segmented } from "../ui/parts";
 import { RowButton } from "../ui/RowButton";
 import { FormSheet } from "../ui/Sheet";
 import { fingerprint } from "./deviceParts";
+import type { ViewProps } from "./places";
 
 const PUSH_WORDS = {
-  unknown: "Checking…",
-  unsupported:
+  unknown: t("Checking…"),
+  unsupported: t(
     "Not available in this browser. On an iPhone or iPad, add this page to the Home Screen and open it from there.",
-  blocked: "Blocked by this browser. Allow notifications in its site settings, then reload.",
-  off: "Hear of requests while this page is closed. A notification never shows the command.",
-  on: "On for this device. A notification never shows the command.",
+  ),
+  blocked: t("Blocked by this browser. Allow notifications in its site settings, then reload."),
+  off: t("Hear of requests while this page is closed. A notification never shows the command."),
+  on: t("On for this device. A notification never shows the command."),
 };
 
-function Setting({ name, detail, children }: { name: string; detail: string; children?: ComponentChildren }) {
+export function Setting({ name, detail, children }: { name: string; detail: string; children?: ComponentChildren }) {
   return (
     <li class="row wrap">
       <div class="row-text">
@@ -34,12 +36,12 @@ function Setting({ name, detail, children }: { name: string; detail: string; chi
   );
 }
 
-export function Settings({ me, version }: { me: WhoAmIResponseJson; version: string }) {
+export function Settings({ me, version }: ViewProps) {
   const push = useTask();
   const [leaving, setLeaving] = useState(false);
   const sendTest = async () => {
     await call("PushService/SendTestPush", {});
-    announce("Test notification sent", "good");
+    announce(t("Test notification sent"), "good");
   };
   const leave = async () => {
     forgetPush().catch(() => {});
@@ -52,50 +54,64 @@ export function Settings({ me, version }: { me: WhoAmIResponseJson; version: str
   );
   return (
     <>
-      <PageHeader title="Settings" lead="These apply to this browser only." />
+      <PageHeader title={t("Settings")} lead={t("These apply to this browser only.")} />
       <div class="row wrap panel">
         <Mark icon="person" tone="accent" />
         <div class="row-text">
           <span class="row-title">
-            <bdi>{marked(me.name)}</bdi> <Badge>{me.admin ? "Admin" : "Reviewer"}</Badge>
+            <bdi>{marked(me.name)}</bdi> <Badge>{me.admin ? t("Admin") : t("Reviewer")}</Badge>
           </span>
           <span class="row-detail">
-            Fingerprint <code>{fingerprint(me.deviceId)}</code>
+            {t("Fingerprint")} <code>{fingerprint(me.deviceId)}</code>
           </span>
         </div>
         <div class="row-actions">
           <button type="button" class="button small" onClick={() => setLeaving(true)}>
-            Sign out
+            {t("Sign out")}
           </button>
         </div>
       </div>
       <ul class="rows panel">
-        <Setting name="Notifications" detail={PUSH_WORDS[pushState.value]}>
-          {pushState.value === "off" && pushButton("Turn on", enablePush, "primary")}
-          {pushState.value === "on" && pushButton("Send a test", sendTest)}
-          {pushState.value === "on" && pushButton("Turn off", disablePush)}
+        <Setting name={t("Notifications")} detail={PUSH_WORDS[pushState.value]}>
+          {pushState.value === "off" && pushButton(t("Turn on"), enablePush, "primary")}
+          {pushState.value === "on" && pushButton(t("Send a test"), sendTest)}
+          {pushState.value === "on" && pushButton(t("Turn off"), disablePush)}
         </Setting>
-        <Setting name="Theme" detail="Follow the system, or choose.">
+        <Setting name={t("Language")} detail={t("Follow the browser, or choose.")}>
           <Segmented
-            label="Theme"
+            label={t("Language")}
+            value={chosenLanguage.value}
+            options={[
+              ["browser", t("Browser")],
+              ["en", "English"],
+              ["zh", "中文"],
+            ]}
+            onChange={(value) => {
+              chosenLanguage.value = value;
+            }}
+          />
+        </Setting>
+        <Setting name={t("Theme")} detail={t("Follow the system, or choose.")}>
+          <Segmented
+            label={t("Theme")}
             value={theme.value}
             options={[
-              ["system", "System"],
-              ["light", "Light"],
-              ["dark", "Dark"],
+              ["system", t("System")],
+              ["light", t("Light")],
+              ["dark", t("Dark")],
             ]}
             onChange={(value) => {
               theme.value = value;
             }}
           />
         </Setting>
-        <Setting name="Keyboard shortcuts" detail="Press ? anywhere to list them.">
+        <Setting name={t("Keyboard shortcuts")} detail={t("Press ? anywhere to list them.")}>
           <Segmented
-            label="Keyboard shortcuts"
+            label={t("Keyboard shortcuts")}
             value={shortcuts.value}
             options={[
-              ["on", "On"],
-              ["off", "Off"],
+              ["on", t("On")],
+              ["off", t("Off")],
             ]}
             onChange={(value) => {
               shortcuts.value = value;
@@ -106,10 +122,17 @@ export function Settings({ me, version }: { me: WhoAmIResponseJson; version: str
       <Problem>{push.error}</Problem>
       <p class="hint">approvald {version}</p>
       {leaving && (
-        <FormSheet title="Sign out?" action="Sign out" danger onSubmit={leave} onClose={() => setLeaving(false)}>
+        <FormSheet
+          title={t("Sign out?")}
+          action={t("Sign out")}
+          danger
+          onSubmit={leave}
+          onClose={() => setLeaving(false)}
+        >
           <p>
-            This signs out every tab and revokes the device, with the grants made on it. To come back you will need a
-            new invite code.
+            {t(
+              "This signs out every tab and revokes the device, with the grants made on it. To come back you will need a new invite code.",
+            )}
           </p>
         </FormSheet>
       )}

@@ -4,45 +4,32 @@ import { useSignalEffect } from "@preact/signals";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { marked } from "../approval/Code";
 import { reconnect } from "../gateway/session";
-import type { WhoAmIResponseJson } from "../gen/approvald/v1/device_pb";
+import { t } from "../i18n";
 import { approvalIdOf, route } from "../router";
 import { followApprovals, live, refusal, waiting } from "../state/approvals";
 import { awaitingAdmin, followDevices } from "../state/devices";
+import { followChanges } from "../state/live";
 import { closeNotifications, syncPush } from "../state/push";
-import { Icon, type IconName, Spinner } from "../ui/Icon";
+import { Icon, Spinner } from "../ui/Icon";
 import { Empty, Link, Logo } from "../ui/parts";
 import { Approve } from "./Approve";
-import { Devices } from "./Devices";
-import { Grants } from "./Grants";
-import { History } from "./History";
-import { Inbox } from "./Inbox";
-import { Settings } from "./Settings";
+import { Menu } from "./Menu";
+import { PLACES, type Place, type ViewProps } from "./places";
 import { Shortcuts } from "./Shortcuts";
-
-const PLACES: [path: string, name: string, icon: IconName][] = [
-  ["/", "Inbox", "inbox"],
-  ["/history", "History", "clock"],
-  ["/grants", "Grants", "grant"],
-  ["/devices", "Devices", "device"],
-  ["/settings", "Settings", "settings"],
-];
 
 // A break that is over this soon is not worth a banner.
 const OFFLINE_GRACE_MS = 800;
 
-interface Props {
-  me: WhoAmIResponseJson;
-  version: string;
-}
-
-export function Shell({ me, version }: Props) {
+export function Shell({ me, version }: ViewProps) {
   const { path } = route.value;
   const approvalId = approvalIdOf(path);
+  const place = PLACES.find((each) => each.path === path);
   const count = waiting.value.length;
   const main = useRef<HTMLElement>(null);
 
   // A plain effect would end only after the sign-in form has been painted beside the last announcement.
   useLayoutEffect(followApprovals, []);
+  useLayoutEffect(followChanges, []);
   useEffect(() => (me.admin ? followDevices() : undefined), [me.admin]);
   useEffect(() => void syncPush(), []);
   useSignalEffect(() => {
@@ -52,7 +39,7 @@ export function Shell({ me, version }: Props) {
     void closeNotifications((id) => ids.has(id));
   });
   useEffect(() => {
-    const name = PLACES.find(([place]) => place === path)?.[1] ?? "Request";
+    const name = place?.name ?? t("Request");
     document.title = `${count ? `(${count}) ` : ""}${name} · approvald`;
     return () => {
       document.title = "approvald";
@@ -66,17 +53,11 @@ export function Shell({ me, version }: Props) {
   const counts: Record<string, number> = { "/": count, "/devices": awaitingAdmin.value };
   return (
     <div class={approvalId ? "shell focused" : "shell"}>
-      <nav class="nav" aria-label="Main">
+      <nav class="nav" aria-label={t("Main")}>
         <span class="brand">
           <Logo /> approvald
         </span>
-        {PLACES.filter(([place]) => me.admin || place !== "/devices").map(([place, name, icon]) => (
-          <Link key={place} to={place} class="nav-link" current={place === path}>
-            <Icon name={icon} />
-            {name}
-            {!!counts[place] && <span class="count">{counts[place]}</span>}
-          </Link>
-        ))}
+        <Menu places={PLACES.filter((each) => each.for?.(me) ?? true)} counts={counts} />
         <div class="nav-foot">
           <Shortcuts />
           <span class="identity">
@@ -90,7 +71,7 @@ export function Shell({ me, version }: Props) {
           <div class="top-bar">
             <Link to="/" class="button quiet">
               <Icon name="back" />
-              Inbox
+              {t("Inbox")}
               {count > 0 && <span class="count">{count}</span>}
             </Link>
             <span class="brand">
@@ -99,18 +80,20 @@ export function Shell({ me, version }: Props) {
           </div>
         )}
         <OfflineBanner />
-        {approvalId ? <Approve key={approvalId} id={approvalId} /> : <View path={path} me={me} version={version} />}
+        {approvalId ? (
+          <Approve key={approvalId} id={approvalId} />
+        ) : (
+          place && <View place={place} me={me} version={version} />
+        )}
       </main>
     </div>
   );
 }
 
-function View({ path, me, version }: Props & { path: string }) {
-  if (path === "/history") return <History />;
-  if (path === "/grants") return <Grants />;
-  if (path === "/settings") return <Settings me={me} version={version} />;
-  if (path !== "/devices") return <Inbox />;
-  return me.admin ? <Devices ownId={me.deviceId} /> : <Empty top icon="lock" title="Only admins manage devices" />;
+function View({ place, ...props }: ViewProps & { place: Place }) {
+  if (place.for && !place.for(props.me))
+    return <Empty top icon="lock" title={t("Your role does not include this page")} />;
+  return <place.view {...props} />;
 }
 
 function OfflineBanner() {
@@ -127,10 +110,10 @@ function OfflineBanner() {
     <div class="notice warn offline" role="alert" data-state="connection-error">
       <Spinner />
       <span>
-        <strong>Reconnecting.</strong> What you see may be out of date.
+        <strong>{t("Reconnecting.")}</strong> {t("What you see may be out of date.")}
       </span>
       <button type="button" class="button small" onClick={reconnect}>
-        Try again
+        {t("Try again")}
       </button>
     </div>
   );

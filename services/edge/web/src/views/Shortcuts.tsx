@@ -1,6 +1,7 @@
 // No single key decides anything. A key picks a request or a button, and Ctrl+Enter confirms.
 
 import { useRef, useState } from "preact/hooks";
+import { t } from "../i18n";
 import { approvalIdOf, approvalPath, navigate, route } from "../router";
 import { shortcuts } from "../state/preferences";
 import { useKeys } from "../ui/hooks";
@@ -8,16 +9,16 @@ import { Sheet } from "../ui/Sheet";
 import { CONFIRM_KEYS } from "../ui/typing";
 
 const HELP = [
-  ["Next or previous request", "J", "K"],
-  ["Allow once, or send the answer", "A", CONFIRM_KEYS],
-  ["Deny", "D", CONFIRM_KEYS],
-  ["Deny with a note", "N", CONFIRM_KEYS],
-  ["Allow always…", "W"],
-  ["Open on its own page", "O"],
-  ["Go to the inbox", "G", "I"],
-  ["Go to history", "G", "H"],
-  ["Go to grants", "G", "G"],
-  ["Go to settings", "G", "S"],
+  [t("Next or previous request"), "J", "K"],
+  [t("Allow once, or send the answer"), "A", CONFIRM_KEYS],
+  [t("Deny"), "D", CONFIRM_KEYS],
+  [t("Deny with a note"), "N", CONFIRM_KEYS],
+  [t("Allow always…"), "W"],
+  [t("Open on its own page"), "O"],
+  [t("Go to the inbox"), "G", "I"],
+  [t("Go to history"), "G", "H"],
+  [t("Go to grants"), "G", "G"],
+  [t("Go to settings"), "G", "S"],
 ];
 
 const KEYS = "adgjknow? ";
@@ -92,11 +93,11 @@ export function Shortcuts() {
     <>
       {enabled && (
         <button type="button" class="button quiet shortcuts-button" onClick={() => setHelping(true)}>
-          Shortcuts <kbd>?</kbd>
+          {t("Shortcuts")} <kbd>?</kbd>
         </button>
       )}
       {helping && (
-        <Sheet title="Keyboard shortcuts" onClose={() => setHelping(false)}>
+        <Sheet title={t("Keyboard shortcuts")} onClose={() => setHelping(false)}>
           <dl class="sheet-body shortcuts">
             {HELP.map(([action, ...keys]) => (
               <div key={action}>

@@ -2,6 +2,7 @@
 
 import type { ComponentChildren } from "preact";
 import { explain } from "../gateway/api";
+import { t, tx } from "../i18n";
 import { announce } from "../state/announce";
 import { RelativeTime } from "../ui/parts";
 import { RowButton } from "../ui/RowButton";
@@ -21,24 +22,25 @@ export const fingerprint = (deviceId = "") =>
     .replace(/(.{4})(?=.)/g, "$1 ");
 
 export function Presence({ of }: { of: { connected?: boolean; lastSeenTime?: string } }) {
-  if (of.connected || !of.lastSeenTime) return <span>{of.connected ? "Online" : "Not seen yet"}</span>;
-  return (
-    <span>
-      Seen <RelativeTime of={of.lastSeenTime} />
-    </span>
-  );
+  if (of.connected || !of.lastSeenTime) return <span>{of.connected ? t("Online") : t("Not seen yet")}</span>;
+  return <span>{tx("Seen {time}", { time: <RelativeTime of={of.lastSeenTime} /> })}</span>;
 }
 
 export function RejectButton({ reject }: { reject(): Promise<unknown> }) {
   const run = () => reject().catch((error) => announce(explain(error), "bad"));
-  return <RowButton onClick={run}>Reject</RowButton>;
+  return <RowButton onClick={run}>{t("Reject")}</RowButton>;
 }
 
 export function RenameSheet(props: { name: string; rename(name?: string): Promise<unknown>; onClose(): void }) {
   return (
-    <FormSheet title="Rename" action="Rename" onSubmit={({ label }) => props.rename(label)} onClose={props.onClose}>
+    <FormSheet
+      title={t("Rename")}
+      action={t("Rename")}
+      onSubmit={({ label }) => props.rename(label)}
+      onClose={props.onClose}
+    >
       <label class="field">
-        Name
+        {t("Name")}
         <input name="label" required maxLength={64} defaultValue={props.name} autofocus />
       </label>
     </FormSheet>

@@ -1,0 +1,40 @@
+import { useTask } from "../ui/hooks";
+import { keep, kept } from "./kept";
+import { useLive } from "./live";
+
+export interface Page<T> {
+  items: T[];
+  next?: string;
+}
+
+/** A live list that grows by pages, and keeps its length through Back, reload and reconnection. See useLive. */
+export function useLiveList<T extends { id?: string }>(
+  key: string,
+  topics: string[],
+  loadPage: (token?: string) => Promise<Page<T>>,
+) {
+  const lengthKey = `length of ${key}`;
+  const { data, error, reload } = useLive<Page<T>>(key, topics, async (previous) => {
+    const items: T[] = [];
+    const last = previous?.items.at(-1);
+    const wanted = kept<number>(lengthKey) ?? 1;
+    let next: string | undefined;
+    const readPage = async () => {
+      const page = await loadPage(next);
+      items.push(...page.items);
+      next = page.next;
+    };
+    // A page from approvald may be empty and still not be the last.
+    do await readPage();
+    while (next && items.length < wanted);
+    // New rows at the top must not push out the last ones, which somebody may be reading.
+    if (next && last && !items.some(({ id }) => id === last.id)) await readPage();
+    return { items, next };
+  });
+  const task = useTask();
+  const loadMore = () => {
+    keep(lengthKey, (data?.items.length ?? 0) + 1);
+    task.run(reload);
+  };
+  return { items: data?.items, error, busy: task.busy, loadMore: data?.next ? loadMore : undefined, reload };
+}

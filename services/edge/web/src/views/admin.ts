@@ -1,0 +1,3 @@
+// The views that most visits never need. They are loaded on demand, so nothing else may import them.
+
+export { Devices } from "./Devices";
