@@ -34,8 +34,12 @@ type Request struct {
 	Attach Attachments
 	// ID defaults to NewID(). Of all the calls with one id, one at most succeeds, also across restarts.
 	ID string
-	// Timeout is how long reviewers have, across restarts. It defaults to DefaultTimeout.
+	// Timeout is how long reviewers have, across restarts. It defaults to DefaultTimeout, which on a route that
+	// escalates counts from the last step.
 	Timeout time.Duration
+	// Initiator is the reviewer's name of the person on whose behalf this is asked. Where the route needs
+	// independent people, their allow does not count.
+	Initiator string
 	// OnceOnly puts the question to a person every time: no grant answers it, and allow-always is not offered.
 	OnceOnly bool
 	// Delivery changes who is notified and what counts as a route.
@@ -55,6 +59,8 @@ type Request struct {
 	// OnPending is called when the question starts to wait for a person, and again whenever it is
 	// waiting again after an outage, then perhaps under a new id. Like OnOutage it runs on Ask's goroutine.
 	OnPending func(*approvaldv1.Approval)
+	// OnProgress is called when the approval changes and stays pending: with a vote, or an escalation.
+	OnProgress func(*approvaldv1.Approval)
 	// OnOutage is called when approvald does not answer, and Ask begins to try again.
 	OnOutage func(error)
 }
@@ -74,8 +80,7 @@ func (c *Client) Ask(ctx context.Context, req Request) (*approvaldv1.Approval, e
 type spender func(ctx context.Context, q *question, allowed *approvaldv1.Approval) (*approvaldv1.Approval, error)
 
 func (c *Client) newQuestion(req Request) (_ *question, err error) {
-	req.Timeout = cmp.Or(req.Timeout, DefaultTimeout)
-	q := &question{Request: req, api: c.Approvals(), deadline: time.Now().Add(req.Timeout)}
+	q := &question{Request: req, api: c.Approvals(), deadline: time.Now().Add(cmp.Or(req.Timeout, DefaultTimeout))}
 	q.ID = cmp.Or(q.ID, NewID())
 	q.current = q.ID
 	q.asked, err = q.attached(false)
@@ -112,6 +117,7 @@ type question struct {
 	asked    *approvaldv1.Action // Action with its files as they were at first
 	deadline time.Time
 	current  string // the id of the approval that stands for ID now
+	revision uint32 // of that approval, when it was last seen
 	again    bool   // a restart ended an earlier approval
 	inOutage bool
 }
@@ -141,6 +147,10 @@ func (q *question) attempt(ctx context.Context) (*approvaldv1.Approval, error) {
 	}
 	approval := opened.GetApproval()
 	q.current = approval.GetId()
+	if q.Timeout == 0 {
+		q.Timeout = approval.GetExpireTime().AsTime().Sub(approval.GetCreateTime().AsTime())
+		q.deadline = q.deadline.Add(max(q.Timeout-DefaultTimeout, 0))
+	}
 	if approval.GetStatus() == approvaldv1.Status_STATUS_PENDING {
 		q.announce(approval)
 		if approval, err = q.wait(ctx); err != nil {
@@ -158,7 +168,7 @@ func (q *question) attempt(ctx context.Context) (*approvaldv1.Approval, error) {
 
 // open always sends the first id. approvald leads from there to the one approval that stands for it.
 func (q *question) open(ctx context.Context) (*approvaldv1.RequestApprovalResponse, error) {
-	giveUp := time.Now().Add(min(firstContact, q.Timeout))
+	giveUp := time.Now().Add(min(firstContact, cmp.Or(q.Timeout, DefaultTimeout)))
 	if q.again {
 		giveUp = q.deadline
 	}
@@ -176,15 +186,18 @@ func (q *question) open(ctx context.Context) (*approvaldv1.RequestApprovalRespon
 
 func (q *question) send(ctx context.Context) (*approvaldv1.RequestApprovalResponse, error) {
 	req := &approvaldv1.RequestApprovalRequest{
-		Id: q.ID, AskAgain: true, Action: q.asked, Timeout: durationpb.New(q.Timeout), UseGrants: !q.OnceOnly,
+		Id: q.ID, AskAgain: true, Action: q.asked, Initiator: q.Initiator, UseGrants: !q.OnceOnly,
 		Delivery: q.Delivery, Trace: q.Trace, Scope: q.Scope,
 		IgnoresAllowNote: q.IgnoresAllowNote, WithdrawIfAbandoned: q.WithdrawIfAbandoned, Durable: q.Durable,
 	}
 	if q.OnceOnly {
 		req.Decisions = []approvaldv1.Decision{approvaldv1.Decision_DECISION_ALLOW_ONCE}
 	}
-	if q.again || q.inOutage {
-		req.Timeout = durationpb.New(max(time.Until(q.deadline), time.Millisecond))
+	if q.Timeout != 0 {
+		req.Timeout = durationpb.New(q.Timeout)
+		if q.again || q.inOutage {
+			req.Timeout = durationpb.New(max(time.Until(q.deadline), time.Millisecond))
+		}
 	}
 	if q.again {
 		// approvald waives the route for a successor, but after a restore this is no longer one.
@@ -205,8 +218,13 @@ func (q *question) wait(ctx context.Context) (*approvaldv1.Approval, error) {
 		if err != nil || approval.GetStatus() != approvaldv1.Status_STATUS_PENDING {
 			return approval, err
 		}
+		changed := approval.GetRevision() != q.revision
 		if q.inOutage {
 			q.announce(approval)
+		}
+		q.revision = approval.GetRevision()
+		if changed && q.OnProgress != nil {
+			q.OnProgress(approval)
 		}
 	}
 }
@@ -216,7 +234,11 @@ func (q *question) poll(ctx context.Context) (*approvaldv1.Approval, error) {
 	if q.inOutage {
 		timeout = time.Millisecond
 	}
-	resp, err := q.api.WaitApproval(ctx, &approvaldv1.WaitApprovalRequest{Id: q.current, Timeout: durationpb.New(timeout)})
+	req := &approvaldv1.WaitApprovalRequest{Id: q.current, Timeout: durationpb.New(timeout)}
+	if q.OnProgress != nil {
+		req.AfterRevision = new(q.revision)
+	}
+	resp, err := q.api.WaitApproval(ctx, req)
 	if transient(err) {
 		q.noteOutage(err)
 	}
@@ -247,7 +269,7 @@ func (q *question) withdraw(ctx context.Context) {
 }
 
 func (q *question) announce(approval *approvaldv1.Approval) {
-	q.inOutage = false
+	q.inOutage, q.revision = false, approval.GetRevision()
 	if q.OnPending != nil {
 		q.OnPending(approval)
 	}

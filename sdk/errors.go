@@ -44,8 +44,14 @@ func (e *RefusedError) By() string { return e.Approval.GetOutcome().GetResolver(
 func (e *RefusedError) Error() string {
 	switch e.Reason() {
 	case approvaldv1.Reason_REASON_TIMEOUT:
+		if quorum := e.Approval.GetQuorum(); quorum.GetCounted() > 0 {
+			return fmt.Sprintf("expired with %d of the %d votes that it needed", quorum.GetCounted(), quorum.GetNeeded())
+		}
 		return "expired: nobody answered in time"
 	case approvaldv1.Reason_REASON_NO_ROUTE:
+		if e.Approval.GetQuorum() != nil && e.Note() != "" {
+			return "denied: " + e.Note()
+		}
 		return "denied: no reviewer could be reached"
 	case approvaldv1.Reason_REASON_MALFORMED_VERDICT:
 		return "denied: the reviewer's answer could not be understood"

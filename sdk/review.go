@@ -13,7 +13,8 @@ import (
 // readBackWindow is how long Resolve tries to learn what became of an answer.
 const readBackWindow = 3 * time.Second
 
-// Resolve answers an approval. Show the approval that it returns, never the attempted decision: a rival may have won.
+// Resolve answers an approval. Show the approval that it returns, never the attempted decision: a rival may have won,
+// and where several people are needed an allow may be just a vote, which the reply marks as Voted.
 //
 // If the reply is lost, Resolve reads the record back and returns it with Applied false if it is settled.
 // Otherwise the error is an *UnconfirmedError. It never sends the answer twice.

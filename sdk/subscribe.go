@@ -16,7 +16,7 @@ import (
 type Update struct {
 	// Replay begins each connection with what is pending.
 	Replay *approvaldv1.Replay
-	// Event is an approval that has become pending or has been settled.
+	// Event is an approval that has become pending, has been settled or, if the request asked for updates, has changed.
 	Event *approvaldv1.ApprovalEvent
 	// Notice needs no answer. It comes only if the request asked for notices.
 	Notice *approvaldv1.Notice
@@ -93,10 +93,11 @@ func (in *Inbox) Apply(update Update) {
 }
 
 func (in *Inbox) put(approval *approvaldv1.Approval) {
-	if approval.GetStatus() == approvaldv1.Status_STATUS_PENDING {
-		in.pending[approval.GetId()] = approval
-	} else {
-		delete(in.pending, approval.GetId())
+	switch id := approval.GetId(); {
+	case approval.GetStatus() != approvaldv1.Status_STATUS_PENDING:
+		delete(in.pending, id)
+	case approval.GetRevision() >= in.pending[id].GetRevision():
+		in.pending[id] = approval
 	}
 }
 

@@ -35,9 +35,9 @@ type WaitRequest struct {
 	Action *approvaldv1.Action
 	// Attach must find the contents that the request had.
 	Attach Attachments
-	// OnPending and OnOutage are those of Request.
-	OnPending func(*approvaldv1.Approval)
-	OnOutage  func(error)
+	// OnPending, OnProgress and OnOutage are those of Request.
+	OnPending, OnProgress func(*approvaldv1.Approval)
+	OnOutage              func(error)
 }
 
 // Wait waits for the answer to a submitted request and spends the allow. Act if, and only if, the error is nil.
@@ -47,7 +47,7 @@ func (c *Client) Wait(ctx context.Context, req WaitRequest) (*approvaldv1.Approv
 	if req.Action == nil {
 		req.Action, kind = Question(""), approvaldv1.Kind_KIND_QUESTION
 	}
-	q, err := c.newQuestion(Request{ID: req.ID, Action: req.Action, Attach: req.Attach, OnPending: req.OnPending, OnOutage: req.OnOutage})
+	q, err := c.newQuestion(Request{ID: req.ID, Action: req.Action, Attach: req.Attach, OnPending: req.OnPending, OnProgress: req.OnProgress, OnOutage: req.OnOutage})
 	if err != nil {
 		return nil, err
 	}

@@ -14,6 +14,10 @@ import (
 func Title(approval *approvaldv1.Approval) Phrase {
 	outcome := approval.GetOutcome()
 	switch status, reason := approval.GetStatus(), outcome.GetReason(); {
+	case status == approvaldv1.Status_STATUS_PENDING && approval.GetQuorum().GetCounted() > 0:
+		return WaitsForVotes
+	case status == approvaldv1.Status_STATUS_EXPIRED && approval.GetQuorum().GetCounted() > 0:
+		return ExpiredShort
 	case status == approvaldv1.Status_STATUS_PENDING && approval.GetKind() == approvaldv1.Kind_KIND_QUESTION:
 		return NeedsReply
 	case outcome.GetAnswer() != nil:
@@ -57,13 +61,21 @@ func Headline(approval *approvaldv1.Approval) string {
 }
 
 // Resolver names who settled an approval and where, as in "ana (page)". It is empty if approvald itself did.
+// An allow that took votes was settled by all the voters.
 func Resolver(approval *approvaldv1.Approval) string {
 	resolver := approval.GetOutcome().GetResolver()
-	name, surface := Cut(resolver.GetName(), 48), Cut(resolver.GetSurface(), 32)
 	switch {
 	case resolver.GetKind() == approvaldv1.ResolverKind_RESOLVER_KIND_SYSTEM:
 		return ""
-	case name == "" || surface == "":
+	case approval.GetStatus() == approvaldv1.Status_STATUS_ALLOWED && TakesVotes(approval):
+		return Voters(approval, "en")
+	}
+	return nameAndSurface(resolver.GetName(), resolver.GetSurface())
+}
+
+func nameAndSurface(name, surface string) string {
+	name, surface = Cut(name, 64), Cut(surface, 32)
+	if name == "" || surface == "" {
 		return name + surface
 	}
 	return name + " (" + surface + ")"
@@ -72,6 +84,9 @@ func Resolver(approval *approvaldv1.Approval) string {
 // Summary gives an approval's state in one line of at most 160 characters.
 func Summary(approval *approvaldv1.Approval, language string) string {
 	title := Title(approval).In(language)
+	if progress := Progress(approval, language); approval.GetOutcome() == nil && progress != "" {
+		return SummaryAt.Fill(language, title, Cut(progress, 120))
+	}
 	if approval.GetOutcome() == nil {
 		return title
 	}
@@ -83,7 +98,7 @@ func Summary(approval *approvaldv1.Approval, language string) string {
 	}
 	at := Time(approval.GetOutcome().GetResolveTime())
 	if by := Resolver(approval); by != "" {
-		return SummaryBy.Fill(language, title, by, at)
+		return SummaryBy.Fill(language, title, Cut(by, 83), at)
 	}
 	return SummaryAt.Fill(language, title, at)
 }

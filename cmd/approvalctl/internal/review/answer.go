@@ -33,7 +33,10 @@ the grant will cover and, on a terminal, asks you to confirm that. With --sugges
 the narrowest useful grants instead, such as "go test" in this project; show prints them.
 
 A question that has choices or takes text needs --answer: a choice's words or number, or your own
-words. Repeat it where several choices may be picked.`,
+words. Repeat it where several choices may be picked.
+
+Where a request needs several people, this is one vote, and needs a reviewer's own token. The
+exit status is 0 once the vote is recorded; the request stays pending until it has enough.`,
 		Example: `  approvalctl allow k7qm
   approvalctl allow k7qm --answer staging
   approvalctl allow k7qm --always --suggested --session
@@ -96,6 +99,9 @@ func answer(cmd *cobra.Command, client *sdk.Client, approval *approvaldv1.Approv
 			return nil, err
 		}
 	}
+	if resp.GetVoted() {
+		return resp, reportVote(cmd, resp)
+	}
 	outcome := resp.GetApproval().GetOutcome()
 	// After a lost reply, the decision that was sent may well be this command's own.
 	maybeOwn := approval.GetOutcome() == nil && outcome.GetDecision() == req.GetDecision()
@@ -114,6 +120,19 @@ func answer(cmd *cobra.Command, client *sdk.Client, approval *approvaldv1.Approv
 		cli.Stderr(cmd).Linef("Your note was not recorded.")
 	}
 	return resp, nil
+}
+
+func reportVote(cmd *cobra.Command, resp *approvaldv1.ResolveApprovalResponse) error {
+	if resp.GetNoteMasked() {
+		cli.Stderr(cmd).Line(cli.Yellow("Part of your note looked like a secret, and was masked."))
+	}
+	out := cli.Stdout(cmd)
+	if cli.WantsJSON(cmd) {
+		return out.JSON(resp)
+	}
+	out.Line(view.Voted(resp.GetApproval())...)
+	out.Line(out.Fit(cli.Plain("  " + view.Row(resp.GetApproval())))...)
+	return nil
 }
 
 type settlement interface {

@@ -76,7 +76,7 @@ The table shows the last 50. With --since or --json every match is printed.`,
 	cli.AddTimeFlag(cmd, &req.Until, "until", "settled before this")
 	cmd.Flags().StringVar(&req.AgentId, "agent", "", "only this agent's requests")
 	cmd.Flags().StringVar(&req.Text, "grep", "", "only those with this `text` in their command, path, tool, title or note, in any letter case")
-	cmd.Flags().StringVar(&req.Reviewer, "reviewer", "", "only what the person of this `name` answered, or a grant of theirs allowed")
+	cmd.Flags().StringVar(&req.Reviewer, "reviewer", "", "only what the person of this `name` answered or voted on, or a grant of theirs allowed")
 	cmd.Flags().StringVar(&req.SessionKey, "session", "", "only the requests of the session with this `key`")
 	cmd.Flags().UintVarP(&limit, "limit", "n", 0, "at most this many; 0 is all")
 	cli.AddEnumFlag(cmd, &req.Kind, "kind", "only this kind", kinds...)

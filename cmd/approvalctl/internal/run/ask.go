@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,7 +35,7 @@ type askOptions struct {
 
 // Ask returns the ask command.
 func Ask() *cobra.Command {
-	o := &askOptions{options: options{timeout: cli.Duration(sdk.DefaultTimeout)}}
+	o := &askOptions{}
 	cmd := &cobra.Command{
 		Use:   "ask TITLE",
 		Short: "Ask a person a question, and print the answer",
@@ -56,7 +57,8 @@ With neither --choice nor --text it is a plain yes or no, and only the exit stat
 	flags.StringArrayVar(&o.attach, "attach", nil, "show this `file`, and bind the allow to its content")
 	flags.StringVar(&o.link, "link", "", "a `URL` with more to read")
 	flags.BoolVar(&o.noWait, "no-wait", false, "print the id of a durable question, for a later wait; the timeout is then 24h by default")
-	flags.Var(&o.timeout, "timeout", "how long reviewers have")
+	flags.Var(&o.timeout, "timeout", timeoutUsage)
+	flags.StringVar(&o.initiator, "initiator", "", initiatorUsage)
 	flags.StringVar(&o.session, "session", "", "the agent session `key` that asks")
 	flags.BoolVar(&o.requireRoute, "require-route", false, "fail at once unless a reviewer is watching or can be notified")
 	flags.BoolVar(&o.durable, "durable", false, "keep the question, with its id and link, when approvald restarts")
@@ -66,7 +68,7 @@ With neither --choice nor --text it is a plain yes or no, and only the exit stat
 
 func (o *askOptions) run(cmd *cobra.Command, args []string) error {
 	dir, err := workingDirectory(slices.Concat(args, o.choices, []string{o.id, o.link, o.session}))
-	if err != nil {
+	if err := cmp.Or(err, o.checkInitiator(cmd)); err != nil {
 		return err
 	}
 	action := sdk.Question(args[0], o.choices...)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/view"
+	"github.com/approvald/approvald/internal/chattext"
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
 )
 
@@ -14,14 +15,20 @@ type progress struct {
 	out      *cli.Printer
 	deadline time.Time
 
-	mu      sync.Mutex
-	id      string
-	status  string // empty while no countdown is shown
-	stopped bool
+	mu sync.Mutex
+	id string
+	// votes and escalated are what was last said of them.
+	votes     string
+	escalated time.Time
+	status    string // empty while no countdown is shown
+	stopped   bool
 }
 
 func startProgress(out *cli.Printer, timeout time.Duration) *progress {
-	p := &progress{out: out, deadline: time.Now().Add(timeout)}
+	p := &progress{out: out}
+	if timeout > 0 {
+		p.deadline = time.Now().Add(timeout)
+	}
 	if out.IsTerminal() {
 		p.tick()
 	}
@@ -63,7 +70,10 @@ func (p *progress) say(status string, lines ...cli.Line) {
 func (p *progress) pending(approval *approvaldv1.Approval) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	const status = "Waiting for an answer"
+	if p.deadline.IsZero() {
+		p.deadline = time.Now().Add(approval.GetExpireTime().AsTime().Sub(approval.GetCreateTime().AsTime()))
+	}
+	status := waitingFor(approval)
 	if approval.GetId() == p.id {
 		p.say(status, cli.Line{cli.Plain("approvald is back.")})
 		return
@@ -79,10 +89,38 @@ func (p *progress) pending(approval *approvaldv1.Approval) {
 	}
 	// Anywhere but on a terminal the reader may be the very agent that asks, so it is not told how to answer.
 	answer := cli.Line{cli.Dim("  ID    "), cli.Plain(p.id)}
-	if p.out.IsTerminal() {
+	if p.out.IsTerminal() && approval.GetQuorum() == nil {
 		answer = cli.Line{cli.Dim("  or    "), cli.Suggest("allow", p.id)}
 	}
 	p.say(status, p.out.Fit(cli.Bold(heading), cli.Plain(view.Summary(approval))), append(cli.Line{cli.Dim("  Open  ")}, link...), answer)
+	p.votes, p.escalated = chattext.Progress(approval, "en"), approval.GetEscalateTime().AsTime()
+	if need := chattext.Need(approval, "en"); need != "" {
+		p.say(status, cli.Line{cli.Dim("  Needs "), cli.Plain(need)})
+	}
+	if len(approval.GetQuorum().GetVotes()) > 0 {
+		p.say(status, cli.Line{cli.Dim("  Votes "), cli.Plain(p.votes)})
+	}
+}
+
+func waitingFor(approval *approvaldv1.Approval) string {
+	if chattext.TakesVotes(approval) {
+		return "Waiting at " + chattext.Tally(approval, "en") + " votes"
+	}
+	return "Waiting for an answer"
+}
+
+// progressed tells of a vote or an escalation.
+func (p *progress) progressed(approval *approvaldv1.Approval) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if at := approval.GetEscalateTime().AsTime(); at.After(p.escalated) {
+		p.escalated = at
+		p.say(waitingFor(approval), cli.Line{cli.Plain("Escalated: more reviewers have been asked.")})
+	}
+	if votes := chattext.Progress(approval, "en"); votes != p.votes {
+		p.votes = votes
+		p.say(waitingFor(approval), cli.Line{cli.Dim("  Votes "), cli.Plain(votes)})
+	}
 }
 
 func (p *progress) outage(error) {

@@ -2,6 +2,7 @@
 package run
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -31,8 +32,14 @@ const (
 
 var errInterrupted = errors.New("cancelled: interrupted, so the command did not run")
 
+const (
+	timeoutUsage   = "how long reviewers have (default 10m, after any escalation)"
+	initiatorUsage = "the `name` of the person for whom this is asked, whose own vote then does not count"
+)
+
 type options struct {
 	id, session, reason       string
+	initiator                 string
 	node, cwd                 string
 	timeout, runTimeout       cli.Duration
 	env, attach               []string
@@ -46,7 +53,7 @@ type options struct {
 
 // Command returns the run command.
 func Command() *cobra.Command {
-	o := &options{timeout: cli.Duration(sdk.DefaultTimeout), runTimeout: cli.Duration(10 * time.Minute)}
+	o := &options{runTimeout: cli.Duration(10 * time.Minute)}
 	cmd := &cobra.Command{
 		Use:   "run [flags] -- COMMAND [ARG...]",
 		Short: "Ask for approval, wait, and run a command if it is allowed",
@@ -76,7 +83,8 @@ With --node the command runs on that machine, with no input, and its output come
 	flags := cmd.Flags()
 	flags.SetInterspersed(false)
 	flags.StringVar(&o.id, "id", "", "the request's `id` (default random)")
-	flags.Var(&o.timeout, "timeout", "how long reviewers have")
+	flags.Var(&o.timeout, "timeout", timeoutUsage)
+	flags.StringVar(&o.initiator, "initiator", "", initiatorUsage)
 	flags.StringArrayVarP(&o.env, "env", "e", nil, "bind the variable `NAME`, or set and bind NAME=VALUE; reviewers see only the name")
 	flags.StringArrayVar(&o.attach, "attach", nil, "show this `file`, and bind the allow to its content")
 	flags.StringVar(&o.reason, "reason", "", "your own `words` for reviewers")
@@ -96,7 +104,7 @@ func (o *options) run(cmd *cobra.Command, argv []string) error {
 	client, connectErr := sdk.Connect()
 	o.watchdog.env = os.Environ()
 	action, err := o.action(argv)
-	if err != nil {
+	if err := cmp.Or(err, o.checkInitiator(cmd)); err != nil {
 		return err
 	}
 	program := argv[0]
@@ -196,10 +204,18 @@ func (o *options) ask(cmd *cobra.Command, client *sdk.Client, action *approvaldv
 	return nil
 }
 
+// checkInitiator refuses an empty one, as from a variable that is not set, which would let that person vote.
+func (o *options) checkInitiator(cmd *cobra.Command) error {
+	if cmd.Flags().Changed("initiator") && (strings.TrimSpace(o.initiator) == "" || !utf8.ValidString(o.initiator)) {
+		return cli.Usagef("--initiator is empty, or not UTF-8; give a reviewer's name")
+	}
+	return nil
+}
+
 func (o *options) request(action *approvaldv1.Action, waiting *progress) sdk.Request {
 	return sdk.Request{
 		Action: action, Attach: o.files, ID: o.id, Timeout: time.Duration(o.timeout), OnceOnly: o.once, Durable: o.durable,
-		Delivery: &approvaldv1.DeliveryOptions{RequesterShowsLink: !o.requireRoute},
+		Initiator: o.initiator, Delivery: &approvaldv1.DeliveryOptions{RequesterShowsLink: !o.requireRoute},
 		OnPending: func(approval *approvaldv1.Approval) {
 			// A request with a chosen id stays, for another run with that id to take up.
 			if o.id == "" {
@@ -207,7 +223,7 @@ func (o *options) request(action *approvaldv1.Action, waiting *progress) sdk.Req
 			}
 			waiting.pending(approval)
 		},
-		OnOutage: waiting.outage,
+		OnProgress: waiting.progressed, OnOutage: waiting.outage,
 	}
 }
 

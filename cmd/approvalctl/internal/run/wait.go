@@ -32,7 +32,7 @@ print the answer. Attach the same files again. The question stays if this comman
 func (o *options) wait(cmd *cobra.Command, args []string) error {
 	approval, err := o.await(cmd, func(ctx context.Context, client *sdk.Client, waiting *progress) (*approvaldv1.Approval, error) {
 		return client.Wait(ctx, sdk.WaitRequest{
-			ID: args[0], Attach: sdk.Files(o.attach...), OnOutage: waiting.outage,
+			ID: args[0], Attach: sdk.Files(o.attach...), OnProgress: waiting.progressed, OnOutage: waiting.outage,
 			OnPending: func(approval *approvaldv1.Approval) {
 				waiting.countTo(approval.GetExpireTime().AsTime())
 				waiting.pending(approval)

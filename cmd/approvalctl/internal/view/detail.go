@@ -69,6 +69,7 @@ func (s *Sheet) Request(approval *approvaldv1.Approval) {
 	s.Text("From", Requester(approval))
 	s.Text("Says it is", chattext.Origin(p.GetContext()))
 	s.readable("Says task", p.GetContext().GetTask())
+	s.people(approval)
 	s.Text("Session", approval.GetSource().GetSessionKey())
 	var risks []cli.Line
 	for _, summary := range risk.Summaries(approval.GetRiskDescriptions(), "en") {

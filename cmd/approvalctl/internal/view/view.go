@@ -56,7 +56,7 @@ func PendingRow(approval *approvaldv1.Approval, now time.Time) []cli.Span {
 		risk = cli.Red(risks[0] + strings.Repeat("+", min(len(risks)-1, 1)))
 	}
 	return []cli.Span{
-		cli.Cyan(approval.GetId()), cli.Plain(Left(approval, now)), cli.Plain(Requester(approval)), risk, cli.Plain(Row(approval)),
+		cli.Cyan(approval.GetId()), cli.Plain(Left(approval, now)), cli.Plain(Requester(approval)), risk, cli.Plain(Waiting(approval)),
 	}
 }
 
@@ -84,6 +84,12 @@ func Outcome(approval *approvaldv1.Approval) cli.Line {
 		approvaldv1.Reason_REASON_RUN_ABORTED:       ": the request was withdrawn",
 		approvaldv1.Reason_REASON_GATEWAY_RESTART:   ": approvald restarted",
 	}[outcome.GetReason()]
+	switch progress := chattext.Progress(approval, "en"); {
+	case outcome == nil && progress != "":
+		detail = ", " + progress
+	case outcome.GetReason() == approvaldv1.Reason_REASON_TIMEOUT && approval.GetQuorum().GetCounted() > 0:
+		detail = " at " + progress
+	}
 	if outcome.GetReason() == approvaldv1.Reason_REASON_USER {
 		if extent, allowed := strings.CutPrefix(words.Of(outcome.GetDecision()), "allow-"); allowed {
 			detail = " " + extent
@@ -123,6 +129,9 @@ func By(approval *approvaldv1.Approval) string {
 	}
 	if outcome.GetReason() != approvaldv1.Reason_REASON_USER {
 		return words.Of(outcome.GetReason())
+	}
+	if approval.GetStatus() == approvaldv1.Status_STATUS_ALLOWED && chattext.TakesVotes(approval) {
+		return chattext.Voters(approval, "en")
 	}
 	name, surface := outcome.GetResolver().GetName(), outcome.GetResolver().GetSurface()
 	if name == "" || surface == "" {

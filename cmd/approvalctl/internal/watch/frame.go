@@ -9,6 +9,7 @@ import (
 
 	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/view"
+	"github.com/approvald/approvald/internal/chattext"
 	"github.com/approvald/approvald/internal/words"
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/sdk"
@@ -81,9 +82,9 @@ func (m *model) list(columns, height int, now time.Time) []cli.Line {
 	first := max(0, min(m.row-height/2, len(m.pending)-height))
 	var cells [][]cli.Span
 	for _, approval := range m.pending[first:min(first+height, len(m.pending))] {
-		marker, summary := cli.Plain(" "), cli.Plain(view.Row(approval))
+		marker, summary := cli.Plain(" "), cli.Plain(view.Waiting(approval))
 		if approval.GetId() == m.current.GetId() {
-			marker, summary = cli.Bold("▸"), cli.Bold(view.Row(approval))
+			marker, summary = cli.Bold("▸"), cli.Bold(view.Waiting(approval))
 		}
 		left := fmt.Sprintf("%6s", view.Left(approval, now.Add(m.skew)))
 		cells = append(cells, []cli.Span{marker, cli.Cyan(approval.GetId()), cli.Plain(left), cli.Plain(view.Requester(approval)), summary})
@@ -157,6 +158,9 @@ func (m *model) footer(columns int, now time.Time) []cli.Line {
 		return steady && m.readAll && view.Offers(m.current, decision)
 	}
 	allow := "allow"
+	if chattext.TakesVotes(m.current) {
+		allow = "vote"
+	}
 	if words.NeedsAnswer(m.current.GetPresentation()) {
 		allow = "answer…"
 	}

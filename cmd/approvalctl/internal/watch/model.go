@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/view"
 	"github.com/approvald/approvald/internal/chattext"
@@ -95,9 +97,20 @@ func (m *model) refresh() {
 	}
 	if row := m.find(); row >= 0 {
 		m.row = row
+		m.revise(m.pending[row])
 	} else if m.note == nil && m.always == nil && !m.sending {
 		m.show(m.row)
 	}
+}
+
+// revise shows the votes of a newer form of the request on show, and keeps the attachments that have been fetched.
+func (m *model) revise(newer *approvaldv1.Approval) {
+	if newer.GetRevision() <= m.current.GetRevision() {
+		return
+	}
+	revised := proto.CloneOf(newer)
+	revised.Presentation.Attachments = m.current.GetPresentation().GetAttachments()
+	m.current, m.sheet = revised, view.Sheet{}
 }
 
 func (m *model) find() int {
@@ -252,11 +265,17 @@ func (m *model) resolved(resp *approvaldv1.ResolveApprovalResponse, err error) {
 		return
 	}
 	m.note, m.stale = nil, true
-	m.inbox.Apply(sdk.Update{Event: &approvaldv1.ApprovalEvent{Approval: resp.GetApproval()}})
+	// A vote comes by the subscription too. Its reply may be older than the outcome, and must not bring the request back.
+	if !resp.GetVoted() {
+		m.inbox.Apply(sdk.Update{Event: &approvaldv1.ApprovalEvent{Approval: resp.GetApproval()}})
+	}
+	switch outcome := resp.GetApproval().GetOutcome(); {
+	case resp.GetVoted():
+		m.message = view.Voted(resp.GetApproval())
 	// After a lost reply, the decision that was sent may well be this one's own.
-	if outcome := resp.GetApproval().GetOutcome(); resp.GetApplied() || outcome.GetDecision() == m.sent && outcome.GetAnswer() == nil {
+	case resp.GetApplied() || outcome.GetDecision() == m.sent && outcome.GetAnswer() == nil:
 		m.sayOutcome(resp.GetApproval(), " ")
-	} else {
+	default:
 		m.sayOutcome(resp.GetApproval(), " was already ")
 	}
 	if resp.GetNoteMasked() {

@@ -127,7 +127,7 @@ func (s *session) subscribe() {
 }
 
 func (s *session) follow(ctx context.Context) {
-	for update, err := range s.client.Subscribe(ctx, &approvaldv1.SubscribeApprovalsRequest{Notices: true}) {
+	for update, err := range s.client.Subscribe(ctx, &approvaldv1.SubscribeApprovalsRequest{Notices: true, Updates: true}) {
 		s.do(func() {
 			if ctx.Err() != nil {
 				return

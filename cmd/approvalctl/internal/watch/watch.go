@@ -46,7 +46,7 @@ With --json, or without a terminal, it prints one line for each change and notic
 
 func printChanges(cmd *cobra.Command, client *sdk.Client) error {
 	out := cli.Stdout(cmd)
-	for update, err := range client.Subscribe(cmd.Context(), &approvaldv1.SubscribeApprovalsRequest{Passive: true, Notices: true}) {
+	for update, err := range client.Subscribe(cmd.Context(), &approvaldv1.SubscribeApprovalsRequest{Passive: true, Notices: true, Updates: true}) {
 		if err != nil {
 			return err
 		}

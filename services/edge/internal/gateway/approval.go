@@ -113,6 +113,9 @@ func resolveApproval(c *call) (any, error) {
 	if err != nil {
 		return nil, hidden(err, errApprovalNotFound)
 	}
+	if response.GetVoted() {
+		return nil, stillPending(response.GetApproval())
+	}
 	return &resolveResult{response.GetApplied(), c.snapshot(response.GetApproval())}, nil
 }
 

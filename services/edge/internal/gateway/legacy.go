@@ -136,6 +136,8 @@ func (c *call) resolveLegacy(kind approvaldv1.Kind, p *verdictParams, terms *app
 		return nil, notOffered(kind, decision, sdk.Detail(err, "offered"))
 	case err != nil:
 		return nil, lookupError(kind, err)
+	case response.GetApproval().GetStatus() == approvaldv1.Status_STATUS_PENDING:
+		return nil, stillPending(response.GetApproval())
 	case verdictOf(response.GetApproval()).Decision != wire.OrNull(p.Decision):
 		return nil, errAlreadyResolved
 	}

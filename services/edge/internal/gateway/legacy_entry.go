@@ -18,7 +18,7 @@ type legacyEntry struct {
 }
 
 func entryOf(approval *approvaldv1.Approval) *legacyEntry {
-	approval = withoutQuestion(approval)
+	approval = asGatewayShows(approval)
 	entry := &legacyEntry{
 		ID: approval.GetId(), Request: requestOf(approval),
 		CreatedAtMs: millis(approval.GetCreateTime()), ExpiresAtMs: millis(approval.GetExpireTime()),

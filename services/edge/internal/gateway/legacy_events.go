@@ -73,7 +73,7 @@ func (s *socket) followInbox(inbox subscription) {
 			s.lostStream(err)
 			return
 		}
-		approval := withoutQuestion(response.GetEvent().GetApproval())
+		approval := asGatewayShows(response.GetEvent().GetApproval())
 		prefix, outcome := eventPrefixes[approval.GetKind()], approval.GetOutcome()
 		switch reason := outcome.GetReason(); {
 		case reason == approvaldv1.Reason_REASON_UNSPECIFIED:

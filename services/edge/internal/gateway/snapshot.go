@@ -44,7 +44,7 @@ type snapshotAuthority struct {
 }
 
 func (s *socket) snapshot(approval *approvaldv1.Approval) *snapshot {
-	approval = withoutQuestion(approval)
+	approval = asGatewayShows(approval)
 	view := &snapshot{
 		ID:           approval.GetId(),
 		Status:       words.Of(approval.GetStatus()),
