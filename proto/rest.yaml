@@ -79,6 +79,10 @@ http:
       get: /v1/reviewers
     - selector: approvald.v1.AdminService.RemoveReviewer
       delete: /v1/reviewers/{name}
+    - selector: approvald.v1.AdminService.GetReviewer
+      get: /v1/reviewers/{name}
+    - selector: approvald.v1.AdminService.ReinstateReviewer
+      post: /v1/reviewers/{name}/reinstate
 
     - selector: approvald.v1.PasskeyService.CreatePasskeyCode
       post: /v1/passkey-codes

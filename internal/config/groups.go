@@ -32,7 +32,7 @@ func (c *checker) groups() {
 	}
 	normalized := map[string]List{}
 	for _, written := range slices.Sorted(maps.Keys(c.config.Groups)) {
-		name, err := groupName(strings.TrimPrefix(written, "@"))
+		name, err := GroupName(strings.TrimPrefix(written, "@"))
 		if _, taken := normalized[name]; taken && err == nil {
 			err = fmt.Errorf("the group %s is listed twice", name)
 		}
@@ -54,7 +54,7 @@ func (c *checker) groups() {
 
 // knownGroup returns a group's name in the form in which it is compared.
 func (c *checker) knownGroup(written string) (string, error) {
-	name, err := groupName(written)
+	name, err := GroupName(written)
 	if _, known := c.config.Groups[name]; !known && err == nil {
 		err = fmt.Errorf("there is no group %q; add it under groups, with [] if all its members come from OIDC", name)
 	}
@@ -76,5 +76,3 @@ func (c *checker) audience(reviewers, channels List, path ...any) {
 		c.report(c.knownChannel(channel), slices.Concat(path, []any{"channels", i})...)
 	}
 }
-
-func groupName(name string) (string, error) { return ReviewerName(name) }

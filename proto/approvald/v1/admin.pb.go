@@ -44,6 +44,8 @@ const (
 	TokenRole_TOKEN_ROLE_READER TokenRole = 7
 	// Read the journal and every approval, and change nothing.
 	TokenRole_TOKEN_ROLE_AUDITOR TokenRole = 8
+	// Review as the token's owner, like one of that person's devices.
+	TokenRole_TOKEN_ROLE_REVIEWER TokenRole = 9
 )
 
 // Enum value maps for TokenRole.
@@ -58,6 +60,7 @@ var (
 		6: "TOKEN_ROLE_GATEWAY",
 		7: "TOKEN_ROLE_READER",
 		8: "TOKEN_ROLE_AUDITOR",
+		9: "TOKEN_ROLE_REVIEWER",
 	}
 	TokenRole_value = map[string]int32{
 		"TOKEN_ROLE_UNSPECIFIED": 0,
@@ -69,6 +72,7 @@ var (
 		"TOKEN_ROLE_GATEWAY":     6,
 		"TOKEN_ROLE_READER":      7,
 		"TOKEN_ROLE_AUDITOR":     8,
+		"TOKEN_ROLE_REVIEWER":    9,
 	}
 )
 
@@ -99,6 +103,81 @@ func (TokenRole) EnumDescriptor() ([]byte, []int) {
 	return file_approvald_v1_admin_proto_rawDescGZIP(), []int{0}
 }
 
+// What sort of thing a person holds.
+type HoldingKind int32
+
+const (
+	HoldingKind_HOLDING_KIND_UNSPECIFIED  HoldingKind = 0
+	HoldingKind_HOLDING_KIND_DEVICE       HoldingKind = 1
+	HoldingKind_HOLDING_KIND_CHAT_ACCOUNT HoldingKind = 2
+	// Their account at the sign-in provider.
+	HoldingKind_HOLDING_KIND_PROVIDER_ACCOUNT HoldingKind = 3
+	HoldingKind_HOLDING_KIND_PASSKEY          HoldingKind = 4
+	HoldingKind_HOLDING_KIND_TOKEN            HoldingKind = 5
+	HoldingKind_HOLDING_KIND_INVITE           HoldingKind = 6
+	// One that they gave, or that is for one of their tokens or devices.
+	HoldingKind_HOLDING_KIND_GRANT HoldingKind = 7
+	// On a request that is still pending.
+	HoldingKind_HOLDING_KIND_VOTE HoldingKind = 8
+	// Pending, or allowed and not yet used, and asked with one of their tokens or devices.
+	HoldingKind_HOLDING_KIND_REQUEST HoldingKind = 9
+)
+
+// Enum value maps for HoldingKind.
+var (
+	HoldingKind_name = map[int32]string{
+		0: "HOLDING_KIND_UNSPECIFIED",
+		1: "HOLDING_KIND_DEVICE",
+		2: "HOLDING_KIND_CHAT_ACCOUNT",
+		3: "HOLDING_KIND_PROVIDER_ACCOUNT",
+		4: "HOLDING_KIND_PASSKEY",
+		5: "HOLDING_KIND_TOKEN",
+		6: "HOLDING_KIND_INVITE",
+		7: "HOLDING_KIND_GRANT",
+		8: "HOLDING_KIND_VOTE",
+		9: "HOLDING_KIND_REQUEST",
+	}
+	HoldingKind_value = map[string]int32{
+		"HOLDING_KIND_UNSPECIFIED":      0,
+		"HOLDING_KIND_DEVICE":           1,
+		"HOLDING_KIND_CHAT_ACCOUNT":     2,
+		"HOLDING_KIND_PROVIDER_ACCOUNT": 3,
+		"HOLDING_KIND_PASSKEY":          4,
+		"HOLDING_KIND_TOKEN":            5,
+		"HOLDING_KIND_INVITE":           6,
+		"HOLDING_KIND_GRANT":            7,
+		"HOLDING_KIND_VOTE":             8,
+		"HOLDING_KIND_REQUEST":          9,
+	}
+)
+
+func (x HoldingKind) Enum() *HoldingKind {
+	p := new(HoldingKind)
+	*p = x
+	return p
+}
+
+func (x HoldingKind) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (HoldingKind) Descriptor() protoreflect.EnumDescriptor {
+	return file_approvald_v1_admin_proto_enumTypes[1].Descriptor()
+}
+
+func (HoldingKind) Type() protoreflect.EnumType {
+	return &file_approvald_v1_admin_proto_enumTypes[1]
+}
+
+func (x HoldingKind) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use HoldingKind.Descriptor instead.
+func (HoldingKind) EnumDescriptor() ([]byte, []int) {
+	return file_approvald_v1_admin_proto_rawDescGZIP(), []int{1}
+}
+
 // A bearer token, without its secret.
 type Token struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -111,9 +190,13 @@ type Token struct {
 	// The channel that a channel token serves.
 	Channel string `protobuf:"bytes,5,opt,name=channel,proto3" json:"channel,omitempty"`
 	// Whether approvald keeps it in step with a token file or setting.
-	BuiltIn       bool                   `protobuf:"varint,6,opt,name=built_in,json=builtIn,proto3" json:"built_in,omitempty"`
-	CreateTime    *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=create_time,json=createTime,proto3" json:"create_time,omitempty"`
-	RevokeTime    *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=revoke_time,json=revokeTime,proto3" json:"revoke_time,omitempty"`
+	BuiltIn    bool                   `protobuf:"varint,6,opt,name=built_in,json=builtIn,proto3" json:"built_in,omitempty"`
+	CreateTime *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=create_time,json=createTime,proto3" json:"create_time,omitempty"`
+	// Also set once it has expired.
+	RevokeTime *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=revoke_time,json=revokeTime,proto3" json:"revoke_time,omitempty"`
+	// The person that it belongs to, if any.
+	Owner         string                 `protobuf:"bytes,9,opt,name=owner,proto3" json:"owner,omitempty"`
+	ExpireTime    *timestamppb.Timestamp `protobuf:"bytes,10,opt,name=expire_time,json=expireTime,proto3" json:"expire_time,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -204,6 +287,20 @@ func (x *Token) GetRevokeTime() *timestamppb.Timestamp {
 	return nil
 }
 
+func (x *Token) GetOwner() string {
+	if x != nil {
+		return x.Owner
+	}
+	return ""
+}
+
+func (x *Token) GetExpireTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.ExpireTime
+	}
+	return nil
+}
+
 type CreateTokenRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// 1-64 of a-z 0-9 . _ -
@@ -212,7 +309,11 @@ type CreateTokenRequest struct {
 	// For an agent token. Defaults to name.
 	AgentId string `protobuf:"bytes,3,opt,name=agent_id,json=agentId,proto3" json:"agent_id,omitempty"`
 	// Required for a channel token.
-	Channel       string `protobuf:"bytes,4,opt,name=channel,proto3" json:"channel,omitempty"`
+	Channel string `protobuf:"bytes,4,opt,name=channel,proto3" json:"channel,omitempty"`
+	// The person that it belongs to, and ends with. Required for a reviewer token.
+	Owner string `protobuf:"bytes,5,opt,name=owner,proto3" json:"owner,omitempty"`
+	// From a second to 10 years. Unset, the token lasts until it is revoked.
+	Lifetime      *durationpb.Duration `protobuf:"bytes,6,opt,name=lifetime,proto3" json:"lifetime,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -273,6 +374,20 @@ func (x *CreateTokenRequest) GetChannel() string {
 		return x.Channel
 	}
 	return ""
+}
+
+func (x *CreateTokenRequest) GetOwner() string {
+	if x != nil {
+		return x.Owner
+	}
+	return ""
+}
+
+func (x *CreateTokenRequest) GetLifetime() *durationpb.Duration {
+	if x != nil {
+		return x.Lifetime
+	}
+	return nil
 }
 
 type CreateTokenResponse struct {
@@ -516,6 +631,7 @@ type Invite struct {
 	ExpireTime *timestamppb.Timestamp `protobuf:"bytes,5,opt,name=expire_time,json=expireTime,proto3" json:"expire_time,omitempty"`
 	// What redeemed it. Unset while it is open.
 	RedeemedBy    *Identity `protobuf:"bytes,6,opt,name=redeemed_by,json=redeemedBy,proto3" json:"redeemed_by,omitempty"`
+	Auditor       bool      `protobuf:"varint,7,opt,name=auditor,proto3" json:"auditor,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -592,13 +708,22 @@ func (x *Invite) GetRedeemedBy() *Identity {
 	return nil
 }
 
+func (x *Invite) GetAuditor() bool {
+	if x != nil {
+		return x.Auditor
+	}
+	return false
+}
+
 type CreateInviteRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The reviewer's name: 1-64 letters, digits, . _ - in any script. Compared in lower case.
+	// The reviewer's name: 1-64 letters, digits, . _ - in any script, or an e-mail address. Compared in lower case.
 	Reviewer string `protobuf:"bytes,1,opt,name=reviewer,proto3" json:"reviewer,omitempty"`
 	Admin    bool   `protobuf:"varint,2,opt,name=admin,proto3" json:"admin,omitempty"`
 	// Defaults to 15 minutes; at most 7 days.
-	Lifetime      *durationpb.Duration `protobuf:"bytes,3,opt,name=lifetime,proto3" json:"lifetime,omitempty"`
+	Lifetime *durationpb.Duration `protobuf:"bytes,3,opt,name=lifetime,proto3" json:"lifetime,omitempty"`
+	// For a browser that reads the journal and every approval, and answers nothing. It enrols no chat account.
+	Auditor       bool `protobuf:"varint,4,opt,name=auditor,proto3" json:"auditor,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -654,11 +779,20 @@ func (x *CreateInviteRequest) GetLifetime() *durationpb.Duration {
 	return nil
 }
 
+func (x *CreateInviteRequest) GetAuditor() bool {
+	if x != nil {
+		return x.Auditor
+	}
+	return false
+}
+
 type CreateInviteResponse struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Invite *Invite                `protobuf:"bytes,1,opt,name=invite,proto3" json:"invite,omitempty"`
 	// Such as "K7QM-2XHD-9P". Case, spaces and dashes do not matter when it is typed.
-	Code          string `protobuf:"bytes,2,opt,name=code,proto3" json:"code,omitempty"`
+	Code string `protobuf:"bytes,2,opt,name=code,proto3" json:"code,omitempty"`
+	// Whether the person had been removed, and no longer is.
+	Reinstated    bool `protobuf:"varint,3,opt,name=reinstated,proto3" json:"reinstated,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -705,6 +839,13 @@ func (x *CreateInviteResponse) GetCode() string {
 		return x.Code
 	}
 	return ""
+}
+
+func (x *CreateInviteResponse) GetReinstated() bool {
+	if x != nil {
+		return x.Reinstated
+	}
+	return false
 }
 
 type ListInvitesRequest struct {
@@ -939,9 +1080,14 @@ func (x *Identity) GetConfigured() bool {
 
 // A named person who may answer.
 type Reviewer struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	Identities    []*Identity            `protobuf:"bytes,2,rep,name=identities,proto3" json:"identities,omitempty"`
+	state      protoimpl.MessageState `protogen:"open.v1"`
+	Name       string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Identities []*Identity            `protobuf:"bytes,2,rep,name=identities,proto3" json:"identities,omitempty"`
+	Groups     []*Membership          `protobuf:"bytes,3,rep,name=groups,proto3" json:"groups,omitempty"`
+	// By kind. A list leaves out grants, votes and requests.
+	Holdings []*Holding `protobuf:"bytes,4,rep,name=holdings,proto3" json:"holdings,omitempty"`
+	// Set while the person is removed.
+	Removal       *Removal `protobuf:"bytes,5,opt,name=removal,proto3" json:"removal,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -990,6 +1136,257 @@ func (x *Reviewer) GetIdentities() []*Identity {
 	return nil
 }
 
+func (x *Reviewer) GetGroups() []*Membership {
+	if x != nil {
+		return x.Groups
+	}
+	return nil
+}
+
+func (x *Reviewer) GetHoldings() []*Holding {
+	if x != nil {
+		return x.Holdings
+	}
+	return nil
+}
+
+func (x *Reviewer) GetRemoval() *Removal {
+	if x != nil {
+		return x.Removal
+	}
+	return nil
+}
+
+// A person's place in a group.
+type Membership struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Group string                 `protobuf:"bytes,1,opt,name=group,proto3" json:"group,omitempty"`
+	// Whether the configuration file lists them in it.
+	Configured bool `protobuf:"varint,2,opt,name=configured,proto3" json:"configured,omitempty"`
+	// Whether the sign-in provider does.
+	Claimed       bool `protobuf:"varint,3,opt,name=claimed,proto3" json:"claimed,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Membership) Reset() {
+	*x = Membership{}
+	mi := &file_approvald_v1_admin_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Membership) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Membership) ProtoMessage() {}
+
+func (x *Membership) ProtoReflect() protoreflect.Message {
+	mi := &file_approvald_v1_admin_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Membership.ProtoReflect.Descriptor instead.
+func (*Membership) Descriptor() ([]byte, []int) {
+	return file_approvald_v1_admin_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *Membership) GetGroup() string {
+	if x != nil {
+		return x.Group
+	}
+	return ""
+}
+
+func (x *Membership) GetConfigured() bool {
+	if x != nil {
+		return x.Configured
+	}
+	return false
+}
+
+func (x *Membership) GetClaimed() bool {
+	if x != nil {
+		return x.Claimed
+	}
+	return false
+}
+
+// Something that is a person's, and ends with their removal.
+type Holding struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Kind     HoldingKind            `protobuf:"varint,1,opt,name=kind,proto3,enum=approvald.v1.HoldingKind" json:"kind,omitempty"`
+	Reviewer string                 `protobuf:"bytes,2,opt,name=reviewer,proto3" json:"reviewer,omitempty"`
+	// Such as the id of a device, a token or an approval, or the sender id of a chat account.
+	Id string `protobuf:"bytes,3,opt,name=id,proto3" json:"id,omitempty"`
+	// Such as a device's label, a token's name, an account's channel or a request's summary.
+	Name string `protobuf:"bytes,4,opt,name=name,proto3" json:"name,omitempty"`
+	// A token's role, "admin" or "auditor" for such a device or invite, or the issuer of a provider's account.
+	Detail string `protobuf:"bytes,5,opt,name=detail,proto3" json:"detail,omitempty"`
+	// Whether the configuration file lists it.
+	Configured    bool                   `protobuf:"varint,6,opt,name=configured,proto3" json:"configured,omitempty"`
+	CreateTime    *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=create_time,json=createTime,proto3" json:"create_time,omitempty"`
+	ExpireTime    *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=expire_time,json=expireTime,proto3" json:"expire_time,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Holding) Reset() {
+	*x = Holding{}
+	mi := &file_approvald_v1_admin_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Holding) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Holding) ProtoMessage() {}
+
+func (x *Holding) ProtoReflect() protoreflect.Message {
+	mi := &file_approvald_v1_admin_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Holding.ProtoReflect.Descriptor instead.
+func (*Holding) Descriptor() ([]byte, []int) {
+	return file_approvald_v1_admin_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *Holding) GetKind() HoldingKind {
+	if x != nil {
+		return x.Kind
+	}
+	return HoldingKind_HOLDING_KIND_UNSPECIFIED
+}
+
+func (x *Holding) GetReviewer() string {
+	if x != nil {
+		return x.Reviewer
+	}
+	return ""
+}
+
+func (x *Holding) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *Holding) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Holding) GetDetail() string {
+	if x != nil {
+		return x.Detail
+	}
+	return ""
+}
+
+func (x *Holding) GetConfigured() bool {
+	if x != nil {
+		return x.Configured
+	}
+	return false
+}
+
+func (x *Holding) GetCreateTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.CreateTime
+	}
+	return nil
+}
+
+func (x *Holding) GetExpireTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.ExpireTime
+	}
+	return nil
+}
+
+// When a person was removed.
+type Removal struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Time  *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=time,proto3" json:"time,omitempty"`
+	By    string                 `protobuf:"bytes,2,opt,name=by,proto3" json:"by,omitempty"`
+	// Whether the configuration file names them all the same, to no effect.
+	StillConfigured bool `protobuf:"varint,3,opt,name=still_configured,json=stillConfigured,proto3" json:"still_configured,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
+}
+
+func (x *Removal) Reset() {
+	*x = Removal{}
+	mi := &file_approvald_v1_admin_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Removal) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Removal) ProtoMessage() {}
+
+func (x *Removal) ProtoReflect() protoreflect.Message {
+	mi := &file_approvald_v1_admin_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Removal.ProtoReflect.Descriptor instead.
+func (*Removal) Descriptor() ([]byte, []int) {
+	return file_approvald_v1_admin_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *Removal) GetTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Time
+	}
+	return nil
+}
+
+func (x *Removal) GetBy() string {
+	if x != nil {
+		return x.By
+	}
+	return ""
+}
+
+func (x *Removal) GetStillConfigured() bool {
+	if x != nil {
+		return x.StillConfigured
+	}
+	return false
+}
+
 type ListReviewersRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields
@@ -998,7 +1395,7 @@ type ListReviewersRequest struct {
 
 func (x *ListReviewersRequest) Reset() {
 	*x = ListReviewersRequest{}
-	mi := &file_approvald_v1_admin_proto_msgTypes[16]
+	mi := &file_approvald_v1_admin_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1010,7 +1407,7 @@ func (x *ListReviewersRequest) String() string {
 func (*ListReviewersRequest) ProtoMessage() {}
 
 func (x *ListReviewersRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_admin_proto_msgTypes[16]
+	mi := &file_approvald_v1_admin_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1023,19 +1420,20 @@ func (x *ListReviewersRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListReviewersRequest.ProtoReflect.Descriptor instead.
 func (*ListReviewersRequest) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_admin_proto_rawDescGZIP(), []int{16}
+	return file_approvald_v1_admin_proto_rawDescGZIP(), []int{19}
 }
 
 type ListReviewersResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Reviewers     []*Reviewer            `protobuf:"bytes,1,rep,name=reviewers,proto3" json:"reviewers,omitempty"`
+	Removed       []*Reviewer            `protobuf:"bytes,2,rep,name=removed,proto3" json:"removed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ListReviewersResponse) Reset() {
 	*x = ListReviewersResponse{}
-	mi := &file_approvald_v1_admin_proto_msgTypes[17]
+	mi := &file_approvald_v1_admin_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1047,7 +1445,7 @@ func (x *ListReviewersResponse) String() string {
 func (*ListReviewersResponse) ProtoMessage() {}
 
 func (x *ListReviewersResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_admin_proto_msgTypes[17]
+	mi := &file_approvald_v1_admin_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1060,7 +1458,7 @@ func (x *ListReviewersResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListReviewersResponse.ProtoReflect.Descriptor instead.
 func (*ListReviewersResponse) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_admin_proto_rawDescGZIP(), []int{17}
+	return file_approvald_v1_admin_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *ListReviewersResponse) GetReviewers() []*Reviewer {
@@ -1070,16 +1468,113 @@ func (x *ListReviewersResponse) GetReviewers() []*Reviewer {
 	return nil
 }
 
-type RemoveReviewerRequest struct {
+func (x *ListReviewersResponse) GetRemoved() []*Reviewer {
+	if x != nil {
+		return x.Removed
+	}
+	return nil
+}
+
+type GetReviewerRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
+func (x *GetReviewerRequest) Reset() {
+	*x = GetReviewerRequest{}
+	mi := &file_approvald_v1_admin_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetReviewerRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetReviewerRequest) ProtoMessage() {}
+
+func (x *GetReviewerRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_approvald_v1_admin_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetReviewerRequest.ProtoReflect.Descriptor instead.
+func (*GetReviewerRequest) Descriptor() ([]byte, []int) {
+	return file_approvald_v1_admin_proto_rawDescGZIP(), []int{21}
+}
+
+func (x *GetReviewerRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+type GetReviewerResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Reviewer      *Reviewer              `protobuf:"bytes,1,opt,name=reviewer,proto3" json:"reviewer,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetReviewerResponse) Reset() {
+	*x = GetReviewerResponse{}
+	mi := &file_approvald_v1_admin_proto_msgTypes[22]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetReviewerResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetReviewerResponse) ProtoMessage() {}
+
+func (x *GetReviewerResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_approvald_v1_admin_proto_msgTypes[22]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetReviewerResponse.ProtoReflect.Descriptor instead.
+func (*GetReviewerResponse) Descriptor() ([]byte, []int) {
+	return file_approvald_v1_admin_proto_rawDescGZIP(), []int{22}
+}
+
+func (x *GetReviewerResponse) GetReviewer() *Reviewer {
+	if x != nil {
+		return x.Reviewer
+	}
+	return nil
+}
+
+type RemoveReviewerRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// Only say what would end.
+	DryRun        bool `protobuf:"varint,2,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
 func (x *RemoveReviewerRequest) Reset() {
 	*x = RemoveReviewerRequest{}
-	mi := &file_approvald_v1_admin_proto_msgTypes[18]
+	mi := &file_approvald_v1_admin_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1091,7 +1586,7 @@ func (x *RemoveReviewerRequest) String() string {
 func (*RemoveReviewerRequest) ProtoMessage() {}
 
 func (x *RemoveReviewerRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_admin_proto_msgTypes[18]
+	mi := &file_approvald_v1_admin_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1104,7 +1599,7 @@ func (x *RemoveReviewerRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RemoveReviewerRequest.ProtoReflect.Descriptor instead.
 func (*RemoveReviewerRequest) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_admin_proto_rawDescGZIP(), []int{18}
+	return file_approvald_v1_admin_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *RemoveReviewerRequest) GetName() string {
@@ -1114,17 +1609,29 @@ func (x *RemoveReviewerRequest) GetName() string {
 	return ""
 }
 
+func (x *RemoveReviewerRequest) GetDryRun() bool {
+	if x != nil {
+		return x.DryRun
+	}
+	return false
+}
+
 type RemoveReviewerResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The identities that were enrolled and no longer are.
-	Removed       []*Identity `protobuf:"bytes,1,rep,name=removed,proto3" json:"removed,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	// The devices and chat accounts among ended.
+	Removed []*Identity `protobuf:"bytes,1,rep,name=removed,proto3" json:"removed,omitempty"`
+	Ended   []*Holding  `protobuf:"bytes,2,rep,name=ended,proto3" json:"ended,omitempty"`
+	// The groups that the person leaves.
+	Groups []*Membership `protobuf:"bytes,3,rep,name=groups,proto3" json:"groups,omitempty"`
+	// Whether the configuration file names the person. Those lines have no effect after the removal.
+	StillConfigured bool `protobuf:"varint,4,opt,name=still_configured,json=stillConfigured,proto3" json:"still_configured,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *RemoveReviewerResponse) Reset() {
 	*x = RemoveReviewerResponse{}
-	mi := &file_approvald_v1_admin_proto_msgTypes[19]
+	mi := &file_approvald_v1_admin_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1136,7 +1643,7 @@ func (x *RemoveReviewerResponse) String() string {
 func (*RemoveReviewerResponse) ProtoMessage() {}
 
 func (x *RemoveReviewerResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_admin_proto_msgTypes[19]
+	mi := &file_approvald_v1_admin_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1149,7 +1656,7 @@ func (x *RemoveReviewerResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RemoveReviewerResponse.ProtoReflect.Descriptor instead.
 func (*RemoveReviewerResponse) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_admin_proto_rawDescGZIP(), []int{19}
+	return file_approvald_v1_admin_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *RemoveReviewerResponse) GetRemoved() []*Identity {
@@ -1159,11 +1666,121 @@ func (x *RemoveReviewerResponse) GetRemoved() []*Identity {
 	return nil
 }
 
+func (x *RemoveReviewerResponse) GetEnded() []*Holding {
+	if x != nil {
+		return x.Ended
+	}
+	return nil
+}
+
+func (x *RemoveReviewerResponse) GetGroups() []*Membership {
+	if x != nil {
+		return x.Groups
+	}
+	return nil
+}
+
+func (x *RemoveReviewerResponse) GetStillConfigured() bool {
+	if x != nil {
+		return x.StillConfigured
+	}
+	return false
+}
+
+type ReinstateReviewerRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReinstateReviewerRequest) Reset() {
+	*x = ReinstateReviewerRequest{}
+	mi := &file_approvald_v1_admin_proto_msgTypes[25]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReinstateReviewerRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReinstateReviewerRequest) ProtoMessage() {}
+
+func (x *ReinstateReviewerRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_approvald_v1_admin_proto_msgTypes[25]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReinstateReviewerRequest.ProtoReflect.Descriptor instead.
+func (*ReinstateReviewerRequest) Descriptor() ([]byte, []int) {
+	return file_approvald_v1_admin_proto_rawDescGZIP(), []int{25}
+}
+
+func (x *ReinstateReviewerRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+type ReinstateReviewerResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// With what the configuration file gives them again.
+	Reviewer      *Reviewer `protobuf:"bytes,1,opt,name=reviewer,proto3" json:"reviewer,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReinstateReviewerResponse) Reset() {
+	*x = ReinstateReviewerResponse{}
+	mi := &file_approvald_v1_admin_proto_msgTypes[26]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReinstateReviewerResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReinstateReviewerResponse) ProtoMessage() {}
+
+func (x *ReinstateReviewerResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_approvald_v1_admin_proto_msgTypes[26]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReinstateReviewerResponse.ProtoReflect.Descriptor instead.
+func (*ReinstateReviewerResponse) Descriptor() ([]byte, []int) {
+	return file_approvald_v1_admin_proto_rawDescGZIP(), []int{26}
+}
+
+func (x *ReinstateReviewerResponse) GetReviewer() *Reviewer {
+	if x != nil {
+		return x.Reviewer
+	}
+	return nil
+}
+
 var File_approvald_v1_admin_proto protoreflect.FileDescriptor
 
 const file_approvald_v1_admin_proto_rawDesc = "" +
 	"\n" +
-	"\x18approvald/v1/admin.proto\x12\fapprovald.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa2\x02\n" +
+	"\x18approvald/v1/admin.proto\x12\fapprovald.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xf5\x02\n" +
 	"\x05Token\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12+\n" +
@@ -1174,12 +1791,18 @@ const file_approvald_v1_admin_proto_rawDesc = "" +
 	"\vcreate_time\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"createTime\x12;\n" +
 	"\vrevoke_time\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\n" +
-	"revokeTime\"\x8a\x01\n" +
+	"revokeTime\x12\x14\n" +
+	"\x05owner\x18\t \x01(\tR\x05owner\x12;\n" +
+	"\vexpire_time\x18\n" +
+	" \x01(\v2\x1a.google.protobuf.TimestampR\n" +
+	"expireTime\"\xd7\x01\n" +
 	"\x12CreateTokenRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12+\n" +
 	"\x04role\x18\x02 \x01(\x0e2\x17.approvald.v1.TokenRoleR\x04role\x12\x19\n" +
 	"\bagent_id\x18\x03 \x01(\tR\aagentId\x12\x18\n" +
-	"\achannel\x18\x04 \x01(\tR\achannel\"X\n" +
+	"\achannel\x18\x04 \x01(\tR\achannel\x12\x14\n" +
+	"\x05owner\x18\x05 \x01(\tR\x05owner\x125\n" +
+	"\blifetime\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\blifetime\"X\n" +
 	"\x13CreateTokenResponse\x12)\n" +
 	"\x05token\x18\x01 \x01(\v2\x13.approvald.v1.TokenR\x05token\x12\x16\n" +
 	"\x06secret\x18\x02 \x01(\tR\x06secret\"\x13\n" +
@@ -1190,7 +1813,7 @@ const file_approvald_v1_admin_proto_rawDesc = "" +
 	"\x05token\x18\x01 \x01(\tR\x05token\"Z\n" +
 	"\x13RevokeTokenResponse\x12\x18\n" +
 	"\aapplied\x18\x01 \x01(\bR\aapplied\x12)\n" +
-	"\x05token\x18\x02 \x01(\v2\x13.approvald.v1.TokenR\x05token\"\xfd\x01\n" +
+	"\x05token\x18\x02 \x01(\v2\x13.approvald.v1.TokenR\x05token\"\x97\x02\n" +
 	"\x06Invite\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1a\n" +
 	"\breviewer\x18\x02 \x01(\tR\breviewer\x12\x14\n" +
@@ -1200,14 +1823,19 @@ const file_approvald_v1_admin_proto_rawDesc = "" +
 	"\vexpire_time\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"expireTime\x127\n" +
 	"\vredeemed_by\x18\x06 \x01(\v2\x16.approvald.v1.IdentityR\n" +
-	"redeemedBy\"~\n" +
+	"redeemedBy\x12\x18\n" +
+	"\aauditor\x18\a \x01(\bR\aauditor\"\x98\x01\n" +
 	"\x13CreateInviteRequest\x12\x1a\n" +
 	"\breviewer\x18\x01 \x01(\tR\breviewer\x12\x14\n" +
 	"\x05admin\x18\x02 \x01(\bR\x05admin\x125\n" +
-	"\blifetime\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\blifetime\"X\n" +
+	"\blifetime\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\blifetime\x12\x18\n" +
+	"\aauditor\x18\x04 \x01(\bR\aauditor\"x\n" +
 	"\x14CreateInviteResponse\x12,\n" +
 	"\x06invite\x18\x01 \x01(\v2\x14.approvald.v1.InviteR\x06invite\x12\x12\n" +
-	"\x04code\x18\x02 \x01(\tR\x04code\"\x14\n" +
+	"\x04code\x18\x02 \x01(\tR\x04code\x12\x1e\n" +
+	"\n" +
+	"reinstated\x18\x03 \x01(\bR\n" +
+	"reinstated\"\x14\n" +
 	"\x12ListInvitesRequest\"E\n" +
 	"\x13ListInvitesResponse\x12.\n" +
 	"\ainvites\x18\x01 \x03(\v2\x14.approvald.v1.InviteR\ainvites\"%\n" +
@@ -1220,19 +1848,59 @@ const file_approvald_v1_admin_proto_rawDesc = "" +
 	"\tsender_id\x18\x03 \x01(\tR\bsenderId\x12\x1e\n" +
 	"\n" +
 	"configured\x18\x04 \x01(\bR\n" +
-	"configured\"V\n" +
+	"configured\"\xec\x01\n" +
 	"\bReviewer\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x126\n" +
 	"\n" +
 	"identities\x18\x02 \x03(\v2\x16.approvald.v1.IdentityR\n" +
-	"identities\"\x16\n" +
-	"\x14ListReviewersRequest\"M\n" +
+	"identities\x120\n" +
+	"\x06groups\x18\x03 \x03(\v2\x18.approvald.v1.MembershipR\x06groups\x121\n" +
+	"\bholdings\x18\x04 \x03(\v2\x15.approvald.v1.HoldingR\bholdings\x12/\n" +
+	"\aremoval\x18\x05 \x01(\v2\x15.approvald.v1.RemovalR\aremoval\"\\\n" +
+	"\n" +
+	"Membership\x12\x14\n" +
+	"\x05group\x18\x01 \x01(\tR\x05group\x12\x1e\n" +
+	"\n" +
+	"configured\x18\x02 \x01(\bR\n" +
+	"configured\x12\x18\n" +
+	"\aclaimed\x18\x03 \x01(\bR\aclaimed\"\xaa\x02\n" +
+	"\aHolding\x12-\n" +
+	"\x04kind\x18\x01 \x01(\x0e2\x19.approvald.v1.HoldingKindR\x04kind\x12\x1a\n" +
+	"\breviewer\x18\x02 \x01(\tR\breviewer\x12\x0e\n" +
+	"\x02id\x18\x03 \x01(\tR\x02id\x12\x12\n" +
+	"\x04name\x18\x04 \x01(\tR\x04name\x12\x16\n" +
+	"\x06detail\x18\x05 \x01(\tR\x06detail\x12\x1e\n" +
+	"\n" +
+	"configured\x18\x06 \x01(\bR\n" +
+	"configured\x12;\n" +
+	"\vcreate_time\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\n" +
+	"createTime\x12;\n" +
+	"\vexpire_time\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\n" +
+	"expireTime\"t\n" +
+	"\aRemoval\x12.\n" +
+	"\x04time\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x0e\n" +
+	"\x02by\x18\x02 \x01(\tR\x02by\x12)\n" +
+	"\x10still_configured\x18\x03 \x01(\bR\x0fstillConfigured\"\x16\n" +
+	"\x14ListReviewersRequest\"\x7f\n" +
 	"\x15ListReviewersResponse\x124\n" +
-	"\treviewers\x18\x01 \x03(\v2\x16.approvald.v1.ReviewerR\treviewers\"+\n" +
+	"\treviewers\x18\x01 \x03(\v2\x16.approvald.v1.ReviewerR\treviewers\x120\n" +
+	"\aremoved\x18\x02 \x03(\v2\x16.approvald.v1.ReviewerR\aremoved\"(\n" +
+	"\x12GetReviewerRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\"I\n" +
+	"\x13GetReviewerResponse\x122\n" +
+	"\breviewer\x18\x01 \x01(\v2\x16.approvald.v1.ReviewerR\breviewer\"D\n" +
 	"\x15RemoveReviewerRequest\x12\x12\n" +
-	"\x04name\x18\x01 \x01(\tR\x04name\"J\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x17\n" +
+	"\adry_run\x18\x02 \x01(\bR\x06dryRun\"\xd4\x01\n" +
 	"\x16RemoveReviewerResponse\x120\n" +
-	"\aremoved\x18\x01 \x03(\v2\x16.approvald.v1.IdentityR\aremoved*\xdf\x01\n" +
+	"\aremoved\x18\x01 \x03(\v2\x16.approvald.v1.IdentityR\aremoved\x12+\n" +
+	"\x05ended\x18\x02 \x03(\v2\x15.approvald.v1.HoldingR\x05ended\x120\n" +
+	"\x06groups\x18\x03 \x03(\v2\x18.approvald.v1.MembershipR\x06groups\x12)\n" +
+	"\x10still_configured\x18\x04 \x01(\bR\x0fstillConfigured\".\n" +
+	"\x18ReinstateReviewerRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\"O\n" +
+	"\x19ReinstateReviewerResponse\x122\n" +
+	"\breviewer\x18\x01 \x01(\v2\x16.approvald.v1.ReviewerR\breviewer*\xf8\x01\n" +
 	"\tTokenRole\x12\x1a\n" +
 	"\x16TOKEN_ROLE_UNSPECIFIED\x10\x00\x12\x14\n" +
 	"\x10TOKEN_ROLE_ADMIN\x10\x01\x12\x14\n" +
@@ -1242,7 +1910,19 @@ const file_approvald_v1_admin_proto_rawDesc = "" +
 	"\x12TOKEN_ROLE_RUNTIME\x10\x05\x12\x16\n" +
 	"\x12TOKEN_ROLE_GATEWAY\x10\x06\x12\x15\n" +
 	"\x11TOKEN_ROLE_READER\x10\a\x12\x16\n" +
-	"\x12TOKEN_ROLE_AUDITOR\x10\b2\xc0\x05\n" +
+	"\x12TOKEN_ROLE_AUDITOR\x10\b\x12\x17\n" +
+	"\x13TOKEN_ROLE_REVIEWER\x10\t*\x9a\x02\n" +
+	"\vHoldingKind\x12\x1c\n" +
+	"\x18HOLDING_KIND_UNSPECIFIED\x10\x00\x12\x17\n" +
+	"\x13HOLDING_KIND_DEVICE\x10\x01\x12\x1d\n" +
+	"\x19HOLDING_KIND_CHAT_ACCOUNT\x10\x02\x12!\n" +
+	"\x1dHOLDING_KIND_PROVIDER_ACCOUNT\x10\x03\x12\x18\n" +
+	"\x14HOLDING_KIND_PASSKEY\x10\x04\x12\x16\n" +
+	"\x12HOLDING_KIND_TOKEN\x10\x05\x12\x17\n" +
+	"\x13HOLDING_KIND_INVITE\x10\x06\x12\x16\n" +
+	"\x12HOLDING_KIND_GRANT\x10\a\x12\x15\n" +
+	"\x11HOLDING_KIND_VOTE\x10\b\x12\x18\n" +
+	"\x14HOLDING_KIND_REQUEST\x10\t2\xfa\x06\n" +
 	"\fAdminService\x12R\n" +
 	"\vCreateToken\x12 .approvald.v1.CreateTokenRequest\x1a!.approvald.v1.CreateTokenResponse\x12O\n" +
 	"\n" +
@@ -1251,8 +1931,10 @@ const file_approvald_v1_admin_proto_rawDesc = "" +
 	"\fCreateInvite\x12!.approvald.v1.CreateInviteRequest\x1a\".approvald.v1.CreateInviteResponse\x12R\n" +
 	"\vListInvites\x12 .approvald.v1.ListInvitesRequest\x1a!.approvald.v1.ListInvitesResponse\x12U\n" +
 	"\fRevokeInvite\x12!.approvald.v1.RevokeInviteRequest\x1a\".approvald.v1.RevokeInviteResponse\x12X\n" +
-	"\rListReviewers\x12\".approvald.v1.ListReviewersRequest\x1a#.approvald.v1.ListReviewersResponse\x12[\n" +
-	"\x0eRemoveReviewer\x12#.approvald.v1.RemoveReviewerRequest\x1a$.approvald.v1.RemoveReviewerResponseB?Z=github.com/approvald/approvald/proto/approvald/v1;approvaldv1b\x06proto3"
+	"\rListReviewers\x12\".approvald.v1.ListReviewersRequest\x1a#.approvald.v1.ListReviewersResponse\x12R\n" +
+	"\vGetReviewer\x12 .approvald.v1.GetReviewerRequest\x1a!.approvald.v1.GetReviewerResponse\x12[\n" +
+	"\x0eRemoveReviewer\x12#.approvald.v1.RemoveReviewerRequest\x1a$.approvald.v1.RemoveReviewerResponse\x12d\n" +
+	"\x11ReinstateReviewer\x12&.approvald.v1.ReinstateReviewerRequest\x1a'.approvald.v1.ReinstateReviewerResponseB?Z=github.com/approvald/approvald/proto/approvald/v1;approvaldv1b\x06proto3"
 
 var (
 	file_approvald_v1_admin_proto_rawDescOnce sync.Once
@@ -1266,71 +1948,97 @@ func file_approvald_v1_admin_proto_rawDescGZIP() []byte {
 	return file_approvald_v1_admin_proto_rawDescData
 }
 
-var file_approvald_v1_admin_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_approvald_v1_admin_proto_msgTypes = make([]protoimpl.MessageInfo, 20)
+var file_approvald_v1_admin_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
+var file_approvald_v1_admin_proto_msgTypes = make([]protoimpl.MessageInfo, 27)
 var file_approvald_v1_admin_proto_goTypes = []any{
-	(TokenRole)(0),                 // 0: approvald.v1.TokenRole
-	(*Token)(nil),                  // 1: approvald.v1.Token
-	(*CreateTokenRequest)(nil),     // 2: approvald.v1.CreateTokenRequest
-	(*CreateTokenResponse)(nil),    // 3: approvald.v1.CreateTokenResponse
-	(*ListTokensRequest)(nil),      // 4: approvald.v1.ListTokensRequest
-	(*ListTokensResponse)(nil),     // 5: approvald.v1.ListTokensResponse
-	(*RevokeTokenRequest)(nil),     // 6: approvald.v1.RevokeTokenRequest
-	(*RevokeTokenResponse)(nil),    // 7: approvald.v1.RevokeTokenResponse
-	(*Invite)(nil),                 // 8: approvald.v1.Invite
-	(*CreateInviteRequest)(nil),    // 9: approvald.v1.CreateInviteRequest
-	(*CreateInviteResponse)(nil),   // 10: approvald.v1.CreateInviteResponse
-	(*ListInvitesRequest)(nil),     // 11: approvald.v1.ListInvitesRequest
-	(*ListInvitesResponse)(nil),    // 12: approvald.v1.ListInvitesResponse
-	(*RevokeInviteRequest)(nil),    // 13: approvald.v1.RevokeInviteRequest
-	(*RevokeInviteResponse)(nil),   // 14: approvald.v1.RevokeInviteResponse
-	(*Identity)(nil),               // 15: approvald.v1.Identity
-	(*Reviewer)(nil),               // 16: approvald.v1.Reviewer
-	(*ListReviewersRequest)(nil),   // 17: approvald.v1.ListReviewersRequest
-	(*ListReviewersResponse)(nil),  // 18: approvald.v1.ListReviewersResponse
-	(*RemoveReviewerRequest)(nil),  // 19: approvald.v1.RemoveReviewerRequest
-	(*RemoveReviewerResponse)(nil), // 20: approvald.v1.RemoveReviewerResponse
-	(*timestamppb.Timestamp)(nil),  // 21: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),    // 22: google.protobuf.Duration
+	(TokenRole)(0),                    // 0: approvald.v1.TokenRole
+	(HoldingKind)(0),                  // 1: approvald.v1.HoldingKind
+	(*Token)(nil),                     // 2: approvald.v1.Token
+	(*CreateTokenRequest)(nil),        // 3: approvald.v1.CreateTokenRequest
+	(*CreateTokenResponse)(nil),       // 4: approvald.v1.CreateTokenResponse
+	(*ListTokensRequest)(nil),         // 5: approvald.v1.ListTokensRequest
+	(*ListTokensResponse)(nil),        // 6: approvald.v1.ListTokensResponse
+	(*RevokeTokenRequest)(nil),        // 7: approvald.v1.RevokeTokenRequest
+	(*RevokeTokenResponse)(nil),       // 8: approvald.v1.RevokeTokenResponse
+	(*Invite)(nil),                    // 9: approvald.v1.Invite
+	(*CreateInviteRequest)(nil),       // 10: approvald.v1.CreateInviteRequest
+	(*CreateInviteResponse)(nil),      // 11: approvald.v1.CreateInviteResponse
+	(*ListInvitesRequest)(nil),        // 12: approvald.v1.ListInvitesRequest
+	(*ListInvitesResponse)(nil),       // 13: approvald.v1.ListInvitesResponse
+	(*RevokeInviteRequest)(nil),       // 14: approvald.v1.RevokeInviteRequest
+	(*RevokeInviteResponse)(nil),      // 15: approvald.v1.RevokeInviteResponse
+	(*Identity)(nil),                  // 16: approvald.v1.Identity
+	(*Reviewer)(nil),                  // 17: approvald.v1.Reviewer
+	(*Membership)(nil),                // 18: approvald.v1.Membership
+	(*Holding)(nil),                   // 19: approvald.v1.Holding
+	(*Removal)(nil),                   // 20: approvald.v1.Removal
+	(*ListReviewersRequest)(nil),      // 21: approvald.v1.ListReviewersRequest
+	(*ListReviewersResponse)(nil),     // 22: approvald.v1.ListReviewersResponse
+	(*GetReviewerRequest)(nil),        // 23: approvald.v1.GetReviewerRequest
+	(*GetReviewerResponse)(nil),       // 24: approvald.v1.GetReviewerResponse
+	(*RemoveReviewerRequest)(nil),     // 25: approvald.v1.RemoveReviewerRequest
+	(*RemoveReviewerResponse)(nil),    // 26: approvald.v1.RemoveReviewerResponse
+	(*ReinstateReviewerRequest)(nil),  // 27: approvald.v1.ReinstateReviewerRequest
+	(*ReinstateReviewerResponse)(nil), // 28: approvald.v1.ReinstateReviewerResponse
+	(*timestamppb.Timestamp)(nil),     // 29: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),       // 30: google.protobuf.Duration
 }
 var file_approvald_v1_admin_proto_depIdxs = []int32{
 	0,  // 0: approvald.v1.Token.role:type_name -> approvald.v1.TokenRole
-	21, // 1: approvald.v1.Token.create_time:type_name -> google.protobuf.Timestamp
-	21, // 2: approvald.v1.Token.revoke_time:type_name -> google.protobuf.Timestamp
-	0,  // 3: approvald.v1.CreateTokenRequest.role:type_name -> approvald.v1.TokenRole
-	1,  // 4: approvald.v1.CreateTokenResponse.token:type_name -> approvald.v1.Token
-	1,  // 5: approvald.v1.ListTokensResponse.tokens:type_name -> approvald.v1.Token
-	1,  // 6: approvald.v1.RevokeTokenResponse.token:type_name -> approvald.v1.Token
-	21, // 7: approvald.v1.Invite.create_time:type_name -> google.protobuf.Timestamp
-	21, // 8: approvald.v1.Invite.expire_time:type_name -> google.protobuf.Timestamp
-	15, // 9: approvald.v1.Invite.redeemed_by:type_name -> approvald.v1.Identity
-	22, // 10: approvald.v1.CreateInviteRequest.lifetime:type_name -> google.protobuf.Duration
-	8,  // 11: approvald.v1.CreateInviteResponse.invite:type_name -> approvald.v1.Invite
-	8,  // 12: approvald.v1.ListInvitesResponse.invites:type_name -> approvald.v1.Invite
-	15, // 13: approvald.v1.Reviewer.identities:type_name -> approvald.v1.Identity
-	16, // 14: approvald.v1.ListReviewersResponse.reviewers:type_name -> approvald.v1.Reviewer
-	15, // 15: approvald.v1.RemoveReviewerResponse.removed:type_name -> approvald.v1.Identity
-	2,  // 16: approvald.v1.AdminService.CreateToken:input_type -> approvald.v1.CreateTokenRequest
-	4,  // 17: approvald.v1.AdminService.ListTokens:input_type -> approvald.v1.ListTokensRequest
-	6,  // 18: approvald.v1.AdminService.RevokeToken:input_type -> approvald.v1.RevokeTokenRequest
-	9,  // 19: approvald.v1.AdminService.CreateInvite:input_type -> approvald.v1.CreateInviteRequest
-	11, // 20: approvald.v1.AdminService.ListInvites:input_type -> approvald.v1.ListInvitesRequest
-	13, // 21: approvald.v1.AdminService.RevokeInvite:input_type -> approvald.v1.RevokeInviteRequest
-	17, // 22: approvald.v1.AdminService.ListReviewers:input_type -> approvald.v1.ListReviewersRequest
-	19, // 23: approvald.v1.AdminService.RemoveReviewer:input_type -> approvald.v1.RemoveReviewerRequest
-	3,  // 24: approvald.v1.AdminService.CreateToken:output_type -> approvald.v1.CreateTokenResponse
-	5,  // 25: approvald.v1.AdminService.ListTokens:output_type -> approvald.v1.ListTokensResponse
-	7,  // 26: approvald.v1.AdminService.RevokeToken:output_type -> approvald.v1.RevokeTokenResponse
-	10, // 27: approvald.v1.AdminService.CreateInvite:output_type -> approvald.v1.CreateInviteResponse
-	12, // 28: approvald.v1.AdminService.ListInvites:output_type -> approvald.v1.ListInvitesResponse
-	14, // 29: approvald.v1.AdminService.RevokeInvite:output_type -> approvald.v1.RevokeInviteResponse
-	18, // 30: approvald.v1.AdminService.ListReviewers:output_type -> approvald.v1.ListReviewersResponse
-	20, // 31: approvald.v1.AdminService.RemoveReviewer:output_type -> approvald.v1.RemoveReviewerResponse
-	24, // [24:32] is the sub-list for method output_type
-	16, // [16:24] is the sub-list for method input_type
-	16, // [16:16] is the sub-list for extension type_name
-	16, // [16:16] is the sub-list for extension extendee
-	0,  // [0:16] is the sub-list for field type_name
+	29, // 1: approvald.v1.Token.create_time:type_name -> google.protobuf.Timestamp
+	29, // 2: approvald.v1.Token.revoke_time:type_name -> google.protobuf.Timestamp
+	29, // 3: approvald.v1.Token.expire_time:type_name -> google.protobuf.Timestamp
+	0,  // 4: approvald.v1.CreateTokenRequest.role:type_name -> approvald.v1.TokenRole
+	30, // 5: approvald.v1.CreateTokenRequest.lifetime:type_name -> google.protobuf.Duration
+	2,  // 6: approvald.v1.CreateTokenResponse.token:type_name -> approvald.v1.Token
+	2,  // 7: approvald.v1.ListTokensResponse.tokens:type_name -> approvald.v1.Token
+	2,  // 8: approvald.v1.RevokeTokenResponse.token:type_name -> approvald.v1.Token
+	29, // 9: approvald.v1.Invite.create_time:type_name -> google.protobuf.Timestamp
+	29, // 10: approvald.v1.Invite.expire_time:type_name -> google.protobuf.Timestamp
+	16, // 11: approvald.v1.Invite.redeemed_by:type_name -> approvald.v1.Identity
+	30, // 12: approvald.v1.CreateInviteRequest.lifetime:type_name -> google.protobuf.Duration
+	9,  // 13: approvald.v1.CreateInviteResponse.invite:type_name -> approvald.v1.Invite
+	9,  // 14: approvald.v1.ListInvitesResponse.invites:type_name -> approvald.v1.Invite
+	16, // 15: approvald.v1.Reviewer.identities:type_name -> approvald.v1.Identity
+	18, // 16: approvald.v1.Reviewer.groups:type_name -> approvald.v1.Membership
+	19, // 17: approvald.v1.Reviewer.holdings:type_name -> approvald.v1.Holding
+	20, // 18: approvald.v1.Reviewer.removal:type_name -> approvald.v1.Removal
+	1,  // 19: approvald.v1.Holding.kind:type_name -> approvald.v1.HoldingKind
+	29, // 20: approvald.v1.Holding.create_time:type_name -> google.protobuf.Timestamp
+	29, // 21: approvald.v1.Holding.expire_time:type_name -> google.protobuf.Timestamp
+	29, // 22: approvald.v1.Removal.time:type_name -> google.protobuf.Timestamp
+	17, // 23: approvald.v1.ListReviewersResponse.reviewers:type_name -> approvald.v1.Reviewer
+	17, // 24: approvald.v1.ListReviewersResponse.removed:type_name -> approvald.v1.Reviewer
+	17, // 25: approvald.v1.GetReviewerResponse.reviewer:type_name -> approvald.v1.Reviewer
+	16, // 26: approvald.v1.RemoveReviewerResponse.removed:type_name -> approvald.v1.Identity
+	19, // 27: approvald.v1.RemoveReviewerResponse.ended:type_name -> approvald.v1.Holding
+	18, // 28: approvald.v1.RemoveReviewerResponse.groups:type_name -> approvald.v1.Membership
+	17, // 29: approvald.v1.ReinstateReviewerResponse.reviewer:type_name -> approvald.v1.Reviewer
+	3,  // 30: approvald.v1.AdminService.CreateToken:input_type -> approvald.v1.CreateTokenRequest
+	5,  // 31: approvald.v1.AdminService.ListTokens:input_type -> approvald.v1.ListTokensRequest
+	7,  // 32: approvald.v1.AdminService.RevokeToken:input_type -> approvald.v1.RevokeTokenRequest
+	10, // 33: approvald.v1.AdminService.CreateInvite:input_type -> approvald.v1.CreateInviteRequest
+	12, // 34: approvald.v1.AdminService.ListInvites:input_type -> approvald.v1.ListInvitesRequest
+	14, // 35: approvald.v1.AdminService.RevokeInvite:input_type -> approvald.v1.RevokeInviteRequest
+	21, // 36: approvald.v1.AdminService.ListReviewers:input_type -> approvald.v1.ListReviewersRequest
+	23, // 37: approvald.v1.AdminService.GetReviewer:input_type -> approvald.v1.GetReviewerRequest
+	25, // 38: approvald.v1.AdminService.RemoveReviewer:input_type -> approvald.v1.RemoveReviewerRequest
+	27, // 39: approvald.v1.AdminService.ReinstateReviewer:input_type -> approvald.v1.ReinstateReviewerRequest
+	4,  // 40: approvald.v1.AdminService.CreateToken:output_type -> approvald.v1.CreateTokenResponse
+	6,  // 41: approvald.v1.AdminService.ListTokens:output_type -> approvald.v1.ListTokensResponse
+	8,  // 42: approvald.v1.AdminService.RevokeToken:output_type -> approvald.v1.RevokeTokenResponse
+	11, // 43: approvald.v1.AdminService.CreateInvite:output_type -> approvald.v1.CreateInviteResponse
+	13, // 44: approvald.v1.AdminService.ListInvites:output_type -> approvald.v1.ListInvitesResponse
+	15, // 45: approvald.v1.AdminService.RevokeInvite:output_type -> approvald.v1.RevokeInviteResponse
+	22, // 46: approvald.v1.AdminService.ListReviewers:output_type -> approvald.v1.ListReviewersResponse
+	24, // 47: approvald.v1.AdminService.GetReviewer:output_type -> approvald.v1.GetReviewerResponse
+	26, // 48: approvald.v1.AdminService.RemoveReviewer:output_type -> approvald.v1.RemoveReviewerResponse
+	28, // 49: approvald.v1.AdminService.ReinstateReviewer:output_type -> approvald.v1.ReinstateReviewerResponse
+	40, // [40:50] is the sub-list for method output_type
+	30, // [30:40] is the sub-list for method input_type
+	30, // [30:30] is the sub-list for extension type_name
+	30, // [30:30] is the sub-list for extension extendee
+	0,  // [0:30] is the sub-list for field type_name
 }
 
 func init() { file_approvald_v1_admin_proto_init() }
@@ -1343,8 +2051,8 @@ func file_approvald_v1_admin_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_approvald_v1_admin_proto_rawDesc), len(file_approvald_v1_admin_proto_rawDesc)),
-			NumEnums:      1,
-			NumMessages:   20,
+			NumEnums:      2,
+			NumMessages:   27,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

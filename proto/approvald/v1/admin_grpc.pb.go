@@ -19,14 +19,16 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	AdminService_CreateToken_FullMethodName    = "/approvald.v1.AdminService/CreateToken"
-	AdminService_ListTokens_FullMethodName     = "/approvald.v1.AdminService/ListTokens"
-	AdminService_RevokeToken_FullMethodName    = "/approvald.v1.AdminService/RevokeToken"
-	AdminService_CreateInvite_FullMethodName   = "/approvald.v1.AdminService/CreateInvite"
-	AdminService_ListInvites_FullMethodName    = "/approvald.v1.AdminService/ListInvites"
-	AdminService_RevokeInvite_FullMethodName   = "/approvald.v1.AdminService/RevokeInvite"
-	AdminService_ListReviewers_FullMethodName  = "/approvald.v1.AdminService/ListReviewers"
-	AdminService_RemoveReviewer_FullMethodName = "/approvald.v1.AdminService/RemoveReviewer"
+	AdminService_CreateToken_FullMethodName       = "/approvald.v1.AdminService/CreateToken"
+	AdminService_ListTokens_FullMethodName        = "/approvald.v1.AdminService/ListTokens"
+	AdminService_RevokeToken_FullMethodName       = "/approvald.v1.AdminService/RevokeToken"
+	AdminService_CreateInvite_FullMethodName      = "/approvald.v1.AdminService/CreateInvite"
+	AdminService_ListInvites_FullMethodName       = "/approvald.v1.AdminService/ListInvites"
+	AdminService_RevokeInvite_FullMethodName      = "/approvald.v1.AdminService/RevokeInvite"
+	AdminService_ListReviewers_FullMethodName     = "/approvald.v1.AdminService/ListReviewers"
+	AdminService_GetReviewer_FullMethodName       = "/approvald.v1.AdminService/GetReviewer"
+	AdminService_RemoveReviewer_FullMethodName    = "/approvald.v1.AdminService/RemoveReviewer"
+	AdminService_ReinstateReviewer_FullMethodName = "/approvald.v1.AdminService/ReinstateReviewer"
 )
 
 // AdminServiceClient is the client API for AdminService service.
@@ -47,11 +49,15 @@ type AdminServiceClient interface {
 	ListInvites(ctx context.Context, in *ListInvitesRequest, opts ...grpc.CallOption) (*ListInvitesResponse, error)
 	// Voids an invite. What it has enrolled stays enrolled.
 	RevokeInvite(ctx context.Context, in *RevokeInviteRequest, opts ...grpc.CallOption) (*RevokeInviteResponse, error)
-	// Lists reviewers, from the configuration and from invites.
+	// Lists people, each with their groups and credentials.
 	ListReviewers(ctx context.Context, in *ListReviewersRequest, opts ...grpc.CallOption) (*ListReviewersResponse, error)
-	// Undoes all of a reviewer's enrolments and open invites, at once also for pending approvals.
-	// Identities that the configuration file lists stay until the file changes.
+	// Returns one person, also with the grants, votes and requests that rest on them.
+	GetReviewer(ctx context.Context, in *GetReviewerRequest, opts ...grpc.CallOption) (*GetReviewerResponse, error)
+	// Ends all that a person holds, at once also for pending approvals. Until they are reinstated,
+	// neither the configuration file nor the sign-in provider lets them back in.
 	RemoveReviewer(ctx context.Context, in *RemoveReviewerRequest, opts ...grpc.CallOption) (*RemoveReviewerResponse, error)
+	// Lets the file and the provider count again for a removed person, as inviting them also does. What was ended stays so.
+	ReinstateReviewer(ctx context.Context, in *ReinstateReviewerRequest, opts ...grpc.CallOption) (*ReinstateReviewerResponse, error)
 }
 
 type adminServiceClient struct {
@@ -132,10 +138,30 @@ func (c *adminServiceClient) ListReviewers(ctx context.Context, in *ListReviewer
 	return out, nil
 }
 
+func (c *adminServiceClient) GetReviewer(ctx context.Context, in *GetReviewerRequest, opts ...grpc.CallOption) (*GetReviewerResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GetReviewerResponse)
+	err := c.cc.Invoke(ctx, AdminService_GetReviewer_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *adminServiceClient) RemoveReviewer(ctx context.Context, in *RemoveReviewerRequest, opts ...grpc.CallOption) (*RemoveReviewerResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(RemoveReviewerResponse)
 	err := c.cc.Invoke(ctx, AdminService_RemoveReviewer_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *adminServiceClient) ReinstateReviewer(ctx context.Context, in *ReinstateReviewerRequest, opts ...grpc.CallOption) (*ReinstateReviewerResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ReinstateReviewerResponse)
+	err := c.cc.Invoke(ctx, AdminService_ReinstateReviewer_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -160,11 +186,15 @@ type AdminServiceServer interface {
 	ListInvites(context.Context, *ListInvitesRequest) (*ListInvitesResponse, error)
 	// Voids an invite. What it has enrolled stays enrolled.
 	RevokeInvite(context.Context, *RevokeInviteRequest) (*RevokeInviteResponse, error)
-	// Lists reviewers, from the configuration and from invites.
+	// Lists people, each with their groups and credentials.
 	ListReviewers(context.Context, *ListReviewersRequest) (*ListReviewersResponse, error)
-	// Undoes all of a reviewer's enrolments and open invites, at once also for pending approvals.
-	// Identities that the configuration file lists stay until the file changes.
+	// Returns one person, also with the grants, votes and requests that rest on them.
+	GetReviewer(context.Context, *GetReviewerRequest) (*GetReviewerResponse, error)
+	// Ends all that a person holds, at once also for pending approvals. Until they are reinstated,
+	// neither the configuration file nor the sign-in provider lets them back in.
 	RemoveReviewer(context.Context, *RemoveReviewerRequest) (*RemoveReviewerResponse, error)
+	// Lets the file and the provider count again for a removed person, as inviting them also does. What was ended stays so.
+	ReinstateReviewer(context.Context, *ReinstateReviewerRequest) (*ReinstateReviewerResponse, error)
 	mustEmbedUnimplementedAdminServiceServer()
 }
 
@@ -196,8 +226,14 @@ func (UnimplementedAdminServiceServer) RevokeInvite(context.Context, *RevokeInvi
 func (UnimplementedAdminServiceServer) ListReviewers(context.Context, *ListReviewersRequest) (*ListReviewersResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListReviewers not implemented")
 }
+func (UnimplementedAdminServiceServer) GetReviewer(context.Context, *GetReviewerRequest) (*GetReviewerResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetReviewer not implemented")
+}
 func (UnimplementedAdminServiceServer) RemoveReviewer(context.Context, *RemoveReviewerRequest) (*RemoveReviewerResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method RemoveReviewer not implemented")
+}
+func (UnimplementedAdminServiceServer) ReinstateReviewer(context.Context, *ReinstateReviewerRequest) (*ReinstateReviewerResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ReinstateReviewer not implemented")
 }
 func (UnimplementedAdminServiceServer) mustEmbedUnimplementedAdminServiceServer() {}
 func (UnimplementedAdminServiceServer) testEmbeddedByValue()                      {}
@@ -346,6 +382,24 @@ func _AdminService_ListReviewers_Handler(srv interface{}, ctx context.Context, d
 	return interceptor(ctx, in, info, handler)
 }
 
+func _AdminService_GetReviewer_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetReviewerRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).GetReviewer(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_GetReviewer_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).GetReviewer(ctx, req.(*GetReviewerRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _AdminService_RemoveReviewer_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(RemoveReviewerRequest)
 	if err := dec(in); err != nil {
@@ -360,6 +414,24 @@ func _AdminService_RemoveReviewer_Handler(srv interface{}, ctx context.Context, 
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(AdminServiceServer).RemoveReviewer(ctx, req.(*RemoveReviewerRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AdminService_ReinstateReviewer_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ReinstateReviewerRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).ReinstateReviewer(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_ReinstateReviewer_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).ReinstateReviewer(ctx, req.(*ReinstateReviewerRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -400,8 +472,16 @@ var AdminService_ServiceDesc = grpc.ServiceDesc{
 			Handler:    _AdminService_ListReviewers_Handler,
 		},
 		{
+			MethodName: "GetReviewer",
+			Handler:    _AdminService_GetReviewer_Handler,
+		},
+		{
 			MethodName: "RemoveReviewer",
 			Handler:    _AdminService_RemoveReviewer_Handler,
+		},
+		{
+			MethodName: "ReinstateReviewer",
+			Handler:    _AdminService_ReinstateReviewer_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

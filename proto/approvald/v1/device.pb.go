@@ -33,6 +33,8 @@ const (
 	PairingMethod_PAIRING_METHOD_SILENT     PairingMethod = 2
 	PairingMethod_PAIRING_METHOD_SETUP_CODE PairingMethod = 3
 	PairingMethod_PAIRING_METHOD_INVITE     PairingMethod = 4
+	// Its person signed in through the OpenID Connect provider.
+	PairingMethod_PAIRING_METHOD_OIDC PairingMethod = 5
 )
 
 // Enum value maps for PairingMethod.
@@ -43,6 +45,7 @@ var (
 		2: "PAIRING_METHOD_SILENT",
 		3: "PAIRING_METHOD_SETUP_CODE",
 		4: "PAIRING_METHOD_INVITE",
+		5: "PAIRING_METHOD_OIDC",
 	}
 	PairingMethod_value = map[string]int32{
 		"PAIRING_METHOD_UNSPECIFIED": 0,
@@ -50,6 +53,7 @@ var (
 		"PAIRING_METHOD_SILENT":      2,
 		"PAIRING_METHOD_SETUP_CODE":  3,
 		"PAIRING_METHOD_INVITE":      4,
+		"PAIRING_METHOD_OIDC":        5,
 	}
 )
 
@@ -235,9 +239,11 @@ type Device struct {
 	CreateTime    *timestamppb.Timestamp `protobuf:"bytes,10,opt,name=create_time,json=createTime,proto3" json:"create_time,omitempty"`
 	ApproveTime   *timestamppb.Timestamp `protobuf:"bytes,11,opt,name=approve_time,json=approveTime,proto3" json:"approve_time,omitempty"`
 	// Its latest handshake, to within a minute.
-	LastSeenTime  *timestamppb.Timestamp `protobuf:"bytes,12,opt,name=last_seen_time,json=lastSeenTime,proto3" json:"last_seen_time,omitempty"`
-	Connected     bool                   `protobuf:"varint,13,opt,name=connected,proto3" json:"connected,omitempty"`
-	Tokens        []*DeviceToken         `protobuf:"bytes,14,rep,name=tokens,proto3" json:"tokens,omitempty"`
+	LastSeenTime *timestamppb.Timestamp `protobuf:"bytes,12,opt,name=last_seen_time,json=lastSeenTime,proto3" json:"last_seen_time,omitempty"`
+	Connected    bool                   `protobuf:"varint,13,opt,name=connected,proto3" json:"connected,omitempty"`
+	Tokens       []*DeviceToken         `protobuf:"bytes,14,rep,name=tokens,proto3" json:"tokens,omitempty"`
+	// When it is removed, if it signed in through the provider.
+	ExpireTime    *timestamppb.Timestamp `protobuf:"bytes,15,opt,name=expire_time,json=expireTime,proto3" json:"expire_time,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -366,6 +372,13 @@ func (x *Device) GetConnected() bool {
 func (x *Device) GetTokens() []*DeviceToken {
 	if x != nil {
 		return x.Tokens
+	}
+	return nil
+}
+
+func (x *Device) GetExpireTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.ExpireTime
 	}
 	return nil
 }
@@ -911,13 +924,16 @@ type WhoAmIResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The name that is recorded with this caller's requests and verdicts.
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	// Empty unless the caller is a device of a named reviewer.
+	// Empty unless the caller is a device or a reviewer token of a named person.
 	Reviewer string `protobuf:"bytes,2,opt,name=reviewer,proto3" json:"reviewer,omitempty"`
 	Admin    bool   `protobuf:"varint,3,opt,name=admin,proto3" json:"admin,omitempty"`
 	// Empty unless the caller is a paired device.
 	DeviceId string `protobuf:"bytes,4,opt,name=device_id,json=deviceId,proto3" json:"device_id,omitempty"`
 	// The operator scopes that it holds, implied ones included.
-	Scopes        []string `protobuf:"bytes,5,rep,name=scopes,proto3" json:"scopes,omitempty"`
+	Scopes []string `protobuf:"bytes,5,rep,name=scopes,proto3" json:"scopes,omitempty"`
+	// Whether it reads the journal and every approval, and changes nothing.
+	Auditor       bool     `protobuf:"varint,6,opt,name=auditor,proto3" json:"auditor,omitempty"`
+	Groups        []string `protobuf:"bytes,7,rep,name=groups,proto3" json:"groups,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -983,6 +999,20 @@ func (x *WhoAmIResponse) GetDeviceId() string {
 func (x *WhoAmIResponse) GetScopes() []string {
 	if x != nil {
 		return x.Scopes
+	}
+	return nil
+}
+
+func (x *WhoAmIResponse) GetAuditor() bool {
+	if x != nil {
+		return x.Auditor
+	}
+	return false
+}
+
+func (x *WhoAmIResponse) GetGroups() []string {
+	if x != nil {
+		return x.Groups
 	}
 	return nil
 }
@@ -1961,7 +1991,7 @@ const file_approvald_v1_device_proto_rawDesc = "" +
 	"\rdevice_family\x18\x03 \x01(\tR\fdeviceFamily\x12\x1b\n" +
 	"\tclient_id\x18\x04 \x01(\tR\bclientId\x12\x1f\n" +
 	"\vclient_mode\x18\x05 \x01(\tR\n" +
-	"clientMode\"\xca\x04\n" +
+	"clientMode\"\x87\x05\n" +
 	"\x06Device\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1d\n" +
 	"\n" +
@@ -1979,7 +2009,9 @@ const file_approvald_v1_device_proto_rawDesc = "" +
 	"\fapprove_time\x18\v \x01(\v2\x1a.google.protobuf.TimestampR\vapproveTime\x12@\n" +
 	"\x0elast_seen_time\x18\f \x01(\v2\x1a.google.protobuf.TimestampR\flastSeenTime\x12\x1c\n" +
 	"\tconnected\x18\r \x01(\bR\tconnected\x121\n" +
-	"\x06tokens\x18\x0e \x03(\v2\x19.approvald.v1.DeviceTokenR\x06tokens\"\xb0\x02\n" +
+	"\x06tokens\x18\x0e \x03(\v2\x19.approvald.v1.DeviceTokenR\x06tokens\x12;\n" +
+	"\vexpire_time\x18\x0f \x01(\v2\x1a.google.protobuf.TimestampR\n" +
+	"expireTime\"\xb0\x02\n" +
 	"\vDeviceToken\x12\x12\n" +
 	"\x04role\x18\x01 \x01(\tR\x04role\x12\x16\n" +
 	"\x06scopes\x18\x02 \x03(\tR\x06scopes\x12;\n" +
@@ -2028,13 +2060,15 @@ const file_approvald_v1_device_proto_rawDesc = "" +
 	"\x06access\x18\x04 \x01(\x0e2\x19.approvald.v1.SetupAccessR\x06access\x12\x1c\n" +
 	"\tdelivered\x18\x05 \x01(\bR\tdelivered\x12.\n" +
 	"\x04time\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\"\x0f\n" +
-	"\rWhoAmIRequest\"\x8b\x01\n" +
+	"\rWhoAmIRequest\"\xbd\x01\n" +
 	"\x0eWhoAmIResponse\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1a\n" +
 	"\breviewer\x18\x02 \x01(\tR\breviewer\x12\x14\n" +
 	"\x05admin\x18\x03 \x01(\bR\x05admin\x12\x1b\n" +
 	"\tdevice_id\x18\x04 \x01(\tR\bdeviceId\x12\x16\n" +
-	"\x06scopes\x18\x05 \x03(\tR\x06scopes\"\x14\n" +
+	"\x06scopes\x18\x05 \x03(\tR\x06scopes\x12\x18\n" +
+	"\aauditor\x18\x06 \x01(\bR\aauditor\x12\x16\n" +
+	"\x06groups\x18\a \x03(\tR\x06groups\"\x14\n" +
 	"\x12ListDevicesRequest\"}\n" +
 	"\x13ListDevicesResponse\x126\n" +
 	"\apending\x18\x01 \x03(\v2\x1c.approvald.v1.PairingRequestR\apending\x12.\n" +
@@ -2087,13 +2121,14 @@ const file_approvald_v1_device_proto_rawDesc = "" +
 	"\x15GetSetupStatusRequest\x12\x19\n" +
 	"\bsetup_id\x18\x01 \x01(\tR\asetupId\"N\n" +
 	"\x16GetSetupStatusResponse\x124\n" +
-	"\aoutcome\x18\x01 \x01(\v2\x1a.approvald.v1.SetupOutcomeR\aoutcome*\x9e\x01\n" +
+	"\aoutcome\x18\x01 \x01(\v2\x1a.approvald.v1.SetupOutcomeR\aoutcome*\xb7\x01\n" +
 	"\rPairingMethod\x12\x1e\n" +
 	"\x1aPAIRING_METHOD_UNSPECIFIED\x10\x00\x12\x18\n" +
 	"\x14PAIRING_METHOD_OWNER\x10\x01\x12\x19\n" +
 	"\x15PAIRING_METHOD_SILENT\x10\x02\x12\x1d\n" +
 	"\x19PAIRING_METHOD_SETUP_CODE\x10\x03\x12\x19\n" +
-	"\x15PAIRING_METHOD_INVITE\x10\x04*s\n" +
+	"\x15PAIRING_METHOD_INVITE\x10\x04\x12\x17\n" +
+	"\x13PAIRING_METHOD_OIDC\x10\x05*s\n" +
 	"\vSetupAccess\x12\x1c\n" +
 	"\x18SETUP_ACCESS_UNSPECIFIED\x10\x00\x12\x15\n" +
 	"\x11SETUP_ACCESS_NODE\x10\x01\x12\x18\n" +
@@ -2167,57 +2202,58 @@ var file_approvald_v1_device_proto_depIdxs = []int32{
 	31, // 3: approvald.v1.Device.approve_time:type_name -> google.protobuf.Timestamp
 	31, // 4: approvald.v1.Device.last_seen_time:type_name -> google.protobuf.Timestamp
 	4,  // 5: approvald.v1.Device.tokens:type_name -> approvald.v1.DeviceToken
-	31, // 6: approvald.v1.DeviceToken.create_time:type_name -> google.protobuf.Timestamp
-	31, // 7: approvald.v1.DeviceToken.rotate_time:type_name -> google.protobuf.Timestamp
-	31, // 8: approvald.v1.DeviceToken.revoke_time:type_name -> google.protobuf.Timestamp
-	31, // 9: approvald.v1.DeviceToken.last_use_time:type_name -> google.protobuf.Timestamp
-	2,  // 10: approvald.v1.PairingRequest.description:type_name -> approvald.v1.DeviceDescription
-	31, // 11: approvald.v1.PairingRequest.create_time:type_name -> google.protobuf.Timestamp
-	31, // 12: approvald.v1.PairingRequest.expire_time:type_name -> google.protobuf.Timestamp
-	5,  // 13: approvald.v1.DeviceEvent.requested:type_name -> approvald.v1.PairingRequest
-	7,  // 14: approvald.v1.DeviceEvent.resolved:type_name -> approvald.v1.PairingResolution
-	8,  // 15: approvald.v1.DeviceEvent.setup:type_name -> approvald.v1.SetupOutcome
-	31, // 16: approvald.v1.PairingResolution.time:type_name -> google.protobuf.Timestamp
-	1,  // 17: approvald.v1.SetupOutcome.access:type_name -> approvald.v1.SetupAccess
-	31, // 18: approvald.v1.SetupOutcome.time:type_name -> google.protobuf.Timestamp
-	5,  // 19: approvald.v1.ListDevicesResponse.pending:type_name -> approvald.v1.PairingRequest
-	3,  // 20: approvald.v1.ListDevicesResponse.devices:type_name -> approvald.v1.Device
-	6,  // 21: approvald.v1.WatchDevicesResponse.event:type_name -> approvald.v1.DeviceEvent
-	3,  // 22: approvald.v1.ApprovePairingResponse.device:type_name -> approvald.v1.Device
-	3,  // 23: approvald.v1.RenameDeviceResponse.device:type_name -> approvald.v1.Device
-	4,  // 24: approvald.v1.RotateDeviceTokenResponse.token:type_name -> approvald.v1.DeviceToken
-	4,  // 25: approvald.v1.RevokeDeviceTokenResponse.token:type_name -> approvald.v1.DeviceToken
-	1,  // 26: approvald.v1.CreateSetupCodeRequest.access:type_name -> approvald.v1.SetupAccess
-	1,  // 27: approvald.v1.CreateSetupCodeResponse.access:type_name -> approvald.v1.SetupAccess
-	31, // 28: approvald.v1.CreateSetupCodeResponse.expire_time:type_name -> google.protobuf.Timestamp
-	8,  // 29: approvald.v1.GetSetupStatusResponse.outcome:type_name -> approvald.v1.SetupOutcome
-	9,  // 30: approvald.v1.DeviceService.WhoAmI:input_type -> approvald.v1.WhoAmIRequest
-	11, // 31: approvald.v1.DeviceService.ListDevices:input_type -> approvald.v1.ListDevicesRequest
-	13, // 32: approvald.v1.DeviceService.WatchDevices:input_type -> approvald.v1.WatchDevicesRequest
-	15, // 33: approvald.v1.DeviceService.ApprovePairing:input_type -> approvald.v1.ApprovePairingRequest
-	17, // 34: approvald.v1.DeviceService.RejectPairing:input_type -> approvald.v1.RejectPairingRequest
-	19, // 35: approvald.v1.DeviceService.RenameDevice:input_type -> approvald.v1.RenameDeviceRequest
-	21, // 36: approvald.v1.DeviceService.RemoveDevice:input_type -> approvald.v1.RemoveDeviceRequest
-	23, // 37: approvald.v1.DeviceService.RotateDeviceToken:input_type -> approvald.v1.RotateDeviceTokenRequest
-	25, // 38: approvald.v1.DeviceService.RevokeDeviceToken:input_type -> approvald.v1.RevokeDeviceTokenRequest
-	27, // 39: approvald.v1.DeviceService.CreateSetupCode:input_type -> approvald.v1.CreateSetupCodeRequest
-	29, // 40: approvald.v1.DeviceService.GetSetupStatus:input_type -> approvald.v1.GetSetupStatusRequest
-	10, // 41: approvald.v1.DeviceService.WhoAmI:output_type -> approvald.v1.WhoAmIResponse
-	12, // 42: approvald.v1.DeviceService.ListDevices:output_type -> approvald.v1.ListDevicesResponse
-	14, // 43: approvald.v1.DeviceService.WatchDevices:output_type -> approvald.v1.WatchDevicesResponse
-	16, // 44: approvald.v1.DeviceService.ApprovePairing:output_type -> approvald.v1.ApprovePairingResponse
-	18, // 45: approvald.v1.DeviceService.RejectPairing:output_type -> approvald.v1.RejectPairingResponse
-	20, // 46: approvald.v1.DeviceService.RenameDevice:output_type -> approvald.v1.RenameDeviceResponse
-	22, // 47: approvald.v1.DeviceService.RemoveDevice:output_type -> approvald.v1.RemoveDeviceResponse
-	24, // 48: approvald.v1.DeviceService.RotateDeviceToken:output_type -> approvald.v1.RotateDeviceTokenResponse
-	26, // 49: approvald.v1.DeviceService.RevokeDeviceToken:output_type -> approvald.v1.RevokeDeviceTokenResponse
-	28, // 50: approvald.v1.DeviceService.CreateSetupCode:output_type -> approvald.v1.CreateSetupCodeResponse
-	30, // 51: approvald.v1.DeviceService.GetSetupStatus:output_type -> approvald.v1.GetSetupStatusResponse
-	41, // [41:52] is the sub-list for method output_type
-	30, // [30:41] is the sub-list for method input_type
-	30, // [30:30] is the sub-list for extension type_name
-	30, // [30:30] is the sub-list for extension extendee
-	0,  // [0:30] is the sub-list for field type_name
+	31, // 6: approvald.v1.Device.expire_time:type_name -> google.protobuf.Timestamp
+	31, // 7: approvald.v1.DeviceToken.create_time:type_name -> google.protobuf.Timestamp
+	31, // 8: approvald.v1.DeviceToken.rotate_time:type_name -> google.protobuf.Timestamp
+	31, // 9: approvald.v1.DeviceToken.revoke_time:type_name -> google.protobuf.Timestamp
+	31, // 10: approvald.v1.DeviceToken.last_use_time:type_name -> google.protobuf.Timestamp
+	2,  // 11: approvald.v1.PairingRequest.description:type_name -> approvald.v1.DeviceDescription
+	31, // 12: approvald.v1.PairingRequest.create_time:type_name -> google.protobuf.Timestamp
+	31, // 13: approvald.v1.PairingRequest.expire_time:type_name -> google.protobuf.Timestamp
+	5,  // 14: approvald.v1.DeviceEvent.requested:type_name -> approvald.v1.PairingRequest
+	7,  // 15: approvald.v1.DeviceEvent.resolved:type_name -> approvald.v1.PairingResolution
+	8,  // 16: approvald.v1.DeviceEvent.setup:type_name -> approvald.v1.SetupOutcome
+	31, // 17: approvald.v1.PairingResolution.time:type_name -> google.protobuf.Timestamp
+	1,  // 18: approvald.v1.SetupOutcome.access:type_name -> approvald.v1.SetupAccess
+	31, // 19: approvald.v1.SetupOutcome.time:type_name -> google.protobuf.Timestamp
+	5,  // 20: approvald.v1.ListDevicesResponse.pending:type_name -> approvald.v1.PairingRequest
+	3,  // 21: approvald.v1.ListDevicesResponse.devices:type_name -> approvald.v1.Device
+	6,  // 22: approvald.v1.WatchDevicesResponse.event:type_name -> approvald.v1.DeviceEvent
+	3,  // 23: approvald.v1.ApprovePairingResponse.device:type_name -> approvald.v1.Device
+	3,  // 24: approvald.v1.RenameDeviceResponse.device:type_name -> approvald.v1.Device
+	4,  // 25: approvald.v1.RotateDeviceTokenResponse.token:type_name -> approvald.v1.DeviceToken
+	4,  // 26: approvald.v1.RevokeDeviceTokenResponse.token:type_name -> approvald.v1.DeviceToken
+	1,  // 27: approvald.v1.CreateSetupCodeRequest.access:type_name -> approvald.v1.SetupAccess
+	1,  // 28: approvald.v1.CreateSetupCodeResponse.access:type_name -> approvald.v1.SetupAccess
+	31, // 29: approvald.v1.CreateSetupCodeResponse.expire_time:type_name -> google.protobuf.Timestamp
+	8,  // 30: approvald.v1.GetSetupStatusResponse.outcome:type_name -> approvald.v1.SetupOutcome
+	9,  // 31: approvald.v1.DeviceService.WhoAmI:input_type -> approvald.v1.WhoAmIRequest
+	11, // 32: approvald.v1.DeviceService.ListDevices:input_type -> approvald.v1.ListDevicesRequest
+	13, // 33: approvald.v1.DeviceService.WatchDevices:input_type -> approvald.v1.WatchDevicesRequest
+	15, // 34: approvald.v1.DeviceService.ApprovePairing:input_type -> approvald.v1.ApprovePairingRequest
+	17, // 35: approvald.v1.DeviceService.RejectPairing:input_type -> approvald.v1.RejectPairingRequest
+	19, // 36: approvald.v1.DeviceService.RenameDevice:input_type -> approvald.v1.RenameDeviceRequest
+	21, // 37: approvald.v1.DeviceService.RemoveDevice:input_type -> approvald.v1.RemoveDeviceRequest
+	23, // 38: approvald.v1.DeviceService.RotateDeviceToken:input_type -> approvald.v1.RotateDeviceTokenRequest
+	25, // 39: approvald.v1.DeviceService.RevokeDeviceToken:input_type -> approvald.v1.RevokeDeviceTokenRequest
+	27, // 40: approvald.v1.DeviceService.CreateSetupCode:input_type -> approvald.v1.CreateSetupCodeRequest
+	29, // 41: approvald.v1.DeviceService.GetSetupStatus:input_type -> approvald.v1.GetSetupStatusRequest
+	10, // 42: approvald.v1.DeviceService.WhoAmI:output_type -> approvald.v1.WhoAmIResponse
+	12, // 43: approvald.v1.DeviceService.ListDevices:output_type -> approvald.v1.ListDevicesResponse
+	14, // 44: approvald.v1.DeviceService.WatchDevices:output_type -> approvald.v1.WatchDevicesResponse
+	16, // 45: approvald.v1.DeviceService.ApprovePairing:output_type -> approvald.v1.ApprovePairingResponse
+	18, // 46: approvald.v1.DeviceService.RejectPairing:output_type -> approvald.v1.RejectPairingResponse
+	20, // 47: approvald.v1.DeviceService.RenameDevice:output_type -> approvald.v1.RenameDeviceResponse
+	22, // 48: approvald.v1.DeviceService.RemoveDevice:output_type -> approvald.v1.RemoveDeviceResponse
+	24, // 49: approvald.v1.DeviceService.RotateDeviceToken:output_type -> approvald.v1.RotateDeviceTokenResponse
+	26, // 50: approvald.v1.DeviceService.RevokeDeviceToken:output_type -> approvald.v1.RevokeDeviceTokenResponse
+	28, // 51: approvald.v1.DeviceService.CreateSetupCode:output_type -> approvald.v1.CreateSetupCodeResponse
+	30, // 52: approvald.v1.DeviceService.GetSetupStatus:output_type -> approvald.v1.GetSetupStatusResponse
+	42, // [42:53] is the sub-list for method output_type
+	31, // [31:42] is the sub-list for method input_type
+	31, // [31:31] is the sub-list for extension type_name
+	31, // [31:31] is the sub-list for extension extendee
+	0,  // [0:31] is the sub-list for field type_name
 }
 
 func init() { file_approvald_v1_device_proto_init() }

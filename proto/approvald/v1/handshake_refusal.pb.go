@@ -46,6 +46,8 @@ const (
 	HandshakeCause_HANDSHAKE_CAUSE_RATE_LIMITED            HandshakeCause = 17
 	HandshakeCause_HANDSHAKE_CAUSE_NOT_PAIRED              HandshakeCause = 18
 	HandshakeCause_HANDSHAKE_CAUSE_SIGNED_OUT              HandshakeCause = 19
+	// The provider's code signs nobody in. The message says why.
+	HandshakeCause_HANDSHAKE_CAUSE_SIGN_IN_FAILED HandshakeCause = 20
 )
 
 // Enum value maps for HandshakeCause.
@@ -71,6 +73,7 @@ var (
 		17: "HANDSHAKE_CAUSE_RATE_LIMITED",
 		18: "HANDSHAKE_CAUSE_NOT_PAIRED",
 		19: "HANDSHAKE_CAUSE_SIGNED_OUT",
+		20: "HANDSHAKE_CAUSE_SIGN_IN_FAILED",
 	}
 	HandshakeCause_value = map[string]int32{
 		"HANDSHAKE_CAUSE_UNSPECIFIED":             0,
@@ -93,6 +96,7 @@ var (
 		"HANDSHAKE_CAUSE_RATE_LIMITED":            17,
 		"HANDSHAKE_CAUSE_NOT_PAIRED":              18,
 		"HANDSHAKE_CAUSE_SIGNED_OUT":              19,
+		"HANDSHAKE_CAUSE_SIGN_IN_FAILED":          20,
 	}
 )
 
@@ -320,7 +324,7 @@ const file_approvald_v1_handshake_refusal_proto_rawDesc = "" +
 	"\x0eapproved_roles\x18\x06 \x03(\tR\rapprovedRoles\x12'\n" +
 	"\x0fapproved_scopes\x18\a \x03(\tR\x0eapprovedScopes\x12\x1f\n" +
 	"\vkeep_trying\x18\b \x01(\bR\n" +
-	"keepTrying*\xcd\x05\n" +
+	"keepTrying*\xf1\x05\n" +
 	"\x0eHandshakeCause\x12\x1f\n" +
 	"\x1bHANDSHAKE_CAUSE_UNSPECIFIED\x10\x00\x12 \n" +
 	"\x1cHANDSHAKE_CAUSE_UNKNOWN_ROLE\x10\x01\x12\x1d\n" +
@@ -342,7 +346,8 @@ const file_approvald_v1_handshake_refusal_proto_rawDesc = "" +
 	"\x1aHANDSHAKE_CAUSE_WRONG_CODE\x10\x10\x12 \n" +
 	"\x1cHANDSHAKE_CAUSE_RATE_LIMITED\x10\x11\x12\x1e\n" +
 	"\x1aHANDSHAKE_CAUSE_NOT_PAIRED\x10\x12\x12\x1e\n" +
-	"\x1aHANDSHAKE_CAUSE_SIGNED_OUT\x10\x13B?Z=github.com/approvald/approvald/proto/approvald/v1;approvaldv1b\x06proto3"
+	"\x1aHANDSHAKE_CAUSE_SIGNED_OUT\x10\x13\x12\"\n" +
+	"\x1eHANDSHAKE_CAUSE_SIGN_IN_FAILED\x10\x14B?Z=github.com/approvald/approvald/proto/approvald/v1;approvaldv1b\x06proto3"
 
 var (
 	file_approvald_v1_handshake_refusal_proto_rawDescOnce sync.Once

@@ -36,6 +36,9 @@ func Invite() *cobra.Command {
 			cli.Stdout(cmd).Line(cli.Cyan(resp.GetCode()))
 			cli.Stderr(cmd).Linef("Have %s type this code on the approval page, or send it to the bot in a private chat. It works once, for %s.",
 				resp.GetInvite().GetReviewer(), cli.Brief(time.Duration(lifetime)))
+			if resp.GetReinstated() {
+				cli.Stderr(cmd).Linef("They had been removed, and are now reinstated: they can sign in again, and the configuration's lines about them count.")
+			}
 			return nil
 		}),
 	}
@@ -72,6 +75,13 @@ func Invites() *cobra.Command {
 		}),
 	}
 	return group("invites", "List and revoke invites", list, revoke)
+}
+
+func describe(identity *approvaldv1.Identity) string {
+	if identity.GetDeviceId() != "" {
+		return "device " + identity.GetDeviceId()
+	}
+	return identity.GetChannel() + " " + identity.GetSenderId()
 }
 
 func inviteRow(invite *approvaldv1.Invite) []cli.Span {

@@ -3,29 +3,36 @@ package admin
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
+	"github.com/approvald/approvald/internal/words"
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/sdk"
 )
 
-// Reviewers returns the commands that list and remove reviewers.
+// Reviewers returns the commands that list, remove and reinstate people.
 func Reviewers() *cobra.Command {
 	list := &cobra.Command{
-		Use: "list", Short: "List reviewers with their devices and chat accounts", Args: cli.Args(), RunE: cli.WithAdmin(listReviewers),
+		Use: "list", Short: "List people with their groups and credentials", Args: cli.Args(), RunE: cli.WithAdmin(listReviewers),
 	}
-	remove := &cobra.Command{
-		Use:               "remove NAME",
-		Short:             "Undo a reviewer's enrolments and invites, at once",
+	show := &cobra.Command{
+		Use:               "show NAME",
+		Short:             "Show all that one person holds",
 		Args:              cli.Args("NAME"),
 		ValidArgsFunction: cli.CompleteFirst(reviewerCandidates),
-		RunE:              cli.WithAdmin(removeReviewer),
+		RunE:              cli.WithAdmin(showReviewer),
 	}
-	return group("reviewers", "List and remove the people who may answer", list, remove)
+	reinstate := &cobra.Command{
+		Use:   "reinstate NAME",
+		Short: "Let a removed person sign in again, and the configuration's lines about them count",
+		Args:  cli.Args("NAME"),
+		RunE:  cli.WithAdmin(reinstateReviewer),
+	}
+	return group("reviewers", "List and remove the people who may answer", list, show, removeReviewerCommand(), reinstate)
 }
 
 func listReviewers(cmd *cobra.Command, client *sdk.Client, _ []string) error {
@@ -36,33 +43,104 @@ func listReviewers(cmd *cobra.Command, client *sdk.Client, _ []string) error {
 		return err
 	case cli.WantsJSON(cmd):
 		return out.JSON(resp)
-	case len(resp.GetReviewers()) == 0:
-		cli.Stderr(cmd).Line(cli.Plain("There are no reviewers. Add one with: "), cli.Suggest("invite", "NAME"))
-		return nil
 	}
 	var rows [][]cli.Span
-	for _, reviewer := range resp.GetReviewers() {
-		name := cli.Cyan(reviewer.GetName())
-		if len(reviewer.GetIdentities()) == 0 {
-			rows = append(rows, []cli.Span{name, cli.Dim("-"), cli.Dim("not enrolled yet")})
+	for _, person := range resp.GetReviewers() {
+		count := func(kind approvaldv1.HoldingKind) cli.Span {
+			return cli.Plain(strconv.Itoa(len(holdingsOf(person, kind))))
 		}
-		for _, identity := range reviewer.GetIdentities() {
-			source := "invite"
-			if identity.GetConfigured() {
-				source = "config"
-			}
-			rows = append(rows, []cli.Span{name, cli.Plain(source), cli.Plain(describe(identity))})
+		var chats []string
+		for _, account := range holdingsOf(person, approvaldv1.HoldingKind_HOLDING_KIND_CHAT_ACCOUNT) {
+			chats = append(chats, account.GetName()+" "+account.GetId())
 		}
+		rows = append(rows, []cli.Span{
+			cli.Cyan(person.GetName()), cli.Plain(groupNames(person.GetGroups())), count(approvaldv1.HoldingKind_HOLDING_KIND_DEVICE),
+			count(approvaldv1.HoldingKind_HOLDING_KIND_PASSKEY), count(approvaldv1.HoldingKind_HOLDING_KIND_TOKEN), cli.Plain(cmp.Or(strings.Join(chats, ", "), "-")),
+		})
 	}
-	out.Table([]string{"NAME", "FROM", "IDENTITY"}, rows)
+	if len(rows) == 0 {
+		cli.Stderr(cmd).Line(cli.Plain("There are no reviewers. Add one with: "), cli.Suggest("invite", "NAME"))
+	} else {
+		out.Table([]string{"NAME", "GROUPS", "DEVICES", "PASSKEYS", "TOKENS", "CHAT ACCOUNTS"}, rows)
+	}
+	for _, person := range resp.GetRemoved() {
+		cli.Stderr(cmd).Linef("%s", removalNote(person))
+	}
 	return nil
 }
 
-func describe(identity *approvaldv1.Identity) string {
-	if identity.GetDeviceId() != "" {
-		return "device " + identity.GetDeviceId()
+func holdingsOf(person *approvaldv1.Reviewer, kind approvaldv1.HoldingKind) (found []*approvaldv1.Holding) {
+	for _, held := range person.GetHoldings() {
+		if held.GetKind() == kind {
+			found = append(found, held)
+		}
 	}
-	return identity.GetChannel() + " " + identity.GetSenderId()
+	return found
+}
+
+func groupNames(groups []*approvaldv1.Membership) string {
+	var names []string
+	for _, membership := range groups {
+		names = append(names, membership.GetGroup())
+	}
+	return cmp.Or(strings.Join(names, ", "), "-")
+}
+
+func removalNote(person *approvaldv1.Reviewer) string {
+	removal := person.GetRemoval()
+	note := person.GetName() + " was removed by " + removal.GetBy() + " on " + cli.Time(removal.GetTime()) + "."
+	if removal.GetStillConfigured() {
+		note += " The configuration file still names them, to no effect."
+	}
+	return note
+}
+
+func showReviewer(cmd *cobra.Command, client *sdk.Client, args []string) error {
+	resp, err := client.Admin().GetReviewer(cmd.Context(), &approvaldv1.GetReviewerRequest{Name: args[0]})
+	out, person := cli.Stdout(cmd), resp.GetReviewer()
+	switch {
+	case err != nil:
+		return err
+	case cli.WantsJSON(cmd):
+		return out.JSON(resp)
+	case person.GetRemoval() != nil:
+		out.Linef("%s", removalNote(person))
+	default:
+		out.Line(cli.Cyan(person.GetName()))
+	}
+	printHoldings(cmd, person.GetGroups(), person.GetHoldings())
+	return nil
+}
+
+func printHoldings(cmd *cobra.Command, groups []*approvaldv1.Membership, holdings []*approvaldv1.Holding) {
+	var rows [][]cli.Span
+	for _, membership := range groups {
+		var from []string
+		if membership.GetConfigured() {
+			from = append(from, "the file")
+		}
+		if membership.GetClaimed() {
+			from = append(from, "the provider")
+		}
+		rows = append(rows, []cli.Span{cli.Plain("group"), cli.Dim("-"), cli.Dim("-"), cli.Plain(membership.GetGroup() + " (from " + strings.Join(from, " and ") + ")")})
+	}
+	for _, held := range holdings {
+		about, id := cmp.Or(held.GetName(), "-"), held.GetId()
+		if held.GetDetail() != "" {
+			about += " (" + held.GetDetail() + ")"
+		}
+		if held.GetConfigured() {
+			about += " (from the file)"
+		}
+		if held.GetKind() == approvaldv1.HoldingKind_HOLDING_KIND_DEVICE {
+			id = id[:min(len(id), 12)]
+		}
+		kind := strings.ReplaceAll(words.Of(held.GetKind()), "-", " ")
+		rows = append(rows, []cli.Span{cli.Plain(kind), cli.Plain(id), cli.Plain(cli.Time(held.GetExpireTime())), cli.Plain(about)})
+	}
+	if len(rows) > 0 {
+		cli.Stdout(cmd).Table([]string{"WHAT", "ID", "EXPIRES", "NAME"}, rows)
+	}
 }
 
 func reviewerCandidates(ctx context.Context, client *sdk.Client) (found []cli.Candidate) {
@@ -73,30 +151,61 @@ func reviewerCandidates(ctx context.Context, client *sdk.Client) (found []cli.Ca
 	return found
 }
 
-func removeReviewer(cmd *cobra.Command, client *sdk.Client, args []string) error {
-	resp, err := client.Admin().RemoveReviewer(cmd.Context(), &approvaldv1.RemoveReviewerRequest{Name: args[0]})
+func removeReviewerCommand() *cobra.Command {
+	req := &approvaldv1.RemoveReviewerRequest{}
+	cmd := &cobra.Command{
+		Use:               "remove NAME",
+		Short:             "End all of a person's credentials, grants and votes at once, and keep them out",
+		Args:              cli.Args("NAME"),
+		ValidArgsFunction: cli.CompleteFirst(reviewerCandidates),
+		RunE: cli.WithAdmin(func(cmd *cobra.Command, client *sdk.Client, args []string) error {
+			req.Name = args[0]
+			resp, err := client.Admin().RemoveReviewer(cmd.Context(), req)
+			if err != nil {
+				return err
+			}
+			if cli.WantsJSON(cmd) {
+				return cli.Stdout(cmd).JSON(resp)
+			}
+			reportRemoval(cmd, req, resp)
+			return nil
+		}),
+	}
+	cmd.Flags().BoolVar(&req.DryRun, "dry-run", false, "only list what would end")
+	return cmd
+}
+
+func reportRemoval(cmd *cobra.Command, req *approvaldv1.RemoveReviewerRequest, resp *approvaldv1.RemoveReviewerResponse) {
+	out, name := cli.Stdout(cmd), req.GetName()
+	switch {
+	case len(resp.GetEnded())+len(resp.GetGroups()) == 0:
+		out.Linef("%s holds nothing here.", name)
+	case req.GetDryRun():
+		out.Linef("Removing %s would end:", name)
+	default:
+		out.Linef("Removed %s. These have ended:", name)
+	}
+	printHoldings(cmd, resp.GetGroups(), resp.GetEnded())
+	if req.GetDryRun() {
+		out.Linef("Nothing was changed.")
+		return
+	}
+	if resp.GetStillConfigured() {
+		out.Linef("The configuration file still names them, to no effect. Delete those lines.")
+	}
+	out.Line(cli.Plain("They stay out until you invite them again, or run: "), cli.Suggest("reviewers", "reinstate", name))
+}
+
+func reinstateReviewer(cmd *cobra.Command, client *sdk.Client, args []string) error {
+	resp, err := client.Admin().ReinstateReviewer(cmd.Context(), &approvaldv1.ReinstateReviewerRequest{Name: args[0]})
 	if err != nil {
 		return err
 	}
-	if out := cli.Stdout(cmd); cli.WantsJSON(cmd) {
-		err = out.JSON(resp)
-	} else {
-		for _, identity := range resp.GetRemoved() {
-			out.Linef("Removed %s.", describe(identity))
-		}
-		out.Linef("%s has no enrolment or open invite left.", args[0])
+	if cli.WantsJSON(cmd) {
+		return cli.Stdout(cmd).JSON(resp)
 	}
-	return cmp.Or(err, checkGone(cmd.Context(), client, args[0]))
-}
-
-// checkGone fails if the person can still answer, so that nobody takes a partial removal for a whole one.
-func checkGone(ctx context.Context, client *sdk.Client, name string) error {
-	resp, err := client.Admin().ListReviewers(ctx, &approvaldv1.ListReviewersRequest{})
-	for _, reviewer := range resp.GetReviewers() {
-		if strings.EqualFold(reviewer.GetName(), strings.TrimSpace(name)) && len(reviewer.GetIdentities()) > 0 {
-			return fmt.Errorf("%s can still answer as %s, which the configuration file lists; remove it there and send approvald SIGHUP",
-				reviewer.GetName(), describe(reviewer.GetIdentities()[0]))
-		}
-	}
-	return err
+	person := resp.GetReviewer()
+	cli.Stdout(cmd).Linef("Reinstated %s. What their removal ended stays ended, but for what the configuration file lists.", person.GetName())
+	printHoldings(cmd, person.GetGroups(), person.GetHoldings())
+	return nil
 }

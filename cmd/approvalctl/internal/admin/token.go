@@ -8,8 +8,10 @@ import (
 	"os/user"
 	"path/filepath"
 	"strconv"
+	"time"
 
 	"github.com/spf13/cobra"
+	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
 	"github.com/approvald/approvald/internal/settings"
@@ -34,13 +36,17 @@ func Token() *cobra.Command {
 func createCommand() *cobra.Command {
 	req := &approvaldv1.CreateTokenRequest{Role: approvaldv1.TokenRole_TOKEN_ROLE_AGENT}
 	var path, account string
+	var lifetime cli.Duration
 	cmd := &cobra.Command{
 		Use:     "create NAME",
 		Short:   "Make a token and print its secret, this once",
-		Example: "  approvalctl token create billing --out billing.token\n  sudo approvalctl token create billing --user billing",
+		Example: "  approvalctl token create billing --out billing.token\n  approvalctl token create deploy --owner ana --expires 90d\n  sudo approvalctl token create billing --user billing",
 		Args:    cli.Args("NAME"),
 		RunE: cli.WithAdmin(func(cmd *cobra.Command, client *sdk.Client, args []string) error {
 			req.Name = args[0]
+			if lifetime > 0 {
+				req.Lifetime = durationpb.New(time.Duration(lifetime))
+			}
 			if account != "" {
 				return createForUser(cmd, client, req, account)
 			}
@@ -66,6 +72,8 @@ func createCommand() *cobra.Command {
 	cli.AddEnumFlag(cmd, &req.Role, "role", "what it may do", roles...)
 	cmd.Flags().StringVar(&req.AgentId, "agent", "", "the agent `id` that an agent token fixes (default NAME)")
 	cmd.Flags().StringVar(&req.Channel, "channel", "", "the `channel` that a channel token serves")
+	cmd.Flags().StringVar(&req.Owner, "owner", "", "the `person` that it belongs to and ends with; a reviewer token answers as them")
+	cmd.Flags().Var(&lifetime, "expires", "end it after this long, such as 90d (default never)")
 	cmd.Flags().StringVar(&path, "out", "", "write the secret to this new `file`, readable only by you")
 	cmd.Flags().StringVar(&account, "user", "", "on a system install, put it where this Unix `user` finds it with no setting")
 	cmd.MarkFlagsMutuallyExclusive("out", "user")
@@ -140,19 +148,22 @@ func listTokens(cmd *cobra.Command, client *sdk.Client, _ []string) error {
 		return err
 	}
 	return cli.List(cmd, "tokens", cli.All(resp.GetTokens()), "There are no tokens.",
-		[]string{"NAME", "ROLE", "FOR", "CREATED", "STATE"}, tokenRow)
+		[]string{"NAME", "ROLE", "FOR", "OWNER", "CREATED", "EXPIRES", "STATE"}, tokenRow)
 }
 
 func tokenRow(token *approvaldv1.Token) []cli.Span {
 	state := cli.Green("live")
-	if token.GetRevokeTime() != nil {
+	switch revoked, expires := token.GetRevokeTime(), token.GetExpireTime(); {
+	case revoked != nil && expires != nil && !revoked.AsTime().Before(expires.AsTime()):
+		state = cli.Dim("expired")
+	case revoked != nil:
 		state = cli.Dim("revoked")
-	} else if token.GetBuiltIn() {
+	case token.GetBuiltIn():
 		state = cli.Green("live, built in")
 	}
 	return []cli.Span{
 		cli.Cyan(token.GetName()), cli.Plain(words.Of(token.GetRole())), cli.Plain(cmp.Or(token.GetAgentId(), token.GetChannel(), "-")),
-		cli.Plain(cli.Time(token.GetCreateTime())), state,
+		cli.Plain(cmp.Or(token.GetOwner(), "-")), cli.Plain(cli.Time(token.GetCreateTime())), cli.Plain(cli.Time(token.GetExpireTime())), state,
 	}
 }
 

@@ -44,11 +44,19 @@ func Implies(held []string, wanted string) bool {
 		slices.Contains(held, ScopeWrite) && (wanted == ScopeRead || wanted == ScopeTalk)
 }
 
-// Identity is a device, which has no Channel, or a chat account.
+// Identity is what a person answers with: a chat account or, without a Channel, a device or a reviewer token.
 type Identity struct {
 	Channel string
 	ID      string
 }
+
+// TokenIdentity returns the identity of a reviewer token.
+func TokenIdentity(tokenID string) Identity { return Identity{ID: tokenPrefix + tokenID} }
+
+const tokenPrefix = "token:"
+
+// IsToken reports whether the identity is a TokenIdentity.
+func (i Identity) IsToken() bool { return i.Channel == "" && strings.HasPrefix(i.ID, tokenPrefix) }
 
 // Caller is an authenticated party. It is built from a credential, never from a request, and does not change.
 type Caller struct {
@@ -66,6 +74,11 @@ type Caller struct {
 	// AgentID is fixed by an agent token, and Channel by a channel token.
 	AgentID string
 	Channel string
+	// Owner is the person that the token belongs to, if any. Only with ReviewerToken does it answer as that person.
+	Owner         string
+	ReviewerToken bool
+	// Initiators are further people on whose behalf approvald itself makes a request.
+	Initiators []string
 
 	// ConnectionID and ClientID are set for a gateway connection, and DeviceID if it proved a paired device.
 	ConnectionID string
@@ -85,6 +98,27 @@ type Caller struct {
 
 // Has reports whether the caller is an operator whose scopes imply scope.
 func (c *Caller) Has(scope string) bool { return c.Role == Operator && Implies(c.Scopes, scope) }
+
+// HasInbox reports whether reviewer lists can admit the caller itself: it is a paired device or a reviewer token.
+func (c *Caller) HasInbox() bool { return c.DeviceID != "" || c.ReviewerToken }
+
+// Identity returns what the caller answers with, which is zero for any other token and for a bare connection.
+func (c *Caller) Identity() Identity {
+	if c.SpeaksForSender() {
+		return c.Sender
+	}
+	return c.ownIdentity()
+}
+
+func (c *Caller) ownIdentity() Identity {
+	if c.ReviewerToken {
+		return TokenIdentity(c.TokenID)
+	}
+	return Identity{ID: c.DeviceID}
+}
+
+// Reviewer returns the person that the caller answers as, or nothing if it is no person.
+func (c *Caller) Reviewer(names Names) string { return names.ReviewerOf(c.Identity()) }
 
 // SeesEverything reports whether the caller may read every approval.
 func (c *Caller) SeesEverything() bool { return c.IsAdmin() || c.Role == Auditor && c.Sender.ID == "" }

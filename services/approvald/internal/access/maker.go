@@ -10,7 +10,7 @@ import (
 type Maker struct {
 	// Reviewer is the person's name, if they had one.
 	Reviewer string `json:"reviewer"`
-	// Channel and ID are the device or chat account. ID is empty for a token, and where the ledger never had it.
+	// Channel and ID are its Identity. ID is empty for a token that is no person's, and where the ledger never had it.
 	Channel string `json:"channel"`
 	ID      string `json:"id"`
 	// Unrestricted marks an admin or the approval runtime, whom no route limits.
@@ -30,10 +30,7 @@ func TokenNameKey(name string) string { return "token-name:" + name }
 
 // Maker returns the caller as the maker of a grant.
 func (c *Caller) Maker(names Names) Maker {
-	identity := Identity{ID: c.DeviceID}
-	if c.SpeaksForSender() {
-		identity = c.Sender
-	}
+	identity := c.Identity()
 	maker := Maker{
 		Reviewer: names.ReviewerOf(identity), Channel: identity.Channel, ID: identity.ID,
 		Unrestricted: !c.SpeaksForSender() && (c.Has(ScopeAdmin) || c.Runtime),

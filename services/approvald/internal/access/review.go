@@ -83,13 +83,16 @@ func (c Consent) Viewers() []string {
 	return nil
 }
 
-// ViewerKeys returns the keys that admit a caller whose device belongs to reviewer, which may be empty.
-func (c *Caller) ViewerKeys(reviewer string) []string {
-	if c.DeviceID == "" || !c.Has(ScopeApprovals) {
+// ViewerKeys returns the keys that admit a device or a reviewer token.
+func (c *Caller) ViewerKeys(names Names) []string {
+	if !c.HasInbox() || !c.Has(ScopeApprovals) {
 		return nil
 	}
-	keys := []string{everyDevice, DeviceKey(c.DeviceID)}
-	if reviewer != "" {
+	keys := []string{everyDevice}
+	if c.DeviceID != "" {
+		keys = append(keys, DeviceKey(c.DeviceID))
+	}
+	if reviewer := names.ReviewerOf(c.ownIdentity()); reviewer != "" {
 		keys = append(keys, ReviewerKey(reviewer))
 	}
 	return keys
@@ -107,9 +110,10 @@ const (
 	Inbox
 )
 
-// Names tells which reviewer an identity belongs to, if any.
+// Names tells which reviewer an identity belongs to, if any, and which groups a person is in.
 type Names interface {
 	ReviewerOf(identity Identity) string
+	GroupsOf(person string) []string
 }
 
 // Admits reports whether the caller may review the record for a purpose.
@@ -134,11 +138,11 @@ func (c Consent) Admits(caller *Caller, purpose Purpose, names Names) bool {
 		return true
 	case caller.Runtime:
 		return purpose != Read
-	case caller.DeviceID == "":
+	case !caller.HasInbox():
 		return purpose == Inbox && c.Reviewers == nil && c.Requester.Is(caller)
 	}
 	viewers := c.Viewers()
-	return slices.ContainsFunc(caller.ViewerKeys(names.ReviewerOf(Identity{ID: caller.DeviceID})), func(key string) bool {
+	return slices.ContainsFunc(caller.ViewerKeys(names), func(key string) bool {
 		return slices.Contains(viewers, key)
 	})
 }
@@ -152,11 +156,7 @@ func (c *Caller) SpeaksForSender() bool {
 // Person returns the best name for whoever is behind a caller, fit to be shown: the reviewer's, else the token's,
 // else the one that the client gave itself, marked as such.
 func (c *Caller) Person(names Names) string {
-	identity := Identity{ID: c.DeviceID}
-	if c.SpeaksForSender() {
-		identity = c.Sender
-	}
-	if reviewer := names.ReviewerOf(identity); reviewer != "" {
+	if reviewer := c.Reviewer(names); reviewer != "" {
 		return sanitize.Escape(reviewer)
 	}
 	if c.TokenID != "" {

@@ -43,21 +43,3 @@ func (c Consent) answerable(roster Roster) bool {
 		})
 	})
 }
-
-// Roster is who owns which devices and chat accounts at one moment.
-type Roster struct {
-	owners     map[Identity]string
-	identities map[string][]Identity
-}
-
-// NewRoster keeps owners, which gives each identity's reviewer.
-func NewRoster(owners map[Identity]string) Roster {
-	roster := Roster{owners: owners, identities: map[string][]Identity{}}
-	for identity, name := range owners {
-		roster.identities[name] = append(roster.identities[name], identity)
-	}
-	return roster
-}
-
-// ReviewerOf implements Names.
-func (r Roster) ReviewerOf(identity Identity) string { return r.owners[identity] }

@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"github.com/approvald/approvald/internal/config"
+	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/access"
 	"github.com/approvald/approvald/services/approvald/internal/grants"
 	"github.com/approvald/approvald/services/approvald/internal/identity"
@@ -58,7 +59,28 @@ func (c Cascade) Reconfigured(tx *ledger.Tx, next *config.Config, before access.
 	return errors.Join(c.Grants.Review(tx, next, c.Directory.Roster()), c.PeopleChanged(tx, before))
 }
 
+// RestingOn lists the grants and requests that end with a person, who has these tokens and devices.
+func (c Cascade) RestingOn(q ledger.Querier, person string, credentials []*pb.Holding) ([]*pb.Holding, error) {
+	var requesters []access.Requester
+	var makers []string
+	for _, held := range credentials {
+		switch held.Kind {
+		case pb.HoldingKind_HOLDING_KIND_TOKEN:
+			requesters, makers = append(requesters, access.Requester{TokenID: held.Id}), append(makers, access.TokenNameKey(held.Name))
+		case pb.HoldingKind_HOLDING_KIND_DEVICE:
+			requesters, makers = append(requesters, access.Requester{DeviceID: held.Id}), append(makers, access.DeviceKey(held.Id))
+		default:
+		}
+	}
+	given, err := c.Grants.RestingOn(q, person, requesters, makers)
+	if err != nil {
+		return nil, err
+	}
+	asked, err := c.Approvals.AskedBy(q, requesters)
+	return append(given, asked...), err
+}
+
 // ResyncInboxes has an identity's open inboxes read again what it may see. It runs after the commit, and does not block.
 func (c Cascade) ResyncInboxes(who access.Identity) {
-	c.Approvals.Hub.Resync(func(device string) bool { return who == access.Identity{ID: device} })
+	c.Approvals.Hub.Resync(func(inbox access.Identity) bool { return inbox == who })
 }

@@ -119,6 +119,7 @@ func Start(options Options) (_ *Daemon, err error) {
 	}
 	d.background.Go(d.pruneRegularly)
 	d.background.Go(func() { d.pushes.Run(d.running) })
+	d.background.Go(func() { d.tokens.Expiries.Run(d.running, d.Log) })
 	d.background.Go(func() { search.KeepIndexed(d.running, d.ledger, d.Log) })
 	d.background.Go(func() { timers.KeepClock(d.running, d.ledger, d.Log) })
 	d.Log.Info("approvald is ready", zap.String("version", version.String()), zap.Int64("epoch", epoch), zap.Strings("listen", d.addresses))

@@ -11,6 +11,7 @@ import (
 
 	"github.com/approvald/approvald/internal/config"
 	"github.com/approvald/approvald/internal/sanitize"
+	"github.com/approvald/approvald/services/approvald/internal/access"
 	"github.com/approvald/approvald/services/approvald/internal/identity"
 	"github.com/approvald/approvald/services/approvald/internal/journal"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
@@ -57,7 +58,7 @@ func (d *Daemon) load(starting bool) error {
 	}
 	d.certificates.Store(certificates)
 	if !reflect.DeepEqual(was.Routes, next.Routes) || !reflect.DeepEqual(was.Reviewers, next.Reviewers) {
-		d.hub.Resync(func(string) bool { return true })
+		d.hub.Resync(func(access.Identity) bool { return true })
 	}
 	return nil
 }
@@ -92,6 +93,7 @@ func (d *Daemon) enforce(tx *ledger.Tx, was, next *config.Config) error {
 
 func (d *Daemon) use(c *config.Config) {
 	d.directory.Configure(c.Reviewers)
+	d.directory.ConfigureGroups(c.Groups)
 	d.config.Store(c)
 }
 

@@ -54,7 +54,7 @@ func (d *Daemon) wire(epoch int64) error {
 	d.cascade = cascade.Cascade{Directory: d.directory, Grants: d.grants, Approvals: d.approvals, ForgetPush: pushes.Forget}
 	identities := identity.Options{Ledger: d.ledger, Journal: d.journal, Key: d.key, Cascade: d.cascade}
 	people := identity.NewPeople(d.directory, identities)
-	if d.tokens, err = identity.OpenTokens(d.running, identities); err != nil {
+	if d.tokens, err = identity.OpenTokens(d.running, d.directory, identities); err != nil {
 		return errors.Join(err, d.approvals.Stop())
 	}
 	d.connections = connections.New(d.running.Done())
@@ -62,6 +62,8 @@ func (d *Daemon) wire(epoch int64) error {
 		Ledger: d.ledger, Journal: d.journal, Key: d.key, Tokens: d.tokens, People: people, Cascade: d.cascade, Connections: d.connections,
 		Site: d.Site, SilentPairing: !d.ManualPairing, Log: d.Log,
 	})
+	people.Track(d.tokens.Holder())
+	people.Track(d.devices.Holder())
 	nodeService := nodes.New(nodes.Options{
 		Ledger: d.ledger, Journal: d.journal, Key: d.key, Names: d.directory, Approvals: d.approvals, Devices: d.devices,
 		Connections: d.connections, Config: d.config.Load, Log: d.Log,
@@ -75,7 +77,7 @@ func (d *Daemon) wire(epoch int64) error {
 	pb.RegisterRuleServiceServer(d.grpc, grpcapi.Rules{Lifecycle: d.approvals, Service: rules.Service{Ledger: d.ledger, Grants: d.grants, Config: d.config.Load}})
 	pb.RegisterSessionServiceServer(d.grpc, grpcapi.Sessions{Service: sessions.New(d.ledger, d.journal, limiter)})
 	pb.RegisterMaintenanceServiceServer(d.grpc, grpcapi.Maintenance{Daemon: d})
-	pb.RegisterAdminServiceServer(d.grpc, grpcapi.Admin{Tokens: d.tokens, People: people, Devices: d.devices})
+	pb.RegisterAdminServiceServer(d.grpc, grpcapi.Admin{Tokens: d.tokens, People: people})
 	pb.RegisterPasskeyServiceServer(d.grpc, grpcapi.Passkeys{Service: passkeyService})
 	pb.RegisterAuditServiceServer(d.grpc, grpcapi.Audit{Journal: d.journal})
 	pb.RegisterPushServiceServer(d.grpc, grpcapi.Push{Service: pushes})

@@ -61,7 +61,7 @@ func newRig(t *testing.T) *rig {
 	t.Cleanup(func() { assert.NoError(t, options.Journal.Close()) })
 	identities := identity.Options{Ledger: l, Journal: options.Journal, Key: options.Key, Cascade: nothingRests{}}
 	options.People, options.Cascade = identity.NewPeople(directory, identities), nothingRests{}
-	options.Tokens, err = identity.OpenTokens(t.Context(), identities)
+	options.Tokens, err = identity.OpenTokens(t.Context(), directory, identities)
 	require.NoError(t, err)
 	admin := &access.Caller{Role: access.Operator, Scopes: []string{access.ScopeAdmin}, Credential: access.NewCredential()}
 	shared, err := options.Tokens.Create(admin, &pb.CreateTokenRequest{Name: "shared", Role: pb.TokenRole_TOKEN_ROLE_GATEWAY})

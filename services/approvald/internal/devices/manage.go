@@ -167,8 +167,8 @@ func (s *Service) RemoveDevice(caller *access.Caller, call *pb.RemoveDeviceReque
 	})
 }
 
-// Unpair removes a device whose reviewer is being removed.
-func (s *Service) Unpair(tx *ledger.Tx, deviceID string) error {
+// unpair removes a device that may already be gone.
+func (s *Service) unpair(tx *ledger.Tx, deviceID string) error {
 	r, err := readRecord(tx, deviceID)
 	if r == nil {
 		return err

@@ -151,7 +151,7 @@ func (s *Service) WatchDevices(ctx context.Context, caller *access.Caller, send 
 // WhoAmI describes the caller.
 func (s *Service) WhoAmI(caller *access.Caller) *pb.WhoAmIResponse {
 	return &pb.WhoAmIResponse{
-		Name: caller.Person(s.People), Reviewer: s.reviewerOf(caller.DeviceID), Admin: caller.IsAdmin(),
+		Name: caller.Person(s.People), Reviewer: caller.Reviewer(s.People), Admin: caller.IsAdmin(),
 		DeviceId: caller.DeviceID, Scopes: implied(caller.Scopes, knownScopes...),
 	}
 }

@@ -4,27 +4,27 @@ import (
 	"context"
 
 	pb "github.com/approvald/approvald/proto/approvald/v1"
-	"github.com/approvald/approvald/services/approvald/internal/devices"
 	"github.com/approvald/approvald/services/approvald/internal/identity"
 )
 
 var _ = permit(table{
-	pb.AdminService_CreateToken_FullMethodName:    admins,
-	pb.AdminService_ListTokens_FullMethodName:     admins,
-	pb.AdminService_RevokeToken_FullMethodName:    admins,
-	pb.AdminService_CreateInvite_FullMethodName:   admins,
-	pb.AdminService_ListInvites_FullMethodName:    admins,
-	pb.AdminService_RevokeInvite_FullMethodName:   admins,
-	pb.AdminService_ListReviewers_FullMethodName:  admins,
-	pb.AdminService_RemoveReviewer_FullMethodName: admins,
+	pb.AdminService_CreateToken_FullMethodName:       admins,
+	pb.AdminService_ListTokens_FullMethodName:        admins,
+	pb.AdminService_RevokeToken_FullMethodName:       admins,
+	pb.AdminService_CreateInvite_FullMethodName:      admins,
+	pb.AdminService_ListInvites_FullMethodName:       admins,
+	pb.AdminService_RevokeInvite_FullMethodName:      admins,
+	pb.AdminService_ListReviewers_FullMethodName:     admins,
+	pb.AdminService_GetReviewer_FullMethodName:       admins,
+	pb.AdminService_RemoveReviewer_FullMethodName:    admins,
+	pb.AdminService_ReinstateReviewer_FullMethodName: admins,
 })
 
 // Admin serves AdminService.
 type Admin struct {
 	pb.UnsafeAdminServiceServer
-	Tokens  *identity.Tokens
-	People  *identity.People
-	Devices *devices.Service
+	Tokens *identity.Tokens
+	People *identity.People
 }
 
 func (a Admin) CreateToken(ctx context.Context, req *pb.CreateTokenRequest) (*pb.CreateTokenResponse, error) {
@@ -51,10 +51,19 @@ func (a Admin) RevokeInvite(ctx context.Context, req *pb.RevokeInviteRequest) (*
 	return a.People.RevokeInvite(callerOf(ctx), req)
 }
 
-func (a Admin) ListReviewers(context.Context, *pb.ListReviewersRequest) (*pb.ListReviewersResponse, error) {
-	return a.People.List(), nil
+func (a Admin) ListReviewers(ctx context.Context, _ *pb.ListReviewersRequest) (*pb.ListReviewersResponse, error) {
+	return a.People.List(ctx)
+}
+
+func (a Admin) GetReviewer(ctx context.Context, req *pb.GetReviewerRequest) (*pb.GetReviewerResponse, error) {
+	person, err := a.People.Get(ctx, req.Name)
+	return &pb.GetReviewerResponse{Reviewer: person}, err
 }
 
 func (a Admin) RemoveReviewer(ctx context.Context, req *pb.RemoveReviewerRequest) (*pb.RemoveReviewerResponse, error) {
-	return a.People.Remove(callerOf(ctx), req, a.Devices.Unpair)
+	return a.People.Remove(ctx, callerOf(ctx), req)
+}
+
+func (a Admin) ReinstateReviewer(ctx context.Context, req *pb.ReinstateReviewerRequest) (*pb.ReinstateReviewerResponse, error) {
+	return a.People.Reinstate(ctx, callerOf(ctx), req)
 }

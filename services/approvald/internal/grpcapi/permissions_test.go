@@ -3,6 +3,7 @@ package grpcapi
 import (
 	"context"
 	"path"
+	"slices"
 	"strings"
 	"testing"
 
@@ -43,11 +44,16 @@ func operator(scope string) *access.Caller {
 	return &access.Caller{Role: access.Operator, Scopes: []string{scope}}
 }
 
+// signingIn is how one gets a token.
+const signingIn = "GetProvider BeginSignIn FinishSignIn "
+
 func TestEveryRPCHasARowAndNeedsAToken(t *testing.T) {
 	require.NotEmpty(t, everyRPC())
 	for _, method := range everyRPC() {
 		assert.Contains(t, permissions, method)
-		assert.Equal(t, fault.Unauthenticated, fault.ReasonOf(admit(nil, method)), method)
+		if !slices.Contains(strings.Fields(signingIn), path.Base(method)) {
+			assert.Equal(t, fault.Unauthenticated, fault.ReasonOf(admit(nil, method)), method)
+		}
 	}
 	assert.Equal(t, fault.Forbidden, fault.ReasonOf(admit(operator(access.ScopeAdmin), "/approvald.v1.ApprovalService/Unlisted")))
 }
@@ -57,7 +63,7 @@ func TestEachLesserCallerGetsExactlyTheseRPCs(t *testing.T) {
 		anyone    = "WhoAmI ConfirmHello "
 		asking    = "RequestApproval GetApproval WaitApproval ConsumeApproval CancelApproval CancelRun ScreenAction ReadAttachment Notify "
 		reviewing = "ResolveApproval ListApprovals ListHistory SubscribeApprovals RequestLegacyApproval FindLegacyApproval ResolveLegacyApproval " +
-			"PreviewGrant ListGrants RevokeGrant GetPushKey SetPushSubscription DeletePushSubscription SendTestPush WatchChanges "
+			"SignOut PreviewGrant ListGrants RevokeGrant GetPushKey SetPushSubscription DeletePushSubscription SendTestPush WatchChanges "
 		reading = "ListNodes GetNode WatchNodes ListTools "
 	)
 	runtime := operator(access.ScopeApprovals)
@@ -83,7 +89,7 @@ func TestEachLesserCallerGetsExactlyTheseRPCs(t *testing.T) {
 				admitted = append(admitted, path.Base(method))
 			}
 		}
-		assert.ElementsMatch(t, strings.Fields(c.want), admitted, name)
+		assert.ElementsMatch(t, strings.Fields(signingIn+c.want), admitted, name)
 	}
 }
 

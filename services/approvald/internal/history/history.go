@@ -103,7 +103,7 @@ func (h *Reader) find(q ledger.Querier, caller *access.Caller, req *pb.ListHisto
 		}
 	}
 	var viewers []positions
-	for _, viewer := range caller.ViewerKeys(h.names.ReviewerOf(access.Identity{ID: caller.DeviceID})) {
+	for _, viewer := range caller.ViewerKeys(h.names) {
 		viewers = append(viewers, index(store.ByViewer(viewer)))
 	}
 	var matches []positions

@@ -32,7 +32,7 @@ func (h *Reader) search(q ledger.Querier, caller *access.Caller, req *pb.ListHis
 	// Hidden records are left out here too, or a page token would tell of their text.
 	if byViewer(caller) {
 		var viewers []search.Label
-		for _, key := range caller.ViewerKeys(h.names.ReviewerOf(access.Identity{ID: caller.DeviceID})) {
+		for _, key := range caller.ViewerKeys(h.names) {
 			viewers = append(viewers, search.Viewer(key))
 		}
 		query.Labels = append(query.Labels, viewers)

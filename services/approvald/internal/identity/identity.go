@@ -2,6 +2,7 @@
 package identity
 
 import (
+	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/access"
 	"github.com/approvald/approvald/services/approvald/internal/journal"
 	"github.com/approvald/approvald/services/approvald/internal/keyring"
@@ -15,6 +16,7 @@ type Cascade interface {
 	EnrolmentEnded(tx *ledger.Tx) error
 	PeopleChanged(tx *ledger.Tx, before access.Roster) error
 	ResyncInboxes(who access.Identity)
+	RestingOn(q ledger.Querier, person string, credentials []*pb.Holding) ([]*pb.Holding, error)
 }
 
 // Options is what Tokens and People work with.

@@ -73,7 +73,10 @@ func (p *People) CreateInvite(caller *access.Caller, req *pb.CreateInviteRequest
 	code := keyring.NewCode(codeLength)
 	digest := p.Key.Digest("invite", code)
 	response := &pb.CreateInviteResponse{Code: code[:4] + "-" + code[4:8] + "-" + code[8:]}
-	return response, p.Ledger.WriteFor(caller, func(tx *ledger.Tx) error {
+	return response, p.Ledger.WriteFor(caller, func(tx *ledger.Tx) (err error) {
+		if response.Reinstated, err = p.reinstate(tx, name); err != nil {
+			return err
+		}
 		invite := &store.Invite{ID: keyring.NewID(), Digest: digest[:], Reviewer: name, Admin: req.Admin, Created: tx.Now, Expires: tx.Clock.Add(lifetime)}
 		if err := store.InsertInvite(tx, invite); err != nil {
 			return err

@@ -33,8 +33,11 @@ type failingCascade struct {
 	err error
 }
 
-func (*failingCascade) EnrolmentEnded(*ledger.Tx) error                 { return nil }
-func (*failingCascade) ResyncInboxes(access.Identity)                   {}
+func (*failingCascade) EnrolmentEnded(*ledger.Tx) error { return nil }
+func (*failingCascade) ResyncInboxes(access.Identity)   {}
+func (*failingCascade) RestingOn(ledger.Querier, string, []*pb.Holding) ([]*pb.Holding, error) {
+	return nil, nil
+}
 func (c *failingCascade) PeopleChanged(*ledger.Tx, access.Roster) error { return c.err }
 
 func inBubble(t *testing.T, test func(*testing.T, *fixture)) {
@@ -92,7 +95,7 @@ func TestAnExpiredOrRevokedCodeEnrolsNobody(t *testing.T) {
 		assert.Equal(t, fault.InvalidInvite, f.redeem(revoked.Code, "1"))
 		time.Sleep(defaultInviteLifetime)
 		assert.Equal(t, fault.InvalidInvite, f.redeem(expired.Code, "1"))
-		assert.Empty(t, f.List().Reviewers)
+		assert.Empty(t, f.Roster().IdentitiesOf("ana"))
 	})
 }
 
@@ -116,14 +119,14 @@ func TestRemovingAReviewerUndoesEnrolmentsAndOpenInvites(t *testing.T) {
 		open := f.invite("ana")
 
 		f.cascade.err = errors.New("failed")
-		_, err := f.Remove(f.admin, &pb.RemoveReviewerRequest{Name: "Ana"}, nil)
+		_, err := f.Remove(t.Context(), f.admin, &pb.RemoveReviewerRequest{Name: "Ana"})
 		require.Error(t, err)
 		assert.Equal(t, []string{"invited", "listed"}, f.Accounts("ana", "telegram"), "a failed removal changes nothing")
 
 		f.cascade.err = nil
-		_, err = f.Remove(f.admin, &pb.RemoveReviewerRequest{Name: "Ana"}, nil)
+		_, err = f.Remove(t.Context(), f.admin, &pb.RemoveReviewerRequest{Name: "Ana"})
 		require.NoError(t, err)
-		assert.Equal(t, []string{"listed"}, f.Accounts("ana", "telegram"))
+		assert.Empty(t, f.Accounts("ana", "telegram"), "nor does the file's line count")
 		assert.Equal(t, fault.InvalidInvite, f.redeem(open.Code, "invited"))
 	})
 }

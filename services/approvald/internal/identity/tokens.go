@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/approvald/approvald/internal/words"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
@@ -14,6 +15,8 @@ import (
 	"github.com/approvald/approvald/services/approvald/internal/keyring"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
 	"github.com/approvald/approvald/services/approvald/internal/store"
+	"github.com/approvald/approvald/services/approvald/internal/timers"
+	"github.com/approvald/approvald/services/approvald/internal/timestamp"
 )
 
 // TokenPrefix begins every generated token, so that secret scanners can recognize one.
@@ -22,6 +25,9 @@ const TokenPrefix = "apv_"
 // Tokens issues, checks and revokes bearer tokens. It holds the live ones in memory, in step with the ledger.
 type Tokens struct {
 	Options
+	// Expiries ends each token at its time. It needs to be run.
+	Expiries  *timers.Queue
+	directory *Directory
 	// builtInHashes has the secretHash of each built-in token, by its digest. It belongs to the ledger's writer.
 	builtInHashes map[keyring.Digest]string
 
@@ -31,17 +37,22 @@ type Tokens struct {
 }
 
 type holder struct {
-	role   pb.TokenRole
-	caller *access.Caller
+	role    pb.TokenRole
+	caller  *access.Caller
+	expires timestamp.Due
 }
 
 // OpenTokens loads the live tokens.
-func OpenTokens(ctx context.Context, options Options) (*Tokens, error) {
-	s := &Tokens{Options: options, live: map[keyring.Digest]holder{}, builtInHashes: map[keyring.Digest]string{}}
+func OpenTokens(ctx context.Context, directory *Directory, options Options) (*Tokens, error) {
+	s := &Tokens{Options: options, directory: directory, live: map[keyring.Digest]holder{}, builtInHashes: map[keyring.Digest]string{}}
 	live, err := store.LiveTokens(s.Ledger.Reader(ctx))
+	if err != nil {
+		return nil, err
+	}
 	for _, token := range live {
 		s.admit(token)
 	}
+	s.Expiries, err = timers.Open(ctx, s.Ledger, "token", s.expire)
 	return s, err
 }
 
@@ -65,7 +76,7 @@ func (s *Tokens) find(secret string) holder {
 	digest := s.digest(secret)
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	if found := s.live[digest]; found.caller != nil && !found.caller.Revoked() {
+	if found := s.live[digest]; found.caller != nil && !found.caller.Revoked() && (found.expires == 0 || found.expires > s.Ledger.Clock()) {
 		return found
 	}
 	return holder{}
@@ -76,13 +87,16 @@ func (s *Tokens) digest(secret string) keyring.Digest { return s.Key.Digest("tok
 func (s *Tokens) admit(token *store.Token) {
 	caller := &access.Caller{
 		Name: token.Name, Surface: "api", TokenID: token.ID, AgentID: token.AgentID, Channel: token.Channel,
-		Credential: access.NewCredential(),
+		Owner: token.Owner, Credential: access.NewCredential(),
 	}
 	switch token.Role {
 	case pb.TokenRole_TOKEN_ROLE_ADMIN:
 		caller.Role, caller.Scopes = access.Operator, []string{access.ScopeAdmin}
 	case pb.TokenRole_TOKEN_ROLE_RUNTIME:
 		caller.Role, caller.Scopes, caller.Runtime = access.Operator, []string{access.ScopeApprovals}, true
+	case pb.TokenRole_TOKEN_ROLE_REVIEWER:
+		caller.Role, caller.Scopes, caller.ReviewerToken = access.Operator, []string{access.ScopeApprovals}, true
+		s.directory.swap(access.TokenIdentity(token.ID), token.Owner)
 	case pb.TokenRole_TOKEN_ROLE_READER:
 		caller.Role, caller.Scopes = access.Operator, []string{access.ScopeRead}
 	case pb.TokenRole_TOKEN_ROLE_AUDITOR:
@@ -96,7 +110,7 @@ func (s *Tokens) admit(token *store.Token) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.live[keyring.Digest(token.Digest)] = holder{role: token.Role, caller: caller}
+	s.live[keyring.Digest(token.Digest)] = holder{role: token.Role, caller: caller, expires: token.Expires}
 }
 
 // takeOutOfUse ends a token, its requests and the grants for it, from this point of the transaction on.
@@ -113,11 +127,35 @@ func (s *Tokens) takeOutOfUse(tx *ledger.Tx, token *store.Token) error {
 		defer s.mu.Unlock()
 		delete(s.live, digest)
 	})
+	if token.Role == pb.TokenRole_TOKEN_ROLE_REVIEWER {
+		s.directory.forget(tx, access.TokenIdentity(token.ID))
+	}
+	if token.Expires != 0 {
+		if err := s.Expiries.Clear(tx, token.ID, timers.Durable); err != nil {
+			return err
+		}
+	}
 	return s.Cascade.TokenEnded(tx, token.ID)
+}
+
+// expire ends a token whose time is up. Those from signing in would pile up, and so are deleted.
+func (s *Tokens) expire(tx *ledger.Tx, id string) error {
+	token, err := store.FindToken(tx, id)
+	if token == nil || token.Revoked != 0 {
+		return err
+	}
+	if token.SignedIn {
+		return errors.Join(s.record(tx, journal.TokenExpired, token), s.drop(tx, token), s.endGrantsMadeWith(tx, token))
+	}
+	return s.end(tx, journal.TokenExpired, token)
 }
 
 // revoke ends a token for good. Unlike a rotation, it also ends the grants that were given with the token.
 func (s *Tokens) revoke(tx *ledger.Tx, token *store.Token) error {
+	return s.end(tx, journal.TokenRevoked, token)
+}
+
+func (s *Tokens) end(tx *ledger.Tx, what journal.Type, token *store.Token) error {
 	token.Revoked = tx.Now
 	if err := store.RevokeToken(tx, token.ID); err != nil {
 		return err
@@ -127,7 +165,7 @@ func (s *Tokens) revoke(tx *ledger.Tx, token *store.Token) error {
 			return err
 		}
 	}
-	return errors.Join(s.record(tx, journal.TokenRevoked, token), s.takeOutOfUse(tx, token), s.endGrantsMadeWith(tx, token))
+	return errors.Join(s.record(tx, what, token), s.takeOutOfUse(tx, token), s.endGrantsMadeWith(tx, token))
 }
 
 func (s *Tokens) endGrantsMadeWith(tx *ledger.Tx, token *store.Token) error {
@@ -160,20 +198,35 @@ func (s *Tokens) insert(tx *ledger.Tx, what journal.Type, token *store.Token, se
 	if token.Revoked == 0 {
 		tx.OnCommit(func() { s.admit(token) })
 	}
+	if token.Expires != 0 {
+		if err := s.Expiries.Set(tx, token.ID, token.Expires, timers.Durable); err != nil {
+			return err
+		}
+	}
 	return s.record(tx, what, token)
 }
 
 func (s *Tokens) record(tx *ledger.Tx, what journal.Type, token *store.Token) error {
 	role := words.Of(token.Role)
-	return s.Journal.Append(tx, journal.Entry{
+	entry := journal.Entry{
 		Type: what, Subject: token.Name, Summary: "role " + role,
-		Details: journal.Details{"id": token.ID, "role": role, "agent": token.AgentID, "channel": token.Channel},
-	})
+		Details: journal.Details{"id": token.ID, "role": role, "agent": token.AgentID, "channel": token.Channel, "owner": token.Owner},
+	}
+	if token.Owner != "" {
+		entry.Summary += ", owned by " + token.Owner
+	}
+	if token.Expires != 0 {
+		entry.Details["expires"] = tx.Wall(token.Expires).Time().UTC().Format(time.RFC3339)
+	}
+	if token.SignedIn && what == journal.TokenCreated {
+		entry.Actor = access.Actor{Kind: "token", ID: token.ID, Name: token.Owner, Surface: "cli"}
+	}
+	return s.Journal.Append(tx, entry)
 }
 
-func tokenProto(t *store.Token) *pb.Token {
+func tokenProto(t *store.Token, now timestamp.Reading) *pb.Token {
 	return &pb.Token{
-		Id: t.ID, Name: t.Name, Role: t.Role, AgentId: t.AgentID, Channel: t.Channel, BuiltIn: t.BuiltIn,
-		CreateTime: t.Created.Proto(), RevokeTime: t.Revoked.Proto(),
+		Id: t.ID, Name: t.Name, Role: t.Role, AgentId: t.AgentID, Channel: t.Channel, BuiltIn: t.BuiltIn, Owner: t.Owner,
+		CreateTime: t.Created.Proto(), RevokeTime: t.Revoked.Proto(), ExpireTime: now.Wall(t.Expires).Proto(),
 	}
 }

@@ -42,13 +42,18 @@ var (
 	TokenRotated = define("token.rotated")
 	TokenRemoved = define("token.removed")
 	TokenRevoked = define("token.revoked")
+	TokenExpired = define("token.expired")
 
 	InviteCreated  = define("invite.created")
 	InviteRedeemed = define("invite.redeemed")
 	InviteRevoked  = define("invite.revoked")
 
-	ReviewerEnrolled = define("reviewer.enrolled")
-	ReviewerRemoved  = define("reviewer.removed")
+	ReviewerEnrolled   = define("reviewer.enrolled")
+	ReviewerRemoved    = define("reviewer.removed")
+	ReviewerReinstated = define("reviewer.reinstated")
+	ReviewerSignedIn   = define("reviewer.signed-in")
+	ReviewerRefused    = define("reviewer.refused")
+	ReviewerSignedOut  = define("reviewer.signed-out")
 
 	PasskeyCodeCreated = define("passkey.code-created")
 	PasskeyAdded       = define("passkey.added")
@@ -59,6 +64,7 @@ var (
 	DeviceRenamed      = define("device.renamed")
 	DeviceRemoved      = define("device.removed")
 	DeviceSignedOut    = define("device.signed-out")
+	DeviceExpired      = define("device.expired")
 	DeviceTokenRotated = define("device.token-rotated")
 	DeviceTokenRevoked = define("device.token-revoked")
 

@@ -76,7 +76,7 @@ func (s *Service) EndRequester(tx *ledger.Tx, requester access.Requester) error 
 	if _, err := s.applyAll(tx, pending, requesterRevoked); err != nil {
 		return err
 	}
-	allowed, err := store.UsableOfRequester(tx, requester)
+	allowed, err := store.UsableOfRequester(tx, tx.Clock, requester)
 	return cmp.Or(err, s.withdraw(tx, allowed, asked, requesterRevoked))
 }
 

@@ -71,7 +71,7 @@ func (g *Grant) VisibleTo(caller *access.Caller, current *config.Config, names a
 		return slices.Contains(g.Viewers, access.ReviewerKey(names.ReviewerOf(caller.Sender))) &&
 			slices.ContainsFunc(g.consents(current), func(consent access.Consent) bool { return consent.Admits(caller, access.Resolve, names) })
 	}
-	keys := caller.ViewerKeys(names.ReviewerOf(access.Identity{ID: caller.DeviceID}))
+	keys := caller.ViewerKeys(names)
 	return caller.IsAdmin() || slices.ContainsFunc(keys, func(key string) bool { return slices.Contains(g.Viewers, key) })
 }
 

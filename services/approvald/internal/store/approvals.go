@@ -140,9 +140,9 @@ func UsableOfRun(tx *ledger.Tx, runDigest []byte) ([]string, error) {
 }
 
 // UsableOfRequester returns the ids of a token's or a device's allows that can still be used.
-func UsableOfRequester(tx *ledger.Tx, requester access.Requester) ([]string, error) {
-	return ledger.All(tx, ledger.Column[string], selectUsable+`AND requester_token_id = ?2 AND requester_device_id = ?3`,
-		tx.Clock, requester.TokenID, requester.DeviceID)
+func UsableOfRequester(q ledger.Querier, now timestamp.Due, requester access.Requester) ([]string, error) {
+	return ledger.All(q, ledger.Column[string], selectUsable+`AND requester_token_id = ?2 AND requester_device_id = ?3`,
+		now, requester.TokenID, requester.DeviceID)
 }
 
 // InsertApproval stores a pending record, and reports whether its id was free.

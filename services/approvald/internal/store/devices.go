@@ -16,6 +16,8 @@ type Device struct {
 	Scopes                         []string
 	Method                         pb.PairingMethod
 	Created, Approved, LastSeen    timestamp.Millis
+	// Expires is set for a browser that signed in through the provider.
+	Expires timestamp.Due
 	// Tokens has one entry for each approved role.
 	Tokens map[string]*DeviceToken
 }
@@ -36,7 +38,7 @@ var deviceColumns = columnsOf(func(d *Device) []column {
 	return []column{
 		{"device_id", &d.ID}, {"public_key", &d.PublicKey}, {"description", ledger.JSON(d.Description)}, {"label", &d.Label},
 		{"scopes", spaced{&d.Scopes}}, {"remote_ip", &d.RemoteIP}, {"pairing_method", word(&d.Method)},
-		{"created_at_ms", &d.Created}, {"approved_at_ms", &d.Approved}, {"last_seen_at_ms", &d.LastSeen},
+		{"created_at_ms", &d.Created}, {"approved_at_ms", &d.Approved}, {"last_seen_at_ms", &d.LastSeen}, {"expires_at_ms", &d.Expires},
 	}
 })
 

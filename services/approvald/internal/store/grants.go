@@ -63,7 +63,12 @@ func GrantsAreLive(tx *ledger.Tx, ids []string) (bool, error) {
 
 // LiveGrants returns every grant that still holds.
 func LiveGrants(tx *ledger.Tx) ([]*policy.Grant, error) {
-	return grantColumns.all(tx, selectGrants+`WHERE `+grantIsLive, tx.Clock)
+	return LiveGrantsAt(tx, tx.Clock)
+}
+
+// LiveGrantsAt is LiveGrants for a reader.
+func LiveGrantsAt(q ledger.Querier, now timestamp.Due) ([]*policy.Grant, error) {
+	return grantColumns.all(q, selectGrants+`WHERE `+grantIsLive, now)
 }
 
 // LiveGrantsByDigest returns the grants that still hold and have one of these digests, newest first.

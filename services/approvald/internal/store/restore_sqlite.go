@@ -40,12 +40,13 @@ func ConfirmRestore(tx *ledger.Tx) (bool, error) {
 
 // Generated tokens that are newer than the hold were made from this machine's files, and are not in doubt.
 const selectUnconfirmed = `
-	SELECT 'token', name, role FROM tokens, revocation_log WHERE revoked_at_ms = 0 AND (NOT built_in OR created_at_ms < held_since_ms)
+	SELECT 'token', name, concat_ws(', ', role, nullif(owner, '')) FROM tokens, revocation_log WHERE revoked_at_ms = 0 AND (NOT built_in OR created_at_ms < held_since_ms)
 	UNION ALL SELECT 'device', substr(device_id, 1, 12),
 		concat_ws(', ', (SELECT reviewer FROM enrolments WHERE channel = '' AND id = device_id),
 			coalesce(nullif(label, ''), description ->> 'displayName', description ->> 'clientId'), group_concat(coalesce(nullif(t.scopes, ''), role), ' '))
 		FROM devices JOIN device_tokens t USING (device_id) WHERE revoked_at_ms = 0 GROUP BY device_id
 	UNION ALL SELECT 'reviewer', reviewer, channel || ' account ' || id FROM enrolments WHERE channel <> ''
+	UNION ALL SELECT 'reviewer', person, 'signs in as ' || address FROM provider_accounts
 	UNION ALL SELECT 'invite', invite_id, reviewer || iif(admin, ', as an admin', '') FROM invites WHERE redeemed_id = '' AND expires_at_ms > ?1
 	UNION ALL SELECT 'passkey', passkey_id, name || ', of ' || person FROM passkeys
 	UNION ALL SELECT 'passkey code', person, 'adds a passkey' FROM passkey_codes WHERE expires_at_ms > ?1

@@ -68,6 +68,25 @@ var revocationKinds = []RevocationKind{{
 	entry:  `'channel', OLD.channel, 'id', OLD.id`,
 	repeat: []string{`DELETE FROM enrolments WHERE channel = ?1 ->> 'channel' AND id = ?1 ->> 'id'`},
 }, {
+	name: "person_removed", table: "removed_people", event: "INSERT", already: `TRUE`,
+	entry: `'person', NEW.person, 'issuer', NEW.issuer, 'subject', NEW.subject, 'address', NEW.address, 'at', NEW.removed_at_ms, 'by', NEW.removed_by`,
+	repeat: []string{`INSERT OR IGNORE INTO removed_people (person, issuer, subject, address, removed_at_ms, removed_by)
+		VALUES (?1 ->> 'person', ?1 ->> 'issuer', ?1 ->> 'subject', ?1 ->> 'address', ?1 ->> 'at', ?1 ->> 'by')`},
+}, {
+	// This one takes nothing away. Without it, a removal that an admin has undone would come back with a restore.
+	name: "person_reinstated", table: "removed_people", event: "DELETE", Routine: true,
+	entry:  `'person', OLD.person, 'at', OLD.removed_at_ms`,
+	repeat: []string{`DELETE FROM removed_people WHERE person = ?1 ->> 'person' AND removed_at_ms = ?1 ->> 'at'`},
+}, {
+	name: "provider_account", table: "provider_accounts", event: "DELETE",
+	entry:  `'person', OLD.person, 'created', OLD.created_at_ms`,
+	repeat: []string{`DELETE FROM provider_accounts WHERE person = ?1 ->> 'person' AND created_at_ms = ?1 ->> 'created'`},
+}, {
+	name: "claimed_groups", table: "provider_accounts", event: "UPDATE OF claimed_groups", Routine: true,
+	when:   `OLD.claimed_groups NOT IN ('', NEW.claimed_groups)`,
+	entry:  `'person', OLD.person, 'signed_in', OLD.signed_in_at_ms`,
+	repeat: []string{`UPDATE provider_accounts SET claimed_groups = '' WHERE person = ?1 ->> 'person' AND signed_in_at_ms <= ?1 ->> 'signed_in'`},
+}, {
 	name: "invite", table: "invites", event: "DELETE", when: `OLD.redeemed_id = ''`,
 	entry:  `'id', OLD.invite_id`,
 	repeat: []string{`DELETE FROM invites WHERE invite_id = ?1 ->> 'id'`},

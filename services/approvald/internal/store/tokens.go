@@ -13,12 +13,17 @@ type Token struct {
 	Role                       pb.TokenRole
 	BuiltIn                    bool
 	Created, Revoked           timestamp.Millis
+	Owner                      string
+	Expires                    timestamp.Due
+	// SignedIn marks one that its owner got by signing in through the provider.
+	SignedIn bool
 }
 
 var tokenColumns = columnsOf(func(t *Token) []column {
 	return []column{
 		{"token_id", &t.ID}, {"digest", &t.Digest}, {"name", &t.Name}, {"role", word(&t.Role)}, {"agent_id", &t.AgentID},
 		{"channel", &t.Channel}, {"built_in", &t.BuiltIn}, {"created_at_ms", &t.Created}, {"revoked_at_ms", &t.Revoked},
+		{"owner", &t.Owner}, {"expires_at_ms", &t.Expires}, {"signed_in", &t.SignedIn},
 	}
 })
 
@@ -37,6 +42,11 @@ func Tokens(q ledger.Querier) ([]*Token, error) {
 // LiveTokens returns the tokens that have not been revoked.
 func LiveTokens(q ledger.Querier) ([]*Token, error) {
 	return tokenColumns.all(q, selectTokens+`WHERE revoked_at_ms = 0`)
+}
+
+// LiveTokensOf returns a person's tokens that have not been revoked.
+func LiveTokensOf(q ledger.Querier, owner string) ([]*Token, error) {
+	return tokenColumns.all(q, selectTokens+`WHERE owner = ?1 AND revoked_at_ms = 0 ORDER BY name`, owner)
 }
 
 // LiveTokenNamed returns the token of that name that has not been revoked, or nil.

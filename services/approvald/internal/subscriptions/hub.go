@@ -47,8 +47,8 @@ func (h *Hub) topicsOf(sub *subscriber) []string {
 		return []string{sessionTopic(sub.session)}
 	case caller.IsAdmin() || caller.Runtime:
 		return []string{seesEverything}
-	case caller.DeviceID != "":
-		return caller.ViewerKeys(h.names.ReviewerOf(access.Identity{ID: caller.DeviceID}))
+	case caller.HasInbox():
+		return caller.ViewerKeys(h.names)
 	default:
 		return []string{caller.Requester().Key()}
 	}
@@ -148,9 +148,10 @@ func (h *Hub) dropAll(affected func(*access.Caller) bool, reason error) {
 	}
 }
 
-// Resync ends the subscriptions of the affected devices, whose reviewer or routes have changed, so that they replay.
-func (h *Hub) Resync(affected func(deviceID string) bool) {
-	h.dropAll(func(c *access.Caller) bool { return c.DeviceID != "" && !c.IsAdmin() && affected(c.DeviceID) }, errViewChanged)
+// Resync ends the subscriptions of the affected devices and reviewer tokens, whose person, groups or routes have
+// changed, so that they replay.
+func (h *Hub) Resync(affected func(access.Identity) bool) {
+	h.dropAll(func(c *access.Caller) bool { return c.HasInbox() && !c.IsAdmin() && affected(c.Identity()) }, errViewChanged)
 }
 
 func (h *Hub) follows(sub *subscriber, r *approval.Record) bool {

@@ -74,7 +74,7 @@ func newSubscriber(caller *access.Caller, req *pb.SubscribeApprovalsRequest) (*s
 		return nil, fault.Invalid("kinds holds an unknown value")
 	case session != "" && caller.Role == access.Agent:
 		return nil, fault.New(fault.Forbidden, "an agent token follows its own requests, and no session", "Leave session_key out.")
-	case session != "" && !caller.IsAdmin() && (caller.DeviceID == "" || caller.Runtime):
+	case session != "" && !caller.IsAdmin() && (!caller.HasInbox() || caller.Runtime):
 		return nil, fault.New(fault.Forbidden, "following a session needs a paired device or an admin", "Connect with a device identity.")
 	}
 	kinds := slices.Compact(slices.Sorted(slices.Values(req.Kinds)))
