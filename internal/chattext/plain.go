@@ -1,5 +1,5 @@
 // Package chattext holds the words that people read in chats, in English and Chinese.
-// approvald words cards with it, and the worker runtime its replies.
+// approvald words cards and replies with it, and the worker runtime what it adds to a card that it has cut.
 package chattext
 
 import "strings"

@@ -5,7 +5,6 @@ var (
 	Recorded       = Phrase{"Recorded. %s", "已记录。%s"}
 	AlreadySettled = Phrase{"Already settled. %s", "该审批已有结果。%s"}
 	Unreachable    = Phrase{"approvald cannot be reached, so nothing was recorded. Try again shortly.", "无法连接 approvald，本次操作未被记录。请稍后重试。"}
-	NotRecorded    = Phrase{"Your answer was not confirmed, and the request is still waiting. Try again.", "你的答复未获确认，该请求仍在等待。请重试。"}
 	Unconfirmed    = Phrase{
 		"approvald did not confirm your answer, so it may or may not count. The outcome will be shown here.",
 		"approvald 未确认你的答复，无法确定是否生效。最终结果会在此显示。",

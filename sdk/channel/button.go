@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/approvald/approvald/internal/chatcard"
 	"github.com/approvald/approvald/internal/chattext"
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
 )
@@ -49,6 +50,20 @@ const (
 	ActionCallback Action = "callback"
 )
 
+// Choice is what an Allow always button stands for, where it is more than the plain answer.
+type Choice string
+
+const (
+	// ChoiceMenu settles nothing: it has the other choices posted, with the words for each.
+	ChoiceMenu Choice = chatcard.Menu
+	// ChoiceSession stores the suggested grants for the session that asked.
+	ChoiceSession Choice = chatcard.Session
+	// ChoiceProject stores the suggested grants for every session in the project.
+	ChoiceProject Choice = chatcard.Project
+	// ChoiceExact stores a grant for exactly the request.
+	ChoiceExact Choice = chatcard.Exact
+)
+
 func (b Button) decides() bool { return b.Action == ActionApproval }
 
 func (b Button) allows() bool {
@@ -80,8 +95,8 @@ func (c Card) WithButton(input ButtonInput) (Card, error) {
 		button.Action = &approvaldv1.CardButton_Url{Url: input.URL}
 	case input.WebApp.URL != "":
 		button.Action = &approvaldv1.CardButton_WebApp{WebApp: input.WebApp.URL}
-	case isAnswer(input.Value):
-		own := slices.IndexFunc(c.Buttons, func(b Button) bool { return b.decides() && b.Command == input.Value })
+	case c.format.IsAnswer(input.Value):
+		own := slices.IndexFunc(c.Buttons, func(b Button) bool { return b.decides() && b.Command == c.format.Spell(input.Value) })
 		if own < 0 {
 			return c, fmt.Errorf("button %q: %q is not an answer that this card offers", input.Label, input.Value)
 		}
@@ -89,11 +104,11 @@ func (c Card) WithButton(input ButtonInput) (Card, error) {
 		c.Buttons[own].Label, c.Buttons[own].ShortLabel = button.GetLabel(), button.GetShortLabel()
 		return c, nil
 	case strings.HasPrefix(input.Value, "/"):
-		button.Action = &approvaldv1.CardButton_Command{Command: input.Value}
+		button.Action, button.Data = &approvaldv1.CardButton_Command{Command: c.format.Spell(input.Value)}, chatcard.CommandPrefix+input.Value
 	default:
 		button.Action = &approvaldv1.CardButton_Callback{Callback: input.Value}
 	}
-	converted, err := c.newButton(button, "")
+	converted, err := c.newButton(button)
 	if err != nil {
 		return c, fmt.Errorf("button %q: %w", input.Label, err)
 	}
@@ -101,20 +116,14 @@ func (c Card) WithButton(input ButtonInput) (Card, error) {
 	return c, nil
 }
 
-func (c Card) newButton(from *approvaldv1.CardButton, ref string) (Button, error) {
-	button := Button{Label: from.GetLabel(), ShortLabel: from.GetShortLabel()}
+func (c Card) newButton(from *approvaldv1.CardButton) (Button, error) {
+	button := Button{
+		Label: from.GetLabel(), ShortLabel: from.GetShortLabel(), Data: from.GetData(), Marker: from.GetMarker(), Choice: Choice(from.GetGrantChoice()),
+	}
 	switch action := from.GetAction().(type) {
 	case *approvaldv1.CardButton_Approval:
 		button.Action, button.Decision = ActionApproval, action.Approval.GetDecision()
 		button.Command = action.Approval.GetTypedCommand()
-		pressed := callback{
-			kind: action.Approval.GetKind(), decision: button.Decision,
-			stamp: stampOf(c.Approval), target: action.Approval.GetId(),
-		}
-		if !c.fitsCallback(pressed.encode()) {
-			pressed.target = ref
-		}
-		button.Data = pressed.encode()
 	case *approvaldv1.CardButton_Url:
 		button.Action, button.URL = ActionURL, action.Url
 		return button, checkLink(button.URL)
@@ -122,24 +131,19 @@ func (c Card) newButton(from *approvaldv1.CardButton, ref string) (Button, error
 		button.Action, button.URL = ActionWebApp, action.WebApp
 		return button, checkLink(button.URL)
 	case *approvaldv1.CardButton_Command:
-		button.Action, button.Command, button.Data = ActionCommand, action.Command, commandPrefix+action.Command
+		button.Action, button.Command = ActionCommand, action.Command
 	case *approvaldv1.CardButton_Callback:
-		reserved := []string{approvalPrefix, commandPrefix, choicePrefix, answerPrefix}
-		if slices.ContainsFunc(reserved, func(prefix string) bool { return strings.HasPrefix(action.Callback, prefix) }) {
-			return Button{}, fmt.Errorf("callback data may not begin with any of %q", reserved)
+		if chatcard.IsReserved(action.Callback) {
+			return Button{}, fmt.Errorf("callback data may not begin with %q, as approvald's own does", action.Callback[:3])
 		}
 		button.Action, button.Data = ActionCallback, action.Callback
 	default:
 		return Button{}, errors.New("unknown action")
 	}
-	if !c.fitsCallback(button.Data) {
-		return Button{}, fmt.Errorf("its data is longer than the platform's %d bytes", c.callbackBytes)
+	if !c.format.Fits(button.Data) {
+		return Button{}, fmt.Errorf("its data is longer than the platform's %d bytes", c.format.Traits.GetCallbackBytes())
 	}
 	return button, nil
-}
-
-func (c Card) fitsCallback(data string) bool {
-	return c.callbackBytes == 0 || len(data) <= c.callbackBytes
 }
 
 func checkLink(link string) error {

@@ -6,7 +6,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/approvald/approvald/internal/chatcard"
 	"github.com/approvald/approvald/internal/chattext"
+	"github.com/approvald/approvald/internal/words"
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
 )
 
@@ -23,9 +25,8 @@ type Card struct {
 	// Approval is what the card is about, or nil in a notice and in a reply to a command. Do not change it.
 	Approval *approvaldv1.Approval
 
-	language      Language
-	callbackBytes int
-	partial       bool
+	format  chatcard.Format
+	partial bool
 }
 
 // Part is a line or a paragraph: "Label: text", or the text alone.
@@ -80,10 +81,12 @@ func (c Card) Partial() Card {
 		return c.with(Part{Text: c.say(chattext.Shortened), Style: Prose})
 	}
 	c.Buttons = slices.DeleteFunc(slices.Clone(c.Buttons), Button.allows)
-	c.Parts = slices.DeleteFunc(slices.Clone(c.Parts), c.explainsAlways)
-	c.Parts = slices.DeleteFunc(c.Parts, c.explainsAnswering)
+	c.Parts = slices.DeleteFunc(slices.Clone(c.Parts), func(p Part) bool { return c.format.ExplainsAllow(p.Label) })
 	return c.with(Part{Text: c.say(chattext.Incomplete), Style: Prose})
 }
+
+// NeedsAnswer reports whether the card is about a question that has choices or takes text.
+func (c Card) NeedsAnswer() bool { return words.NeedsAnswer(c.Approval.GetPresentation()) }
 
 // IsPartial reports whether the card has lost some of its request, and with that its Allow.
 func (c Card) IsPartial() bool { return c.partial }
@@ -156,10 +159,6 @@ func (c Card) isID(part Part) bool {
 	return part.Label == c.say(chattext.ID) && part.Text == c.Approval.GetId()
 }
 
-func (c Card) explainsAlways(part Part) bool {
-	return part.Style == Prose && part.Label == c.say(chattext.AllowAlways)
-}
-
 func (c Card) timeOf(label string) time.Time {
 	switch label {
 	case c.say(chattext.Expires):
@@ -175,12 +174,15 @@ func (c Card) with(part Part) Card {
 	return c
 }
 
-func (c Card) say(phrase chattext.Phrase) string { return phrase.In(string(c.language)) }
+func (c Card) say(phrase chattext.Phrase) string { return c.format.Say(phrase) }
 
-// NewCard turns a card of the API into the one that the worker's Channel would be given.
-// The runtime does this itself; it is exported for tests of a channel's rendering.
-func (w Worker) NewCard(from *approvaldv1.Card) Card {
-	card := Card{Title: from.GetTitle(), Approval: from.GetApproval(), language: w.Language, callbackBytes: w.CallbackBytes}
+// NewCard turns a plain card of the API, as GetCard returns it, into the one that the worker's Channel would be given.
+// It is for tests of a channel's rendering.
+func (w Worker) NewCard(from *approvaldv1.Card) Card { return w.cardOf(w.format().Fit(from)) }
+
+// cardOf converts a card that approvald has fitted to this worker.
+func (w Worker) cardOf(from *approvaldv1.Card) Card {
+	card := Card{Title: from.GetTitle(), Approval: from.GetApproval(), format: w.format()}
 	for _, part := range from.GetParts() {
 		style := Style(part.GetStyle())
 		if style != Prose && style != Literal {
@@ -189,22 +191,10 @@ func (w Worker) NewCard(from *approvaldv1.Card) Card {
 		card.Parts = append(card.Parts, Part{Label: part.GetLabel(), Text: part.GetText(), Style: style, Time: card.timeOf(part.GetLabel())})
 	}
 	for _, button := range from.GetButtons() {
-		if converted, err := card.newButton(button, from.GetResolutionRef()); err == nil {
+		if converted, err := card.newButton(button); err == nil {
 			card.Buttons = append(card.Buttons, converted)
 		}
 	}
-	if w.GrantChoices {
-		card = card.withMenu(from.GetResolutionRef())
-	}
-	asks := slices.ContainsFunc(card.Buttons, Button.decides)
-	card.partial = asks && chattext.ShowsOnlyStart(card.Approval.GetPresentation())
-	switch {
-	case asks && card.NeedsAnswer():
-		if !card.partial {
-			card = card.withAnswers(from.GetResolutionRef(), w.Replies)
-		}
-	case asks && w.Replies:
-		card = card.with(Part{Text: card.say(chattext.ReplyToDeny), Style: Prose})
-	}
+	card.partial = slices.ContainsFunc(card.Buttons, Button.decides) && chattext.ShowsOnlyStart(card.Approval.GetPresentation())
 	return card
 }

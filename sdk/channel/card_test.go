@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/approvald/approvald/internal/chatcard"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 )
 
@@ -97,21 +98,21 @@ func TestAButtonCarriesTheExactIDOrTheWholeRef(t *testing.T) {
 		require.Len(t, card.Buttons, 4)
 		data := card.Buttons[1].Data
 		require.LessOrEqual(t, len(data), 64)
-		pressed, ok := decodeCallback(data)
+		pressed, ok := chatcard.ReadDecision(data)
 		require.True(t, ok)
-		assert.True(t, pressed.belongsTo(card.Approval))
-		assert.Equal(t, pb.Decision_DECISION_ALLOW_ALWAYS, pressed.decision)
+		assert.True(t, pressed.Is(card.Approval))
+		assert.Equal(t, pb.Decision_DECISION_ALLOW_ALWAYS, pressed.Decision)
 		if len(id) <= 48 {
-			assert.Equal(t, id, pressed.target)
+			assert.Equal(t, id, pressed.Target)
 		} else {
-			assert.Equal(t, someRef, pressed.target)
+			assert.Equal(t, someRef, pressed.Target)
 		}
 	}
 }
 
 func TestOnlyDataThatTheRuntimeWritesIsACallback(t *testing.T) {
 	for _, data := range []string{"", "a1:", "a1:1:1:s:", "a2:1:1:s:id", "a1::1:s:id", "a1:01:1:s:id", "a1:1:+1:s:id", "a1:1:x:s:id", "a1:1:4294967297:s:id"} {
-		_, ok := decodeCallback(data)
+		_, ok := chatcard.ReadDecision(data)
 		assert.False(t, ok, data)
 	}
 }

@@ -1,7 +1,8 @@
 // Package channel runs a worker that brings approvals to a chat platform.
 //
 // A worker implements [Channel] and calls [Main]. The package does the rest: settings, the connection to
-// approvald, leases and standby, retries, typed commands, invite codes, wording, logs, health and metrics.
+// approvald, leases and standby, retries, logs, health and metrics. approvald words the cards, and understands
+// the commands.
 // Package channeltest holds the tests that every channel should pass.
 package channel
 
@@ -100,6 +101,10 @@ type Press struct {
 	// Card is the message that was pressed, as Post would have reported it, or zero if the platform does not say.
 	// It lets a card be finalized even if a worker died between sending and reporting it.
 	Card Receipt
+	// Note is what the person typed into a form that the button opened. It becomes the note of the button's decision.
+	Note string
+	// Answer is like Note, but answers the question whose Deny button Data is from. Nothing is denied then.
+	Answer string
 	// AnswerInChat also posts the answer to the chat, for platforms that cannot show it to the person who pressed.
 	// Nothing is posted for [Recorded], since the outcome follows anyway.
 	AnswerInChat bool
@@ -113,6 +118,7 @@ type Message struct {
 	// SenderID is as in [Press].
 	SenderID string
 	// Text is what was written, less any mention of this bot: "/id", not "/id@a_bot".
+	// A command may begin with a slash or with [Worker.CommandPrefix].
 	Text string
 	// Time is when it was written, by the platform's account. Without it, /deny and a typed choice need an id or a quoted card.
 	Time time.Time
@@ -132,8 +138,6 @@ type Answer struct {
 	Result Result
 	// Text is for the person: plain text of at most 200 characters, in the worker's language.
 	Text string
-
-	foreign bool
 }
 
 // Result is what a press came to.

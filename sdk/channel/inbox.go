@@ -2,187 +2,141 @@ package channel
 
 import (
 	"context"
-	"errors"
-	"slices"
 	"strings"
 	"time"
 
+	"github.com/google/uuid"
 	"go.uber.org/zap"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/peer"
+	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/approvald/approvald/internal/chattext"
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/sdk"
 )
 
+// An event gets two attempts, since the second learns what became of the first.
 const (
-	inboxTimeout = 10 * time.Second
-	// resolveTimeout leaves time within inboxTimeout to read the approval back.
-	resolveTimeout = 5 * time.Second
-	maxAnswerText  = 200
+	eventAttempts  = 2
+	attemptTimeout = 5 * time.Second
 )
 
-// inbox turns what people do into calls to approvald.
+// inbox passes what people do to approvald, and posts its replies.
 type inbox struct{ *runtime }
 
 func (in inbox) Press(ctx context.Context, press Press) Answer {
-	if command, ok := strings.CutPrefix(press.Data, commandPrefix); ok && strings.HasPrefix(command, "/") && !isAnswer(command) {
-		in.Message(ctx, Message{Chat: press.Chat, SenderID: press.SenderID, Text: command, Event: press.Event})
-		return in.answer(Handled, chattext.CommandRun)
+	resp, excuse := pass(ctx, in, in.conversations.HandlePress, &approvaldv1.HandlePressRequest{
+		Event: in.event(press.SenderID, press.Chat), Data: validText(press.Data), Receipt: press.Card.proto(), AnswerInChat: press.AnswerInChat,
+		Note: validText(press.Note), Answer: validText(press.Answer),
+	})
+	answer := Answer{Result: resultOf(resp.GetResult()), Text: resp.GetText()}
+	if excuse != "" {
+		answer.Text = excuse
+		if press.AnswerInChat {
+			in.excuse(press.Chat, press.Event, excuse)
+		}
 	}
-	ctx, cancel := context.WithTimeout(ctx, inboxTimeout)
-	defer cancel()
-	answer := in.press(ctx, press)
 	in.metrics.countAnswer("button", answer.Result)
 	in.log.Info("button pressed", zap.String("sender", press.SenderID), zap.Stringer("result", answer.Result))
-	// The outcome, or the choice of a grant, follows in the chat anyway.
-	if press.AnswerInChat && answer.Result != Recorded && answer != in.answer(Handled, chattext.ChooseBelow) {
-		in.reply(press.Chat, press.Event, answer.part())
-	}
-	answer.Text = chattext.Cut(answer.Text, maxAnswerText)
+	in.post(resp.GetReplies(), press.SenderID, press.Chat, press.Event)
 	return answer
 }
 
-func (in inbox) press(ctx context.Context, press Press) Answer {
-	if picked, ok := decodePick(press.Data); ok {
-		return in.pressChoice(ctx, press, picked)
+func (in inbox) Message(ctx context.Context, message Message) {
+	req := &approvaldv1.HandleMessageRequest{
+		Event: in.event(message.SenderID, message.Chat), Text: validText(message.Text),
+		RepliesTo: validText(message.RepliesTo), RepliesToData: validText(message.RepliesToData),
 	}
-	if pressed, ok := decodeAnswer(press.Data); ok {
-		return in.pressAnswer(ctx, press, pressed)
+	if !message.Time.IsZero() {
+		req.WriteTime = timestamppb.New(message.Time)
 	}
-	pressed, ok := decodeCallback(press.Data)
-	if !ok {
-		return in.answer(Invalid, chattext.InvalidButton)
+	resp, excuse := pass(ctx, in, in.conversations.HandleMessage, req)
+	if excuse != "" {
+		in.excuse(message.Chat, message.Event, excuse)
 	}
-	found, err := in.findPressed(ctx, press, pressed.target)
-	if err != nil {
-		return in.explain(err, press.SenderID, chattext.InvalidButton)
+	if excuse != "" || resp.GetResult() != approvaldv1.ChatResult_CHAT_RESULT_UNSPECIFIED {
+		via, result := "command", resultOf(resp.GetResult())
+		if resp.GetPlainWords() {
+			via = "reply"
+		}
+		in.metrics.countAnswer(via, result)
+		in.log.Info("answer typed", zap.String("sender", message.SenderID), zap.Stringer("result", result))
 	}
-	approval := found.GetCard().GetApproval()
-	if !pressed.belongsTo(approval) || !offers(approval, pressed.decision) {
-		return in.answer(Invalid, chattext.InvalidButton)
-	}
-	in.adoptPressed(ctx, press, found)
-	return in.resolve(ctx, press.SenderID, found, pressed.decision, "")
+	in.post(resp.GetReplies(), message.SenderID, message.Chat, message.Event)
 }
 
-func (in inbox) findPressed(ctx context.Context, press Press, target string) (*approvaldv1.GetCardResponse, error) {
-	return in.find(ctx, press.SenderID, &approvaldv1.GetCardRequest{Id: target, MessageKey: press.Card.MessageKey})
-}
-
-func (in inbox) adoptPressed(ctx context.Context, press Press, found *approvaldv1.GetCardResponse) {
-	if press.Card.MessageKey != "" && !found.GetTracked() {
-		in.adopt(ctx, press.SenderID, found.GetCard().GetApproval(), press.Chat, press.Card)
+func (in inbox) event(senderID string, chat Chat) *approvaldv1.ChatEvent {
+	return &approvaldv1.ChatEvent{
+		Id: uuid.NewString(), SenderId: senderID, Chat: chat.proto(), Language: string(in.worker.Language), Traits: in.worker.format().Traits,
 	}
 }
 
-func (in inbox) find(ctx context.Context, senderID string, req *approvaldv1.GetCardRequest) (*approvaldv1.GetCardResponse, error) {
-	req.Sender, req.Language = sender(senderID), string(in.worker.Language)
-	return in.service.GetCard(ctx, req)
-}
-
-// resolve sends a decision, unless the record rules it out.
-func (in inbox) resolve(ctx context.Context, senderID string, found *approvaldv1.GetCardResponse, decision approvaldv1.Decision, note string) Answer {
-	if refusal, refused := in.refuse(found, decision); refused {
-		return refusal
+// pass returns approvald's response, or else what to tell the person. It says that nothing was recorded only
+// if no attempt left this process.
+func pass[Req, Resp any](ctx context.Context, in inbox, call func(context.Context, Req, ...grpc.CallOption) (*Resp, error), req Req) (*Resp, string) {
+	excuse := chattext.Unreachable
+	for range eventAttempts {
+		var reached peer.Peer
+		attempt, cancel := context.WithTimeout(ctx, attemptTimeout)
+		resp, err := call(attempt, req, grpc.Peer(&reached))
+		cancel()
+		if err == nil {
+			return resp, ""
+		}
+		in.log.Warn("approvald did not take a call", zap.String("error", sdk.Message(err)))
+		if reached.Addr != nil {
+			excuse = chattext.Unconfirmed
+		}
 	}
-	return in.send(ctx, senderID, found.GetCard().GetApproval(), &approvaldv1.ResolveApprovalRequest{Decision: decision, Note: note})
+	return nil, in.worker.format().Say(excuse)
 }
 
-// refuse checks a decision against the record, because approvald denies a request over a malformed answer.
-func (in inbox) refuse(found *approvaldv1.GetCardResponse, decision approvaldv1.Decision) (Answer, bool) {
-	switch approval := found.GetCard().GetApproval(); {
-	case approval.GetStatus() != approvaldv1.Status_STATUS_PENDING:
-		return in.answer(AlreadySettled, chattext.AlreadySettled, found.GetCard().GetSummary()), true
-	case !offers(approval, decision):
-		return in.answer(Invalid, chattext.NotOffered), true
-	case found.GetPartial() && decision != approvaldv1.Decision_DECISION_DENY:
-		return in.answer(Invalid, chattext.Unread), true
+// resultOf relies on the two enums having the same order.
+func resultOf(result approvaldv1.ChatResult) Result {
+	return min(Result(result), Handled)
+}
+
+func (in inbox) excuse(chat Chat, event any, text string) {
+	card := in.worker.cardOf(nil)
+	card.Parts = []Part{{Text: text, Style: Prose}}
+	in.replyWith(chat, event, card, nil)
+}
+
+// post queues the replies to an event. Only one in the event's own chat answers it.
+func (in inbox) post(replies []*approvaldv1.ChatReply, senderID string, from Chat, event any) {
+	for _, reply := range replies {
+		chat := Chat{ID: reply.GetChat().GetId(), Shared: reply.GetChat().GetShared()}
+		var answers any
+		if chat == from {
+			answers = event
+		}
+		in.replyWith(chat, answers, in.worker.cardOf(reply.GetCard()), func(sent Receipt) {
+			if reply.GetAdopt() && sent.MessageKey != "" {
+				in.adopt(senderID, reply, sent)
+			}
+		})
 	}
-	return Answer{}, false
 }
 
-// send takes the id and the kind from the record, and words what the ledger then holds.
-func (in inbox) send(ctx context.Context, senderID string, approval *approvaldv1.Approval, req *approvaldv1.ResolveApprovalRequest) Answer {
-	req.Id, req.Kind, req.Sender = approval.GetId(), approval.GetKind(), sender(senderID)
-	callCtx, cancel := context.WithTimeout(ctx, resolveTimeout)
+// adopt has approvald finalize a reply along with the request's cards, however it is settled.
+func (in inbox) adopt(senderID string, reply *approvaldv1.ChatReply, sent Receipt) {
+	ctx, cancel := context.WithTimeout(in.working, callTimeout)
 	defer cancel()
-	resp, err := in.client.Resolve(callCtx, req)
-	if unclear, ok := errors.AsType[*sdk.UnconfirmedError](err); ok {
-		in.log.Warn("an answer was not confirmed", zap.String("approval", approval.GetId()), zap.Error(unclear.Err))
-		return in.readBack(ctx, senderID, approval)
-	}
+	id := reply.GetCard().GetApproval().GetId()
+	_, err := in.service.AdoptCard(ctx, &approvaldv1.AdoptCardRequest{
+		Sender: &approvaldv1.ChatSender{SenderId: senderID}, ApprovalId: id, Chat: reply.GetChat(), Receipt: sent.proto(),
+	})
 	if err != nil {
-		return in.explain(err, senderID, chattext.NotFound)
+		in.log.Warn("could not record a card", zap.String("approval", id), zap.Error(err))
 	}
-	summary := chattext.Summary(resp.GetApproval(), string(in.worker.Language))
-	if resp.GetApplied() {
-		if chattext.NoteIgnored(resp.GetApproval()) {
-			summary += "\n" + chattext.NoteNotPassedOn.In(string(in.worker.Language))
-		}
-		if resp.GetNoteMasked() {
-			summary += "\n" + chattext.NoteMasked.In(string(in.worker.Language))
-		}
-		return in.answer(Recorded, chattext.Recorded, summary)
-	}
-	return in.answer(AlreadySettled, chattext.AlreadySettled, summary)
 }
-
-// readBack has time of its own, for the case that the resolve used up all of its.
-func (in inbox) readBack(ctx context.Context, senderID string, approval *approvaldv1.Approval) Answer {
-	found, err := in.find(ctx, senderID, &approvaldv1.GetCardRequest{Id: approval.GetId()})
-	switch {
-	case err != nil:
-		return in.answer(Unconfirmed, chattext.Unconfirmed)
-	case found.GetCard().GetApproval().GetStatus() == approvaldv1.Status_STATUS_PENDING:
-		return in.answer(Unconfirmed, chattext.NotRecorded)
-	}
-	return in.answer(AlreadySettled, chattext.AlreadySettled, found.GetCard().GetSummary())
-}
-
-// explain words the error of a call that changed nothing.
-func (in inbox) explain(err error, senderID string, notFound chattext.Phrase) Answer {
-	switch sdk.Reason(err) {
-	case approvaldv1.ErrorReason_ERROR_REASON_NOT_A_REVIEWER:
-		return in.answer(Forbidden, chattext.NotAReviewer, senderID)
-	case approvaldv1.ErrorReason_ERROR_REASON_NOT_FOUND, approvaldv1.ErrorReason_ERROR_REASON_INVALID_ID:
-		return in.answer(Invalid, notFound)
-	case approvaldv1.ErrorReason_ERROR_REASON_AMBIGUOUS_ID:
-		return in.answer(Invalid, chattext.Ambiguous)
-	case approvaldv1.ErrorReason_ERROR_REASON_INVALID_INVITE:
-		return in.answer(Invalid, chattext.InvalidInvite)
-	case approvaldv1.ErrorReason_ERROR_REASON_LIMIT_REACHED:
-		return in.answer(Invalid, chattext.TooFast)
-	case approvaldv1.ErrorReason_ERROR_REASON_INVALID_REQUEST, approvaldv1.ErrorReason_ERROR_REASON_TOO_LARGE,
-		approvaldv1.ErrorReason_ERROR_REASON_NOT_OFFERED:
-		return in.answer(Invalid, chattext.Refused, sdk.Message(err))
-	}
-	in.log.Warn("approvald did not take a call", zap.String("error", sdk.Message(err)))
-	return in.answer(Unconfirmed, chattext.Unreachable)
-}
-
-func (in inbox) answer(result Result, phrase chattext.Phrase, values ...any) Answer {
-	return Answer{Result: result, Text: phrase.Fill(string(in.worker.Language), values...), foreign: len(values) > 0}
-}
-
-// part keeps a name or an id inside the answer from becoming markup.
-func (a Answer) part() Part {
-	if a.foreign {
-		return Part{Text: a.Text, Style: Literal}
-	}
-	return Part{Text: a.Text, Style: Prose}
-}
-
-func offers(approval *approvaldv1.Approval, decision approvaldv1.Decision) bool {
-	return slices.Contains(approval.GetPresentation().GetDecisions(), decision)
-}
-
-func sender(id string) *approvaldv1.ChatSender { return &approvaldv1.ChatSender{SenderId: id} }
 
 func (c Chat) proto() *approvaldv1.Chat { return &approvaldv1.Chat{Id: c.ID, Shared: c.Shared} }
 
 func (r Receipt) proto() *approvaldv1.Receipt {
-	// A report that cannot be encoded would be tried for ever.
-	return &approvaldv1.Receipt{
-		Locator: strings.ToValidUTF8(string(r.Locator), "?"), MessageKey: strings.ToValidUTF8(r.MessageKey, "?"), Partial: r.Partial,
-	}
+	return &approvaldv1.Receipt{Locator: validText(string(r.Locator)), MessageKey: validText(r.MessageKey), Partial: r.Partial}
 }
+
+// validText keeps a call from failing to encode, which for a report would be tried for ever.
+func validText(text string) string { return strings.ToValidUTF8(text, "?") }

@@ -22,7 +22,7 @@ import (
 
 const exitUsage = 64
 
-const usage = `Usage: %[1]s [serve | health | version]
+const usage = `Usage: %[1]s [serve | health | describe | check | version]
 
 Brings approvald's requests to %[2]s. Settings come from the environment,
 and each secret NAME can also come from the file that NAME_FILE points to.
@@ -40,11 +40,12 @@ and each secret NAME can also come from the file that NAME_FILE points to.
 `
 
 // Main is the whole of a worker's main function, and does not return. Without arguments it serves until SIGINT or
-// SIGTERM. "health" asks a running worker whether it is ready, and "version" and "--help" print what they say.
+// SIGTERM. "health" asks a running worker whether it is ready. "describe" prints the worker's settings and "check"
+// tries them, both for `approvalctl setup`. "version" and "--help" print what they say.
 // The exit status is 78 for a [Misconfigured] error, 64 for wrong arguments and 1 for anything else that fails.
 func Main(worker Worker) {
 	program := filepath.Base(os.Args[0])
-	help := fmt.Sprintf(usage, program, worker.Platform, strings.Trim(worker.Usage, "\n"), cmp.Or(worker.Language, English))
+	help := fmt.Sprintf(usage, program, worker.Platform, worker.settingsHelp(), cmp.Or(worker.Language, English))
 	var err error
 	switch strings.Join(os.Args[1:], " ") {
 	case "", "serve":
@@ -56,6 +57,10 @@ func Main(worker Worker) {
 		if role, err = checkHealth(readRuntimeSettings(worker).healthAddr); err == nil {
 			fmt.Println(role)
 		}
+	case "describe":
+		err = worker.describe()
+	case "check":
+		err = worker.check()
 	case "version", "--version":
 		fmt.Println(program, version.String())
 	case "help", "--help", "-h":
@@ -85,8 +90,8 @@ func Run(ctx context.Context, worker Worker) error {
 }
 
 func run(ctx context.Context, worker Worker, env *Env) (err error) {
-	if worker.CallbackBytes != 0 && worker.CallbackBytes < minCallbackBytes {
-		return fmt.Errorf("a button needs room for %d bytes, but the worker's CallbackBytes is %d", minCallbackBytes, worker.CallbackBytes)
+	if err := worker.format().Check(); err != nil {
+		return err
 	}
 	chosen := readRuntimeSettings(worker)
 	// Operators write locales too, such as zh-CN and en_US.UTF-8.

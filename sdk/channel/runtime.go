@@ -2,7 +2,6 @@ package channel
 
 import (
 	"context"
-	"crypto/rand"
 	"fmt"
 	"io"
 	"os"
@@ -43,8 +42,8 @@ type runtime struct {
 	id      string
 	channel Channel
 	state   state
-	// choiceKey is secret, unlike id. See codeOf.
-	choiceKey string
+
+	conversations approvaldv1.ConversationServiceClient
 
 	// working outlasts the order to stop by up to drainTimeout.
 	working context.Context
@@ -53,13 +52,11 @@ type runtime struct {
 	lanes   Lanes
 	held    heldTasks
 	replies atomic.Int64
-
-	selections selections
 }
 
 func newRuntime(worker Worker, env *Env, client *sdk.Client) *runtime {
 	r := &runtime{
-		worker: worker, env: env, log: env.Log, client: client, choiceKey: rand.Text(),
+		worker: worker, env: env, log: env.Log, client: client, conversations: approvaldv1.NewConversationServiceClient(client.Conn()),
 		service: approvaldv1.NewChannelServiceClient(client.Conn()), id: uuid.NewString(),
 	}
 	r.metrics = newMetrics(env.Metrics, &r.state)
@@ -240,7 +237,7 @@ func (r *runtime) openStream(ctx context.Context, cancel func()) (approvaldv1.Ch
 	host, _ := os.Hostname() // only a label
 	now := r.state.snapshot()
 	stream, err := r.service.AttachWorker(ctx, &approvaldv1.AttachWorkerRequest{
-		Problem: now.problem, Starting: now.opening,
+		Problem: now.problem, Starting: now.opening, Traits: r.worker.format().Traits,
 		WorkerId: r.id, Platform: r.worker.Platform, Language: string(r.worker.Language), HeldDeliveryIds: r.held.deliveryIDs(),
 		Description: chattext.Cut(fmt.Sprintf("%s %s on %s", filepath.Base(os.Args[0]), version.String(), host), 128),
 	})

@@ -104,7 +104,7 @@ func (r *runtime) perform(task *approvaldv1.Task) *approvaldv1.ReportTaskRequest
 	report := &approvaldv1.ReportTaskRequest{WorkerId: r.id, DeliveryId: task.GetDeliveryId(), Step: task.GetStep()}
 	step := words.Of(task.GetStep())
 	chat := Chat{ID: task.GetChat().GetId(), Shared: task.GetChat().GetShared()}
-	card := r.worker.NewCard(task.GetCard())
+	card := r.worker.cardOf(task.GetCard())
 	earlier := Receipt{MessageKey: task.GetReceipt().GetMessageKey(), Partial: task.GetReceipt().GetPartial()}
 	if locator := task.GetReceipt().GetLocator(); locator != "" {
 		earlier.Locator = json.RawMessage(locator)
@@ -191,13 +191,6 @@ func (r *runtime) tryReport(task *approvaldv1.Task, report *approvaldv1.ReportTa
 	}
 	r.held.release(task)
 	return true
-}
-
-// reply queues a message of the worker's own.
-func (r *runtime) reply(chat Chat, event any, parts ...Part) {
-	card := r.worker.NewCard(nil)
-	card.Parts = parts
-	r.replyWith(chat, event, card, nil)
 }
 
 // replyWith queues a card as a reply. sent, unless nil, is told where it went.

@@ -9,15 +9,28 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"go.uber.org/zap"
 
+	"github.com/approvald/approvald/internal/chatcard"
 	"github.com/approvald/approvald/internal/settings"
+	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
 )
 
 // Worker describes a worker program.
 type Worker struct {
 	// Platform is the first part of the channel's name, such as "telegram".
 	Platform string
-	// Usage lists the platform's own settings for --help, one a line: two spaces, the name, and what it is.
+	// Title is the platform's name for people, such as "Telegram". It defaults to Platform.
+	Title string
+	// Settings are the platform's own. With them, `approvalctl setup` can set the worker up.
+	Settings []Setting
+	// Instructions say how to make a bot and where to find its credentials. setup shows them before it asks.
+	Instructions string
+	// HealthPort is the port that the deployment files suggest for the worker's health and metrics.
+	HealthPort int
+	// Usage is added to --help after Settings, one setting a line: two spaces, the name, and what it is.
 	Usage string
+	// CommandPrefix replaces the slash of a command, where the platform keeps that for itself: "!" gives "!pending",
+	// and "/approvald " gives "/approvald pending". Cards and help then spell commands that way.
+	CommandPrefix string
 	// Language is used unless APPROVALD_CHANNEL_LANGUAGE says otherwise. It defaults to English.
 	Language Language
 	// CallbackBytes is the most that the platform lets a button carry: at least 60, or 0 for no limit.
@@ -32,7 +45,14 @@ type Worker struct {
 	// worker may be a standby. It is retried with back-off unless its error is [Misconfigured], and meanwhile
 	// the worker is running but reports the error as its problem.
 	// Its context lasts as long as the worker. If the channel is an io.Closer, it is closed at the end.
+	// The "check" command calls it once, without approvald.
 	Open func(ctx context.Context, env *Env) (Channel, error)
+}
+
+func (w Worker) format() chatcard.Format {
+	return chatcard.Format{Language: string(w.Language), Traits: &approvaldv1.WorkerTraits{
+		CallbackBytes: int32(w.CallbackBytes), Replies: w.Replies, GrantChoices: w.GrantChoices, CommandPrefix: w.CommandPrefix,
+	}}
 }
 
 // Language is the language of cards and replies.

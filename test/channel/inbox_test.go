@@ -3,6 +3,7 @@ package channel_test
 import (
 	"context"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -112,19 +113,23 @@ func TestChineseCoversCardsAndAnswers(t *testing.T) {
 	assert.Contains(t, r.inbox.Press(t.Context(), channel.Press{Chat: ana, SenderID: "a1", Data: card.Buttons[2].Data}).Text, "已记录。⛔ 已拒绝，审批人 ana")
 }
 
-func TestAnUnclearResolveIsReadBackAndNeverGuessed(t *testing.T) {
+func TestAnUnclearCallIsRepeatedAndNeverGuessed(t *testing.T) {
 	for name, c := range map[string]struct {
 		arrives bool
+		losses  int32
 		result  channel.Result
 		text    string
+		status  pb.Status
 	}{
-		"the reply is lost":   {true, channel.AlreadySettled, "Allowed once by ana"},
-		"the request is lost": {false, channel.Unconfirmed, "still waiting"},
+		"the reply is lost":   {true, 1, channel.Recorded, "Allowed once by ana", pb.Status_STATUS_ALLOWED},
+		"the request is lost": {false, 1, channel.Recorded, "Allowed once by ana", pb.Status_STATUS_ALLOWED},
+		"every reply is lost": {true, 9, channel.Unconfirmed, "may or may not count", pb.Status_STATUS_ALLOWED},
 	} {
 		t.Run(name, func(t *testing.T) {
+			var calls atomic.Int32
 			r := newRig(t, channel.English,
 				func(ctx context.Context, method string, req, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, opts ...grpc.CallOption) error {
-					if method != pb.ApprovalService_ResolveApproval_FullMethodName {
+					if method != pb.ConversationService_HandlePress_FullMethodName || calls.Add(1) > c.losses {
 						return invoke(ctx, method, req, reply, conn, opts...)
 					}
 					if c.arrives {
@@ -138,7 +143,7 @@ func TestAnUnclearResolveIsReadBackAndNeverGuessed(t *testing.T) {
 
 			assert.Equal(t, c.result, answer.Result)
 			assert.Contains(t, answer.Text, c.text)
-			assert.Equal(t, c.arrives, r.stack.Get(card.Approval.GetId()).GetStatus() == pb.Status_STATUS_ALLOWED)
+			assert.Equal(t, c.status, r.stack.Get(card.Approval.GetId()).GetStatus())
 		})
 	}
 }

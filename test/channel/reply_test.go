@@ -71,3 +71,14 @@ func TestABareDenyCountsOnlyWhereOneRequestCanBeMeant(t *testing.T) {
 	assert.Contains(t, bare("a1", time.Now()), "Recorded. ⛔ Denied")
 	assert.Equal(t, pb.Status_STATUS_DENIED, r.stack.Get(second.GetId()).GetStatus())
 }
+
+func TestWordsFromAFormAreTheNoteOfAPressAndNeverAnAnswerToACommand(t *testing.T) {
+	r := newRig(t, channel.English)
+	card := r.ask()
+	press := channel.Press{Chat: ana, SenderID: "a1", Data: card.Buttons[0].Data, Answer: "yes"}
+	assert.Equal(t, channel.Invalid, r.inbox.Press(t.Context(), press).Result)
+
+	press.Data, press.Answer, press.Note = card.Buttons[2].Data, "", "use an upsert"
+	assert.Equal(t, channel.Recorded, r.inbox.Press(t.Context(), press).Result)
+	assert.Equal(t, "use an upsert", r.stack.Get(card.Approval.GetId()).GetOutcome().GetNote())
+}

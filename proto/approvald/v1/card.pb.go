@@ -97,7 +97,10 @@ type Card struct {
 	// Set while it waits for several people, as in "1 of 2: ana". The parts and the summary say so too.
 	Progress string `protobuf:"bytes,8,opt,name=progress,proto3" json:"progress,omitempty"`
 	// Set, in place of approval, on the card of a TASK_STEP_NOTIFY.
-	Notice        *Notice `protobuf:"bytes,20,opt,name=notice,proto3" json:"notice,omitempty"`
+	Notice *Notice `protobuf:"bytes,20,opt,name=notice,proto3" json:"notice,omitempty"`
+	// What to show if this card is too long for the platform: it says that it is cut, and has no Allow. Report its
+	// receipt as partial. Set for a worker with traits, unless there is nothing to cut.
+	ShortForm     *Card `protobuf:"bytes,30,opt,name=short_form,json=shortForm,proto3" json:"short_form,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -195,6 +198,13 @@ func (x *Card) GetNotice() *Notice {
 	return nil
 }
 
+func (x *Card) GetShortForm() *Card {
+	if x != nil {
+		return x.ShortForm
+	}
+	return nil
+}
+
 // A line or a paragraph of a card.
 type CardPart struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -270,7 +280,13 @@ type CardButton struct {
 	//	*CardButton_WebApp
 	//	*CardButton_Command
 	//	*CardButton_Callback
-	Action        isCardButton_Action `protobuf_oneof:"action"`
+	Action isCardButton_Action `protobuf_oneof:"action"`
+	// What to hand to HandlePress. Set for a worker with traits, on an approval action and on a command.
+	Data string `protobuf:"bytes,30,opt,name=data,proto3" json:"data,omitempty"`
+	// On a question's choice, the number or letter before it. The rest of its labels is the requester's text.
+	Marker string `protobuf:"bytes,31,opt,name=marker,proto3" json:"marker,omitempty"`
+	// On an Allow always that leads to the choice of a grant ("always"), or is one ("session", "project", "exact").
+	GrantChoice   string `protobuf:"bytes,32,opt,name=grant_choice,json=grantChoice,proto3" json:"grant_choice,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -367,6 +383,27 @@ func (x *CardButton) GetCallback() string {
 		if x, ok := x.Action.(*CardButton_Callback); ok {
 			return x.Callback
 		}
+	}
+	return ""
+}
+
+func (x *CardButton) GetData() string {
+	if x != nil {
+		return x.Data
+	}
+	return ""
+}
+
+func (x *CardButton) GetMarker() string {
+	if x != nil {
+		return x.Marker
+	}
+	return ""
+}
+
+func (x *CardButton) GetGrantChoice() string {
+	if x != nil {
+		return x.GrantChoice
 	}
 	return ""
 }
@@ -483,7 +520,7 @@ var File_approvald_v1_card_proto protoreflect.FileDescriptor
 
 const file_approvald_v1_card_proto_rawDesc = "" +
 	"\n" +
-	"\x17approvald/v1/card.proto\x12\fapprovald.v1\x1a\x1bapprovald/v1/approval.proto\"\xe2\x02\n" +
+	"\x17approvald/v1/card.proto\x12\fapprovald.v1\x1a\x1bapprovald/v1/approval.proto\"\x95\x03\n" +
 	"\x04Card\x122\n" +
 	"\bapproval\x18\x01 \x01(\v2\x16.approvald.v1.ApprovalR\bapproval\x12%\n" +
 	"\x0eresolution_ref\x18\x02 \x01(\tR\rresolutionRef\x12\x14\n" +
@@ -493,11 +530,13 @@ const file_approvald_v1_card_proto_rawDesc = "" +
 	"\rfallback_text\x18\x06 \x01(\tR\ffallbackText\x12\x18\n" +
 	"\asummary\x18\a \x01(\tR\asummary\x12\x1a\n" +
 	"\bprogress\x18\b \x01(\tR\bprogress\x12,\n" +
-	"\x06notice\x18\x14 \x01(\v2\x14.approvald.v1.NoticeR\x06notice\"g\n" +
+	"\x06notice\x18\x14 \x01(\v2\x14.approvald.v1.NoticeR\x06notice\x121\n" +
+	"\n" +
+	"short_form\x18\x1e \x01(\v2\x12.approvald.v1.CardR\tshortForm\"g\n" +
 	"\bCardPart\x12\x14\n" +
 	"\x05label\x18\x01 \x01(\tR\x05label\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x121\n" +
-	"\x05style\x18\x03 \x01(\x0e2\x1b.approvald.v1.CardPartStyleR\x05style\"\xf2\x01\n" +
+	"\x05style\x18\x03 \x01(\x0e2\x1b.approvald.v1.CardPartStyleR\x05style\"\xc1\x02\n" +
 	"\n" +
 	"CardButton\x12\x14\n" +
 	"\x05label\x18\x01 \x01(\tR\x05label\x12\x1f\n" +
@@ -507,7 +546,10 @@ const file_approvald_v1_card_proto_rawDesc = "" +
 	"\x03url\x18\x04 \x01(\tH\x00R\x03url\x12\x19\n" +
 	"\aweb_app\x18\x05 \x01(\tH\x00R\x06webApp\x12\x1a\n" +
 	"\acommand\x18\x06 \x01(\tH\x00R\acommand\x12\x1c\n" +
-	"\bcallback\x18\a \x01(\tH\x00R\bcallbackB\b\n" +
+	"\bcallback\x18\a \x01(\tH\x00R\bcallback\x12\x12\n" +
+	"\x04data\x18\x1e \x01(\tR\x04data\x12\x16\n" +
+	"\x06marker\x18\x1f \x01(\tR\x06marker\x12!\n" +
+	"\fgrant_choice\x18  \x01(\tR\vgrantChoiceB\b\n" +
 	"\x06action\"\xa1\x01\n" +
 	"\x0eApprovalAction\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12&\n" +
@@ -550,15 +592,16 @@ var file_approvald_v1_card_proto_depIdxs = []int32{
 	2, // 1: approvald.v1.Card.parts:type_name -> approvald.v1.CardPart
 	3, // 2: approvald.v1.Card.buttons:type_name -> approvald.v1.CardButton
 	6, // 3: approvald.v1.Card.notice:type_name -> approvald.v1.Notice
-	0, // 4: approvald.v1.CardPart.style:type_name -> approvald.v1.CardPartStyle
-	4, // 5: approvald.v1.CardButton.approval:type_name -> approvald.v1.ApprovalAction
-	7, // 6: approvald.v1.ApprovalAction.kind:type_name -> approvald.v1.Kind
-	8, // 7: approvald.v1.ApprovalAction.decision:type_name -> approvald.v1.Decision
-	8, // [8:8] is the sub-list for method output_type
-	8, // [8:8] is the sub-list for method input_type
-	8, // [8:8] is the sub-list for extension type_name
-	8, // [8:8] is the sub-list for extension extendee
-	0, // [0:8] is the sub-list for field type_name
+	1, // 4: approvald.v1.Card.short_form:type_name -> approvald.v1.Card
+	0, // 5: approvald.v1.CardPart.style:type_name -> approvald.v1.CardPartStyle
+	4, // 6: approvald.v1.CardButton.approval:type_name -> approvald.v1.ApprovalAction
+	7, // 7: approvald.v1.ApprovalAction.kind:type_name -> approvald.v1.Kind
+	8, // 8: approvald.v1.ApprovalAction.decision:type_name -> approvald.v1.Decision
+	9, // [9:9] is the sub-list for method output_type
+	9, // [9:9] is the sub-list for method input_type
+	9, // [9:9] is the sub-list for extension type_name
+	9, // [9:9] is the sub-list for extension extendee
+	0, // [0:9] is the sub-list for field type_name
 }
 
 func init() { file_approvald_v1_card_proto_init() }

@@ -285,7 +285,10 @@ type AttachWorkerRequest struct {
 	// It has yet to reach its platform, so it is listed but never made active. Attach again once it has.
 	Starting bool `protobuf:"varint,7,opt,name=starting,proto3" json:"starting,omitempty"`
 	// It can edit a sent card, and wants TASK_STEP_UPDATE.
-	UpdatesCards  bool `protobuf:"varint,15,opt,name=updates_cards,json=updatesCards,proto3" json:"updates_cards,omitempty"`
+	UpdatesCards bool `protobuf:"varint,15,opt,name=updates_cards,json=updatesCards,proto3" json:"updates_cards,omitempty"`
+	// If set, even empty, each card has all that the worker can offer, and its buttons have data for HandlePress.
+	// If not, a question's card has only Deny, and the worker makes up its own data from each ApprovalAction.
+	Traits        *WorkerTraits `protobuf:"bytes,30,opt,name=traits,proto3" json:"traits,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -376,6 +379,87 @@ func (x *AttachWorkerRequest) GetUpdatesCards() bool {
 	return false
 }
 
+func (x *AttachWorkerRequest) GetTraits() *WorkerTraits {
+	if x != nil {
+		return x.Traits
+	}
+	return nil
+}
+
+// What a worker's platform can do.
+type WorkerTraits struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The most that a button can carry: at least 60, or 0 for no limit.
+	CallbackBytes int32 `protobuf:"varint,1,opt,name=callback_bytes,json=callbackBytes,proto3" json:"callback_bytes,omitempty"`
+	// The worker reports which message a text quotes, so cards mention answering by reply.
+	Replies bool `protobuf:"varint,2,opt,name=replies,proto3" json:"replies,omitempty"`
+	// It shows the buttons of a ChatReply, so Allow always leads to the choice of a grant.
+	GrantChoices bool `protobuf:"varint,3,opt,name=grant_choices,json=grantChoices,proto3" json:"grant_choices,omitempty"`
+	// What people type in place of a command's slash, such as "!" or "/approvald ". It begins with a sign, and has
+	// at most 32 bytes. Cards and help spell commands with it. A slash is understood as well.
+	CommandPrefix string `protobuf:"bytes,4,opt,name=command_prefix,json=commandPrefix,proto3" json:"command_prefix,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *WorkerTraits) Reset() {
+	*x = WorkerTraits{}
+	mi := &file_approvald_v1_channel_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *WorkerTraits) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*WorkerTraits) ProtoMessage() {}
+
+func (x *WorkerTraits) ProtoReflect() protoreflect.Message {
+	mi := &file_approvald_v1_channel_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use WorkerTraits.ProtoReflect.Descriptor instead.
+func (*WorkerTraits) Descriptor() ([]byte, []int) {
+	return file_approvald_v1_channel_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *WorkerTraits) GetCallbackBytes() int32 {
+	if x != nil {
+		return x.CallbackBytes
+	}
+	return 0
+}
+
+func (x *WorkerTraits) GetReplies() bool {
+	if x != nil {
+		return x.Replies
+	}
+	return false
+}
+
+func (x *WorkerTraits) GetGrantChoices() bool {
+	if x != nil {
+		return x.GrantChoices
+	}
+	return false
+}
+
+func (x *WorkerTraits) GetCommandPrefix() string {
+	if x != nil {
+		return x.CommandPrefix
+	}
+	return ""
+}
+
 type AttachWorkerResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Types that are valid to be assigned to Message:
@@ -389,7 +473,7 @@ type AttachWorkerResponse struct {
 
 func (x *AttachWorkerResponse) Reset() {
 	*x = AttachWorkerResponse{}
-	mi := &file_approvald_v1_channel_proto_msgTypes[3]
+	mi := &file_approvald_v1_channel_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -401,7 +485,7 @@ func (x *AttachWorkerResponse) String() string {
 func (*AttachWorkerResponse) ProtoMessage() {}
 
 func (x *AttachWorkerResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_channel_proto_msgTypes[3]
+	mi := &file_approvald_v1_channel_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -414,7 +498,7 @@ func (x *AttachWorkerResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AttachWorkerResponse.ProtoReflect.Descriptor instead.
 func (*AttachWorkerResponse) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_channel_proto_rawDescGZIP(), []int{3}
+	return file_approvald_v1_channel_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *AttachWorkerResponse) GetMessage() isAttachWorkerResponse_Message {
@@ -466,14 +550,18 @@ type WorkerLease struct {
 	// Only the active worker may listen to the platform.
 	Active bool `protobuf:"varint,2,opt,name=active,proto3" json:"active,omitempty"`
 	// It is detached once this long has passed without RenewLease.
-	Duration      *durationpb.Duration `protobuf:"bytes,3,opt,name=duration,proto3" json:"duration,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Duration *durationpb.Duration `protobuf:"bytes,3,opt,name=duration,proto3" json:"duration,omitempty"`
+	// What to tell a person whose press or message could not be sent to approvald.
+	UnreachableText string `protobuf:"bytes,30,opt,name=unreachable_text,json=unreachableText,proto3" json:"unreachable_text,omitempty"`
+	// What to tell one whose press or message was sent, but got an error or no response.
+	UnconfirmedText string `protobuf:"bytes,31,opt,name=unconfirmed_text,json=unconfirmedText,proto3" json:"unconfirmed_text,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *WorkerLease) Reset() {
 	*x = WorkerLease{}
-	mi := &file_approvald_v1_channel_proto_msgTypes[4]
+	mi := &file_approvald_v1_channel_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -485,7 +573,7 @@ func (x *WorkerLease) String() string {
 func (*WorkerLease) ProtoMessage() {}
 
 func (x *WorkerLease) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_channel_proto_msgTypes[4]
+	mi := &file_approvald_v1_channel_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -498,7 +586,7 @@ func (x *WorkerLease) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkerLease.ProtoReflect.Descriptor instead.
 func (*WorkerLease) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_channel_proto_rawDescGZIP(), []int{4}
+	return file_approvald_v1_channel_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *WorkerLease) GetChannel() string {
@@ -522,6 +610,20 @@ func (x *WorkerLease) GetDuration() *durationpb.Duration {
 	return nil
 }
 
+func (x *WorkerLease) GetUnreachableText() string {
+	if x != nil {
+		return x.UnreachableText
+	}
+	return ""
+}
+
+func (x *WorkerLease) GetUnconfirmedText() string {
+	if x != nil {
+		return x.UnconfirmedText
+	}
+	return ""
+}
+
 // One step of a delivery. If it is not reported within two minutes, it is sent again.
 type Task struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -540,7 +642,7 @@ type Task struct {
 
 func (x *Task) Reset() {
 	*x = Task{}
-	mi := &file_approvald_v1_channel_proto_msgTypes[5]
+	mi := &file_approvald_v1_channel_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -552,7 +654,7 @@ func (x *Task) String() string {
 func (*Task) ProtoMessage() {}
 
 func (x *Task) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_channel_proto_msgTypes[5]
+	mi := &file_approvald_v1_channel_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -565,7 +667,7 @@ func (x *Task) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Task.ProtoReflect.Descriptor instead.
 func (*Task) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_channel_proto_rawDescGZIP(), []int{5}
+	return file_approvald_v1_channel_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Task) GetDeliveryId() string {
@@ -625,7 +727,7 @@ type TaskFailure struct {
 
 func (x *TaskFailure) Reset() {
 	*x = TaskFailure{}
-	mi := &file_approvald_v1_channel_proto_msgTypes[6]
+	mi := &file_approvald_v1_channel_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -637,7 +739,7 @@ func (x *TaskFailure) String() string {
 func (*TaskFailure) ProtoMessage() {}
 
 func (x *TaskFailure) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_channel_proto_msgTypes[6]
+	mi := &file_approvald_v1_channel_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -650,7 +752,7 @@ func (x *TaskFailure) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TaskFailure.ProtoReflect.Descriptor instead.
 func (*TaskFailure) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_channel_proto_rawDescGZIP(), []int{6}
+	return file_approvald_v1_channel_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *TaskFailure) GetMessage() string {
@@ -691,7 +793,7 @@ type ReportTaskRequest struct {
 
 func (x *ReportTaskRequest) Reset() {
 	*x = ReportTaskRequest{}
-	mi := &file_approvald_v1_channel_proto_msgTypes[7]
+	mi := &file_approvald_v1_channel_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -703,7 +805,7 @@ func (x *ReportTaskRequest) String() string {
 func (*ReportTaskRequest) ProtoMessage() {}
 
 func (x *ReportTaskRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_channel_proto_msgTypes[7]
+	mi := &file_approvald_v1_channel_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -716,7 +818,7 @@ func (x *ReportTaskRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportTaskRequest.ProtoReflect.Descriptor instead.
 func (*ReportTaskRequest) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_channel_proto_rawDescGZIP(), []int{7}
+	return file_approvald_v1_channel_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *ReportTaskRequest) GetWorkerId() string {
@@ -804,7 +906,7 @@ type ReportTaskResponse struct {
 
 func (x *ReportTaskResponse) Reset() {
 	*x = ReportTaskResponse{}
-	mi := &file_approvald_v1_channel_proto_msgTypes[8]
+	mi := &file_approvald_v1_channel_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -816,7 +918,7 @@ func (x *ReportTaskResponse) String() string {
 func (*ReportTaskResponse) ProtoMessage() {}
 
 func (x *ReportTaskResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_channel_proto_msgTypes[8]
+	mi := &file_approvald_v1_channel_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -829,7 +931,7 @@ func (x *ReportTaskResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportTaskResponse.ProtoReflect.Descriptor instead.
 func (*ReportTaskResponse) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_channel_proto_rawDescGZIP(), []int{8}
+	return file_approvald_v1_channel_proto_rawDescGZIP(), []int{9}
 }
 
 type RenewLeaseRequest struct {
@@ -843,7 +945,7 @@ type RenewLeaseRequest struct {
 
 func (x *RenewLeaseRequest) Reset() {
 	*x = RenewLeaseRequest{}
-	mi := &file_approvald_v1_channel_proto_msgTypes[9]
+	mi := &file_approvald_v1_channel_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -855,7 +957,7 @@ func (x *RenewLeaseRequest) String() string {
 func (*RenewLeaseRequest) ProtoMessage() {}
 
 func (x *RenewLeaseRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_channel_proto_msgTypes[9]
+	mi := &file_approvald_v1_channel_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -868,7 +970,7 @@ func (x *RenewLeaseRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RenewLeaseRequest.ProtoReflect.Descriptor instead.
 func (*RenewLeaseRequest) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_channel_proto_rawDescGZIP(), []int{9}
+	return file_approvald_v1_channel_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *RenewLeaseRequest) GetWorkerId() string {
@@ -893,7 +995,7 @@ type RenewLeaseResponse struct {
 
 func (x *RenewLeaseResponse) Reset() {
 	*x = RenewLeaseResponse{}
-	mi := &file_approvald_v1_channel_proto_msgTypes[10]
+	mi := &file_approvald_v1_channel_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -905,7 +1007,7 @@ func (x *RenewLeaseResponse) String() string {
 func (*RenewLeaseResponse) ProtoMessage() {}
 
 func (x *RenewLeaseResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_channel_proto_msgTypes[10]
+	mi := &file_approvald_v1_channel_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -918,7 +1020,7 @@ func (x *RenewLeaseResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RenewLeaseResponse.ProtoReflect.Descriptor instead.
 func (*RenewLeaseResponse) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_channel_proto_rawDescGZIP(), []int{10}
+	return file_approvald_v1_channel_proto_rawDescGZIP(), []int{11}
 }
 
 type GetCardRequest struct {
@@ -938,7 +1040,7 @@ type GetCardRequest struct {
 
 func (x *GetCardRequest) Reset() {
 	*x = GetCardRequest{}
-	mi := &file_approvald_v1_channel_proto_msgTypes[11]
+	mi := &file_approvald_v1_channel_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -950,7 +1052,7 @@ func (x *GetCardRequest) String() string {
 func (*GetCardRequest) ProtoMessage() {}
 
 func (x *GetCardRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_channel_proto_msgTypes[11]
+	mi := &file_approvald_v1_channel_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -963,7 +1065,7 @@ func (x *GetCardRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetCardRequest.ProtoReflect.Descriptor instead.
 func (*GetCardRequest) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_channel_proto_rawDescGZIP(), []int{11}
+	return file_approvald_v1_channel_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *GetCardRequest) GetSender() *ChatSender {
@@ -1014,7 +1116,7 @@ type GetCardResponse struct {
 
 func (x *GetCardResponse) Reset() {
 	*x = GetCardResponse{}
-	mi := &file_approvald_v1_channel_proto_msgTypes[12]
+	mi := &file_approvald_v1_channel_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1026,7 +1128,7 @@ func (x *GetCardResponse) String() string {
 func (*GetCardResponse) ProtoMessage() {}
 
 func (x *GetCardResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_channel_proto_msgTypes[12]
+	mi := &file_approvald_v1_channel_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1039,7 +1141,7 @@ func (x *GetCardResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetCardResponse.ProtoReflect.Descriptor instead.
 func (*GetCardResponse) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_channel_proto_rawDescGZIP(), []int{12}
+	return file_approvald_v1_channel_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *GetCardResponse) GetCard() *Card {
@@ -1076,7 +1178,7 @@ type AdoptCardRequest struct {
 
 func (x *AdoptCardRequest) Reset() {
 	*x = AdoptCardRequest{}
-	mi := &file_approvald_v1_channel_proto_msgTypes[13]
+	mi := &file_approvald_v1_channel_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1088,7 +1190,7 @@ func (x *AdoptCardRequest) String() string {
 func (*AdoptCardRequest) ProtoMessage() {}
 
 func (x *AdoptCardRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_channel_proto_msgTypes[13]
+	mi := &file_approvald_v1_channel_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1101,7 +1203,7 @@ func (x *AdoptCardRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AdoptCardRequest.ProtoReflect.Descriptor instead.
 func (*AdoptCardRequest) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_channel_proto_rawDescGZIP(), []int{13}
+	return file_approvald_v1_channel_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *AdoptCardRequest) GetSender() *ChatSender {
@@ -1140,7 +1242,7 @@ type AdoptCardResponse struct {
 
 func (x *AdoptCardResponse) Reset() {
 	*x = AdoptCardResponse{}
-	mi := &file_approvald_v1_channel_proto_msgTypes[14]
+	mi := &file_approvald_v1_channel_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1152,7 +1254,7 @@ func (x *AdoptCardResponse) String() string {
 func (*AdoptCardResponse) ProtoMessage() {}
 
 func (x *AdoptCardResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_channel_proto_msgTypes[14]
+	mi := &file_approvald_v1_channel_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1165,7 +1267,7 @@ func (x *AdoptCardResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AdoptCardResponse.ProtoReflect.Descriptor instead.
 func (*AdoptCardResponse) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_channel_proto_rawDescGZIP(), []int{14}
+	return file_approvald_v1_channel_proto_rawDescGZIP(), []int{15}
 }
 
 type ResendCardsRequest struct {
@@ -1179,7 +1281,7 @@ type ResendCardsRequest struct {
 
 func (x *ResendCardsRequest) Reset() {
 	*x = ResendCardsRequest{}
-	mi := &file_approvald_v1_channel_proto_msgTypes[15]
+	mi := &file_approvald_v1_channel_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1191,7 +1293,7 @@ func (x *ResendCardsRequest) String() string {
 func (*ResendCardsRequest) ProtoMessage() {}
 
 func (x *ResendCardsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_channel_proto_msgTypes[15]
+	mi := &file_approvald_v1_channel_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1204,7 +1306,7 @@ func (x *ResendCardsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResendCardsRequest.ProtoReflect.Descriptor instead.
 func (*ResendCardsRequest) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_channel_proto_rawDescGZIP(), []int{15}
+	return file_approvald_v1_channel_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *ResendCardsRequest) GetSender() *ChatSender {
@@ -1235,7 +1337,7 @@ type ResendCardsResponse struct {
 
 func (x *ResendCardsResponse) Reset() {
 	*x = ResendCardsResponse{}
-	mi := &file_approvald_v1_channel_proto_msgTypes[16]
+	mi := &file_approvald_v1_channel_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1247,7 +1349,7 @@ func (x *ResendCardsResponse) String() string {
 func (*ResendCardsResponse) ProtoMessage() {}
 
 func (x *ResendCardsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_channel_proto_msgTypes[16]
+	mi := &file_approvald_v1_channel_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1260,7 +1362,7 @@ func (x *ResendCardsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResendCardsResponse.ProtoReflect.Descriptor instead.
 func (*ResendCardsResponse) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_channel_proto_rawDescGZIP(), []int{16}
+	return file_approvald_v1_channel_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *ResendCardsResponse) GetQueued() int32 {
@@ -1294,7 +1396,7 @@ type RedeemChatInviteRequest struct {
 
 func (x *RedeemChatInviteRequest) Reset() {
 	*x = RedeemChatInviteRequest{}
-	mi := &file_approvald_v1_channel_proto_msgTypes[17]
+	mi := &file_approvald_v1_channel_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1306,7 +1408,7 @@ func (x *RedeemChatInviteRequest) String() string {
 func (*RedeemChatInviteRequest) ProtoMessage() {}
 
 func (x *RedeemChatInviteRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_channel_proto_msgTypes[17]
+	mi := &file_approvald_v1_channel_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1319,7 +1421,7 @@ func (x *RedeemChatInviteRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RedeemChatInviteRequest.ProtoReflect.Descriptor instead.
 func (*RedeemChatInviteRequest) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_channel_proto_rawDescGZIP(), []int{17}
+	return file_approvald_v1_channel_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *RedeemChatInviteRequest) GetSender() *ChatSender {
@@ -1345,7 +1447,7 @@ type RedeemChatInviteResponse struct {
 
 func (x *RedeemChatInviteResponse) Reset() {
 	*x = RedeemChatInviteResponse{}
-	mi := &file_approvald_v1_channel_proto_msgTypes[18]
+	mi := &file_approvald_v1_channel_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1357,7 +1459,7 @@ func (x *RedeemChatInviteResponse) String() string {
 func (*RedeemChatInviteResponse) ProtoMessage() {}
 
 func (x *RedeemChatInviteResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_channel_proto_msgTypes[18]
+	mi := &file_approvald_v1_channel_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1370,7 +1472,7 @@ func (x *RedeemChatInviteResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RedeemChatInviteResponse.ProtoReflect.Descriptor instead.
 func (*RedeemChatInviteResponse) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_channel_proto_rawDescGZIP(), []int{18}
+	return file_approvald_v1_channel_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *RedeemChatInviteResponse) GetReviewer() string {
@@ -1388,7 +1490,7 @@ type ListChannelsRequest struct {
 
 func (x *ListChannelsRequest) Reset() {
 	*x = ListChannelsRequest{}
-	mi := &file_approvald_v1_channel_proto_msgTypes[19]
+	mi := &file_approvald_v1_channel_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1400,7 +1502,7 @@ func (x *ListChannelsRequest) String() string {
 func (*ListChannelsRequest) ProtoMessage() {}
 
 func (x *ListChannelsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_channel_proto_msgTypes[19]
+	mi := &file_approvald_v1_channel_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1413,7 +1515,7 @@ func (x *ListChannelsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListChannelsRequest.ProtoReflect.Descriptor instead.
 func (*ListChannelsRequest) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_channel_proto_rawDescGZIP(), []int{19}
+	return file_approvald_v1_channel_proto_rawDescGZIP(), []int{20}
 }
 
 type ListChannelsResponse struct {
@@ -1426,7 +1528,7 @@ type ListChannelsResponse struct {
 
 func (x *ListChannelsResponse) Reset() {
 	*x = ListChannelsResponse{}
-	mi := &file_approvald_v1_channel_proto_msgTypes[20]
+	mi := &file_approvald_v1_channel_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1438,7 +1540,7 @@ func (x *ListChannelsResponse) String() string {
 func (*ListChannelsResponse) ProtoMessage() {}
 
 func (x *ListChannelsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_channel_proto_msgTypes[20]
+	mi := &file_approvald_v1_channel_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1451,7 +1553,7 @@ func (x *ListChannelsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListChannelsResponse.ProtoReflect.Descriptor instead.
 func (*ListChannelsResponse) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_channel_proto_rawDescGZIP(), []int{20}
+	return file_approvald_v1_channel_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *ListChannelsResponse) GetChannels() []*ChannelStatus {
@@ -1482,7 +1584,7 @@ type ChannelStatus struct {
 
 func (x *ChannelStatus) Reset() {
 	*x = ChannelStatus{}
-	mi := &file_approvald_v1_channel_proto_msgTypes[21]
+	mi := &file_approvald_v1_channel_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1494,7 +1596,7 @@ func (x *ChannelStatus) String() string {
 func (*ChannelStatus) ProtoMessage() {}
 
 func (x *ChannelStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_channel_proto_msgTypes[21]
+	mi := &file_approvald_v1_channel_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1507,7 +1609,7 @@ func (x *ChannelStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ChannelStatus.ProtoReflect.Descriptor instead.
 func (*ChannelStatus) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_channel_proto_rawDescGZIP(), []int{21}
+	return file_approvald_v1_channel_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *ChannelStatus) GetName() string {
@@ -1574,7 +1676,7 @@ type WorkerStatus struct {
 
 func (x *WorkerStatus) Reset() {
 	*x = WorkerStatus{}
-	mi := &file_approvald_v1_channel_proto_msgTypes[22]
+	mi := &file_approvald_v1_channel_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1586,7 +1688,7 @@ func (x *WorkerStatus) String() string {
 func (*WorkerStatus) ProtoMessage() {}
 
 func (x *WorkerStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_channel_proto_msgTypes[22]
+	mi := &file_approvald_v1_channel_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1599,7 +1701,7 @@ func (x *WorkerStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkerStatus.ProtoReflect.Descriptor instead.
 func (*WorkerStatus) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_channel_proto_rawDescGZIP(), []int{22}
+	return file_approvald_v1_channel_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *WorkerStatus) GetId() string {
@@ -1649,7 +1751,7 @@ const file_approvald_v1_channel_proto_rawDesc = "" +
 	"\alocator\x18\x01 \x01(\tR\alocator\x12\x1f\n" +
 	"\vmessage_key\x18\x02 \x01(\tR\n" +
 	"messageKey\x12\x18\n" +
-	"\apartial\x18\x03 \x01(\bR\apartial\"\x93\x02\n" +
+	"\apartial\x18\x03 \x01(\bR\apartial\"\xc7\x02\n" +
 	"\x13AttachWorkerRequest\x12\x1b\n" +
 	"\tworker_id\x18\x01 \x01(\tR\bworkerId\x12\x1a\n" +
 	"\bplatform\x18\x02 \x01(\tR\bplatform\x12\x1a\n" +
@@ -1658,15 +1760,23 @@ const file_approvald_v1_channel_proto_rawDesc = "" +
 	"\x11held_delivery_ids\x18\x05 \x03(\tR\x0fheldDeliveryIds\x12\x18\n" +
 	"\aproblem\x18\x06 \x01(\tR\aproblem\x12\x1a\n" +
 	"\bstarting\x18\a \x01(\bR\bstarting\x12#\n" +
-	"\rupdates_cards\x18\x0f \x01(\bR\fupdatesCards\"~\n" +
+	"\rupdates_cards\x18\x0f \x01(\bR\fupdatesCards\x122\n" +
+	"\x06traits\x18\x1e \x01(\v2\x1a.approvald.v1.WorkerTraitsR\x06traits\"\x9b\x01\n" +
+	"\fWorkerTraits\x12%\n" +
+	"\x0ecallback_bytes\x18\x01 \x01(\x05R\rcallbackBytes\x12\x18\n" +
+	"\areplies\x18\x02 \x01(\bR\areplies\x12#\n" +
+	"\rgrant_choices\x18\x03 \x01(\bR\fgrantChoices\x12%\n" +
+	"\x0ecommand_prefix\x18\x04 \x01(\tR\rcommandPrefix\"~\n" +
 	"\x14AttachWorkerResponse\x121\n" +
 	"\x05lease\x18\x01 \x01(\v2\x19.approvald.v1.WorkerLeaseH\x00R\x05lease\x12(\n" +
 	"\x04task\x18\x02 \x01(\v2\x12.approvald.v1.TaskH\x00R\x04taskB\t\n" +
-	"\amessage\"v\n" +
+	"\amessage\"\xcc\x01\n" +
 	"\vWorkerLease\x12\x18\n" +
 	"\achannel\x18\x01 \x01(\tR\achannel\x12\x16\n" +
 	"\x06active\x18\x02 \x01(\bR\x06active\x125\n" +
-	"\bduration\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\bduration\"\xee\x01\n" +
+	"\bduration\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\bduration\x12)\n" +
+	"\x10unreachable_text\x18\x1e \x01(\tR\x0funreachableText\x12)\n" +
+	"\x10unconfirmed_text\x18\x1f \x01(\tR\x0funconfirmedText\"\xee\x01\n" +
 	"\x04Task\x12\x1f\n" +
 	"\vdelivery_id\x18\x01 \x01(\tR\n" +
 	"deliveryId\x12*\n" +
@@ -1783,86 +1893,88 @@ func file_approvald_v1_channel_proto_rawDescGZIP() []byte {
 }
 
 var file_approvald_v1_channel_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_approvald_v1_channel_proto_msgTypes = make([]protoimpl.MessageInfo, 23)
+var file_approvald_v1_channel_proto_msgTypes = make([]protoimpl.MessageInfo, 24)
 var file_approvald_v1_channel_proto_goTypes = []any{
 	(TaskStep)(0),                    // 0: approvald.v1.TaskStep
 	(Finalization)(0),                // 1: approvald.v1.Finalization
 	(*Chat)(nil),                     // 2: approvald.v1.Chat
 	(*Receipt)(nil),                  // 3: approvald.v1.Receipt
 	(*AttachWorkerRequest)(nil),      // 4: approvald.v1.AttachWorkerRequest
-	(*AttachWorkerResponse)(nil),     // 5: approvald.v1.AttachWorkerResponse
-	(*WorkerLease)(nil),              // 6: approvald.v1.WorkerLease
-	(*Task)(nil),                     // 7: approvald.v1.Task
-	(*TaskFailure)(nil),              // 8: approvald.v1.TaskFailure
-	(*ReportTaskRequest)(nil),        // 9: approvald.v1.ReportTaskRequest
-	(*ReportTaskResponse)(nil),       // 10: approvald.v1.ReportTaskResponse
-	(*RenewLeaseRequest)(nil),        // 11: approvald.v1.RenewLeaseRequest
-	(*RenewLeaseResponse)(nil),       // 12: approvald.v1.RenewLeaseResponse
-	(*GetCardRequest)(nil),           // 13: approvald.v1.GetCardRequest
-	(*GetCardResponse)(nil),          // 14: approvald.v1.GetCardResponse
-	(*AdoptCardRequest)(nil),         // 15: approvald.v1.AdoptCardRequest
-	(*AdoptCardResponse)(nil),        // 16: approvald.v1.AdoptCardResponse
-	(*ResendCardsRequest)(nil),       // 17: approvald.v1.ResendCardsRequest
-	(*ResendCardsResponse)(nil),      // 18: approvald.v1.ResendCardsResponse
-	(*RedeemChatInviteRequest)(nil),  // 19: approvald.v1.RedeemChatInviteRequest
-	(*RedeemChatInviteResponse)(nil), // 20: approvald.v1.RedeemChatInviteResponse
-	(*ListChannelsRequest)(nil),      // 21: approvald.v1.ListChannelsRequest
-	(*ListChannelsResponse)(nil),     // 22: approvald.v1.ListChannelsResponse
-	(*ChannelStatus)(nil),            // 23: approvald.v1.ChannelStatus
-	(*WorkerStatus)(nil),             // 24: approvald.v1.WorkerStatus
-	(*durationpb.Duration)(nil),      // 25: google.protobuf.Duration
-	(*Card)(nil),                     // 26: approvald.v1.Card
-	(*ChatSender)(nil),               // 27: approvald.v1.ChatSender
-	(*timestamppb.Timestamp)(nil),    // 28: google.protobuf.Timestamp
+	(*WorkerTraits)(nil),             // 5: approvald.v1.WorkerTraits
+	(*AttachWorkerResponse)(nil),     // 6: approvald.v1.AttachWorkerResponse
+	(*WorkerLease)(nil),              // 7: approvald.v1.WorkerLease
+	(*Task)(nil),                     // 8: approvald.v1.Task
+	(*TaskFailure)(nil),              // 9: approvald.v1.TaskFailure
+	(*ReportTaskRequest)(nil),        // 10: approvald.v1.ReportTaskRequest
+	(*ReportTaskResponse)(nil),       // 11: approvald.v1.ReportTaskResponse
+	(*RenewLeaseRequest)(nil),        // 12: approvald.v1.RenewLeaseRequest
+	(*RenewLeaseResponse)(nil),       // 13: approvald.v1.RenewLeaseResponse
+	(*GetCardRequest)(nil),           // 14: approvald.v1.GetCardRequest
+	(*GetCardResponse)(nil),          // 15: approvald.v1.GetCardResponse
+	(*AdoptCardRequest)(nil),         // 16: approvald.v1.AdoptCardRequest
+	(*AdoptCardResponse)(nil),        // 17: approvald.v1.AdoptCardResponse
+	(*ResendCardsRequest)(nil),       // 18: approvald.v1.ResendCardsRequest
+	(*ResendCardsResponse)(nil),      // 19: approvald.v1.ResendCardsResponse
+	(*RedeemChatInviteRequest)(nil),  // 20: approvald.v1.RedeemChatInviteRequest
+	(*RedeemChatInviteResponse)(nil), // 21: approvald.v1.RedeemChatInviteResponse
+	(*ListChannelsRequest)(nil),      // 22: approvald.v1.ListChannelsRequest
+	(*ListChannelsResponse)(nil),     // 23: approvald.v1.ListChannelsResponse
+	(*ChannelStatus)(nil),            // 24: approvald.v1.ChannelStatus
+	(*WorkerStatus)(nil),             // 25: approvald.v1.WorkerStatus
+	(*durationpb.Duration)(nil),      // 26: google.protobuf.Duration
+	(*Card)(nil),                     // 27: approvald.v1.Card
+	(*ChatSender)(nil),               // 28: approvald.v1.ChatSender
+	(*timestamppb.Timestamp)(nil),    // 29: google.protobuf.Timestamp
 }
 var file_approvald_v1_channel_proto_depIdxs = []int32{
-	6,  // 0: approvald.v1.AttachWorkerResponse.lease:type_name -> approvald.v1.WorkerLease
-	7,  // 1: approvald.v1.AttachWorkerResponse.task:type_name -> approvald.v1.Task
-	25, // 2: approvald.v1.WorkerLease.duration:type_name -> google.protobuf.Duration
-	0,  // 3: approvald.v1.Task.step:type_name -> approvald.v1.TaskStep
-	2,  // 4: approvald.v1.Task.chat:type_name -> approvald.v1.Chat
-	26, // 5: approvald.v1.Task.card:type_name -> approvald.v1.Card
-	3,  // 6: approvald.v1.Task.receipt:type_name -> approvald.v1.Receipt
-	25, // 7: approvald.v1.TaskFailure.retry_after:type_name -> google.protobuf.Duration
-	0,  // 8: approvald.v1.ReportTaskRequest.step:type_name -> approvald.v1.TaskStep
-	3,  // 9: approvald.v1.ReportTaskRequest.sent:type_name -> approvald.v1.Receipt
-	1,  // 10: approvald.v1.ReportTaskRequest.finalization:type_name -> approvald.v1.Finalization
-	8,  // 11: approvald.v1.ReportTaskRequest.failure:type_name -> approvald.v1.TaskFailure
-	27, // 12: approvald.v1.GetCardRequest.sender:type_name -> approvald.v1.ChatSender
-	26, // 13: approvald.v1.GetCardResponse.card:type_name -> approvald.v1.Card
-	27, // 14: approvald.v1.AdoptCardRequest.sender:type_name -> approvald.v1.ChatSender
-	2,  // 15: approvald.v1.AdoptCardRequest.chat:type_name -> approvald.v1.Chat
-	3,  // 16: approvald.v1.AdoptCardRequest.receipt:type_name -> approvald.v1.Receipt
-	27, // 17: approvald.v1.ResendCardsRequest.sender:type_name -> approvald.v1.ChatSender
-	2,  // 18: approvald.v1.ResendCardsRequest.chat:type_name -> approvald.v1.Chat
-	2,  // 19: approvald.v1.ResendCardsResponse.chat:type_name -> approvald.v1.Chat
-	27, // 20: approvald.v1.RedeemChatInviteRequest.sender:type_name -> approvald.v1.ChatSender
-	23, // 21: approvald.v1.ListChannelsResponse.channels:type_name -> approvald.v1.ChannelStatus
-	24, // 22: approvald.v1.ChannelStatus.workers:type_name -> approvald.v1.WorkerStatus
-	28, // 23: approvald.v1.ChannelStatus.last_error_time:type_name -> google.protobuf.Timestamp
-	28, // 24: approvald.v1.ChannelStatus.last_success_time:type_name -> google.protobuf.Timestamp
-	28, // 25: approvald.v1.WorkerStatus.attach_time:type_name -> google.protobuf.Timestamp
-	4,  // 26: approvald.v1.ChannelService.AttachWorker:input_type -> approvald.v1.AttachWorkerRequest
-	11, // 27: approvald.v1.ChannelService.RenewLease:input_type -> approvald.v1.RenewLeaseRequest
-	9,  // 28: approvald.v1.ChannelService.ReportTask:input_type -> approvald.v1.ReportTaskRequest
-	13, // 29: approvald.v1.ChannelService.GetCard:input_type -> approvald.v1.GetCardRequest
-	15, // 30: approvald.v1.ChannelService.AdoptCard:input_type -> approvald.v1.AdoptCardRequest
-	17, // 31: approvald.v1.ChannelService.ResendCards:input_type -> approvald.v1.ResendCardsRequest
-	19, // 32: approvald.v1.ChannelService.RedeemChatInvite:input_type -> approvald.v1.RedeemChatInviteRequest
-	21, // 33: approvald.v1.ChannelService.ListChannels:input_type -> approvald.v1.ListChannelsRequest
-	5,  // 34: approvald.v1.ChannelService.AttachWorker:output_type -> approvald.v1.AttachWorkerResponse
-	12, // 35: approvald.v1.ChannelService.RenewLease:output_type -> approvald.v1.RenewLeaseResponse
-	10, // 36: approvald.v1.ChannelService.ReportTask:output_type -> approvald.v1.ReportTaskResponse
-	14, // 37: approvald.v1.ChannelService.GetCard:output_type -> approvald.v1.GetCardResponse
-	16, // 38: approvald.v1.ChannelService.AdoptCard:output_type -> approvald.v1.AdoptCardResponse
-	18, // 39: approvald.v1.ChannelService.ResendCards:output_type -> approvald.v1.ResendCardsResponse
-	20, // 40: approvald.v1.ChannelService.RedeemChatInvite:output_type -> approvald.v1.RedeemChatInviteResponse
-	22, // 41: approvald.v1.ChannelService.ListChannels:output_type -> approvald.v1.ListChannelsResponse
-	34, // [34:42] is the sub-list for method output_type
-	26, // [26:34] is the sub-list for method input_type
-	26, // [26:26] is the sub-list for extension type_name
-	26, // [26:26] is the sub-list for extension extendee
-	0,  // [0:26] is the sub-list for field type_name
+	5,  // 0: approvald.v1.AttachWorkerRequest.traits:type_name -> approvald.v1.WorkerTraits
+	7,  // 1: approvald.v1.AttachWorkerResponse.lease:type_name -> approvald.v1.WorkerLease
+	8,  // 2: approvald.v1.AttachWorkerResponse.task:type_name -> approvald.v1.Task
+	26, // 3: approvald.v1.WorkerLease.duration:type_name -> google.protobuf.Duration
+	0,  // 4: approvald.v1.Task.step:type_name -> approvald.v1.TaskStep
+	2,  // 5: approvald.v1.Task.chat:type_name -> approvald.v1.Chat
+	27, // 6: approvald.v1.Task.card:type_name -> approvald.v1.Card
+	3,  // 7: approvald.v1.Task.receipt:type_name -> approvald.v1.Receipt
+	26, // 8: approvald.v1.TaskFailure.retry_after:type_name -> google.protobuf.Duration
+	0,  // 9: approvald.v1.ReportTaskRequest.step:type_name -> approvald.v1.TaskStep
+	3,  // 10: approvald.v1.ReportTaskRequest.sent:type_name -> approvald.v1.Receipt
+	1,  // 11: approvald.v1.ReportTaskRequest.finalization:type_name -> approvald.v1.Finalization
+	9,  // 12: approvald.v1.ReportTaskRequest.failure:type_name -> approvald.v1.TaskFailure
+	28, // 13: approvald.v1.GetCardRequest.sender:type_name -> approvald.v1.ChatSender
+	27, // 14: approvald.v1.GetCardResponse.card:type_name -> approvald.v1.Card
+	28, // 15: approvald.v1.AdoptCardRequest.sender:type_name -> approvald.v1.ChatSender
+	2,  // 16: approvald.v1.AdoptCardRequest.chat:type_name -> approvald.v1.Chat
+	3,  // 17: approvald.v1.AdoptCardRequest.receipt:type_name -> approvald.v1.Receipt
+	28, // 18: approvald.v1.ResendCardsRequest.sender:type_name -> approvald.v1.ChatSender
+	2,  // 19: approvald.v1.ResendCardsRequest.chat:type_name -> approvald.v1.Chat
+	2,  // 20: approvald.v1.ResendCardsResponse.chat:type_name -> approvald.v1.Chat
+	28, // 21: approvald.v1.RedeemChatInviteRequest.sender:type_name -> approvald.v1.ChatSender
+	24, // 22: approvald.v1.ListChannelsResponse.channels:type_name -> approvald.v1.ChannelStatus
+	25, // 23: approvald.v1.ChannelStatus.workers:type_name -> approvald.v1.WorkerStatus
+	29, // 24: approvald.v1.ChannelStatus.last_error_time:type_name -> google.protobuf.Timestamp
+	29, // 25: approvald.v1.ChannelStatus.last_success_time:type_name -> google.protobuf.Timestamp
+	29, // 26: approvald.v1.WorkerStatus.attach_time:type_name -> google.protobuf.Timestamp
+	4,  // 27: approvald.v1.ChannelService.AttachWorker:input_type -> approvald.v1.AttachWorkerRequest
+	12, // 28: approvald.v1.ChannelService.RenewLease:input_type -> approvald.v1.RenewLeaseRequest
+	10, // 29: approvald.v1.ChannelService.ReportTask:input_type -> approvald.v1.ReportTaskRequest
+	14, // 30: approvald.v1.ChannelService.GetCard:input_type -> approvald.v1.GetCardRequest
+	16, // 31: approvald.v1.ChannelService.AdoptCard:input_type -> approvald.v1.AdoptCardRequest
+	18, // 32: approvald.v1.ChannelService.ResendCards:input_type -> approvald.v1.ResendCardsRequest
+	20, // 33: approvald.v1.ChannelService.RedeemChatInvite:input_type -> approvald.v1.RedeemChatInviteRequest
+	22, // 34: approvald.v1.ChannelService.ListChannels:input_type -> approvald.v1.ListChannelsRequest
+	6,  // 35: approvald.v1.ChannelService.AttachWorker:output_type -> approvald.v1.AttachWorkerResponse
+	13, // 36: approvald.v1.ChannelService.RenewLease:output_type -> approvald.v1.RenewLeaseResponse
+	11, // 37: approvald.v1.ChannelService.ReportTask:output_type -> approvald.v1.ReportTaskResponse
+	15, // 38: approvald.v1.ChannelService.GetCard:output_type -> approvald.v1.GetCardResponse
+	17, // 39: approvald.v1.ChannelService.AdoptCard:output_type -> approvald.v1.AdoptCardResponse
+	19, // 40: approvald.v1.ChannelService.ResendCards:output_type -> approvald.v1.ResendCardsResponse
+	21, // 41: approvald.v1.ChannelService.RedeemChatInvite:output_type -> approvald.v1.RedeemChatInviteResponse
+	23, // 42: approvald.v1.ChannelService.ListChannels:output_type -> approvald.v1.ListChannelsResponse
+	35, // [35:43] is the sub-list for method output_type
+	27, // [27:35] is the sub-list for method input_type
+	27, // [27:27] is the sub-list for extension type_name
+	27, // [27:27] is the sub-list for extension extendee
+	0,  // [0:27] is the sub-list for field type_name
 }
 
 func init() { file_approvald_v1_channel_proto_init() }
@@ -1872,11 +1984,11 @@ func file_approvald_v1_channel_proto_init() {
 	}
 	file_approvald_v1_approval_service_proto_init()
 	file_approvald_v1_card_proto_init()
-	file_approvald_v1_channel_proto_msgTypes[3].OneofWrappers = []any{
+	file_approvald_v1_channel_proto_msgTypes[4].OneofWrappers = []any{
 		(*AttachWorkerResponse_Lease)(nil),
 		(*AttachWorkerResponse_Task)(nil),
 	}
-	file_approvald_v1_channel_proto_msgTypes[7].OneofWrappers = []any{
+	file_approvald_v1_channel_proto_msgTypes[8].OneofWrappers = []any{
 		(*ReportTaskRequest_Sent)(nil),
 		(*ReportTaskRequest_Finalization)(nil),
 		(*ReportTaskRequest_Failure)(nil),
@@ -1887,7 +1999,7 @@ func file_approvald_v1_channel_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_approvald_v1_channel_proto_rawDesc), len(file_approvald_v1_channel_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   23,
+			NumMessages:   24,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -34,7 +34,7 @@ const (
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
 // Hands chat messages to channel workers. All but ListChannels need a channel token, which fixes the channel.
-// A worker passes answers on with ApprovalService.ResolveApproval.
+// A worker passes what people do on to ConversationService.
 type ChannelServiceClient interface {
 	// Joins a channel. The worker that came first is active and is sent tasks; the others stand by.
 	// Every task is sent at least once, and a chat has one task out at a time.
@@ -158,7 +158,7 @@ func (c *channelServiceClient) ListChannels(ctx context.Context, in *ListChannel
 // for forward compatibility.
 //
 // Hands chat messages to channel workers. All but ListChannels need a channel token, which fixes the channel.
-// A worker passes answers on with ApprovalService.ResolveApproval.
+// A worker passes what people do on to ConversationService.
 type ChannelServiceServer interface {
 	// Joins a channel. The worker that came first is active and is sent tasks; the others stand by.
 	// Every task is sent at least once, and a chat has one task out at a time.

@@ -89,7 +89,7 @@ func aForgedButtonChangesNothing(w *world) {
 	w.ask("solo", "job1")
 	card := w.awaitCard(w.ana, "job1", 1)
 	fields := strings.Split(card.allow(), ":")
-	require.Len(w, fields, 5, "buttons carry the data that the runtime gave them")
+	require.Len(w, fields, 5, "buttons carry the data that approvald gave them")
 	forge := func(field int, value string) string {
 		return strings.Join(append(append(fields[:field:field], value), fields[field+1:]...), ":")
 	}
@@ -135,6 +135,12 @@ func aTypedCommandAnswersAndATypoDoesNot(w *world) {
 	w.Say(w.ana.ID, w.ana, "/approve job2 deny 👩\u200d💻 use DB_PASSWORD=tulips", nil)
 	assert.Equal(w, "👩\u200d💻 use DB_PASSWORD=***", w.awaitSettled("job2").GetOutcome().GetNote())
 	w.awaitTold(w.ana, w.ana, opening(chattext.NoteMasked))
+}
+
+func helpSpellsCommandsAsTheyAreTyped(w *world) {
+	w.startWorker()
+	w.Say(w.stranger.ID, w.stranger, "/help", nil)
+	w.awaitTold(w.stranger, w.stranger, w.spell("/pending"), w.spell("/invite CODE"))
 }
 
 func aReplyDeniesWithANoteAfterARestart(w *world) {

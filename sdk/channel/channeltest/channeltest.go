@@ -31,6 +31,8 @@ type Subject struct {
 	Replies bool
 	// GrantChoices is the worker's [channel.Worker.GrantChoices].
 	GrantChoices bool
+	// CommandPrefix is the worker's [channel.Worker.CommandPrefix]. The tests type commands with it, except in replies.
+	CommandPrefix string
 	// Skip gives, by test name, the reason why a test does not apply.
 	Skip map[string]string
 }
@@ -101,6 +103,7 @@ var contract = map[string]func(*world){
 	"AReplyDeniesWithANoteAfterARestart":        aReplyDeniesWithANoteAfterARestart,
 	"AnInviteCodeEnrolsItsSender":               anInviteCodeEnrolsItsSender,
 	"AllowIsOfferedOnlyWithTheWholeRequest":     allowIsOfferedOnlyWithTheWholeRequest,
+	"HelpSpellsCommandsAsTheyAreTyped":          helpSpellsCommandsAsTheyAreTyped,
 	"AnExpiredCardSaysSo":                       anExpiredCardSaysSo,
 	"AnAnswerDuringSendingStillFinalizes":       anAnswerDuringSendingStillFinalizes,
 	"AStalledChatHoldsUpNoOther":                aStalledChatHoldsUpNoOther,

@@ -80,7 +80,10 @@ func aPressWhileApprovaldIsDownClaimsNoSuccess(w *world) {
 
 	w.press(w.ana, card, card.allow())
 
-	w.awaitTold(w.ana, w.ana, opening(chattext.Unreachable))
+	// Which of the two depends on whether the worker has noticed yet.
+	await(w, "ana to be told of the outage", func() bool {
+		return w.timesTold(w.ana, w.ana, opening(chattext.Unreachable))+w.timesTold(w.ana, w.ana, opening(chattext.Unconfirmed)) > 0
+	})
 	w.approvald.start()
 	w.awaitOutcome(w.ana, "job1", chattext.Restarted)
 	assert.Zero(w, w.timesTold(w.ana, w.ana, opening(chattext.AllowedOnce)))

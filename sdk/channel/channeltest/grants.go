@@ -86,7 +86,7 @@ func eachChoiceGrantsWhatItsWordsSay(w *world) {
 }
 
 func aForgedOrStaleChoiceGrantsNothing(w *world) {
-	worker := w.startWorker()
+	w.startWorker()
 	w.run("solo", "job1", "s1", "go test ./cart")
 	choices := w.openChoices("job1")
 	refusals := func() int {
@@ -95,14 +95,11 @@ func aForgedOrStaleChoiceGrantsNothing(w *world) {
 
 	w.press(w.ana, choices, strings.Replace(choices.Buttons[0], "g1:s:", "g1:p:", 1))
 	await(w, "the session's code to be refused for the project", func() bool { return refusals() > 0 })
-	w.awaitIdle()
-	require.Zero(w, worker.stop(w.T))
-	w.startWorker()
-	before := refusals()
-	w.press(w.ana, choices, choices.Buttons[1])
-	await(w, "the earlier worker's code to be refused", func() bool { return refusals() > before })
-
 	w.requirePending("job1")
+	w.approvald.resolve(w.approvald.get("job1"), pb.Decision_DECISION_DENY, "")
+	w.press(w.ana, choices, choices.Buttons[1])
+	w.awaitTold(w.ana, w.ana, opening(chattext.AlreadySettled))
+
 	assert.Empty(w, w.grants())
 }
 

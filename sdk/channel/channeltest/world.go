@@ -140,6 +140,21 @@ func (w *world) liveCards(chat channel.Chat, id string) []Message {
 	return slices.DeleteFunc(w.about(chat, id), func(message Message) bool { return len(message.Buttons) == 0 })
 }
 
+// Say types a command as the platform's people do.
+func (w *world) Say(senderID string, chat channel.Chat, text string, quoting *Message) {
+	if quoting == nil {
+		text = w.spell(text)
+	}
+	w.Platform.Say(senderID, chat, text, quoting)
+}
+
+func (w *world) spell(text string) string {
+	if command, found := strings.CutPrefix(text, "/"); found {
+		return cmp.Or(w.subject.CommandPrefix, "/") + command
+	}
+	return text
+}
+
 func (w *world) press(who channel.Chat, on card, data string) {
 	w.Press(who.ID, on.chat, on.Message, data)
 }

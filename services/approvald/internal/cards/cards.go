@@ -8,6 +8,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/approvald/approvald/internal/chatcard"
 	"github.com/approvald/approvald/internal/chattext"
 	"github.com/approvald/approvald/internal/words"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
@@ -161,14 +162,6 @@ func (b builder) answers() {
 }
 
 func (b builder) finish() *pb.Card {
-	var text chattext.Plain
-	text.Line("", b.card.GetTitle())
-	for _, part := range b.card.GetParts() {
-		text.Part(part.GetLabel(), part.GetText(), part.GetStyle() == pb.CardPartStyle_CARD_PART_STYLE_BLOCK)
-	}
-	for _, button := range b.card.GetButtons() {
-		text.Line(button.GetLabel(), button.GetApproval().GetTypedCommand()+button.GetUrl())
-	}
-	b.card.FallbackText = text.String()
+	b.card.FallbackText = chatcard.PlainText(b.card)
 	return b.card
 }

@@ -6,6 +6,7 @@ import (
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/cascade"
 	"github.com/approvald/approvald/services/approvald/internal/connections"
+	"github.com/approvald/approvald/services/approvald/internal/conversation"
 	"github.com/approvald/approvald/services/approvald/internal/delivery"
 	"github.com/approvald/approvald/services/approvald/internal/devices"
 	"github.com/approvald/approvald/services/approvald/internal/grants"
@@ -81,7 +82,9 @@ func (d *Daemon) wire(epoch int64) error {
 	pb.RegisterPasskeyServiceServer(d.grpc, grpcapi.Passkeys{Service: passkeyService})
 	pb.RegisterAuditServiceServer(d.grpc, grpcapi.Audit{Journal: d.journal})
 	pb.RegisterPushServiceServer(d.grpc, grpcapi.Push{Service: pushes})
-	pb.RegisterChannelServiceServer(d.grpc, grpcapi.Channels{Outbox: d.deliveries, Chats: delivery.NewChats(d.deliveries, d.approvals, people)})
+	chats := delivery.NewChats(d.deliveries, d.approvals, people)
+	pb.RegisterChannelServiceServer(d.grpc, grpcapi.Channels{Outbox: d.deliveries, Chats: chats})
+	pb.RegisterConversationServiceServer(d.grpc, grpcapi.Conversations{Service: conversation.New(chats, d.approvals, d.Log)})
 	pb.RegisterNodeServiceServer(d.grpc, grpcapi.Nodes{Service: nodeService})
 	pb.RegisterNodeHostServiceServer(d.grpc, grpcapi.NodeHost{Service: nodeService})
 	d.closers = append(d.closers, d.stopServing)

@@ -10,6 +10,8 @@ import (
 	"go.uber.org/zap"
 	"google.golang.org/protobuf/types/known/durationpb"
 
+	"github.com/approvald/approvald/internal/chatcard"
+	"github.com/approvald/approvald/internal/chattext"
 	"github.com/approvald/approvald/internal/config"
 	"github.com/approvald/approvald/internal/sanitize"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
@@ -41,7 +43,7 @@ func (o *Outbox) AttachWorker(ctx context.Context, caller *access.Caller, req *p
 	}
 	w := &worker{
 		id: req.GetWorkerId(), description: label(req.GetDescription(), maxDescription), language: req.GetLanguage(),
-		problem: label(req.GetProblem(), maxProblemText), starting: req.GetStarting(),
+		problem: label(req.GetProblem(), maxProblemText), starting: req.GetStarting(), traits: req.GetTraits(),
 		attached: o.Ledger.Reading(), wakeups: make(chan struct{}, 1), end: end,
 	}
 	pool, log := o.pool(channel), o.Log.With(zap.String("channel", channel), zap.String("worker", w.description))
@@ -71,6 +73,9 @@ func (o *Outbox) checkAttach(ctx context.Context, channel string, req *pb.Attach
 	case len(req.GetHeldDeliveryIds()) > maxHeld:
 		return nil, fault.Oversized("held_delivery_ids", maxHeld, "entries")
 	}
+	if err := (chatcard.Format{Traits: req.GetTraits()}).Check(); err != nil {
+		return nil, fault.Invalid("traits: %v", err)
+	}
 	for _, id := range req.GetHeldDeliveryIds() {
 		d, err := store.DeliveryByID(o.Ledger.Reader(ctx), channel, id)
 		if err != nil {
@@ -90,7 +95,10 @@ func (o *Outbox) serve(ctx context.Context, channel string, w *worker, send send
 		active, sleep := o.pool(channel).isActive(w), longestSleep
 		if first || active && !wasActive {
 			wasActive = active
-			lease := &pb.WorkerLease{Channel: channel, Active: active, Duration: durationpb.New(workerLease)}
+			lease := &pb.WorkerLease{
+				Channel: channel, Active: active, Duration: durationpb.New(workerLease),
+				UnreachableText: chattext.Unreachable.In(w.language), UnconfirmedText: chattext.Unconfirmed.In(w.language),
+			}
 			if err := send(&pb.AttachWorkerResponse{Message: &pb.AttachWorkerResponse_Lease{Lease: lease}}); err != nil {
 				return err
 			}
@@ -127,7 +135,7 @@ func (o *Outbox) handOut(ctx context.Context, channel string, w *worker, send se
 		}
 		task, taskErr := o.beginAttempt(ctx, w, d)
 		if task != nil {
-			taskErr = send(&pb.AttachWorkerResponse{Message: &pb.AttachWorkerResponse_Task{Task: task}})
+			taskErr = send(&pb.AttachWorkerResponse{Message: &pb.AttachWorkerResponse_Task{Task: w.fit(task)}})
 		}
 		err = errors.Join(err, taskErr)
 		if taskErr != nil {

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/approvald/approvald/internal/chatcard"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/fault"
 	"github.com/approvald/approvald/services/approvald/internal/timestamp"
@@ -43,12 +44,22 @@ type workerPool struct {
 
 type worker struct {
 	id, description, language, problem string
+	// traits is nil for a worker that makes its own buttons.
+	traits *pb.WorkerTraits
 	// starting is true of a worker that has yet to reach its platform.
 	starting bool
 	attached timestamp.Reading
 	wakeups  chan struct{}
 	expiry   *time.Timer
 	end      context.CancelCauseFunc
+}
+
+// fit gives a task's card all that the worker can offer.
+func (w *worker) fit(task *pb.Task) *pb.Task {
+	if w.traits != nil {
+		task.Card = chatcard.Format{Language: w.language, Traits: w.traits}.Fit(task.GetCard())
+	}
+	return task
 }
 
 func (w *worker) rank() int {

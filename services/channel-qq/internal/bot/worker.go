@@ -24,14 +24,20 @@ var Worker = channel.Worker{
 	CallbackBytes: 64,
 	GrantChoices:  true,
 	Open:          open,
-	Usage: `  APPROVALD_QQ_APP_ID            the bot's AppID
-  APPROVALD_QQ_SECRET            its AppSecret; or APPROVALD_QQ_SECRET_FILE, a file that holds it
-  APPROVALD_QQ_API_URL           QQ's API (default ` + qq.DefaultAPIURL + `)
-  APPROVALD_QQ_TOKEN_URL         QQ's token endpoint (default ` + qq.DefaultAPIURL + qq.TokenPath + `)
-  APPROVALD_QQ_BUTTONS           on (default), or off for a bot that may not have buttons`,
+	Title:         "QQ",
+	Instructions:  "Create a bot at https://q.qq.com, and copy its AppID and AppSecret.",
+	HealthPort:    18783,
+	Settings: []channel.Setting{
+		{Name: "APPROVALD_QQ_APP_ID", Title: "AppID", Help: "the bot's AppID", Required: true},
+		{Name: "APPROVALD_QQ_SECRET", Title: "AppSecret", Help: "its AppSecret", Secret: true, Required: true},
+		{Name: "APPROVALD_QQ_API_URL", Help: "QQ's API (default " + qq.DefaultAPIURL + ")"},
+		{Name: "APPROVALD_QQ_TOKEN_URL", Help: "QQ's token endpoint (default " + qq.DefaultAPIURL + qq.TokenPath + ")", APIPath: qq.TokenPath},
+		{Name: "APPROVALD_QQ_BUTTONS", Help: "on (default), or off for a bot that may not have buttons"},
+	},
 }
 
 type bot struct {
+	appID    string
 	client   *qq.Client
 	gateway  *qq.Gateway
 	log      *zap.Logger
@@ -58,12 +64,15 @@ func open(ctx context.Context, env *channel.Env) (channel.Channel, error) {
 func newBot(config qq.Config, buttons bool, language channel.Language, log *zap.Logger) *bot {
 	client := qq.NewClient(config)
 	return &bot{
-		client: client, log: log, language: language, buttons: buttons,
+		appID: config.AppID, client: client, log: log, language: language, buttons: buttons,
 		gateway: qq.NewGateway(client, buttons, log),
 		// QQ's lowest limit for a whole bot is five a second.
 		proactive: rate.NewLimiter(4, 1),
 	}
 }
+
+// Bot names the bot for setup.
+func (b *bot) Bot() channel.Bot { return channel.Bot{Name: "the bot " + b.appID} }
 
 func readSettings(env *channel.Env) (config qq.Config, buttons bool, err error) {
 	// The value is not quoted back: it may be the secret, pasted into the wrong place.

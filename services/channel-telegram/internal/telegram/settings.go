@@ -24,16 +24,13 @@ const (
 	webhookOff           = "off"
 )
 
-const usage = `
-  APPROVALD_TELEGRAM_TOKEN       the bot's token from @BotFather
-  APPROVALD_TELEGRAM_API_URL     a self-hosted Bot API server (default ` + defaultAPIURL + `)
-  APPROVALD_TELEGRAM_WEBHOOK_URL
-                                 take updates at this public URL, not by polling; "off" removes a webhook
-  APPROVALD_TELEGRAM_WEBHOOK_LISTEN
-                                 where your TLS proxy sends that URL (default ` + defaultWebhookListen + `)
-  APPROVALD_TELEGRAM_WEBHOOK_SECRET
-                                 what Telegram sends along with each update (default random)
-`
+var described = []channel.Setting{
+	{Name: envToken, Title: "bot token", Help: "the bot's token from @BotFather", Secret: true, Required: true},
+	{Name: envAPIURL, Help: "a self-hosted Bot API server (default " + defaultAPIURL + ")"},
+	{Name: envWebhookURL, Help: `take updates at this public URL, not by polling; "off" removes a webhook`},
+	{Name: envWebhookListen, Help: "where your TLS proxy sends that URL (default " + defaultWebhookListen + ")"},
+	{Name: envWebhookSecret, Help: "what Telegram sends along with each update (default random)", Secret: true},
+}
 
 var (
 	tokenPattern  = regexp.MustCompile(`^[0-9]+:[A-Za-z0-9_-]+$`)

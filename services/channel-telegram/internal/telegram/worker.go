@@ -22,7 +22,10 @@ const callTimeout = 15 * time.Second
 // Worker describes the program.
 var Worker = channel.Worker{
 	Platform:      "telegram",
-	Usage:         usage,
+	Title:         "Telegram",
+	Settings:      described,
+	Instructions:  "Send /newbot to @BotFather in Telegram, and copy the token that it gives you.",
+	HealthPort:    18782,
 	CallbackBytes: 64,
 	GrantChoices:  true,
 	Replies:       true,
@@ -88,6 +91,11 @@ func connect(ctx context.Context, settings settings, log *zap.Logger) (*account,
 	a.id, a.username = me.ID, me.Username
 	log.Info("signed in to Telegram", zap.String("bot", "https://t.me/"+me.Username))
 	return a, nil
+}
+
+// Bot names the bot for setup.
+func (a *account) Bot() channel.Bot {
+	return channel.Bot{Name: "@" + a.username, InviteLink: "https://t.me/" + a.username + "?start="}
 }
 
 func newHTTPClient() *http.Client {
