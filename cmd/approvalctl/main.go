@@ -10,6 +10,7 @@ import (
 	"github.com/approvald/approvald/cmd/approvalctl/internal/audit"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/backup"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
+	"github.com/approvald/approvald/cmd/approvalctl/internal/deployment"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/doctor"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/hook"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/mcp"
@@ -34,6 +35,7 @@ func main() {
 		setup.Command(),
 		up.Command(),
 		service.Command(),
+		deployment.Command(),
 	)
 	addGroup(root, "Ask:",
 		run.Command(),

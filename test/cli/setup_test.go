@@ -76,7 +76,7 @@ func TestSetupLeadsFromNothingToAPushDeniedFromTheChat(t *testing.T) {
 		tm.await(question)
 		tm.press(keys + "\n")
 	}
-	answer("telegram or qq?", "")
+	answer("Answer from", "Telegram")
 	answer("Your name", "Ana")
 	answer("Paste the bot token", "1:mistyped")
 	teststack.Await(t, "a second try", func() bool { return strings.Count(tm.screen(), "Paste the bot token") == 2 })
@@ -119,7 +119,7 @@ func TestSetupJoinsARunningUpAndIsSafeToRepeat(t *testing.T) {
 	w.up()
 
 	flags := []string{"setup", "--channel", "telegram", "--api-url", telegram.URL, "--name", "ana", "--hook", "codex", "--secret-file"}
-	ends(t, w.Ctl(append(flags, w.write("token", "1:wrong"))...), 1, "refused by Telegram")
+	ends(t, w.Ctl(append(flags, w.write("token", "1:wrong"))...), 1, "Telegram settings were refused", "wrong or revoked")
 	assert.Equal(t, mine, readFile(t, w.State.DefaultConfig()))
 	mistake := w.Ctl(append(flags, telegram.Token)...)
 	ends(t, mistake, 64, "names no file")
@@ -149,7 +149,7 @@ func TestSetupConnectsQQWithoutPromptsOrARunningService(t *testing.T) {
 	flags := []string{"setup", "--name", "li", "--api-url", qq.URL, "--app-id", fakeqq.AppID}
 	ends(t, w.Ctl(flags...), 64, "--channel")
 	ends(t, w.Ctl(append(flags, "--channel", "qq")...), 64, "--secret-file")
-	ends(t, w.ctl([]string{"APPROVALD_QQ_SECRET=wrong"}, flags...), 1, "refused by QQ")
+	ends(t, w.ctl([]string{"APPROVALD_QQ_SECRET=wrong"}, flags...), 1, "QQ refused the bot's credentials")
 	assert.NoFileExists(t, w.State.DefaultConfig())
 
 	setup := w.ctl([]string{"APPROVALD_QQ_SECRET=" + fakeqq.Secret}, flags...)

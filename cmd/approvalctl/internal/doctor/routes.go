@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
+	"github.com/approvald/approvald/cmd/approvalctl/internal/worker"
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/sdk"
 )
@@ -41,8 +42,8 @@ func (c check) workers(ctx context.Context, client *sdk.Client) (configured []st
 }
 
 func (c check) startWorker(channel string) string {
-	if c.packaged() && (channel == "telegram" || channel == "qq") {
-		return fmt.Sprintf("Run `sudo systemctl enable --now approval-%s`. If it stops again, `journalctl -u approval-%[1]s` says why.", channel)
+	if program, installed := worker.Program(channel); installed && c.packaged() {
+		return fmt.Sprintf("Run `sudo systemctl enable --now %s`. If it stops again, `journalctl -u %[1]s` says why.", program)
 	}
 	return "Start its worker, or read its log to see why it stopped. If the channel is not needed, remove it from the configuration."
 }

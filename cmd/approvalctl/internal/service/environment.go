@@ -16,6 +16,7 @@ import (
 	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
 	"github.com/approvald/approvald/internal/config"
 	"github.com/approvald/approvald/internal/settings"
+	"github.com/approvald/approvald/internal/workerinfo"
 )
 
 const stateVariable = "APPROVALD_STATE_DIR"
@@ -79,7 +80,7 @@ func (e environment) updated(shell []string, flags map[string]string) (environme
 	}
 	// A credential that `setup` has moved into a file may still be in the shell.
 	for name, channel := range configured.Channels {
-		prefix := "APPROVALD_" + strings.ToUpper(name) + "_"
+		prefix := workerinfo.Prefix(name)
 		maps.DeleteFunc(env, func(variable, _ string) bool {
 			return strings.HasPrefix(variable, prefix) && channel.Env[variable+"_FILE"] != ""
 		})

@@ -163,7 +163,7 @@ func (c *chat) enrol(ctx context.Context) error {
 		c.changed, err = true, c.invite(ctx)
 	}
 	if err == nil {
-		c.done("%s is enrolled in %s.", c.name, c.platform.title)
+		c.done("%s is enrolled in %s.", c.name, c.platform.Title)
 	}
 	return err
 }
@@ -175,9 +175,9 @@ func (c *chat) invite(ctx context.Context) error {
 		return err
 	}
 	c.out.Line()
-	c.out.Line(cli.Plain("Send this code to "+c.bot.name+" in a private chat:  "), cli.Bold(invite.GetCode()))
-	if c.bot.startLink != "" {
-		c.out.Line(cli.Plain("Or open this link and press Start:  "), cli.Cyan(c.bot.startLink+invite.GetCode()))
+	c.out.Line(cli.Plain("Send this code to "+c.bot.Name+" in a private chat:  "), cli.Bold(invite.GetCode()))
+	if c.bot.InviteLink != "" {
+		c.out.Line(cli.Plain("Or open this link and press Start:  "), cli.Cyan(c.bot.InviteLink+invite.GetCode()))
 	}
 	c.out.Line()
 	if err = c.await(ctx, lifetime, func() (bool, error) { return c.enrolled(ctx) }); err != nil {
@@ -211,7 +211,7 @@ func (c *chat) sendTestCard(ctx context.Context) error {
 			Action:  &approvaldv1.Action{Kind: &approvaldv1.Action_Plugin{Plugin: plugin}},
 			Timeout: min(testPatience, time.Duration(c.wait)), OnceOnly: true,
 			OnPending: func(*approvaldv1.Approval) {
-				c.out.Linef("A test card is on its way. Answer it in %s.", c.platform.title)
+				c.out.Linef("A test card is on its way. Answer it in %s.", c.platform.Title)
 			},
 		})
 		if refused, ok := errors.AsType[*sdk.RefusedError](refusal); ok {

@@ -8,7 +8,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
+	"slices"
 	"syscall"
 	"time"
 
@@ -21,15 +23,14 @@ import (
 	"github.com/approvald/approvald/cmd/approvalctl/internal/up"
 	"github.com/approvald/approvald/internal/config"
 	"github.com/approvald/approvald/internal/settings"
+	"github.com/approvald/approvald/internal/workerinfo"
 )
 
-var platformNames = []string{"telegram", "qq"}
-
 type options struct {
-	channel, secretFile, appID, apiURL, name string
-	hooks                                    []string
-	wait                                     cli.Duration
-	noInput, test, noTest, service           bool
+	channel, appID, apiURL, name   string
+	hooks, secretFiles, set        []string
+	wait                           cli.Duration
+	noInput, test, noTest, service bool
 }
 
 // setup is one run of the command.
@@ -40,8 +41,8 @@ type setup struct {
 	// prompter is nil if nobody can be asked.
 	prompter *prompter
 
-	platform platform
-	bot      bot
+	platform workerinfo.Description
+	bot      workerinfo.Bot
 	worker   config.Channel
 	// changed is whether this run has changed anything, and newWorker whether that takes a new worker.
 	changed, newWorker bool
@@ -52,22 +53,25 @@ func Command() *cobra.Command {
 	o := &options{wait: cli.Duration(10 * time.Minute)}
 	cmd := &cobra.Command{
 		Use:   "setup",
-		Short: "Connect Telegram or QQ, enrol yourself and install an agent's hook",
-		Long: `Check and store a bot's credential, route every request to you in its chat, enrol you by a code that you
+		Short: "Connect a chat, enrol yourself and install an agent's hook",
+		Long: `Check and store a bot's credentials, route every request to you in its chat, enrol you by a code that you
 send to the bot, send a test card, and offer to install the hook of each agent that is found,
 and a service that keeps approvald running.
 
 Run it on approvald's machine, whether or not "approvalctl up" is running. It asks only on a terminal,
-and only what no flag has said. A second run does only what is missing.`,
+and only what no flag has said. A second run does only what is missing.
+
+The platform's worker, approval-PLATFORM, says what it needs and checks it. Its --help lists its settings.`,
 		Example: `  approvalctl setup
   approvalctl setup --no-input --channel telegram --secret-file bot.token --name ana --hook claude`,
 		Args: cli.Args(),
 		RunE: o.run,
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&o.channel, "channel", "", "the `platform`: telegram or qq")
-	flags.StringVar(&o.secretFile, "secret-file", "", "a `file` that holds the Telegram bot token or the QQ AppSecret")
-	flags.StringVar(&o.appID, "app-id", "", "the QQ bot's `AppID`")
+	flags.StringVar(&o.channel, "channel", "", "the `platform`, such as slack, telegram or qq")
+	flags.StringArrayVar(&o.secretFiles, "secret-file", nil, "a `file` that holds the bot's secret; one for each, in the order of the worker's --help")
+	flags.StringArrayVar(&o.set, "set", nil, "another of the worker's settings, as `NAME=VALUE`")
+	flags.StringVar(&o.appID, "app-id", "", "the bot's `AppID`, if its platform has one")
 	flags.StringVar(&o.apiURL, "api-url", "", "the `URL` of the bot's API, if not the platform's own")
 	flags.StringVar(&o.name, "name", "", "your `name` as a reviewer (default your user name)")
 	flags.StringSliceVar(&o.hooks, "hook", nil, "install the hook of this `agent`: claude, codex, gemini or cursor")
@@ -119,23 +123,18 @@ func (s *setup) configure(ctx context.Context) error {
 	if err != nil {
 		return cli.Exit(cli.ExitSettings, err)
 	}
-	if err := s.chooseChannel(configured); err != nil {
+	if err := s.choosePlatform(ctx, configured); err != nil {
 		return err
 	}
 	if err := s.chooseName(configured); err != nil {
 		return err
 	}
-	stored := configured.Channels[s.channel].Env
-	env := s.workerSettings(stored)
-	secret, err := s.findCredential(ctx, env, stored)
+	values, err := s.acceptedValues(ctx)
 	if err != nil {
 		return err
 	}
-	s.done("%s accepts the credential of %s.", s.platform.title, s.bot.name)
-	secretPath := s.state.Path("secrets", s.platform.secretFile)
-	if secret != "" {
-		env[s.platform.secretSetting], env[s.platform.secretSetting+"_FILE"] = "", secretPath
-	}
+	s.done("%s accepts the credential of %s.", s.platform.Title, s.bot.Name)
+	env, secrets := s.layOut(values)
 	before, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
@@ -144,14 +143,16 @@ func (s *setup) configure(ctx context.Context) error {
 	if err != nil {
 		return cli.Exit(cli.ExitSettings, fmt.Errorf("%s was left as it is: %w", path, err))
 	}
-	if secret != "" {
-		if s.newWorker, err = storeSecret(secretPath, secret); err != nil {
+	for _, secretPath := range slices.Sorted(maps.Keys(secrets)) {
+		changed, err := storeSecret(secretPath, secrets[secretPath])
+		if err != nil {
 			return err
 		}
-		s.done("It is kept in %s.", secretPath)
+		s.newWorker = s.newWorker || changed
+		s.done("A secret is kept in %s.", secretPath)
 	}
-	for name, value := range env {
-		s.newWorker = s.newWorker || stored[name] != value
+	for name, text := range env {
+		s.newWorker = s.newWorker || s.worker.Env[name] != text
 	}
 	s.changed = s.newWorker
 	if !bytes.Equal(before, after) {
@@ -163,7 +164,7 @@ func (s *setup) configure(ctx context.Context) error {
 		return err
 	}
 	s.worker = configured.Channels[s.channel]
-	s.done("%s routes requests to %s in %s.", path, s.name, s.platform.title)
+	s.done("%s routes requests to %s in %s.", path, s.name, s.platform.Title)
 	return nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"syscall"
 
 	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
+	"github.com/approvald/approvald/cmd/approvalctl/internal/worker"
 	"github.com/approvald/approvald/internal/config"
 	"github.com/approvald/approvald/internal/settings"
 )
@@ -49,8 +50,14 @@ func Running(state settings.State) bool { return accepts("unix", cli.Settings().
 // WorkerCommand returns the command that starts a channel's worker as `up` would, for a person to run.
 func WorkerCommand(state settings.State, name string, channel config.Channel) []string {
 	channel.TokenFile = newPlan(state, cli.Settings().Environment()).channelTokenFile(name, channel)
-	worker, _ := newPlan(state, nil).worker(name, channel)
-	return slices.Concat([]string{"env"}, worker.env, worker.argv)
+	planned, _ := newPlan(state, nil).worker(name, channel)
+	return slices.Concat([]string{"env"}, planned.env, planned.argv)
+}
+
+// Worker returns a channel's worker as `up` would run it, to ask it something.
+func Worker(state settings.State, name string, channel config.Channel) worker.Command {
+	planned, _ := newPlan(state, cli.Settings().Environment()).worker(name, channel)
+	return worker.Command{Argv: planned.argv, Env: planned.env}
 }
 
 // Trial is approvald and one channel's worker, run silently for the length of another command.
@@ -64,8 +71,8 @@ func StartTrial(ctx context.Context, state settings.State, name string, channel 
 		core.stop()
 		return nil, err
 	}
-	worker, _ := p.worker(name, channel)
-	return &Trial{core: core, worker: startChild(worker, silent, false)}, nil
+	planned, _ := p.worker(name, channel)
+	return &Trial{core: core, worker: startChild(planned, silent, false)}, nil
 }
 
 // Err says why the worker has ended, if it has.

@@ -7,11 +7,11 @@ import (
 	"strings"
 
 	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
+	"github.com/approvald/approvald/cmd/approvalctl/internal/worker"
 	"github.com/approvald/approvald/internal/config"
 	"github.com/approvald/approvald/internal/settings"
+	"github.com/approvald/approvald/internal/workerinfo"
 )
-
-var builtInWorkers = map[string]string{"telegram": "approval-telegram", "qq": "approval-qq"}
 
 // plan decides what each child runs, and with which part of the environment.
 type plan struct {
@@ -53,13 +53,13 @@ func replacesToken(variable string) bool {
 func (p plan) worker(name string, channel config.Channel) (program, bool) {
 	platform, _ := config.SplitChannel(name)
 	argv := channel.Command
-	if len(argv) == 0 && builtInWorkers[platform] != "" {
-		argv = []string{builtInWorkers[platform]}
+	if name, installed := worker.Program(platform); argv == nil && installed {
+		argv = []string{name}
 	}
 	own := map[string]string{"APPROVALD_CHANNEL": name, "APPROVALD_TOKEN_FILE": p.channelTokenFile(name, channel)}
 	maps.Copy(own, channel.Env)
 	// A bot's secret in the environment belongs to the platform's unnamed account.
-	prefix := "APPROVALD_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_")) + "_"
+	prefix := workerinfo.Prefix(name)
 	env := p.environ(own, func(variable string) bool { return strings.HasPrefix(variable, prefix) && !replacesToken(variable) })
 	return program{"the " + name + " worker", argv, env}, len(argv) > 0
 }
@@ -77,7 +77,7 @@ func (p plan) environ(own map[string]string, needs func(variable string) bool) [
 	env := maps.Clone(p.env)
 	maps.DeleteFunc(env, func(name, _ string) bool {
 		secret := strings.TrimSuffix(name, "_FILE")
-		if !strings.HasPrefix(name, "APPROVALD_") || !strings.HasSuffix(secret, "_TOKEN") && !strings.HasSuffix(secret, "_SECRET") {
+		if !strings.HasPrefix(name, "APPROVALD_") || !workerinfo.NamesSecret(secret) {
 			return false
 		}
 		replaced := own[secret] != "" || own[secret+"_FILE"] != ""

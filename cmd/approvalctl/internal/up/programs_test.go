@@ -41,15 +41,18 @@ func TestEachChildGetsOnlyItsOwnSecrets(t *testing.T) {
 func TestEveryDocumentedSettingReachesItsProgram(t *testing.T) {
 	setByUp := []string{"APPROVALD_STATE_DIR", "APPROVALD_ADDR", "APPROVALD_TOKEN", "APPROVALD_TOKEN_FILE", "APPROVALD_CHANNEL"}
 	// These pages are each about one program, but mention the settings of approvald, and its page those of workers.
-	owners := map[string]string{"configuration.md": "approvald", "gateway.md": "edge", "telegram.md": "telegram", "qq.md": "qq"}
+	owners := map[string]string{"configuration.md": "approvald", "gateway.md": "edge", "telegram.md": "telegram", "qq.md": "qq", "slack.md": "slack"}
 	pages, err := filepath.Glob("../../../../docs/*.md")
 	require.NoError(t, err)
 	require.NotEmpty(t, pages)
+	workers, err := filepath.Glob("../../../../services/channel-*")
+	require.NoError(t, err)
 	for _, page := range pages {
 		text, err := os.ReadFile(page)
 		require.NoError(t, err)
 		for _, variable := range regexp.MustCompile(`APPROVALD_[A-Z_]*[A-Z]\b`).FindAllString(string(text), -1) {
-			if slices.Contains(setByUp, variable) {
+			// The guide for authors has a made-up platform.
+			if slices.Contains(setByUp, variable) || strings.HasPrefix(variable, "APPROVALD_ACME_") {
 				continue
 			}
 			forms := []string{variable}
@@ -59,7 +62,8 @@ func TestEveryDocumentedSettingReachesItsProgram(t *testing.T) {
 			for _, form := range forms {
 				p := newPlan("/state", []string{form + "=chosen"})
 				children := map[string]program{"approvald": p.approvald(), "edge": p.edge()}
-				for platform := range builtInWorkers {
+				for _, source := range workers {
+					platform := strings.TrimPrefix(filepath.Base(source), "channel-")
 					children[platform], _ = p.worker(platform, config.Channel{})
 				}
 				owner := owners[filepath.Base(page)]

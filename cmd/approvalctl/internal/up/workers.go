@@ -32,7 +32,12 @@ func (w *workers) match(channels map[string]config.Channel) {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(channels)) {
-		if wanted, ours := w.plan.worker(name, channels[name]); ours && w.running[name] == nil {
+		wanted, ours := w.plan.worker(name, channels[name])
+		if !ours && channels[name].Command == nil {
+			platform, _ := config.SplitChannel(name)
+			w.log.Linef("approval-%s is not installed here, so the %s worker has to run elsewhere.", platform, name)
+		}
+		if ours && w.running[name] == nil {
 			w.secrets[name] = digestSecrets(channels[name])
 			w.running[name] = startChild(wanted, w.log, true)
 			go w.reportFailure(w.running[name])
