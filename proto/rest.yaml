@@ -172,3 +172,38 @@ http:
       get: /v1/journal/export
     - selector: approvald.v1.AuditService.GetJournalKey
       get: /v1/journal/key
+
+    - selector: approvald.v1.JobService.CreateJob
+      post: /v1/jobs
+      body: "*"
+    - selector: approvald.v1.JobService.ListJobs
+      get: /v1/jobs
+    - selector: approvald.v1.JobService.GetJob
+      get: /v1/jobs/{id}
+    - selector: approvald.v1.JobService.UpdateJob
+      put: /v1/jobs/{id}
+      body: "*"
+    - selector: approvald.v1.JobService.SetJobEnabled
+      post: /v1/jobs/{id}/enabled
+      body: "*"
+    - selector: approvald.v1.JobService.DeleteJob
+      delete: /v1/jobs/{id}
+    - selector: approvald.v1.JobService.RunJob
+      post: /v1/jobs/{id}/run
+      body: "*"
+    - selector: approvald.v1.JobService.ListJobRuns
+      get: /v1/job-runs
+    - selector: approvald.v1.JobService.WatchJobs
+      get: /v1/job-events
+
+    - selector: approvald.v1.InboxService.SendMessage
+      post: /v1/inbox
+      body: "*"
+    - selector: approvald.v1.InboxService.ListMessages
+      get: /v1/inbox
+    - selector: approvald.v1.InboxService.AckMessages
+      post: /v1/inbox/ack
+      body: "*"
+
+    - selector: approvald.v1.SkillService.ListSkills
+      get: /v1/skills

@@ -534,6 +534,8 @@ type ConnectResponse struct {
 	//	*ConnectResponse_Revoked
 	//	*ConnectResponse_NodeEvent
 	//	*ConnectResponse_Refused
+	//	*ConnectResponse_JobEvent
+	//	*ConnectResponse_SkillsChanged
 	Message       isConnectResponse_Message `protobuf_oneof:"message"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -639,6 +641,24 @@ func (x *ConnectResponse) GetRefused() *HandshakeRefusal {
 	return nil
 }
 
+func (x *ConnectResponse) GetJobEvent() *JobEvent {
+	if x != nil {
+		if x, ok := x.Message.(*ConnectResponse_JobEvent); ok {
+			return x.JobEvent
+		}
+	}
+	return nil
+}
+
+func (x *ConnectResponse) GetSkillsChanged() *SkillsChanged {
+	if x != nil {
+		if x, ok := x.Message.(*ConnectResponse_SkillsChanged); ok {
+			return x.SkillsChanged
+		}
+	}
+	return nil
+}
+
 type isConnectResponse_Message interface {
 	isConnectResponse_Message()
 }
@@ -677,6 +697,15 @@ type ConnectResponse_Refused struct {
 	Refused *HandshakeRefusal `protobuf:"bytes,7,opt,name=refused,proto3,oneof"`
 }
 
+type ConnectResponse_JobEvent struct {
+	// For a connection with the scope operator.read.
+	JobEvent *JobEvent `protobuf:"bytes,8,opt,name=job_event,json=jobEvent,proto3,oneof"`
+}
+
+type ConnectResponse_SkillsChanged struct {
+	SkillsChanged *SkillsChanged `protobuf:"bytes,9,opt,name=skills_changed,json=skillsChanged,proto3,oneof"`
+}
+
 func (*ConnectResponse_Hello) isConnectResponse_Message() {}
 
 func (*ConnectResponse_Refusal) isConnectResponse_Message() {}
@@ -690,6 +719,10 @@ func (*ConnectResponse_Revoked) isConnectResponse_Message() {}
 func (*ConnectResponse_NodeEvent) isConnectResponse_Message() {}
 
 func (*ConnectResponse_Refused) isConnectResponse_Message() {}
+
+func (*ConnectResponse_JobEvent) isConnectResponse_Message() {}
+
+func (*ConnectResponse_SkillsChanged) isConnectResponse_Message() {}
 
 // An admitted connection.
 type GatewayHello struct {
@@ -1422,7 +1455,7 @@ var File_approvald_v1_gateway_proto protoreflect.FileDescriptor
 
 const file_approvald_v1_gateway_proto_rawDesc = "" +
 	"\n" +
-	"\x1aapprovald/v1/gateway.proto\x12\fapprovald.v1\x1a\x1bapprovald/v1/approval.proto\x1a#approvald/v1/approval_service.proto\x1a\x19approvald/v1/device.proto\x1a\x18approvald/v1/grant.proto\x1a$approvald/v1/handshake_refusal.proto\x1a\x17approvald/v1/node.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"|\n" +
+	"\x1aapprovald/v1/gateway.proto\x12\fapprovald.v1\x1a\x1bapprovald/v1/approval.proto\x1a#approvald/v1/approval_service.proto\x1a\x19approvald/v1/device.proto\x1a\x18approvald/v1/grant.proto\x1a$approvald/v1/handshake_refusal.proto\x1a\x16approvald/v1/job.proto\x1a\x17approvald/v1/node.proto\x1a\x18approvald/v1/skill.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"|\n" +
 	"\x0eConnectRequest\x125\n" +
 	"\thandshake\x18\x01 \x01(\v2\x17.approvald.v1.HandshakeR\thandshake\x123\n" +
 	"\x06params\x18\x02 \x01(\v2\x1b.approvald.v1.ConnectParamsR\x06params\"\x93\x01\n" +
@@ -1468,7 +1501,7 @@ const file_approvald_v1_gateway_proto_rawDesc = "" +
 	"\tsignature\x18\x03 \x01(\tR\tsignature\x12 \n" +
 	"\fsigned_at_ms\x18\x04 \x01(\x03R\n" +
 	"signedAtMs\x12\x14\n" +
-	"\x05nonce\x18\x05 \x01(\tR\x05nonce\"\x8e\x03\n" +
+	"\x05nonce\x18\x05 \x01(\tR\x05nonce\"\x8b\x04\n" +
 	"\x0fConnectResponse\x122\n" +
 	"\x05hello\x18\x01 \x01(\v2\x1a.approvald.v1.GatewayHelloH\x00R\x05hello\x126\n" +
 	"\arefusal\x18\x02 \x01(\v2\x1a.approvald.v1.GatewayErrorH\x00R\arefusal\x12>\n" +
@@ -1477,7 +1510,9 @@ const file_approvald_v1_gateway_proto_rawDesc = "" +
 	"\arevoked\x18\x05 \x01(\tH\x00R\arevoked\x128\n" +
 	"\n" +
 	"node_event\x18\x06 \x01(\v2\x17.approvald.v1.NodeEventH\x00R\tnodeEvent\x12:\n" +
-	"\arefused\x18\a \x01(\v2\x1e.approvald.v1.HandshakeRefusalH\x00R\arefusedB\t\n" +
+	"\arefused\x18\a \x01(\v2\x1e.approvald.v1.HandshakeRefusalH\x00R\arefused\x125\n" +
+	"\tjob_event\x18\b \x01(\v2\x16.approvald.v1.JobEventH\x00R\bjobEvent\x12D\n" +
+	"\x0eskills_changed\x18\t \x01(\v2\x1b.approvald.v1.SkillsChangedH\x00R\rskillsChangedB\t\n" +
 	"\amessage\"\x9f\x03\n" +
 	"\fGatewayHello\x12#\n" +
 	"\rconnection_id\x18\x01 \x01(\tR\fconnectionId\x12)\n" +
@@ -1572,15 +1607,17 @@ var file_approvald_v1_gateway_proto_goTypes = []any{
 	(*DeviceEvent)(nil),                   // 20: approvald.v1.DeviceEvent
 	(*NodeEvent)(nil),                     // 21: approvald.v1.NodeEvent
 	(*HandshakeRefusal)(nil),              // 22: approvald.v1.HandshakeRefusal
-	(*timestamppb.Timestamp)(nil),         // 23: google.protobuf.Timestamp
-	(*structpb.Struct)(nil),               // 24: google.protobuf.Struct
-	(*RequestApprovalRequest)(nil),        // 25: approvald.v1.RequestApprovalRequest
-	(*Approval)(nil),                      // 26: approvald.v1.Approval
-	(DeliveryRoute)(0),                    // 27: approvald.v1.DeliveryRoute
-	(Kind)(0),                             // 28: approvald.v1.Kind
-	(Decision)(0),                         // 29: approvald.v1.Decision
-	(*GrantTerms)(nil),                    // 30: approvald.v1.GrantTerms
-	(*ChatSender)(nil),                    // 31: approvald.v1.ChatSender
+	(*JobEvent)(nil),                      // 23: approvald.v1.JobEvent
+	(*SkillsChanged)(nil),                 // 24: approvald.v1.SkillsChanged
+	(*timestamppb.Timestamp)(nil),         // 25: google.protobuf.Timestamp
+	(*structpb.Struct)(nil),               // 26: google.protobuf.Struct
+	(*RequestApprovalRequest)(nil),        // 27: approvald.v1.RequestApprovalRequest
+	(*Approval)(nil),                      // 28: approvald.v1.Approval
+	(DeliveryRoute)(0),                    // 29: approvald.v1.DeliveryRoute
+	(Kind)(0),                             // 30: approvald.v1.Kind
+	(Decision)(0),                         // 31: approvald.v1.Decision
+	(*GrantTerms)(nil),                    // 32: approvald.v1.GrantTerms
+	(*ChatSender)(nil),                    // 33: approvald.v1.ChatSender
 }
 var file_approvald_v1_gateway_proto_depIdxs = []int32{
 	1,  // 0: approvald.v1.ConnectRequest.handshake:type_name -> approvald.v1.Handshake
@@ -1595,35 +1632,37 @@ var file_approvald_v1_gateway_proto_depIdxs = []int32{
 	10, // 9: approvald.v1.ConnectResponse.event:type_name -> approvald.v1.GatewayEvent
 	21, // 10: approvald.v1.ConnectResponse.node_event:type_name -> approvald.v1.NodeEvent
 	22, // 11: approvald.v1.ConnectResponse.refused:type_name -> approvald.v1.HandshakeRefusal
-	8,  // 12: approvald.v1.GatewayHello.device_token:type_name -> approvald.v1.IssuedDeviceToken
-	8,  // 13: approvald.v1.GatewayHello.other_tokens:type_name -> approvald.v1.IssuedDeviceToken
-	23, // 14: approvald.v1.IssuedDeviceToken.issue_time:type_name -> google.protobuf.Timestamp
-	24, // 15: approvald.v1.GatewayError.details:type_name -> google.protobuf.Struct
-	25, // 16: approvald.v1.RequestLegacyApprovalRequest.request:type_name -> approvald.v1.RequestApprovalRequest
-	26, // 17: approvald.v1.RequestLegacyApprovalResponse.approval:type_name -> approvald.v1.Approval
-	27, // 18: approvald.v1.RequestLegacyApprovalResponse.route:type_name -> approvald.v1.DeliveryRoute
-	28, // 19: approvald.v1.FindLegacyApprovalRequest.kind:type_name -> approvald.v1.Kind
-	26, // 20: approvald.v1.FindLegacyApprovalResponse.approval:type_name -> approvald.v1.Approval
-	28, // 21: approvald.v1.ResolveLegacyApprovalRequest.kind:type_name -> approvald.v1.Kind
-	29, // 22: approvald.v1.ResolveLegacyApprovalRequest.decision:type_name -> approvald.v1.Decision
-	30, // 23: approvald.v1.ResolveLegacyApprovalRequest.grant:type_name -> approvald.v1.GrantTerms
-	31, // 24: approvald.v1.ResolveLegacyApprovalRequest.sender:type_name -> approvald.v1.ChatSender
-	26, // 25: approvald.v1.ResolveLegacyApprovalResponse.approval:type_name -> approvald.v1.Approval
-	0,  // 26: approvald.v1.GatewayService.Connect:input_type -> approvald.v1.ConnectRequest
-	11, // 27: approvald.v1.GatewayService.ConfirmHello:input_type -> approvald.v1.ConfirmHelloRequest
-	13, // 28: approvald.v1.GatewayService.RequestLegacyApproval:input_type -> approvald.v1.RequestLegacyApprovalRequest
-	15, // 29: approvald.v1.GatewayService.FindLegacyApproval:input_type -> approvald.v1.FindLegacyApprovalRequest
-	17, // 30: approvald.v1.GatewayService.ResolveLegacyApproval:input_type -> approvald.v1.ResolveLegacyApprovalRequest
-	6,  // 31: approvald.v1.GatewayService.Connect:output_type -> approvald.v1.ConnectResponse
-	12, // 32: approvald.v1.GatewayService.ConfirmHello:output_type -> approvald.v1.ConfirmHelloResponse
-	14, // 33: approvald.v1.GatewayService.RequestLegacyApproval:output_type -> approvald.v1.RequestLegacyApprovalResponse
-	16, // 34: approvald.v1.GatewayService.FindLegacyApproval:output_type -> approvald.v1.FindLegacyApprovalResponse
-	18, // 35: approvald.v1.GatewayService.ResolveLegacyApproval:output_type -> approvald.v1.ResolveLegacyApprovalResponse
-	31, // [31:36] is the sub-list for method output_type
-	26, // [26:31] is the sub-list for method input_type
-	26, // [26:26] is the sub-list for extension type_name
-	26, // [26:26] is the sub-list for extension extendee
-	0,  // [0:26] is the sub-list for field type_name
+	23, // 12: approvald.v1.ConnectResponse.job_event:type_name -> approvald.v1.JobEvent
+	24, // 13: approvald.v1.ConnectResponse.skills_changed:type_name -> approvald.v1.SkillsChanged
+	8,  // 14: approvald.v1.GatewayHello.device_token:type_name -> approvald.v1.IssuedDeviceToken
+	8,  // 15: approvald.v1.GatewayHello.other_tokens:type_name -> approvald.v1.IssuedDeviceToken
+	25, // 16: approvald.v1.IssuedDeviceToken.issue_time:type_name -> google.protobuf.Timestamp
+	26, // 17: approvald.v1.GatewayError.details:type_name -> google.protobuf.Struct
+	27, // 18: approvald.v1.RequestLegacyApprovalRequest.request:type_name -> approvald.v1.RequestApprovalRequest
+	28, // 19: approvald.v1.RequestLegacyApprovalResponse.approval:type_name -> approvald.v1.Approval
+	29, // 20: approvald.v1.RequestLegacyApprovalResponse.route:type_name -> approvald.v1.DeliveryRoute
+	30, // 21: approvald.v1.FindLegacyApprovalRequest.kind:type_name -> approvald.v1.Kind
+	28, // 22: approvald.v1.FindLegacyApprovalResponse.approval:type_name -> approvald.v1.Approval
+	30, // 23: approvald.v1.ResolveLegacyApprovalRequest.kind:type_name -> approvald.v1.Kind
+	31, // 24: approvald.v1.ResolveLegacyApprovalRequest.decision:type_name -> approvald.v1.Decision
+	32, // 25: approvald.v1.ResolveLegacyApprovalRequest.grant:type_name -> approvald.v1.GrantTerms
+	33, // 26: approvald.v1.ResolveLegacyApprovalRequest.sender:type_name -> approvald.v1.ChatSender
+	28, // 27: approvald.v1.ResolveLegacyApprovalResponse.approval:type_name -> approvald.v1.Approval
+	0,  // 28: approvald.v1.GatewayService.Connect:input_type -> approvald.v1.ConnectRequest
+	11, // 29: approvald.v1.GatewayService.ConfirmHello:input_type -> approvald.v1.ConfirmHelloRequest
+	13, // 30: approvald.v1.GatewayService.RequestLegacyApproval:input_type -> approvald.v1.RequestLegacyApprovalRequest
+	15, // 31: approvald.v1.GatewayService.FindLegacyApproval:input_type -> approvald.v1.FindLegacyApprovalRequest
+	17, // 32: approvald.v1.GatewayService.ResolveLegacyApproval:input_type -> approvald.v1.ResolveLegacyApprovalRequest
+	6,  // 33: approvald.v1.GatewayService.Connect:output_type -> approvald.v1.ConnectResponse
+	12, // 34: approvald.v1.GatewayService.ConfirmHello:output_type -> approvald.v1.ConfirmHelloResponse
+	14, // 35: approvald.v1.GatewayService.RequestLegacyApproval:output_type -> approvald.v1.RequestLegacyApprovalResponse
+	16, // 36: approvald.v1.GatewayService.FindLegacyApproval:output_type -> approvald.v1.FindLegacyApprovalResponse
+	18, // 37: approvald.v1.GatewayService.ResolveLegacyApproval:output_type -> approvald.v1.ResolveLegacyApprovalResponse
+	33, // [33:38] is the sub-list for method output_type
+	28, // [28:33] is the sub-list for method input_type
+	28, // [28:28] is the sub-list for extension type_name
+	28, // [28:28] is the sub-list for extension extendee
+	0,  // [0:28] is the sub-list for field type_name
 }
 
 func init() { file_approvald_v1_gateway_proto_init() }
@@ -1636,7 +1675,9 @@ func file_approvald_v1_gateway_proto_init() {
 	file_approvald_v1_device_proto_init()
 	file_approvald_v1_grant_proto_init()
 	file_approvald_v1_handshake_refusal_proto_init()
+	file_approvald_v1_job_proto_init()
 	file_approvald_v1_node_proto_init()
+	file_approvald_v1_skill_proto_init()
 	file_approvald_v1_gateway_proto_msgTypes[6].OneofWrappers = []any{
 		(*ConnectResponse_Hello)(nil),
 		(*ConnectResponse_Refusal)(nil),
@@ -1645,6 +1686,8 @@ func file_approvald_v1_gateway_proto_init() {
 		(*ConnectResponse_Revoked)(nil),
 		(*ConnectResponse_NodeEvent)(nil),
 		(*ConnectResponse_Refused)(nil),
+		(*ConnectResponse_JobEvent)(nil),
+		(*ConnectResponse_SkillsChanged)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

@@ -131,14 +131,16 @@ type Grant struct {
 	RequesterName string      `protobuf:"bytes,8,opt,name=requester_name,json=requesterName,proto3" json:"requester_name,omitempty"`
 	Terms         *GrantTerms `protobuf:"bytes,9,opt,name=terms,proto3" json:"terms,omitempty"`
 	// Whether it still answers requests.
-	Live          bool                   `protobuf:"varint,10,opt,name=live,proto3" json:"live,omitempty"`
-	CreatedBy     string                 `protobuf:"bytes,11,opt,name=created_by,json=createdBy,proto3" json:"created_by,omitempty"`
-	CreateTime    *timestamppb.Timestamp `protobuf:"bytes,12,opt,name=create_time,json=createTime,proto3" json:"create_time,omitempty"`
-	ExpireTime    *timestamppb.Timestamp `protobuf:"bytes,13,opt,name=expire_time,json=expireTime,proto3" json:"expire_time,omitempty"`
-	RevokedBy     string                 `protobuf:"bytes,14,opt,name=revoked_by,json=revokedBy,proto3" json:"revoked_by,omitempty"`
-	RevokeTime    *timestamppb.Timestamp `protobuf:"bytes,15,opt,name=revoke_time,json=revokeTime,proto3" json:"revoke_time,omitempty"`
-	LastUseTime   *timestamppb.Timestamp `protobuf:"bytes,16,opt,name=last_use_time,json=lastUseTime,proto3" json:"last_use_time,omitempty"`
-	UseCount      int32                  `protobuf:"varint,17,opt,name=use_count,json=useCount,proto3" json:"use_count,omitempty"`
+	Live        bool                   `protobuf:"varint,10,opt,name=live,proto3" json:"live,omitempty"`
+	CreatedBy   string                 `protobuf:"bytes,11,opt,name=created_by,json=createdBy,proto3" json:"created_by,omitempty"`
+	CreateTime  *timestamppb.Timestamp `protobuf:"bytes,12,opt,name=create_time,json=createTime,proto3" json:"create_time,omitempty"`
+	ExpireTime  *timestamppb.Timestamp `protobuf:"bytes,13,opt,name=expire_time,json=expireTime,proto3" json:"expire_time,omitempty"`
+	RevokedBy   string                 `protobuf:"bytes,14,opt,name=revoked_by,json=revokedBy,proto3" json:"revoked_by,omitempty"`
+	RevokeTime  *timestamppb.Timestamp `protobuf:"bytes,15,opt,name=revoke_time,json=revokeTime,proto3" json:"revoke_time,omitempty"`
+	LastUseTime *timestamppb.Timestamp `protobuf:"bytes,16,opt,name=last_use_time,json=lastUseTime,proto3" json:"last_use_time,omitempty"`
+	UseCount    int32                  `protobuf:"varint,17,opt,name=use_count,json=useCount,proto3" json:"use_count,omitempty"`
+	// The scheduled job that it is for, if any. It ends with any change to that job.
+	JobId         string `protobuf:"bytes,18,opt,name=job_id,json=jobId,proto3" json:"job_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -290,6 +292,13 @@ func (x *Grant) GetUseCount() int32 {
 		return x.UseCount
 	}
 	return 0
+}
+
+func (x *Grant) GetJobId() string {
+	if x != nil {
+		return x.JobId
+	}
+	return ""
 }
 
 type PreviewGrantRequest struct {
@@ -784,7 +793,7 @@ const file_approvald_v1_grant_proto_rawDesc = "" +
 	"\n" +
 	"whole_tool\x18\x04 \x01(\bR\twholeTool\x12\x1c\n" +
 	"\tsuggested\x18\x05 \x01(\bR\tsuggested\x12#\n" +
-	"\rwhole_project\x18\x06 \x01(\bR\fwholeProject\"\xfe\x04\n" +
+	"\rwhole_project\x18\x06 \x01(\bR\fwholeProject\"\x95\x05\n" +
 	"\x05Grant\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1f\n" +
 	"\vapproval_id\x18\x02 \x01(\tR\n" +
@@ -809,7 +818,8 @@ const file_approvald_v1_grant_proto_rawDesc = "" +
 	"\vrevoke_time\x18\x0f \x01(\v2\x1a.google.protobuf.TimestampR\n" +
 	"revokeTime\x12>\n" +
 	"\rlast_use_time\x18\x10 \x01(\v2\x1a.google.protobuf.TimestampR\vlastUseTime\x12\x1b\n" +
-	"\tuse_count\x18\x11 \x01(\x05R\buseCount\"\x83\x01\n" +
+	"\tuse_count\x18\x11 \x01(\x05R\buseCount\x12\x15\n" +
+	"\x06job_id\x18\x12 \x01(\tR\x05jobId\"\x83\x01\n" +
 	"\x13PreviewGrantRequest\x12\x1f\n" +
 	"\vapproval_id\x18\x01 \x01(\tR\n" +
 	"approvalId\x12.\n" +
