@@ -48,6 +48,13 @@ groups:
           summary: Messages for {{ $labels.channel }} have been queueing for ten minutes.
           action: Run `approvalctl doctor`, which shows the channel's last error.
 
+      - alert: ApprovaldWebhookBehind
+        expr: approvald_webhook_lag_seconds > 600
+        labels: {severity: warning}
+        annotations:
+          summary: The webhook {{ $labels.webhook }} is over ten minutes behind, and holds back pruning.
+          action: Run `approvalctl doctor`, which shows its backlog and last error.
+
       - alert: ApprovaldRequestsExpiring
         expr: sum without (kind) (increase(approvald_settlements_total{reason="timeout"}[1h])) > 3
         labels: {severity: warning}

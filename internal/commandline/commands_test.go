@@ -53,6 +53,8 @@ curl -d '{}' "$GATE/v1/approvals/$ID/resolve"`,
 		MakesCredential: `approvalctl token create x
 sudo approvalctl invite x
 approvalctl grants add --prefix rm
+approvalctl passkeys code ana
+curl -d {} "$GATE/v1/passkey-codes"
 curl -sX POST http://127.0.0.1:18789/v1/tokens
 curl -d {} "$APPROVALD_URL/v1/grants"`,
 		ReadsState: `cat ~/.local/state/approvald/tokens/admin.token

@@ -32,6 +32,7 @@ func (c *checker) all() error {
 	c.emptyEntries()
 	c.rules()
 	c.pushHosts()
+	c.webhooks()
 	if time.Duration(c.config.Audit.Keep) < 24*time.Hour {
 		c.report(errors.New("audit.keep must be at least 1d"), "audit", "keep")
 	}

@@ -21,6 +21,7 @@ type Config struct {
 	Nodes    Nodes              `yaml:"nodes"`
 	Push     Push               `yaml:"push"`
 	Audit    Audit              `yaml:"audit"`
+	Webhooks []Webhook          `yaml:"webhooks"`
 }
 
 // Reviewer is a named person's devices and chat ids.

@@ -12,6 +12,8 @@ type Warning struct {
 	// Route counts from 1. It is 0 for the other parts of the file.
 	Route             int
 	Message, NextStep string
+	// Blocking means that nothing on the route can be allowed until it is mended.
+	Blocking bool
 }
 
 // Known is what exists outside the file.
@@ -23,7 +25,7 @@ type Known struct {
 // Warnings returns the names in the file that stand for nothing, and the routes that can never match.
 func (c *Config) Warnings(known Known) (warnings []Warning) {
 	warn := func(route int, nextStep, format string, args ...any) {
-		warnings = append(warnings, Warning{route, fmt.Sprintf(format, args...), nextStep})
+		warnings = append(warnings, Warning{Route: route, Message: fmt.Sprintf(format, args...), NextStep: nextStep})
 	}
 	enrolled := map[string]bool{}
 	for _, name := range known.Reviewers {

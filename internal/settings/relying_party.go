@@ -5,8 +5,21 @@ import (
 	"fmt"
 	"net/netip"
 	"net/url"
+	"os"
 	"strings"
 )
+
+// LocalURLVariable is how `approvalctl up` tells approvald where the page is. Passkeys use it if there is no public URL.
+const LocalURLVariable = "APPROVALD_LOCAL_URL"
+
+// EdgeOriginFile returns the file in which `approvalctl up` keeps that address while it runs.
+func (s State) EdgeOriginFile() string { return s.Path("edge.url") }
+
+// EdgeOrigin returns the content of that file, or nothing.
+func (s State) EdgeOrigin() string {
+	origin, _ := os.ReadFile(s.EdgeOriginFile())
+	return strings.TrimSpace(string(origin))
+}
 
 // RelyingPartyAdvice is the next step after an error of RelyingParty.
 const RelyingPartyAdvice = "Set APPROVALD_PUBLIC_URL to an https address with a host name, or on one machine to http://localhost:PORT, and restart."

@@ -42,7 +42,7 @@ func TestEachAlertFiresOnItsFaultAndNotBefore(t *testing.T) {
 // A counter that first appears at 1 shows no increase, so each series has to exist before anything goes wrong.
 func TestAlertsUseOnlySeriesThatAFreshStackExports(t *testing.T) {
 	platforms, addrs := startChats(t), []string{teststack.FreeAddr(t), teststack.FreeAddr(t)}
-	stack := teststack.New(t, teststack.Options{Config: chatConfig, Env: []string{"APPROVALD_METRICS_LISTEN=" + addrs[0]}})
+	stack := teststack.New(t, teststack.Options{Config: chatConfig + refusingWebhook(t), Env: []string{"APPROVALD_METRICS_LISTEN=" + addrs[0]}})
 	stack.StartProcess("approval-telegram", append(platforms.telegram.Env(), "APPROVALD_CHANNEL_HEALTH_ADDR="+addrs[1])).AwaitLog("attached")
 	exported := "\n"
 	for _, addr := range addrs {

@@ -284,9 +284,11 @@ func (x *GetStatusResponse) GetWebhooks() []*WebhookStatus {
 type ConfigWarning struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The route that it is about, counted from 1, or 0.
-	Route         int32  `protobuf:"varint,1,opt,name=route,proto3" json:"route,omitempty"`
-	Message       string `protobuf:"bytes,2,opt,name=message,proto3" json:"message,omitempty"`
-	NextStep      string `protobuf:"bytes,3,opt,name=next_step,json=nextStep,proto3" json:"next_step,omitempty"`
+	Route    int32  `protobuf:"varint,1,opt,name=route,proto3" json:"route,omitempty"`
+	Message  string `protobuf:"bytes,2,opt,name=message,proto3" json:"message,omitempty"`
+	NextStep string `protobuf:"bytes,3,opt,name=next_step,json=nextStep,proto3" json:"next_step,omitempty"`
+	// Nothing on the route can be allowed until it is mended.
+	Blocking      bool `protobuf:"varint,4,opt,name=blocking,proto3" json:"blocking,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -340,6 +342,13 @@ func (x *ConfigWarning) GetNextStep() string {
 		return x.NextStep
 	}
 	return ""
+}
+
+func (x *ConfigWarning) GetBlocking() bool {
+	if x != nil {
+		return x.Blocking
+	}
+	return false
 }
 
 // A route of the configuration file.
@@ -669,11 +678,12 @@ const file_approvald_v1_maintenance_proto_rawDesc = "" +
 	"\x12push_subscriptions\x18\t \x01(\x05R\x11pushSubscriptions\x12/\n" +
 	"\x13restore_unconfirmed\x18\x14 \x01(\bR\x12restoreUnconfirmed\x12D\n" +
 	"\x0fconfig_warnings\x18\x15 \x03(\v2\x1b.approvald.v1.ConfigWarningR\x0econfigWarnings\x127\n" +
-	"\bwebhooks\x18\x1e \x03(\v2\x1b.approvald.v1.WebhookStatusR\bwebhooks\"\\\n" +
+	"\bwebhooks\x18\x1e \x03(\v2\x1b.approvald.v1.WebhookStatusR\bwebhooks\"x\n" +
 	"\rConfigWarning\x12\x14\n" +
 	"\x05route\x18\x01 \x01(\x05R\x05route\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12\x1b\n" +
-	"\tnext_step\x18\x03 \x01(\tR\bnextStep\"\x95\x01\n" +
+	"\tnext_step\x18\x03 \x01(\tR\bnextStep\x12\x1a\n" +
+	"\bblocking\x18\x04 \x01(\bR\bblocking\"\x95\x01\n" +
 	"\vRouteStatus\x12\x1b\n" +
 	"\tcatch_all\x18\x01 \x01(\bR\bcatchAll\x12\x1c\n" +
 	"\treviewers\x18\x02 \x03(\tR\treviewers\x12\x1a\n" +

@@ -10,6 +10,7 @@ tests:
       - {series: 'approvald_worker_platform_problem', values: 0x57 1x33}
       - {series: 'approvald_delivery_backlog{channel="qq"}', values: 0x55 2x35}
       - {series: 'approvald_settlements_total{kind="exec",reason="timeout"}', values: 0x30 1x30 5x30}
+      - {series: 'approvald_webhook_lag_seconds{webhook="siem"}', values: 0x55 60+60x35}
       - {series: 'approvald_pending', values: 900x60 1500x30}
       - {series: 'process_start_time_seconds{job="approvald"}', values: 1x50 2x15 3 4x25}
       - {series: 'approvald_errors_total{reason="internal"}', values: 0x70 1x20}
@@ -27,6 +28,7 @@ tests:
           - {labels: '{alertname="ApprovaldChannelWithoutWorker"}', value: 1}
           - {labels: '{alertname="ApprovaldWorkerCannotHearPlatform"}', value: 1}
           - {labels: '{alertname="ApprovaldDeliveriesStuck"}', value: 1}
+          - {labels: '{alertname="ApprovaldWebhookBehind"}', value: 1}
           - {labels: '{alertname="ApprovaldRequestsExpiring"}', value: 1}
           - {labels: '{alertname="ApprovaldManyPending"}', value: 1}
           - {labels: '{alertname="ApprovaldRestarting"}', value: 1}

@@ -1,15 +1,5 @@
 package cli
 
-import (
-	"os"
-	"strings"
-
-	"github.com/approvald/approvald/internal/settings"
-)
-
-// EdgeOriginFile returns the file in which `up` keeps the origin of its edge while it runs.
-func EdgeOriginFile(state settings.State) string { return state.Path("edge.url") }
-
 // Linked is an approval, or a link to one.
 type Linked interface {
 	GetUrl() string
@@ -23,9 +13,9 @@ func Link(approval Linked) string {
 	if addr := Settings().Addr; approval.GetUrl() != "" || err != nil || addr != "" && addr != "unix:"+Settings().Socket(state) {
 		return approval.GetUrl()
 	}
-	origin, err := os.ReadFile(EdgeOriginFile(state))
-	if err != nil {
+	origin := state.EdgeOrigin()
+	if origin == "" {
 		return ""
 	}
-	return strings.TrimSpace(string(origin)) + approval.GetUrlPath()
+	return origin + approval.GetUrlPath()
 }

@@ -74,7 +74,7 @@ func Command() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Find what is wrong with this installation, and say what to do",
-		Long: `Check approvald, its configuration, routes, workers, edge, the public URL, nodes, file modes and agents' hooks.
+		Long: `Check approvald, its configuration, routes, workers, webhooks, edge, the public URL, nodes, file modes and agents' hooks.
 It changes nothing. The exit status is 0 without problems, 1 with some, and 69 if approvald is unreachable.`,
 		Args: cli.Args(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -120,6 +120,7 @@ func (e *examination) examine(ctx context.Context, edge string) error {
 	check{e, "config"}.config(status)
 	channels := check{e, "workers"}.workers(ctx, client)
 	check{e, "routes"}.routes(status, channels)
+	check{e, "webhooks"}.webhooks(status)
 	check{e, "edge"}.edge(ctx, edge, status.GetPublicUrl() != "")
 	check{e, "public-url"}.publicURL(ctx, status.GetPublicUrl())
 	check{e, "nodes"}.nodes(ctx, client)
@@ -161,8 +162,12 @@ func (c check) config(status *approvaldv1.GetStatusResponse) {
 // slips reports approvald's warnings about one route or, for 0, about the rest of the file.
 func (c check) slips(status *approvaldv1.GetStatusResponse, route int) {
 	for _, slip := range status.GetConfigWarnings() {
+		level := warning
+		if slip.GetBlocking() {
+			level = problem
+		}
 		if int(slip.GetRoute()) == route {
-			c.report(warning, slip.GetNextStep(), "%s", slip.GetMessage())
+			c.report(level, slip.GetNextStep(), "%s", slip.GetMessage())
 		}
 	}
 }

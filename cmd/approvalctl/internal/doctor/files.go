@@ -51,6 +51,9 @@ func (c check) files(configPath string) {
 		}
 	}
 	if configured, err := config.Load(configPath); err == nil {
+		for _, webhook := range configured.Webhooks {
+			add(groupSecret, webhook.SecretFile)
+		}
 		for _, channel := range configured.Channels {
 			add(secret, channel.TokenFile)
 			for name, value := range channel.Env {

@@ -50,7 +50,7 @@ func (c check) edge(ctx context.Context, origin string, hasPublicURL bool) {
 
 // edgeOrigin finds the edge that `up` or systemd runs, or that the environment describes.
 func (e *examination) edgeOrigin() string {
-	if origin, err := os.ReadFile(cli.EdgeOriginFile(e.state)); err == nil && e.state != "" {
+	if origin, err := os.ReadFile(e.state.EdgeOriginFile()); err == nil && e.state != "" {
 		return strings.TrimSpace(string(origin))
 	}
 	setting := cli.Settings().Variable

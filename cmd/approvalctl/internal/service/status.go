@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"os"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -51,7 +49,7 @@ func serves(m manager, env environment) error {
 	}
 	// The certificate names the public host rather than this address, and the probe carries no secret.
 	transport := &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}, DisableKeepAlives: true}
-	response, err := (&http.Client{Timeout: probeTimeout, Transport: transport}).Get(edgeOrigin(env) + "/readyz")
+	response, err := (&http.Client{Timeout: probeTimeout, Transport: transport}).Get(env.state().EdgeOrigin() + "/readyz")
 	if err != nil {
 		return fmt.Errorf("edge does not answer (%w)", err)
 	}
@@ -62,15 +60,10 @@ func serves(m manager, env environment) error {
 	return nil
 }
 
-func edgeOrigin(env environment) string {
-	origin, _ := os.ReadFile(cli.EdgeOriginFile(env.state()))
-	return strings.TrimSpace(string(origin))
-}
-
 func describe(out *cli.Printer, m manager, env environment) {
 	site, _ := settings.ParseSite(env["APPROVALD_PUBLIC_URL"], env["APPROVALD_BASE_PATH"]) // It has started with them.
 	if site.Origin == "" {
-		site.Origin = edgeOrigin(env)
+		site.Origin = env.state().EdgeOrigin()
 	}
 	out.Line(cli.Dim("  Page   "), cli.Cyan(site.Origin+site.BasePath+"/"))
 	out.Line(cli.Dim("  State  "), cli.Plain(string(env.state())))

@@ -80,7 +80,7 @@ func (s *stack) start(ctx context.Context) error {
 	}
 	s.workers = workers{plan: s.plan, log: s.log, running: map[string]*child{}, secrets: map[string]string{}}
 	s.workers.match(configured.Channels)
-	if err := os.WriteFile(cli.EdgeOriginFile(s.state), []byte(s.edgeOrigin()+"\n"), 0o600); err != nil {
+	if err := os.WriteFile(s.state.EdgeOriginFile(), []byte(s.edgeOrigin()+"\n"), 0o600); err != nil {
 		// On a full disk the admin still needs approvald, to read and to revoke.
 		s.log.Line(cli.Red("Other commands will not know the page's address: " + err.Error()))
 	}
@@ -122,7 +122,7 @@ func (s *stack) stop() {
 	s.workers.stop()
 	if s.front != nil {
 		s.front.stop()
-		os.Remove(cli.EdgeOriginFile(s.state))
+		os.Remove(s.state.EdgeOriginFile())
 	}
 }
 

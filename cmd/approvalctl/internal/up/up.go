@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"net"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -76,6 +77,7 @@ func (s *stack) claimAddress() error {
 		host = "127.0.0.1"
 	}
 	s.edgeAddress = net.JoinHostPort(host, port)
+	s.env[settings.LocalURLVariable] = s.edgeOrigin()
 	return listener.Close()
 }
 
@@ -83,6 +85,10 @@ func (s *stack) claimAddress() error {
 func (s *stack) edgeOrigin() string {
 	if s.env[edgesettings.CertVariable] != "" {
 		return "https://" + s.edgeAddress
+	}
+	// Browsers refuse passkeys at an IP address.
+	if port, loopback := strings.CutPrefix(s.edgeAddress, "127.0.0.1:"); loopback {
+		return "http://localhost:" + port
 	}
 	return "http://" + s.edgeAddress
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,6 +35,13 @@ func checkCommand(given daemon.Settings) *cobra.Command {
 			if _, err := os.Stat(path); err != nil {
 				return badSettings{err}
 			}
+			status := runningStatus(cmd.Context(), given.Shared, state)
+			// A shell seldom has the service's variables, so the running service is believed in their absence.
+			options.Site, err = settings.ParseSite(cmp.Or(given.PublicURL, status.GetPublicUrl()), "")
+			if err != nil {
+				return badSettings{err}
+			}
+			options.LocalOrigin = state.EdgeOrigin()
 			loaded, warnings, err := daemon.Check(cmd.Context(), options, path)
 			if err != nil {
 				return badSettings{err}
@@ -43,7 +51,7 @@ func checkCommand(given daemon.Settings) *cobra.Command {
 					return badSettings{err}
 				}
 			}
-			if status := runningStatus(cmd.Context(), given.Shared, state); status.GetConfigPath() == path && status.GetConfigError() != "" {
+			if status.GetConfigPath() == path && status.GetConfigError() != "" {
 				return badSettings{errors.New(status.GetConfigError())}
 			}
 			for _, warning := range warnings {

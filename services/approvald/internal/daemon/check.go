@@ -9,6 +9,7 @@ import (
 	"github.com/approvald/approvald/services/approvald/internal/identity"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
 	"github.com/approvald/approvald/services/approvald/internal/store"
+	"github.com/approvald/approvald/services/approvald/internal/webhooks"
 )
 
 // Check judges the file at path as a start on the state directory would, and changes nothing.
@@ -21,10 +22,18 @@ func Check(ctx context.Context, options Options, path string) (*config.Config, [
 	if _, err := identity.PeekBuiltIns(options.State, options.TokenVariables, loaded.Channels); err != nil && !errors.Is(err, fs.ErrPermission) {
 		return nil, nil, err
 	}
+	if _, err := webhooks.Read(loaded.Webhooks); err != nil && !errors.Is(err, fs.ErrPermission) {
+		return nil, nil, err
+	}
 	var outline config.Outline
+	var holders []string
 	known := config.Known{Agents: []string{identity.DefaultAgent}}
 	err = ledger.Inspect(ctx, options.State.Ledger(), func(q ledger.Querier) (err error) {
 		if known, err = store.KnownNames(q, loaded); err != nil {
+			return err
+		}
+		holders, err = options.passkeyHolders(q)
+		if err != nil {
 			return err
 		}
 		// A check before an upgrade meets a ledger that has not been migrated yet.
@@ -40,7 +49,7 @@ func Check(ctx context.Context, options Options, path string) (*config.Config, [
 			NextStep: "Run the check as approvald's user.",
 		}}, nil
 	}
-	return loaded, loaded.Warnings(known), loaded.Follows(path, outline)
+	return loaded, append(loaded.Warnings(known), loaded.StepUpWarnings(options.passkeySite(), holders)...), loaded.Follows(path, outline)
 }
 
 // dryRunReload returns the configuration that a reload would put in force, or why it would be refused.
@@ -50,6 +59,9 @@ func (d *Daemon) dryRunReload(ctx context.Context) (*config.Config, error) {
 		return nil, err
 	}
 	if _, err := d.TLS.load(); err != nil {
+		return nil, err
+	}
+	if _, err := webhooks.Read(next.Webhooks); err != nil {
 		return nil, err
 	}
 	found, err := identity.PeekBuiltIns(d.State, d.TokenVariables, next.Channels)

@@ -27,6 +27,7 @@ import (
 	"github.com/approvald/approvald/services/approvald/internal/keyring"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
 	"github.com/approvald/approvald/services/approvald/internal/lifecycle"
+	"github.com/approvald/approvald/services/approvald/internal/passkeys"
 	"github.com/approvald/approvald/services/approvald/internal/push"
 	"github.com/approvald/approvald/services/approvald/internal/revocations"
 	"github.com/approvald/approvald/services/approvald/internal/search"
@@ -34,6 +35,7 @@ import (
 	"github.com/approvald/approvald/services/approvald/internal/subscriptions"
 	"github.com/approvald/approvald/services/approvald/internal/timers"
 	"github.com/approvald/approvald/services/approvald/internal/timestamp"
+	"github.com/approvald/approvald/services/approvald/internal/webhooks"
 )
 
 // stopGrace is how long calls get to finish once their answers are ready. Only a peer that does not read needs it all.
@@ -61,6 +63,8 @@ type Daemon struct {
 	approvals   *lifecycle.Service
 	deliveries  *delivery.Outbox
 	pushes      *push.Service
+	webhooks    *webhooks.Service
+	passkeys    *passkeys.Service
 	connections *connections.Registry
 	devices     *devices.Service
 	grpc        *grpc.Server
@@ -118,6 +122,7 @@ func Start(options Options) (_ *Daemon, err error) {
 		return nil, err
 	}
 	d.background.Go(d.pruneRegularly)
+	d.background.Go(func() { d.webhooks.Run(d.running) })
 	d.background.Go(func() { d.pushes.Run(d.running) })
 	d.background.Go(func() { d.tokens.Expiries.Run(d.running, d.Log) })
 	d.background.Go(func() { search.KeepIndexed(d.running, d.ledger, d.Log) })

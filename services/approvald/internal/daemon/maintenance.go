@@ -65,8 +65,18 @@ func (d *Daemon) Status(ctx context.Context) (_ *pb.GetStatusResponse, err error
 	if err != nil {
 		return nil, err
 	}
-	for _, warning := range inForce.Warnings(known) {
-		status.ConfigWarnings = append(status.ConfigWarnings, &pb.ConfigWarning{Route: int32(warning.Route), Message: warning.Message, NextStep: warning.NextStep})
+	holders, err := d.passkeyHolders(d.ledger.Reader(ctx))
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range append(inForce.Warnings(known), inForce.StepUpWarnings(d.passkeySite(), holders)...) {
+		status.ConfigWarnings = append(status.ConfigWarnings, &pb.ConfigWarning{
+			Route: int32(warning.Route), Message: warning.Message, NextStep: warning.NextStep, Blocking: warning.Blocking,
+		})
+	}
+	status.Webhooks, err = d.webhooks.Status(ctx)
+	if err != nil {
+		return nil, err
 	}
 	status.PushSubscriptions, err = store.CountBrowsersWithPush(d.ledger.Reader(ctx))
 	return status, err

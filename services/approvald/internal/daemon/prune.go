@@ -8,6 +8,7 @@ import (
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
 	"github.com/approvald/approvald/services/approvald/internal/store"
 	"github.com/approvald/approvald/services/approvald/internal/timestamp"
+	"github.com/approvald/approvald/services/approvald/internal/webhooks"
 )
 
 const (
@@ -41,6 +42,10 @@ func (d *Daemon) pruneRegularly() {
 func (d *Daemon) prune() error {
 	// A clock that has jumped ahead since the start must not eat the history.
 	now := min(d.ledger.Now(), d.wallAtStart.Add(time.Since(d.started)))
+	now, err := webhooks.CaughtUpTo(d.ledger.Reader(d.running), now)
+	if err != nil {
+		return err
+	}
 	for _, prune := range pruners {
 		if err := d.inSteps(func() (more bool, err error) {
 			err = d.ledger.Write(func(tx *ledger.Tx) error {

@@ -16,6 +16,7 @@ import (
 	"github.com/approvald/approvald/services/approvald/internal/journal"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
 	"github.com/approvald/approvald/services/approvald/internal/store"
+	"github.com/approvald/approvald/services/approvald/internal/webhooks"
 )
 
 // Reload reads the configuration, the certificates and the token files again. If any is bad, nothing changes.
@@ -34,6 +35,10 @@ func (d *Daemon) load(starting bool) error {
 	if err != nil {
 		return err
 	}
+	receivers, err := webhooks.Read(next.Webhooks)
+	if err != nil {
+		return err
+	}
 	was := d.config.Load()
 	var revoked []string
 	err = d.ledger.Write(func(tx *ledger.Tx) error {
@@ -46,6 +51,9 @@ func (d *Daemon) load(starting bool) error {
 			return err
 		}
 		if revoked, err = d.tokens.Sync(tx, builtIns, outline.Channels); err != nil {
+			return err
+		}
+		if err := d.webhooks.Configure(tx, receivers); err != nil {
 			return err
 		}
 		return d.enforce(tx, was, next)

@@ -18,6 +18,7 @@ type Settings struct {
 	TLS                 TLSFiles
 	MetricsListen       string
 	PublicURL, BasePath string
+	LocalURL            string
 	LocalPairing        string
 }
 
@@ -35,6 +36,8 @@ type Options struct {
 	TLS           TLSFiles
 	MetricsListen string
 	Site          settings.Site
+	// LocalOrigin is where this machine reaches the page, if that is known.
+	LocalOrigin string
 	// ManualPairing has an operator approve even the programs on this machine that hold the shared token.
 	ManualPairing bool
 	Log           *zap.Logger
@@ -53,6 +56,7 @@ func ReadSettings() Settings {
 		MetricsListen: os.Getenv("APPROVALD_METRICS_LISTEN"),
 		PublicURL:     os.Getenv("APPROVALD_PUBLIC_URL"),
 		BasePath:      os.Getenv("APPROVALD_BASE_PATH"),
+		LocalURL:      os.Getenv(settings.LocalURLVariable),
 		LocalPairing:  os.Getenv("APPROVALD_LOCAL_PAIRING"),
 	}
 }
@@ -80,6 +84,11 @@ func (s Settings) ServeOptions() (Options, error) {
 		}
 		options.Listen = append(options.Listen, address)
 	}
+	local, err := settings.ParseSite(s.LocalURL, "")
+	if err != nil {
+		return options, fmt.Errorf("%s: %w", settings.LocalURLVariable, err)
+	}
+	options.LocalOrigin = local.Origin
 	options.Site, err = settings.ParseSite(s.PublicURL, s.BasePath)
 	return options, err
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/approvald/approvald/services/approvald/internal/rules"
 	"github.com/approvald/approvald/services/approvald/internal/sessions"
 	"github.com/approvald/approvald/services/approvald/internal/subscriptions"
+	"github.com/approvald/approvald/services/approvald/internal/webhooks"
 )
 
 // wire connects the packages to each other and to gRPC. Nothing is served yet.
@@ -40,9 +41,10 @@ func (d *Daemon) wire(epoch int64) error {
 	if err != nil {
 		return err
 	}
+	d.webhooks = webhooks.New(webhooks.Options{Ledger: d.ledger, Journal: d.journal, Links: d.Site, Log: d.Log, Metrics: d.registry})
 	limiter := limits.New(d.config.Load)
 	d.hub = subscriptions.New(d.directory, d.Site)
-	passkeyService := passkeys.New(identity.Options{Ledger: d.ledger, Journal: d.journal, Key: d.key}, d.directory, d.Site)
+	d.passkeys = passkeys.New(identity.Options{Ledger: d.ledger, Journal: d.journal, Key: d.key}, d.directory, d.passkeySite())
 	d.approvals, err = lifecycle.Open(d.running, lifecycle.Options{
 		Ledger: d.ledger, Journal: d.journal, Epoch: epoch, Key: d.key, Grants: d.grants, Limits: limiter, Hub: d.hub,
 		Couriers: []lifecycle.Courier{pushes, d.deliveries}, Names: d.directory, NodeName: func(id string) string { return nodes.Name(d.ledger, id) },
@@ -65,6 +67,7 @@ func (d *Daemon) wire(epoch int64) error {
 	})
 	people.Track(d.tokens.Holder())
 	people.Track(d.devices.Holder())
+	people.Track(d.passkeys.Holder())
 	nodeService := nodes.New(nodes.Options{
 		Ledger: d.ledger, Journal: d.journal, Key: d.key, Names: d.directory, Approvals: d.approvals, Devices: d.devices,
 		Connections: d.connections, Config: d.config.Load, Log: d.Log,
@@ -79,7 +82,7 @@ func (d *Daemon) wire(epoch int64) error {
 	pb.RegisterSessionServiceServer(d.grpc, grpcapi.Sessions{Service: sessions.New(d.ledger, d.journal, limiter)})
 	pb.RegisterMaintenanceServiceServer(d.grpc, grpcapi.Maintenance{Daemon: d})
 	pb.RegisterAdminServiceServer(d.grpc, grpcapi.Admin{Tokens: d.tokens, People: people})
-	pb.RegisterPasskeyServiceServer(d.grpc, grpcapi.Passkeys{Service: passkeyService})
+	pb.RegisterPasskeyServiceServer(d.grpc, grpcapi.Passkeys{Service: d.passkeys})
 	pb.RegisterAuditServiceServer(d.grpc, grpcapi.Audit{Journal: d.journal})
 	pb.RegisterPushServiceServer(d.grpc, grpcapi.Push{Service: pushes})
 	chats := delivery.NewChats(d.deliveries, d.approvals, people)

@@ -63,7 +63,8 @@ func TestEachLesserCallerGetsExactlyTheseRPCs(t *testing.T) {
 		anyone    = "WhoAmI ConfirmHello "
 		asking    = "RequestApproval GetApproval WaitApproval ConsumeApproval CancelApproval CancelRun ScreenAction ReadAttachment Notify "
 		reviewing = "ResolveApproval ListApprovals ListHistory SubscribeApprovals RequestLegacyApproval FindLegacyApproval ResolveLegacyApproval " +
-			"SignOut PreviewGrant ListGrants RevokeGrant GetPushKey SetPushSubscription DeletePushSubscription SendTestPush WatchChanges "
+			"SignOut PreviewGrant ListGrants RevokeGrant GetPushKey SetPushSubscription DeletePushSubscription SendTestPush " +
+			"BeginPasskeyRegistration FinishPasskeyRegistration BeginPasskeyAssertion ListPasskeys RemovePasskey WatchChanges "
 		reading = "ListNodes GetNode WatchNodes ListTools "
 	)
 	runtime := operator(access.ScopeApprovals)

@@ -16,7 +16,7 @@ import (
 const changesPause = 500 * time.Millisecond
 
 // reviewerTopics are the topics of which a reviewer can list something. The others are for admins and auditors.
-var reviewerTopics = []string{"approval", "grant", "push"}
+var reviewerTopics = []string{"approval", "grant", "passkey", "push"}
 
 // watcher gathers the topics that have changed since its last message.
 type watcher struct {

@@ -58,6 +58,8 @@ type Journal struct {
 	pruningWaits time.Duration
 	// committed and pruned are the newest entries that this run has committed and pruned.
 	committed, pruned atomic.Int64
+	// followers is closed by the next commit. It is nil while nobody waits.
+	followers atomic.Pointer[chan struct{}]
 	// tail belongs to the ledger's writer.
 	tail tail
 
@@ -153,6 +155,7 @@ func (j *Journal) Append(tx *ledger.Tx, e Entry) error {
 	tx.OnRollback(func() { j.tail = before })
 	tx.OnCommit(func() {
 		j.committed.Store(row.Seq)
+		j.wakeFollowers()
 		j.Changed(topic)
 		if j.marked.seq < row.Seq && (!routine || row.Latest.Sub(j.marked.latest) >= markInterval) {
 			j.marked = j.tail

@@ -15,6 +15,7 @@ import (
 	"github.com/approvald/approvald/services/approvald/internal/access"
 	"github.com/approvald/approvald/services/approvald/internal/fault"
 	"github.com/approvald/approvald/services/approvald/internal/identity"
+	"github.com/approvald/approvald/services/approvald/internal/journal"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
 	"github.com/approvald/approvald/services/approvald/internal/store"
 )
@@ -28,8 +29,8 @@ var errNoPerson = fault.New(fault.Forbidden, "passkeys belong to people, and thi
 // Service is the relying party.
 type Service struct {
 	identity.Options
-	names access.Names
-	site  settings.Site
+	people *identity.Directory
+	site   settings.Site
 	// party is nil if the public URL cannot have passkeys, and then unavailable says why.
 	party       *webauthn.WebAuthn
 	unavailable *fault.Error
@@ -37,8 +38,8 @@ type Service struct {
 }
 
 // New returns the service for the operator's public URL. No request has a say in the relying party.
-func New(options identity.Options, names access.Names, site settings.Site) *Service {
-	s := &Service{Options: options, names: names, site: site, challenges: challenges{byPerson: map[string][]*challenge{}}}
+func New(options identity.Options, people *identity.Directory, site settings.Site) *Service {
+	s := &Service{Options: options, people: people, site: site, challenges: challenges{byPerson: map[string][]*challenge{}}}
 	host, err := site.RelyingParty()
 	if err == nil {
 		timeout := webauthn.TimeoutConfig{Timeout: challengeLifetime}
@@ -60,7 +61,7 @@ func (s *Service) personOf(caller *access.Caller) string {
 	if caller.Sender.ID != "" {
 		return ""
 	}
-	return s.names.ReviewerOf(access.Identity{ID: caller.DeviceID})
+	return caller.Reviewer(s.people)
 }
 
 // user is a person with those of their passkeys that work at the present public URL.
@@ -161,6 +162,44 @@ func (s *Service) Remove(caller *access.Caller, req *pb.RemovePasskeyRequest) (*
 			return fault.New(fault.NotFound, "there is no passkey with that id", "See `approvalctl passkeys list`.")
 		}
 		response.Passkey = passkey.Proto()
-		return s.RemovePasskey(tx, passkey)
+		return s.remove(tx, passkey)
+	})
+}
+
+// Holder has passkeys listed with their people, and removed with them.
+func (s *Service) Holder() identity.Holder {
+	list := func(q ledger.Querier) (held []*pb.Holding, _ error) {
+		all, err := store.Passkeys(q)
+		for _, passkey := range all {
+			held = append(held, &pb.Holding{
+				Kind: pb.HoldingKind_HOLDING_KIND_PASSKEY, Reviewer: passkey.Person, Id: passkey.ID, Name: passkey.Name, CreateTime: passkey.Created.Proto(),
+			})
+		}
+		return held, err
+	}
+	return identity.Holder{List: list, End: s.removeAllOf}
+}
+
+// removeAllOf also deletes the person's code. Its journal entry is that of their removal.
+func (s *Service) removeAllOf(tx *ledger.Tx, person string) error {
+	all, err := store.PasskeysOf(tx, person)
+	if err != nil {
+		return err
+	}
+	for _, passkey := range all {
+		if err := s.remove(tx, passkey); err != nil {
+			return err
+		}
+	}
+	_, err = store.DeletePasskeyCodeOf(tx, person)
+	return err
+}
+
+func (s *Service) remove(tx *ledger.Tx, passkey *store.Passkey) error {
+	if err := store.DeletePasskey(tx, passkey.ID); err != nil {
+		return err
+	}
+	return s.Journal.Append(tx, journal.Entry{
+		Type: journal.PasskeyRemoved, Subject: passkey.ID, Summary: passkey.Name + ", of " + passkey.Person, Details: journal.Details{"person": passkey.Person},
 	})
 }

@@ -64,6 +64,9 @@ func (s *Service) CreateCode(caller *access.Caller, req *pb.CreatePasskeyCodeReq
 		Code: code[:4] + "-" + code[4:8] + "-" + code[8:12] + "-" + code[12:], Person: person, Url: s.site.Origin + s.site.BasePath + "/settings",
 	}
 	return response, s.Ledger.WriteFor(caller, func(tx *ledger.Tx) error {
+		if s.people.Removed(person) {
+			return fault.New(fault.Conflict, person+" has been removed", "Invite them again first.")
+		}
 		if _, err := store.DeletePasskeyCodeOf(tx, person); err != nil {
 			return err
 		}

@@ -45,6 +45,7 @@ var services = []func(context.Context, *runtime.ServeMux, *grpc.ClientConn) erro
 	routes.RegisterDeviceServiceHandler,
 	routes.RegisterGrantServiceHandler,
 	routes.RegisterNodeServiceHandler,
+	routes.RegisterPasskeyServiceHandler,
 	routes.RegisterRuleServiceHandler,
 	routes.RegisterSessionServiceHandler,
 }
