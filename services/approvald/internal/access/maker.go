@@ -65,8 +65,8 @@ func (m Maker) IsOn(roster Roster) bool {
 // MayReview reports whether the maker would be admitted to a request with this consent.
 func (m Maker) MayReview(consent Consent, names Names) bool {
 	name := cmp.Or(m.Reviewer, names.ReviewerOf(Identity{m.Channel, m.ID}))
-	return m.Unrestricted || slices.ContainsFunc(consent.Viewers(), func(key string) bool {
-		return key == ReviewerKey(name) || m.Channel == "" && (key == everyDevice || slices.Contains(m.Credentials, key))
+	return m.Unrestricted || consent.Lists(name, names) || slices.ContainsFunc(consent.Viewers(), func(key string) bool {
+		return m.Channel == "" && (key == everyDevice || slices.Contains(m.Credentials, key))
 	})
 }
 

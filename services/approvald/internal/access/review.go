@@ -49,7 +49,7 @@ func (r Requester) Is(c *Caller) bool {
 	return r.ConnectionID != "" && r.ConnectionID == c.ConnectionID
 }
 
-// A viewer key names some who may review: one device, one reviewer's devices and chat accounts, or every device.
+// A viewer key names some who may review: one device, one reviewer's devices and chat accounts, a group, or every device.
 const everyDevice = "devices"
 
 // DeviceKey is the viewer key of one device.
@@ -92,10 +92,7 @@ func (c *Caller) ViewerKeys(names Names) []string {
 	if c.DeviceID != "" {
 		keys = append(keys, DeviceKey(c.DeviceID))
 	}
-	if reviewer := names.ReviewerOf(c.ownIdentity()); reviewer != "" {
-		keys = append(keys, ReviewerKey(reviewer))
-	}
-	return keys
+	return append(keys, KeysOf(names.ReviewerOf(c.ownIdentity()), names)...)
 }
 
 // Purpose is what a caller wants with a record. The purposes differ only for callers without a device.
@@ -122,7 +119,7 @@ func (c Consent) Admits(caller *Caller, purpose Purpose, names Names) bool {
 		return false
 	}
 	if caller.Sender.ID != "" {
-		if !slices.Contains(c.Channels, caller.Sender.Channel) || !slices.Contains(c.Reviewers, ReviewerKey(names.ReviewerOf(caller.Sender))) {
+		if !slices.Contains(c.Channels, caller.Sender.Channel) || !c.Lists(names.ReviewerOf(caller.Sender), names) {
 			return false
 		}
 		if caller.Role == Channel {

@@ -5,7 +5,7 @@ import (
 )
 
 // Narrow returns the consent that admits only those whom both c and now admit.
-func (c Consent) Narrow(now Consent) Consent {
+func (c Consent) Narrow(now Consent, people Membership) Consent {
 	narrowed := Consent{Requester: c.Requester, Channels: intersect(c.Channels, now.Channels)}
 	switch {
 	case c.Reviewers == nil && now.Reviewers == nil:
@@ -15,7 +15,7 @@ func (c Consent) Narrow(now Consent) Consent {
 	case slices.Contains(now.Viewers(), everyDevice):
 		narrowed.Reviewers = c.Reviewers
 	default:
-		narrowed.Reviewers = intersect(c.Reviewers, now.Reviewers)
+		narrowed.Reviewers = c.commonReviewers(now, people)
 	}
 	return narrowed
 }
@@ -36,10 +36,16 @@ func Stranded(was Consent, before Roster, now Consent, after Roster) bool {
 }
 
 func (c Consent) answerable(roster Roster) bool {
-	return c.Reviewers == nil || slices.ContainsFunc(c.Reviewers, func(key string) bool {
-		name, named := ReviewerOfKey(key)
-		return !named || slices.ContainsFunc(roster.identities[name], func(identity Identity) bool {
+	reaches := func(name string) bool {
+		return slices.ContainsFunc(roster.identities[name], func(identity Identity) bool {
 			return identity.Channel == "" || slices.Contains(c.Channels, identity.Channel)
 		})
+	}
+	return c.Reviewers == nil || slices.ContainsFunc(c.Reviewers, func(key string) bool {
+		if group, isGroup := GroupOfKey(key); isGroup {
+			return slices.ContainsFunc(roster.Members(group), reaches)
+		}
+		name, named := ReviewerOfKey(key)
+		return !named || reaches(name)
 	})
 }

@@ -78,6 +78,7 @@ func Prepare(in Context, caller *access.Caller, req *pb.RequestApprovalRequest) 
 		shown.GetExec().NodeName = in.NodeName(prepared.NodeRun.NodeID)
 	}
 	shown.RequesterName, shown.IgnoresAllowNote = caller.Person(in.Names), req.IgnoresAllowNote
+	shown.Owner, shown.Initiators = presentPeople(caller, in.Names, req.Initiator)
 	shown.Context = presentContext(req.Action.GetContext())
 	shown.Attachments, prepared.LongTexts = a.presentAttachments()
 	shown.Scope, err = presentScope(req.Scope)
@@ -123,6 +124,7 @@ func Prepare(in Context, caller *access.Caller, req *pb.RequestApprovalRequest) 
 func (a *Action) requestDigest(key *keyring.Key, requester access.Requester, req *pb.RequestApprovalRequest, decisions []pb.Decision) ([]byte, error) {
 	content, err := proto.MarshalOptions{Deterministic: true}.Marshal(&pb.RequestApprovalRequest{
 		Action: a.forRepeats(req.Action), Decisions: decisions, UseGrants: req.UseGrants, Trace: req.Trace, Scope: req.Scope, ReviewerDeviceIds: req.ReviewerDeviceIds,
+		Initiator: req.Initiator,
 	})
 	digest := key.Digest("request", requester.Key(), string(content))
 	return digest[:], err

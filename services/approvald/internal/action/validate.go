@@ -113,6 +113,7 @@ func checkRequest(caller *access.Caller, req *pb.RequestApprovalRequest, kind pb
 	for _, field := range traceFields(req.Trace) {
 		l.bytes("trace", *field, maxLabelBytes)
 	}
+	l.bytes("initiator", req.Initiator, maxInitiatorBytes)
 	l.size("reviewer_device_ids", len(req.ReviewerDeviceIds), maxReviewerDevices, "devices")
 	for _, id := range req.ReviewerDeviceIds {
 		l.bytes("reviewer_device_ids", id, maxLabelBytes)

@@ -24,9 +24,14 @@ const (
 	Used
 	Withdrawn
 	Replaced
+	Voted
+	Recounted
+	Raised
+	Escalated
 )
 
-// Command is something that is done to a record: Settle, Cancel, Expire, Narrow, Use or Replace.
+// Command is something that is done to a record: Settle, Cancel, Expire, Narrow, Use, Replace, Cast, Recount, Raise
+// or Escalate.
 type Command interface {
 	// apply changes r, which is a copy. It returns zero if there is nothing to change.
 	apply(r *Record, now timestamp.Reading) (Event, error)
@@ -52,6 +57,9 @@ type Settle Outcome
 
 func (c Settle) apply(r *Record, now timestamp.Reading) (Event, error) {
 	if c.Decision == AllowOnce || c.Decision == AllowAlways {
+		if r.Status == Pending && !r.QuorumIsMet() {
+			return 0, fmt.Errorf("approval %s has too few votes to be allowed", r.ID)
+		}
 		return r.settle(Allowed, Outcome(c), now), nil
 	}
 	c.Decision = Deny
@@ -98,11 +106,14 @@ func (r *Record) settle(status pb.Status, outcome Outcome, now timestamp.Reading
 }
 
 // Narrow leaves a pending record to those of its reviewers and channels that To has as well. It never widens.
-type Narrow struct{ To access.Consent }
+type Narrow struct {
+	To     access.Consent
+	People access.Membership
+}
 
 func (c Narrow) apply(r *Record, _ timestamp.Reading) (Event, error) {
-	narrowed := r.Narrow(c.To)
-	if r.Status != Pending || narrowed.Equal(r.Consent) {
+	narrowed, stepsChanged := r.Narrow(c.To, c.People), r.narrowEscalations(c.To, c.People)
+	if r.Status != Pending || narrowed.Equal(r.Consent) && !stepsChanged {
 		return 0, nil
 	}
 	r.Consent = narrowed

@@ -103,10 +103,10 @@ func TestWhyAnAllowCannotBeUsed(t *testing.T) {
 func TestNarrowingNeverAddsAReviewer(t *testing.T) {
 	r := pendingFor(time.Minute)
 	r.Consent = access.Consent{Reviewers: []string{"ana", "ben"}, Channels: []string{"qq"}}
-	r = after(t, r, Narrow{To: access.Consent{Reviewers: []string{"ben", "cy"}, Channels: []string{"qq", "telegram"}}})
+	r = after(t, r, Narrow{People: access.Roster{}, To: access.Consent{Reviewers: []string{"ben", "cy"}, Channels: []string{"qq", "telegram"}}})
 	assert.Equal(t, access.Consent{Reviewers: []string{"ben"}, Channels: []string{"qq"}}, r.Consent)
 
-	_, events, err := Apply(r, Narrow{To: access.Consent{Reviewers: []string{"ana", "ben"}, Channels: []string{"qq"}}}, at(0))
+	_, events, err := Apply(r, Narrow{People: access.Roster{}, To: access.Consent{Reviewers: []string{"ana", "ben"}, Channels: []string{"qq"}}}, at(0))
 	require.NoError(t, err)
 	assert.Empty(t, events)
 }

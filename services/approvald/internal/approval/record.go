@@ -44,6 +44,15 @@ type Record struct {
 	// Routed says that the routes gave the Consent, so that a change of routes can narrow it.
 	Routed bool
 
+	// Quorum is nil if any one reviewer decides. Votes are oldest first, one for each person.
+	Quorum *Quorum
+	Votes  []Vote
+	// Escalations are the steps still to come, in order, and Escalated is when the last one was taken.
+	Escalations []Escalation
+	Escalated   timestamp.Millis
+	// Revision counts the changes to those that left the record pending.
+	Revision uint32
+
 	// RequestDigest is what a retry must match, Binding what a use must match, and RunDigest stands for the run id.
 	RequestDigest, Binding, RunDigest []byte
 
@@ -132,7 +141,7 @@ func (r *Record) Overdue(now timestamp.Due) bool { return r.Status == Pending &&
 
 // Offers reports whether a reviewer may give a decision.
 func (r *Record) Offers(decision pb.Decision) bool {
-	return slices.Contains(r.Presentation.Decisions, decision)
+	return slices.Contains(r.Presentation.Decisions, decision) || slices.Contains(r.shown().Decisions, decision)
 }
 
 // SingleUse holds for an allow-always too if it made a grant, because each further use is then a request of its own.

@@ -26,7 +26,8 @@ type Links interface {
 // Snapshot returns the record as the caller may see it, or with a nil caller as any reviewer may.
 func (r *Record) Snapshot(caller *access.Caller, links Links) *pb.Approval {
 	snapshot := &pb.Approval{
-		Id: r.ID, Kind: r.Kind, Status: r.Status, Presentation: r.Presentation, Durable: r.Durable,
+		Id: r.ID, Kind: r.Kind, Status: r.Status, Presentation: r.shown(), Durable: r.Durable,
+		Quorum: r.quorumSnapshot(), StepUp: r.NeedsPasskey(), EscalateTime: r.Escalated.Proto(), Revision: r.Revision,
 		CreateTime: r.Created.Proto(), ExpireTime: r.Expires.Proto(),
 		UrlPath: links.ApprovalPath(r.ID), Url: links.ApprovalURL(r.ID), PredecessorId: r.PredecessorID,
 		RiskDescriptions: risk.Describe(r.Presentation.GetRisks()),

@@ -10,7 +10,7 @@ import (
 	"github.com/approvald/approvald/services/approvald/internal/timestamp"
 )
 
-// state is how far a delivery has come. The first five are steps that wait for a worker, and are named like them.
+// state is how far a delivery has come. The first six are steps that wait for a worker, and are named like them.
 type state = store.DeliveryState
 
 const (
@@ -19,6 +19,7 @@ const (
 	toFinalize state = "finalize"
 	toAnnounce state = "announce"
 	toNotify   state = "notify"
+	toUpdate   state = "update"
 
 	// shown is a card in a chat whose approval is pending.
 	shown     state = "shown"

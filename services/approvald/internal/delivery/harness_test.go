@@ -119,6 +119,7 @@ func (w *world) configure(text string) {
 	w.config.Store(parsed)
 	before := w.Reviewers.Roster()
 	w.Reviewers.Configure(parsed.Reviewers)
+	w.Reviewers.ConfigureGroups(parsed.Groups)
 	require.NoError(w, w.Ledger.Write(func(tx *ledger.Tx) error { return w.Approvals.Reconsider(tx, before, w.Reviewers.Roster()) }))
 }
 

@@ -39,6 +39,7 @@ var retries = map[state]retryPolicy{
 	toPost:     {longest: 30 * time.Second},
 	toRemind:   {longest: 30 * time.Second},
 	toNotify:   {longest: 5 * time.Minute},
+	toUpdate:   {longest: 30 * time.Second, attempts: 20},
 	toFinalize: {longest: 5 * time.Minute, attempts: 300},
 	toAnnounce: {longest: 5 * time.Minute, attempts: 300},
 }
@@ -121,6 +122,8 @@ func (o *Outbox) succeeded(tx *ledger.Tx, d *delivery, req *pb.ReportTaskRequest
 		return o.recordCard(tx, d, req.GetSent())
 	case step != stepOf(d):
 		return nil // a repeat
+	case step == pb.TaskStep_TASK_STEP_UPDATE:
+		return o.catchUp(tx, d)
 	case step == pb.TaskStep_TASK_STEP_REMIND:
 		moveTo(d, reminded)
 	case step == pb.TaskStep_TASK_STEP_ANNOUNCE, step == pb.TaskStep_TASK_STEP_NOTIFY:
@@ -153,16 +156,8 @@ func (o *Outbox) recordCard(tx *ledger.Tx, d *delivery, receipt *pb.Receipt) err
 	case d.Sent > 0: // two workers both sent it, and both copies have to be finalized
 		d = newDelivery(tx.Reading, d.ApprovalID, d.Channel, chatOf(d))
 	}
-	pending, err := store.AwaitsAnswer(tx, d.ApprovalID)
-	if err != nil {
-		return err
-	}
 	d.Sent, d.Locator, d.MessageKey, d.Partial = tx.Now, receipt.GetLocator(), receipt.GetMessageKey(), receipt.GetPartial()
-	moveTo(d, shown)
-	if !pending {
-		moveTo(d, toFinalize)
-	}
-	return o.save(tx, d)
+	return o.catchUp(tx, d)
 }
 
 func (o *Outbox) failed(tx *ledger.Tx, d *delivery, req *pb.ReportTaskRequest) error {
@@ -170,6 +165,9 @@ func (o *Outbox) failed(tx *ledger.Tx, d *delivery, req *pb.ReportTaskRequest) e
 	fail(d, req.GetStep(), req.GetFailure(), tx.Clock)
 	if was == toPost && o.pool(d.Channel).wasAskedAgain(d) {
 		d.State, d.Due = toPost, tx.Clock
+	}
+	if was == toUpdate && d.State == failed {
+		moveTo(d, shown) // its outcome is still owed
 	}
 	if was == toFinalize && (d.State == failed || d.Attempts >= editsBeforeOutcome) {
 		if err := o.announceMeanwhile(tx, d); err != nil {

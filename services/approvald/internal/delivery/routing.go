@@ -16,17 +16,17 @@ func (o *Outbox) chatsFor(consent access.Consent, channel string) []*pb.Chat {
 		return nil
 	}
 	var chats []*pb.Chat
+	seen := map[string]bool{}
 	add := func(ids []string, shared bool) {
 		for _, id := range ids {
-			if !hasChat(chats, id) {
+			if !seen[id] {
+				seen[id] = true
 				chats = append(chats, &pb.Chat{Id: id, Shared: shared})
 			}
 		}
 	}
-	for _, key := range consent.Reviewers {
-		if name, ok := access.ReviewerOfKey(key); ok {
-			add(o.Reviewers.Accounts(name, channel), false)
-		}
+	for name := range consent.Listed(o.Reviewers.Members) {
+		add(o.Reviewers.Accounts(name, channel), false)
 	}
 	add(o.Config().Channels[channel].Chats, true)
 	return chats
@@ -72,7 +72,7 @@ func (o *Outbox) Settled(tx *ledger.Tx, record *approval.Record) error {
 	open := slices.DeleteFunc(all, func(d *delivery) bool { return d.State != shown && d.Due == 0 })
 	for _, d := range open {
 		switch {
-		case d.State == shown:
+		case d.State == shown, d.State == toUpdate:
 			moveTo(d, toFinalize)
 		case d.State == toPost && d.Unconfirmed > 0:
 			// A card may be in the chat. If its receipt still comes, it is finalized instead.

@@ -23,6 +23,10 @@ func define(name Type) Type {
 var (
 	ApprovalRequested = define("approval.requested")
 	ApprovalRerouted  = define("approval.rerouted")
+	ApprovalVoted     = define("approval.voted")
+	ApprovalRecounted = define("approval.recounted")
+	ApprovalRaised    = define("approval.raised")
+	ApprovalEscalated = define("approval.escalated")
 	ApprovalAllowed   = define("approval.allowed")
 	ApprovalDenied    = define("approval.denied")
 	ApprovalExpired   = define("approval.expired")

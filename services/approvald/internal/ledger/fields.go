@@ -13,6 +13,7 @@ import (
 	"github.com/approvald/approvald/internal/config"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/access"
+	"github.com/approvald/approvald/services/approvald/internal/approval"
 )
 
 // storedTypes are the structs that may be stored.
@@ -21,6 +22,7 @@ var storedTypes = []reflect.Type{
 	reflect.TypeFor[pb.PairingRequest](), reflect.TypeFor[pb.Surface](), reflect.TypeFor[pb.SurfaceRequest](),
 	reflect.TypeFor[pb.Answer](), reflect.TypeFor[pb.Notice](),
 	reflect.TypeFor[access.Maker](), reflect.TypeFor[config.Outline](),
+	reflect.TypeFor[approval.Quorum](), reflect.TypeFor[approval.Vote](), reflect.TypeFor[approval.Escalation](),
 }
 
 // storedWords are the enums whose values are stored in columns of their own.

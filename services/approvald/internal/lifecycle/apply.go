@@ -24,7 +24,7 @@ func (s *Service) apply(tx *ledger.Tx, r *approval.Record, command approval.Comm
 		if !stored {
 			return s.applyToStoredRow(tx, r, command)
 		}
-		if err := s.record(tx, next, event); err != nil {
+		if err := s.record(tx, r, next, event); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -74,18 +74,16 @@ func (s *Service) expire(tx *ledger.Tx, id string) error {
 }
 
 // record does all that follows from a stored event: its journal entry, its timer, its cards, and memory.
-func (s *Service) record(tx *ledger.Tx, r *approval.Record, event approval.Event) error {
-	if err := s.Journal.Append(tx, journalEntry(r, event)); err != nil {
+func (s *Service) record(tx *ledger.Tx, was, r *approval.Record, event approval.Event) error {
+	if err := s.Journal.Append(tx, journalEntry(was, r, event)); err != nil {
 		return err
 	}
 	tx.AfterCommit(func() { s.observer.observe(r, event) })
 	switch event {
 	case approval.Settled:
 		return s.recordSettled(tx, r)
-	case approval.Narrowed:
-		// Before the commit, so that a verdict later in this same commit already meets the narrower list.
-		before := s.pending.replace(r)
-		tx.OnRollback(func() { s.pending.replace(before) })
+	case approval.Narrowed, approval.Voted, approval.Recounted, approval.Raised, approval.Escalated:
+		return s.recordRevised(tx, was, r, event)
 	case approval.Used, approval.Withdrawn:
 		if r.UsableUntil == 0 {
 			tx.OnCommit(func() { s.volatile.dropNodeRun(r.ID) })
@@ -111,5 +109,10 @@ func (s *Service) recordSettled(tx *ledger.Tx, r *approval.Record) error {
 		}
 		s.Hub.Publish(r)
 	})
+	if len(r.Escalations) > 0 {
+		if err := s.escalations.Clear(tx, r.ID, timers.Lifetime(r.Durable)); err != nil {
+			return err
+		}
+	}
 	return s.deadlines.Clear(tx, r.ID, timers.Lifetime(r.Durable))
 }

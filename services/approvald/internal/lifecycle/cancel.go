@@ -66,7 +66,7 @@ func (s *Service) CancelRun(caller *access.Caller, req *pb.CancelRunRequest) (*p
 
 var requesterRevoked = approval.Cancel{Reason: pb.Reason_REASON_RUN_ABORTED, Note: "The requester's credential was revoked."}
 
-// EndRequester cancels what a revoked token or device has pending, and withdraws its unused allows.
+// EndRequester cancels what a revoked token or device has pending, withdraws its unused allows and drops its votes.
 // That includes the requests of connections that had nothing but a revoked token to their name.
 func (s *Service) EndRequester(tx *ledger.Tx, requester access.Requester) error {
 	asked := func(r *approval.Record) bool { return r.Requester.Key() == requester.Key() }
@@ -74,6 +74,9 @@ func (s *Service) EndRequester(tx *ledger.Tx, requester access.Requester) error 
 		return asked(e.record()) || e.connectionCredential != nil && e.connectionCredential.Revoked()
 	})
 	if _, err := s.applyAll(tx, pending, requesterRevoked); err != nil {
+		return err
+	}
+	if err := s.dropVotesOf(tx, requester); err != nil {
 		return err
 	}
 	allowed, err := store.UsableOfRequester(tx, tx.Clock, requester)

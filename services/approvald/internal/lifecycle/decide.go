@@ -7,6 +7,7 @@ import (
 	"github.com/approvald/approvald/internal/audit"
 	"github.com/approvald/approvald/internal/config"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/services/approvald/internal/action"
 	"github.com/approvald/approvald/services/approvald/internal/approval"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
 	"github.com/approvald/approvald/services/approvald/internal/policy"
@@ -42,23 +43,39 @@ func (s *Service) decide(q ledger.Querier, d *draft) (err error) {
 // route gives a draft its reviewers, and looks for a way to reach one.
 func (s *Service) route(d *draft) {
 	r := d.Record
+	consent, route := policy.Route(d.decidedBy, r.Requester, d.Call)
+	// The approval runtime's own list of devices is no way around a quorum.
+	r.Routed = r.Routed || route.HasQuorum()
 	if r.Routed {
-		consent, route := policy.Route(d.decidedBy, r.Requester, d.Call)
-		r.Consent = consent
+		d.route, r.Consent, r.Quorum = route, consent, policy.QuorumOf(route)
 		if route != nil {
 			r.RemindAfter, r.Durable = time.Duration(route.RemindAfter), r.Durable || route.Durable && d.CanBeDurable()
 		}
 	}
+	if !d.hasTimeout {
+		d.Timeout = action.DefaultTimeout(lastEscalation(d.route))
+	}
+	d.planEscalations(0)
+	d.tooFewPeople = !s.canMeetQuorum(r)
+	d.reach = s.reach(d, r)
+	// A request waits for an escalation that will reach somebody.
+	if d.reach == pb.DeliveryRoute_DELIVERY_ROUTE_NONE && len(r.Escalations) > 0 {
+		escalated := *r
+		escalated.Consent = r.Eventually()
+		d.reach = s.reach(d, &escalated)
+	}
+}
+
+func (s *Service) reach(d *draft, r *approval.Record) pb.DeliveryRoute {
 	switch {
 	case d.usesCouriers() && slices.ContainsFunc(s.Couriers, func(c Courier) bool { return c.Reaches(r) }):
-		d.reach = pb.DeliveryRoute_DELIVERY_ROUTE_FORWARDER
+		return pb.DeliveryRoute_DELIVERY_ROUTE_FORWARDER
 	case !r.Suppressed && s.Hub.InboxIsWatching(r):
-		d.reach = pb.DeliveryRoute_DELIVERY_ROUTE_INBOX
+		return pb.DeliveryRoute_DELIVERY_ROUTE_INBOX
 	case d.delivery.GetRequesterShowsLink():
-		d.reach = pb.DeliveryRoute_DELIVERY_ROUTE_REQUESTER
-	default:
-		d.reach = pb.DeliveryRoute_DELIVERY_ROUTE_NONE
+		return pb.DeliveryRoute_DELIVERY_ROUTE_REQUESTER
 	}
+	return pb.DeliveryRoute_DELIVERY_ROUTE_NONE
 }
 
 // confirm decides again if a reload or the end of a grant has come between a draft's verdict and its transaction.
@@ -81,6 +98,9 @@ func (s *Service) confirm(tx *ledger.Tx, d *draft) error {
 func (d *draft) answer() *approval.Settle {
 	// After a restart, reviewers and workers may reconnect later than the requester does.
 	reachable := d.reach != pb.DeliveryRoute_DELIVERY_ROUTE_NONE || d.delivery.GetWaiveRoute() || d.Record.PredecessorID != ""
+	if d.verdict.Answer == nil && d.tooFewPeople {
+		return &tooFewPeople
+	}
 	if d.verdict.Answer == nil && !reachable {
 		return &approval.Settle{Decision: approval.Deny, Reason: pb.Reason_REASON_NO_ROUTE}
 	}

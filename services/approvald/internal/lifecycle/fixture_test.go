@@ -85,6 +85,7 @@ func (f *fixture) start(epoch int64, couriers []Courier) {
 	f.people, err = identity.OpenDirectory(l.Reader(context.Background()))
 	require.NoError(f.t, err)
 	f.people.Configure(f.config.Load().Reviewers)
+	f.people.ConfigureGroups(f.config.Load().Groups)
 	core, logs := zapobserver.New(zap.InfoLevel)
 	entries, err := journal.Open(context.Background(), l, key, f.people, f.path+".head")
 	require.NoError(f.t, err)
@@ -141,6 +142,7 @@ func (f *fixture) configure(text string) {
 	require.NoError(f.t, f.Ledger.Write(func(tx *ledger.Tx) error {
 		before := f.people.Roster()
 		f.people.Configure(parsed.Reviewers)
+		f.people.ConfigureGroups(parsed.Groups)
 		f.config.Store(parsed)
 		return f.Reconsider(tx, before, f.people.Roster())
 	}))

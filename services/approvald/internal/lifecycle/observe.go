@@ -54,6 +54,8 @@ func (o *observer) countVerdict(r *approval.Record, attempted pb.Decision, appli
 	switch {
 	case applied:
 		outcome = "winner"
+	case r.Status == approval.Pending:
+		outcome = "vote"
 	case r.Status == approval.Expired:
 		outcome = "expired"
 	case r.Outcome.Reason == pb.Reason_REASON_USER && r.Outcome.Decision == attempted:
@@ -96,6 +98,10 @@ func (o *observer) observe(r *approval.Record, event approval.Event) {
 			o.decisionTime.Observe(latency.Seconds())
 		}
 		o.log.Info("approval settled", append(fields, zap.String("reason", words.Of(r.Outcome.Reason)), zap.Duration("latency", latency))...)
+	case approval.Voted:
+		o.log.Info("approval voted on", append(fields, zap.Int("votes", len(r.Votes)))...)
+	case approval.Escalated:
+		o.log.Info("approval escalated", fields...)
 	case approval.Used:
 		o.log.Info("approval consumed", fields...)
 	}

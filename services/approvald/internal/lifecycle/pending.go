@@ -43,8 +43,10 @@ type entry struct {
 
 	// These belong to the pendingSet. The sequence is zero until the request has been committed.
 	announced bool
-	sequence  uint64
-	element   *list.Element
+	// revised is made for the first who waits for the record's next revision, and closed when that comes.
+	revised  chan struct{}
+	sequence uint64
+	element  *list.Element
 }
 
 func (s *Service) newEntry(r *approval.Record, from *action.Request) *entry {
@@ -176,6 +178,25 @@ func (p *pendingSet) replace(r *approval.Record) *approval.Record {
 		return e.current.Swap(r)
 	}
 	return r
+}
+
+// nextRevision returns a channel that is closed once a further change to an entry has been committed.
+func (p *pendingSet) nextRevision(e *entry) <-chan struct{} {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if e.revised == nil {
+		e.revised = make(chan struct{})
+	}
+	return e.revised
+}
+
+func (p *pendingSet) announceRevision(id string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if e := p.byID[id]; e != nil && e.revised != nil {
+		close(e.revised)
+		e.revised = nil
+	}
 }
 
 func (p *pendingSet) get(id string) *entry {

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	"google.golang.org/protobuf/types/known/durationpb"
-
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/access"
 	"github.com/approvald/approvald/services/approvald/internal/action"
@@ -88,14 +86,14 @@ func (s *Service) Get(ctx context.Context, caller *access.Caller, req *pb.GetApp
 	return &pb.GetApprovalResponse{Approval: record.Snapshot(caller, s.Links)}, nil
 }
 
-// Wait returns an approval once it is settled, or once the request's timeout has passed.
+// Wait returns an approval once it is settled, once the request's timeout has passed or, if asked, once it changes.
 func (s *Service) Wait(ctx context.Context, caller *access.Caller, req *pb.WaitApprovalRequest) (*pb.WaitApprovalResponse, error) {
 	visible := func(r *approval.Record) bool {
 		return r != nil && (req.Kind == 0 || req.Kind == r.Kind) && (r.Requester.Is(caller) || r.Admits(caller, access.Inbox, s.Names))
 	}
 	record, err := s.current(ctx, req.Id)
 	if visible(record) && record.Status == approval.Pending {
-		record, err = s.await(ctx, caller, req.Id, req.Timeout)
+		record, err = s.await(ctx, caller, req)
 	}
 	// The caller may have lost its standing while it waited.
 	switch {
@@ -109,7 +107,8 @@ func (s *Service) Wait(ctx context.Context, caller *access.Caller, req *pb.WaitA
 	return &pb.WaitApprovalResponse{Approval: record.Snapshot(caller, s.Links)}, nil
 }
 
-func (s *Service) await(ctx context.Context, caller *access.Caller, id string, timeout *durationpb.Duration) (*approval.Record, error) {
+func (s *Service) await(ctx context.Context, caller *access.Caller, req *pb.WaitApprovalRequest) (*approval.Record, error) {
+	id, timeout := req.Id, req.Timeout
 	e := s.pending.get(id)
 	if e == nil {
 		return s.current(ctx, id) // settled just now
@@ -122,8 +121,17 @@ func (s *Service) await(ctx context.Context, caller *access.Caller, id string, t
 	if timeout != nil {
 		timedOut = time.After(timeout.AsDuration())
 	}
+	var revised <-chan struct{}
+	if req.AfterRevision != nil {
+		revised = s.pending.nextRevision(e)
+		// The last vote that is needed shows a moment before the allow does, and is no news by itself.
+		if r := e.record(); r.Revision > *req.AfterRevision && (r.Quorum == nil || !r.QuorumIsMet()) {
+			return r, nil
+		}
+	}
 	select {
 	case <-e.settled:
+	case <-revised:
 	case <-timedOut:
 		return s.current(ctx, id)
 	case <-s.running.Done():

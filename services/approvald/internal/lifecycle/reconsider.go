@@ -13,8 +13,8 @@ import (
 var stranded = approval.Settle{Decision: approval.Deny, Reason: pb.Reason_REASON_NO_ROUTE, Note: "Its reviewers have changed. Ask again."}
 
 // Reconsider follows a change of rules, routes or people, inside its transaction. A deny rule settles what is pending.
-// Each other request keeps only those of its reviewers that the routes still name. One that has lost its last is
-// denied, so that nobody waits in vain.
+// Each other request keeps only those of its reviewers that the routes still name. One that has lost its last, or has too
+// few for its quorum, is denied, so that nobody waits in vain. A quorum can rise but not fall, and votes are counted anew.
 func (s *Service) Reconsider(tx *ledger.Tx, before, after access.Roster) error {
 	s.reconsidered = tx.Clock
 	actions := map[string]*pb.Action{}
@@ -26,17 +26,26 @@ func (s *Service) Reconsider(tx *ledger.Tx, before, after access.Roster) error {
 	return nil
 }
 
-func (s *Service) reconsider(tx *ledger.Tx, r *approval.Record, call *config.Call, before, after access.Roster) error {
+func (s *Service) reconsider(tx *ledger.Tx, r *approval.Record, call *config.Call, before, after access.Roster) (err error) {
 	if denial := policy.Restrict(s.Config(), call).Answer; denial != nil {
 		_, _, err := s.apply(tx, r, *denial)
 		return err
 	}
-	if !r.Routed {
-		return nil
+	was := r.Eventually()
+	commands := []approval.Command{approval.Raise{To: policy.QuorumNow(s.Config(), call)}}
+	if r.Routed {
+		commands = append(commands, approval.Narrow{To: policy.Reroute(s.Config(), was, call, s.Names), People: s.Names})
 	}
-	narrowed, _, err := s.apply(tx, r, approval.Narrow{To: policy.Reroute(s.Config(), r.Consent, call)})
-	if err == nil && access.Stranded(r.Consent, before, narrowed.Consent, after) {
-		_, _, err = s.apply(tx, narrowed, stranded)
+	for _, command := range append(commands, approval.Recount{People: s.Names}) {
+		if r, _, err = s.apply(tx, r, command); err != nil {
+			return err
+		}
+	}
+	switch now := r.Eventually(); {
+	case r.Routed && access.Stranded(was, before, now, after) && (!s.Config().GroupsAreOpen() || !now.ListsAGroup()):
+		_, _, err = s.apply(tx, r, stranded)
+	case !s.canMeetQuorum(r):
+		_, _, err = s.apply(tx, r, tooFewPeople)
 	}
 	return err
 }

@@ -40,8 +40,11 @@ type draft struct {
 	delivery *pb.DeliveryOptions
 	// decidedBy is the configuration that gave the verdict and the reviewers, and reach the first way found to tell one.
 	decidedBy *config.Config
+	route     *config.Route
 	verdict   policy.Verdict
 	reach     pb.DeliveryRoute
+	// hasTimeout says that the requester chose one, and tooFewPeople that the quorum cannot be met.
+	hasTimeout, tooFewPeople bool
 }
 
 // Request stores a question and publishes it.
@@ -80,6 +83,9 @@ func (s *Service) Request(ctx context.Context, caller *access.Caller, req *pb.Re
 	response.Approval = record.Snapshot(caller, s.Links)
 	if record.Outcome.Reason == pb.Reason_REASON_NO_ROUTE {
 		response.NextStep = noRouteAdvice
+		if record.Outcome.Note == tooFewPeople.Note {
+			response.NextStep = tooFewPeopleAdvice
+		}
 	}
 	return response, nil
 }
@@ -90,7 +96,7 @@ func (s *Service) prepare(ctx context.Context, caller *access.Caller, req *pb.Re
 	if err != nil {
 		return nil, err
 	}
-	d, r := &draft{Request: prepared, delivery: req.Delivery}, prepared.Record
+	d, r := &draft{Request: prepared, delivery: req.Delivery, hasTimeout: req.Timeout != nil}, prepared.Record
 	if r.ID == "" {
 		r.ID = keyring.NewID()
 	}
@@ -138,6 +144,7 @@ func (s *Service) insert(tx *ledger.Tx, d *draft) (inserted bool, err error) {
 	r := d.Record
 	r.Ref = approval.ResolutionRef(r.Kind, r.ID)
 	r.Created, r.Expires, r.Deadline = tx.Now, tx.Now.Add(d.Timeout), tx.Clock.Add(d.Timeout)
+	d.planEscalations(tx.Clock)
 	if r.Audience, err = sessions.Audience(tx, r.Source.SessionKey); err != nil {
 		return false, err
 	}
@@ -151,7 +158,7 @@ func (s *Service) insert(tx *ledger.Tx, d *draft) (inserted bool, err error) {
 	if err := s.Limits.Charge(tx, d.storedBytes()); err != nil {
 		return true, err
 	}
-	return true, cmp.Or(storeAttachments(tx, r.ID, d.LongTexts), s.record(tx, r, approval.Requested))
+	return true, cmp.Or(storeAttachments(tx, r.ID, d.LongTexts), s.record(tx, nil, r, approval.Requested))
 }
 
 func (d *draft) storedBytes() int {
@@ -188,6 +195,9 @@ func (s *Service) hold(tx *ledger.Tx, d *draft) error {
 				return err
 			}
 		}
+	}
+	if err := s.scheduleEscalation(tx, r); err != nil {
+		return err
 	}
 	return s.deadlines.Set(tx, r.ID, r.Deadline, timers.Lifetime(r.Durable))
 }

@@ -71,15 +71,20 @@ func (s *Service) resolve(caller *access.Caller, req *pb.ResolveApprovalRequest,
 				return err
 			}
 		}
+		if answer.Decision != approval.Deny && record.Quorum != nil {
+			record, applied, err = s.vote(tx, record, approval.VoteOf(caller, s.Names), answer)
+			return err
+		}
 		record, applied, err = s.settleAndGrant(tx, record, answer, req.Grant)
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	masked = masked && record.Outcome.Note == note || answerMasked && applied
+	voted := record.Status == approval.Pending
+	masked = masked && (record.Outcome.Note == note || voted || applied && record.Quorum != nil) || answerMasked && (applied || voted)
 	s.observer.countVerdict(record, req.Decision, applied)
-	return &pb.ResolveApprovalResponse{Applied: applied, Approval: record.Snapshot(caller, s.Links), NoteMasked: masked}, nil
+	return &pb.ResolveApprovalResponse{Applied: applied, Voted: voted, Approval: record.Snapshot(caller, s.Links), NoteMasked: masked}, nil
 }
 
 func (s *Service) settleAndGrant(tx *ledger.Tx, r *approval.Record, answer approval.Settle, terms *pb.GrantTerms) (_ *approval.Record, applied bool, err error) {

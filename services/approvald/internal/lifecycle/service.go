@@ -53,7 +53,7 @@ type Options struct {
 	Limits   *limits.Limiter
 	Hub      *subscriptions.Hub
 	Couriers []Courier
-	Names    access.Names
+	Names    access.People
 	// NodeName returns the sanitized name of a node, or "".
 	NodeName func(id string) string
 	// Config returns the configuration now in force.
@@ -66,11 +66,11 @@ type Options struct {
 // Service owns every approval.
 type Service struct {
 	Options
-	pending   *pendingSet
-	volatile  *volatileSet
-	prefixes  prefixMemory
-	deadlines *timers.Queue
-	observer  *observer
+	pending                *pendingSet
+	volatile               *volatileSet
+	prefixes               prefixMemory
+	deadlines, escalations *timers.Queue
+	observer               *observer
 
 	// Only the ledger's writer touches these. nextAlert is by requester.
 	closed       bool // to new requests
@@ -87,6 +87,9 @@ func Open(ctx context.Context, options Options) (_ *Service, err error) {
 	s := &Service{Options: options, pending: newPendingSet(), volatile: newVolatileSet(), nextAlert: map[string]timestamp.Due{}}
 	s.observer = newObserver(options.Log, options.Metrics, s.pending.count)
 	if s.deadlines, err = timers.Open(ctx, s.Ledger, deadlineTimers, s.expire); err != nil {
+		return nil, err
+	}
+	if s.escalations, err = timers.Open(ctx, s.Ledger, escalationTimers, s.escalate); err != nil {
 		return nil, err
 	}
 	if err := s.Ledger.Write(s.resume); err != nil {

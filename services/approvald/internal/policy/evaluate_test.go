@@ -154,8 +154,8 @@ func TestARouteByForgottenFactsTakesNobodysRight(t *testing.T) {
 	current, without := parse(t, routes), parse(t, strings.Replace(routes, "ana", "cy", 1))
 	was := access.Consent{Requester: access.Requester{TokenID: "t"}, Reviewers: []string{access.ReviewerKey("ana")}}
 	recalled := Recall(pb.Kind_KIND_PLUGIN, &pb.Presentation{Kind: &pb.Presentation_Plugin{Plugin: &pb.PluginPresentation{ToolName: "Edit", Cwd: "/srv/shop"}}})
-	assert.Equal(t, was.Reviewers, Reroute(current, was, recalled).Reviewers)
-	assert.Empty(t, Reroute(without, was, recalled).Reviewers)
+	assert.Equal(t, was.Reviewers, Reroute(current, was, recalled, access.Roster{}).Reviewers)
+	assert.Empty(t, Reroute(without, was, recalled, access.Roster{}).Reviewers)
 
 	roster := access.NewRoster(map[access.Identity]string{{ID: "phone"}: "ana"})
 	grant := &Grant{Requester: "token:t", Viewers: was.Reviewers, Maker: access.Maker{Reviewer: "ana", ID: "phone"}, Shown: &pb.Grant{Kind: pb.Kind_KIND_EXEC}}

@@ -68,7 +68,7 @@ func (g *Grant) MakerKeepsRight(current *config.Config, roster access.Roster) bo
 func (g *Grant) VisibleTo(caller *access.Caller, current *config.Config, names access.Names) bool {
 	if caller.Sender.ID != "" {
 		// A chat learns nothing of requests that are not routed to it.
-		return slices.Contains(g.Viewers, access.ReviewerKey(names.ReviewerOf(caller.Sender))) &&
+		return access.Consent{Reviewers: g.Viewers}.Lists(names.ReviewerOf(caller.Sender), names) &&
 			slices.ContainsFunc(g.consents(current), func(consent access.Consent) bool { return consent.Admits(caller, access.Resolve, names) })
 	}
 	keys := caller.ViewerKeys(names)

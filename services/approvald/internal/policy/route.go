@@ -18,10 +18,7 @@ func consentOf(current *config.Config, requester access.Requester, route *config
 	consent := access.Consent{Requester: requester}
 	switch {
 	case route != nil:
-		consent.Reviewers, consent.Channels = make([]string, len(route.Reviewers)), route.Channels
-		for i, name := range route.Reviewers {
-			consent.Reviewers[i] = access.ReviewerKey(name)
-		}
+		consent.Reviewers, consent.Channels = ViewerKeys(route.Reviewers), route.Channels
 	case requester.TokenID != "" && len(current.Routes) > 0:
 		consent.Reviewers = []string{}
 	}
@@ -36,16 +33,25 @@ func possibleConsents(current *config.Config, requester access.Requester, call *
 	return consents
 }
 
-// Reroute returns those of a pending request's reviewers and channels that the routes still name.
+// eventualConsent is consentOf once the route's escalation steps have been taken.
+func eventualConsent(current *config.Config, requester access.Requester, route *config.Route) access.Consent {
+	consent := consentOf(current, requester, route)
+	if route != nil {
+		reviewers, channels := route.Eventually()
+		consent.Reviewers, consent.Channels = ViewerKeys(reviewers), channels
+	}
+	return consent
+}
+
+// Reroute returns those of a pending request's reviewers and channels that the routes still name, be it in an escalation.
 // A recalled call loses only those that none of its possible routes has.
-func Reroute(current *config.Config, was access.Consent, call *config.Call) access.Consent {
+func Reroute(current *config.Config, was access.Consent, call *config.Call, people access.Membership) access.Consent {
 	if !call.Recalled {
-		consent, _ := Route(current, was.Requester, call)
-		return consent
+		return eventualConsent(current, was.Requester, current.RouteFor(call))
 	}
 	kept := access.Consent{Requester: was.Requester, Reviewers: []string{}}
-	for _, possible := range possibleConsents(current, was.Requester, call) {
-		narrowed := was.Narrow(possible)
+	for _, route := range append(current.UnsureRoutes(call), current.RouteFor(call)) {
+		narrowed := was.Narrow(eventualConsent(current, was.Requester, route), people)
 		if narrowed.Equal(was) {
 			return was
 		}

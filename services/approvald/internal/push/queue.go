@@ -92,6 +92,9 @@ func (j job) message() message {
 	if len(shown.Risks) > 0 {
 		m.Body += " It is flagged as risky."
 	}
+	if quorum := j.record.Quorum; quorum != nil && quorum.Total > 1 {
+		m.Body += fmt.Sprintf(" It needs %d people, and has %d.", quorum.Total, j.record.Counted())
+	}
 	if j.reminder {
 		m.Title = "Still waiting for approval"
 	}

@@ -84,6 +84,9 @@ func entryOf(q ledger.Querier, id string) (*store.SearchEntry, error) {
 	if parts := strings.SplitN(r.Source.SessionKey, ":", 3); len(parts) == 3 {
 		labels = append(labels, Session(parts[2]))
 	}
+	for _, voter := range r.Voters() {
+		labels = append(labels, Reviewer(voter))
+	}
 	for _, viewer := range r.Viewers() {
 		labels = append(labels, Viewer(viewer))
 	}

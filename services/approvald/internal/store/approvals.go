@@ -51,6 +51,7 @@ var requestColumns = columnsOf(func(r *approvalRow) []column {
 		{"source_agent_id", &r.agent}, {"source_session_key", &r.session}, {"audience_json", ledger.JSON(&r.Audience)}, {"trace_json", ledger.JSON(r.trace)},
 		{"requester_device_id", &r.Requester.DeviceID}, {"requester_client_id", &r.Requester.ClientID}, {"requester_token_id", &r.Requester.TokenID},
 		{"reviewers_json", ledger.JSON(&r.Reviewers)}, {"channels_json", ledger.JSON(&r.Channels)}, {"routed", &r.Routed},
+		{"quorum_json", optionalMessage(&r.Quorum)}, {"escalations_json", ledger.JSON(&r.Escalations)},
 		{"durable", &r.Durable}, {"suppressed", &r.Suppressed}, {"ends_if_abandoned", &r.EndsIfAbandoned}, {"runtime_epoch", &r.Epoch},
 		{"created_at_ms", &r.Created}, {"expires_at_ms", &r.Expires}, {"deadline_ms", &r.Deadline}, {"updated_at_ms", &r.updated},
 		{"predecessor_id", &r.PredecessorID}, {"presentation_digest", &r.PresentationDigest},
@@ -69,9 +70,18 @@ var outcomeColumns = columnsOf(func(r *approvalRow) []column {
 	}
 })
 
+// pendingColumns may change for as long as it is pending.
+var pendingColumns = columnsOf(func(r *approval.Record) []column {
+	return []column{
+		{"reviewers_json", ledger.JSON(&r.Reviewers)}, {"channels_json", ledger.JSON(&r.Channels)}, {"quorum_json", optionalMessage(&r.Quorum)},
+		{"votes_json", ledger.JSON(&r.Votes)}, {"escalations_json", ledger.JSON(&r.Escalations)}, {"escalated_at_ms", &r.Escalated}, {"revision", &r.Revision},
+	}
+})
+
 var approvalColumns = columnsOf(func(r *approvalRow) []column {
 	return slices.Concat(requestColumns.of(r), outcomeColumns.of(r), []column{
 		{"withdrawn_at_ms", &r.Withdrawn}, {"consumed_at_ms", &r.Consumed}, {"consumed_by", &r.ConsumedBy}, {"successor_id", &r.SuccessorID},
+		{"votes_json", ledger.JSON(&r.Votes)}, {"escalated_at_ms", &r.Escalated}, {"revision", &r.Revision},
 	})
 })
 
@@ -157,9 +167,9 @@ func UpdateApproval(tx *ledger.Tx, r *approval.Record, event approval.Event) (bo
 	switch event {
 	case approval.Settled:
 		return settle(tx, r)
-	case approval.Narrowed:
-		return changed(tx.Change(update+`reviewers_json = ?3, channels_json = ?4 WHERE approval_id = ?1 AND status = 'pending'`,
-			r.ID, tx.Now, ledger.JSON(&r.Reviewers), ledger.JSON(&r.Channels)))
+	case approval.Narrowed, approval.Voted, approval.Recounted, approval.Raised, approval.Escalated:
+		return changed(tx.Change(update+pendingColumns.set(3)+` WHERE approval_id = ?1 AND status = 'pending'`,
+			append([]any{r.ID, tx.Now}, pendingColumns.values(r)...)...))
 	case approval.Used:
 		return changed(tx.Change(update+`consumed_at_ms = ?3, consumed_by = ?4, usable_until_ms = ?5 WHERE approval_id = ?1 AND usable_until_ms > ?6`,
 			r.ID, tx.Now, r.Consumed, r.ConsumedBy, r.UsableUntil, tx.Clock))

@@ -22,6 +22,8 @@ type Delivery struct {
 	// Unconfirmed counts the attempts to post that may have reached the chat although no receipt came back.
 	Attempts, Unconfirmed int
 	Locator, MessageKey   string
+	// Revision is that of the approval when the card was last worded.
+	Revision uint32
 	// A delivery without an ApprovalID carries a Notice, for those reviewers and until that deadline.
 	Notice          *pb.Notice
 	NoticeReviewers []string
@@ -35,7 +37,7 @@ var deliveryColumns = columnsOf(func(d *Delivery) []column {
 		{"delivery_id", &d.ID}, {"approval_id", reference{&d.ApprovalID}}, {"channel", &d.Channel}, {"account", &d.account}, {"route", &d.Chat},
 		{"shared", &d.Shared}, {"state", &d.State}, {"due_at_ms", &d.Due}, {"queued_ms", &d.Queued},
 		{"attempts", &d.Attempts}, {"unconfirmed", &d.Unconfirmed}, {"locator_json", &d.Locator}, {"message_key", &d.MessageKey}, {"partial", &d.Partial},
-		{"created_at_ms", &d.Created}, {"sent_at_ms", &d.Sent}, {"updated_at_ms", &d.Updated},
+		{"created_at_ms", &d.Created}, {"sent_at_ms", &d.Sent}, {"updated_at_ms", &d.Updated}, {"revision", &d.Revision},
 		{"notice_json", optionalMessage(&d.Notice)}, {"notice_reviewers_json", ledger.JSON(&d.NoticeReviewers)}, {"notice_deadline_ms", &d.NoticeDeadline},
 	}
 })
@@ -103,6 +105,13 @@ func PruneNotices(tx *ledger.Tx, cutoff timestamp.Millis, limit int) (int64, err
 // AwaitsAnswer reports whether an approval is pending.
 func AwaitsAnswer(q ledger.Querier, approvalID string) (bool, error) {
 	return ledger.One(q, ledger.Column[bool], `SELECT status = 'pending' FROM operator_approvals WHERE approval_id = ?1`, approvalID)
+}
+
+// ApprovalProgress returns whether an approval is pending, and its revision.
+func ApprovalProgress(q ledger.Querier, approvalID string) (pending bool, revision uint32, _ error) {
+	_, err := ledger.One(q, func(row ledger.Row) (bool, error) { return true, row.Scan(&pending, &revision) },
+		`SELECT status = 'pending', revision FROM operator_approvals WHERE approval_id = ?1`, approvalID)
+	return pending, revision, err
 }
 
 // ChannelPresence returns when each channel last had a worker.

@@ -27,11 +27,14 @@ type subscriber struct {
 	session string
 	passive bool
 	notices bool
+	updates bool
 	mailbox *mailbox
 	// topics are what the hub sends it.
 	topics []string
 	// joinedAfter is the serial of the last event that its replay already reflects.
 	joinedAfter uint64
+	// offered is the serial of the last event that was tried on it, since several of its groups may be reviewers.
+	offered uint64
 }
 
 // Subscribers are indexed by topic, so that an event costs nothing for those who cannot see it.
@@ -54,7 +57,7 @@ func (h *Hub) topicsOf(sub *subscriber) []string {
 	}
 }
 
-// inboxTopics returns the topics of every inbox that might see a record. No subscriber has two of them.
+// inboxTopics returns the topics of every inbox that might see a record.
 func inboxTopics(r *approval.Record) []string {
 	topics := append([]string{seesEverything}, r.Viewers()...)
 	if r.Requester.IsConnection() || r.Requester.TokenID != "" {
@@ -225,6 +228,10 @@ func (h *Hub) fanOut(ev *event) {
 	h.mu.RLock()
 	for _, topic := range topics {
 		for sub := range h.topics[topic] {
+			if sub.offered == ev.serial {
+				continue
+			}
+			sub.offered = ev.serial
 			if ev.serial > sub.joinedAfter && h.wants(sub, ev) && !sub.mailbox.put(ev, maxBacklogBytes) {
 				slow = append(slow, sub)
 			}

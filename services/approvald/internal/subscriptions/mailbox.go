@@ -13,6 +13,8 @@ type event struct {
 	serial       uint64
 	record       *approval.Record
 	sessionsOnly bool
+	// was is the record before a change that left it pending.
+	was *approval.Record
 	// notice is set if record is only its envelope.
 	notice *pb.Notice
 }

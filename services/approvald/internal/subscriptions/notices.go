@@ -29,5 +29,5 @@ func (h *Hub) wants(sub *subscriber, ev *event) bool {
 	if ev.notice != nil {
 		return sub.notices && ev.record.Admits(sub.caller, access.Inbox, h.names)
 	}
-	return h.follows(sub, ev.record)
+	return h.follows(sub, ev.record) && (sub.updates || !h.isUpdate(sub, ev))
 }

@@ -80,14 +80,16 @@ func newSubscriber(caller *access.Caller, req *pb.SubscribeApprovalsRequest) (*s
 	kinds := slices.Compact(slices.Sorted(slices.Values(req.Kinds)))
 	// An agent cannot answer, so its watching must not keep a request waiting.
 	passive := req.Passive || caller.Role == access.Agent
-	return &subscriber{caller: caller, kinds: kinds, session: session, passive: passive, notices: req.Notices, mailbox: newMailbox()}, nil
+	return &subscriber{caller: caller, kinds: kinds, session: session, passive: passive, notices: req.Notices, updates: req.Updates, mailbox: newMailbox()}, nil
 }
 
 func (h *Hub) messageFor(sub *subscriber, ev *event) *pb.SubscribeApprovalsResponse {
 	if ev.notice != nil {
 		return &pb.SubscribeApprovalsResponse{Message: &pb.SubscribeApprovalsResponse_Notice{Notice: ev.notice}}
 	}
-	return &pb.SubscribeApprovalsResponse{Message: &pb.SubscribeApprovalsResponse_Event{Event: h.eventFor(sub, ev.record)}}
+	told := h.eventFor(sub, ev.record)
+	told.Quiet = told.Quiet || h.isUpdate(sub, ev)
+	return &pb.SubscribeApprovalsResponse{Message: &pb.SubscribeApprovalsResponse_Event{Event: told}}
 }
 
 func (h *Hub) eventFor(sub *subscriber, r *approval.Record) *pb.ApprovalEvent {
@@ -95,6 +97,7 @@ func (h *Hub) eventFor(sub *subscriber, r *approval.Record) *pb.ApprovalEvent {
 		return &pb.ApprovalEvent{Approval: r.Snapshot(sub.caller, h.links), Quiet: r.Status == approval.Pending && (r.Suppressed || sub.asked(r))}
 	}
 	snapshot := r.Snapshot(nil, h.links)
+	hideVoters(snapshot.Quorum)
 	if snapshot.Outcome != nil {
 		snapshot.Outcome.Resolver = nil
 	}
