@@ -18,6 +18,7 @@ import (
 func Full(approval *pb.Approval, ref, language string) *pb.Card {
 	b := begin(approval, ref, language)
 	b.request(approval.GetPresentation())
+	b.people()
 	if approval.GetStatus() != pb.Status_STATUS_PENDING {
 		b.outcome()
 		return b.finish()
@@ -51,6 +52,7 @@ func Reminder(approval *pb.Approval, ref, language string) *pb.Card {
 	b := begin(approval, ref, language)
 	b.card.Title = chattext.StillWaiting.In(language)
 	b.headline()
+	b.literal(chattext.Votes, b.card.GetProgress())
 	b.prose(chattext.Expires, chattext.Time(approval.GetExpireTime()))
 	b.literal(chattext.ID, approval.GetId())
 	b.prose(chattext.Phrase{}, chattext.SeePending.In(language))
@@ -69,6 +71,7 @@ func begin(approval *pb.Approval, ref, language string) builder {
 		resolver.Id = ""
 	}
 	return builder{language: language, card: &pb.Card{
+		Progress: progress(shown, language),
 		Approval: shown, ResolutionRef: ref,
 		Title: chattext.Title(shown).In(language), Summary: chattext.Summary(shown, language),
 	}}
@@ -131,11 +134,15 @@ func (b builder) answers() {
 	if incomplete || words.NeedsAnswer(approval.GetPresentation()) {
 		offered = []pb.Decision{pb.Decision_DECISION_DENY}
 	}
+	once, onceShort := chattext.AllowOnce, chattext.AllowOnce
+	if chattext.TakesVotes(approval) {
+		once, onceShort = chattext.VoteToAllow, chattext.VoteShort
+	}
 	for _, answer := range []struct {
 		decision     pb.Decision
 		label, short chattext.Phrase
 	}{
-		{pb.Decision_DECISION_ALLOW_ONCE, chattext.AllowOnce, chattext.AllowOnce},
+		{pb.Decision_DECISION_ALLOW_ONCE, once, onceShort},
 		{pb.Decision_DECISION_ALLOW_ALWAYS, chattext.AllowAlways, chattext.AllowAlwaysShort},
 		{pb.Decision_DECISION_DENY, chattext.Deny, chattext.Deny},
 	} {

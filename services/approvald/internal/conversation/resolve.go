@@ -89,7 +89,11 @@ func (t *turn) send(approval *pb.Approval, req *pb.ResolveApprovalRequest) answe
 	}
 	summary := chattext.Summary(resp.GetApproval(), t.Language)
 	if resp.GetVoted() {
-		return t.answer(recorded, chattext.Recorded, summary)
+		progress := chattext.Cut(chattext.Progress(resp.GetApproval(), t.Language), 120)
+		if resp.GetNoteMasked() {
+			progress += "\n" + t.Say(chattext.NoteMasked)
+		}
+		return t.answer(recorded, chattext.VoteRecorded, progress)
 	}
 	if !resp.GetApplied() {
 		return t.answer(alreadySettled, chattext.AlreadySettled, summary)
@@ -117,7 +121,11 @@ func (t *turn) explain(err error, notFound chattext.Phrase) answer {
 		return t.answer(invalid, chattext.InvalidInvite)
 	case fault.LimitReached:
 		return t.answer(invalid, chattext.TooFast)
-	case fault.Forbidden, pb.ErrorReason_ERROR_REASON_CANNOT_ALLOW, pb.ErrorReason_ERROR_REASON_STEP_UP_REQUIRED:
+	case fault.CannotAllow:
+		return t.answer(forbidden, chattext.CannotAllow, refusal.Message)
+	case fault.Conflict:
+		return t.answer(invalid, chattext.Refused, refusal.Message+". "+refusal.NextStep)
+	case fault.Forbidden, pb.ErrorReason_ERROR_REASON_STEP_UP_REQUIRED:
 		return t.answer(forbidden, chattext.Refused, refusal.Message)
 	case pb.ErrorReason_ERROR_REASON_UNSPECIFIED, fault.Storage, fault.Internal, fault.ShuttingDown, fault.Unauthenticated:
 		t.failure = cmp.Or(t.failure, err)

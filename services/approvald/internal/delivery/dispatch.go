@@ -43,7 +43,7 @@ func (o *Outbox) AttachWorker(ctx context.Context, caller *access.Caller, req *p
 	}
 	w := &worker{
 		id: req.GetWorkerId(), description: label(req.GetDescription(), maxDescription), language: req.GetLanguage(),
-		problem: label(req.GetProblem(), maxProblemText), starting: req.GetStarting(), traits: req.GetTraits(),
+		problem: label(req.GetProblem(), maxProblemText), starting: req.GetStarting(), updatesCards: req.GetUpdatesCards(), traits: req.GetTraits(),
 		attached: o.Ledger.Reading(), wakeups: make(chan struct{}, 1), end: end,
 	}
 	pool, log := o.pool(channel), o.Log.With(zap.String("channel", channel), zap.String("worker", w.description))
@@ -152,6 +152,9 @@ func (o *Outbox) beginAttempt(ctx context.Context, w *worker, seen *delivery) (*
 	if seen.Notice != nil {
 		return o.beginNotice(w, seen)
 	}
+	if seen.State == toUpdate && !w.updatesCards {
+		return nil, o.skipUpdate(seen)
+	}
 	record, err := store.Approval(o.Ledger.Reader(ctx), seen.ApprovalID)
 	if record == nil || err != nil {
 		return nil, err
@@ -178,6 +181,7 @@ func (o *Outbox) countAttempt(seen *delivery, task *pb.Task, consent access.Cons
 			d.Due = tx.Clock.Add(backOff(d, d.Attempts))
 		}
 		d.Attempts++
+		d.Revision = task.GetCard().GetApproval().GetRevision()
 		if d.State == toPost {
 			d.Unconfirmed++
 		}
@@ -202,12 +206,12 @@ func (o *Outbox) taskFor(ctx context.Context, d *delivery, record *approval.Reco
 		if err != nil {
 			return nil, err
 		}
-		if card := slices.IndexFunc(others, func(other *delivery) bool { return other.State == shown }); card >= 0 {
+		if card := slices.IndexFunc(others, func(other *delivery) bool { return other.State == shown || other.State == toUpdate }); card >= 0 {
 			task.Receipt = receiptOf(others[card])
 		}
 	}
 	snapshot := record.Snapshot(nil, o.Links)
-	if d.State == toPost {
+	if d.State == toPost || d.State == toUpdate {
 		whole, err := withAttachments(o.Ledger.Reader(ctx), snapshot)
 		if err != nil {
 			return nil, err

@@ -43,6 +43,9 @@ type workerPool struct {
 }
 
 type worker struct {
+	// updatesCards says that it takes TASK_STEP_UPDATE.
+	updatesCards bool
+
 	id, description, language, problem string
 	// traits is nil for a worker that makes its own buttons.
 	traits *pb.WorkerTraits
