@@ -56,12 +56,21 @@ linters:
             - { pkg: github.com/approvald/approvald/services/approvald, desc: services do not import each other }
             - { pkg: github.com/approvald/approvald/services/edge, desc: services do not import each other }
             - { pkg: github.com/approvald/approvald/services/channel-qq, desc: services do not import each other }
+            - { pkg: github.com/approvald/approvald/services/channel-slack, desc: services do not import each other }
         qq:
           files: ["**/services/channel-qq/**"]
           deny:
             - { pkg: github.com/approvald/approvald/services/approvald, desc: services do not import each other }
             - { pkg: github.com/approvald/approvald/services/edge, desc: services do not import each other }
             - { pkg: github.com/approvald/approvald/services/channel-telegram, desc: services do not import each other }
+            - { pkg: github.com/approvald/approvald/services/channel-slack, desc: services do not import each other }
+        slack:
+          files: ["**/services/channel-slack/**"]
+          deny:
+            - { pkg: github.com/approvald/approvald/services/approvald, desc: services do not import each other }
+            - { pkg: github.com/approvald/approvald/services/edge, desc: services do not import each other }
+            - { pkg: github.com/approvald/approvald/services/channel-telegram, desc: services do not import each other }
+            - { pkg: github.com/approvald/approvald/services/channel-qq, desc: services do not import each other }
         workers:
           files: ["**/services/channel-*/**", "**/examples/**", "!$test"]
           deny:

@@ -1,0 +1,9 @@
+// Command approval-slack brings approvals to Slack.
+package main
+
+import (
+	"github.com/approvald/approvald/sdk/channel"
+	"github.com/approvald/approvald/services/channel-slack/internal/bot"
+)
+
+func main() { channel.Main(bot.Worker) }
