@@ -19,12 +19,12 @@ func TestFormsTakeNotesAndAnswers(t *testing.T) {
 	id := w.ask(shell("make deploy"))
 	card := w.ops.WaitForCard(id)
 
-	assert.Contains(t, submit(w.eve.OpenModal(card, denyWithNote), "mine now"), "U0EVE", "a stranger's form stays open, with their id")
+	assert.Contains(t, w.eve.OpenModal(card, denyWithNote).Submit("mine now"), "U0EVE", "a stranger's form stays open, with their id")
 	require.Equal(t, pending, w.Get(id).GetStatus())
 
 	// Neither a first word that is an id nor one that agrees changes what the form does.
 	note := other + " ok <first> & then\nthis"
-	require.Empty(t, submit(w.ana.OpenModal(card, denyWithNote), note))
+	require.Empty(t, w.ana.OpenModal(card, denyWithNote).Submit(note))
 	assert.Equal(t, pb.Decision_DECISION_DENY, w.outcome(id).GetDecision())
 	assert.Contains(t, w.outcome(id).GetNote(), other+" ok <first> & then")
 	assert.Equal(t, pending, w.Get(other).GetStatus())
@@ -34,9 +34,9 @@ func TestFormsTakeNotesAndAnswers(t *testing.T) {
 	question.GetQuestion().FreeText = true
 	id = w.ask(question)
 	card = w.ben.DM.WaitForCard(id)
-	assert.NotEmpty(t, submit(w.ben.OpenModal(card, writeAnswer), " "), "a blank answer is none")
+	assert.NotEmpty(t, w.ben.OpenModal(card, writeAnswer).Submit(" "), "a blank answer is none")
 	require.Equal(t, pending, w.Get(id).GetStatus(), "nor is it a denial")
-	require.Empty(t, submit(w.ben.OpenModal(card, writeAnswer), "basket"))
+	require.Empty(t, w.ben.OpenModal(card, writeAnswer).Submit("basket"))
 	assert.Equal(t, "basket", w.outcome(id).GetAnswer().GetText())
 
 	modal := w.ana.OpenModal(w.ana.DM.WaitForCard(other), denyWithNote)

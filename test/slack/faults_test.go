@@ -43,7 +43,7 @@ func TestAStandbyOpensNoSocketUntilItTakesOver(t *testing.T) {
 	// A form needs nothing of the worker that opened it.
 	modal := w.ana.OpenModal(card, denyWithNote)
 	assert.Zero(t, w.worker.Stop())
-	assert.Empty(t, submit(modal, "not today"))
+	assert.Empty(t, modal.Submit("not today"))
 	assert.Equal(t, "not today", w.outcome(id).GetNote())
 	assert.Equal(t, 3, w.slack.Dials())
 }

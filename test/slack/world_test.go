@@ -1,7 +1,6 @@
 package slack_test
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -93,12 +92,4 @@ func (w *world) awaitIdle() {
 		resp, err := channels.ListChannels(w.t.Context(), &pb.ListChannelsRequest{})
 		return err == nil && resp.GetChannels()[0].GetBacklog() == 0
 	})
-}
-
-// submit sends a form as a person would: again, if a loaded machine has made the worker ask for that.
-func submit(modal *fakeslack.Modal, text string) (refusal string) {
-	for refusal = modal.Submit(text); strings.Contains(refusal, "not confirmed this yet"); {
-		refusal = modal.Submit(text)
-	}
-	return refusal
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"strings"
 	"time"
 )
 
@@ -121,7 +122,18 @@ func (u *User) OpenModal(on Message, label string) (modal *Modal) {
 }
 
 // Submit sends the form with a text. It returns the error that keeps the form open, or "" if it closed.
+// Like a person, it sends the form again if a loaded machine has made the worker ask for that.
 func (m *Modal) Submit(text string) (refusal string) {
+	m.user.server.t.Helper()
+	for giveUp := time.Now().Add(patience); time.Now().Before(giveUp); {
+		if refusal = m.submit(text); !strings.Contains(refusal, "not confirmed this yet") {
+			break
+		}
+	}
+	return refusal
+}
+
+func (m *Modal) submit(text string) (refusal string) {
 	s := m.user.server
 	s.t.Helper()
 	values := object{m.input.BlockID: object{m.input.Element.ActionID: object{"type": "plain_text_input", "value": text}}}

@@ -14,8 +14,8 @@ import (
 const (
 	// fieldID names a form's only block, and the field in it.
 	fieldID = "text"
-	// formWait is how long a submitted form stays open for approvald's answer. Slack gives up after three seconds.
-	formWait = 2 * time.Second
+	// formWait is how long a submitted form stays open for approvald's answer.
+	formWait = ackDeadline - time.Second
 )
 
 // forms holds the words of each form, by the action that opens it.

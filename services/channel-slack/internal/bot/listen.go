@@ -16,6 +16,9 @@ import (
 	"github.com/approvald/approvald/sdk/channel"
 )
 
+// ackDeadline is how long Slack waits for an envelope to be acknowledged.
+const ackDeadline = 3 * time.Second
+
 var errFlapping = errors.New("the socket keeps being closed: check that Socket Mode is on in the app's settings")
 
 // Listen keeps a Socket Mode connection open. The library replaces one that Slack closes or that has gone silent.
@@ -24,7 +27,10 @@ func (a *app) Listen(ctx context.Context, inbox channel.Inbox) error {
 	socket := socketmode.New(a.api, socketmode.OptionPingInterval(a.pingTimeout))
 	ctx, stop := context.WithCancelCause(ctx)
 	d := &dispatcher{app: a, inbox: inbox, ack: func(envelopeID string, payload any) {
-		_ = socket.AckCtx(ctx, envelopeID, payload) // it fails only once the socket is closed
+		// The library's queue is emptied only by a live socket, and it cannot make one while this loop is stuck.
+		ctx, cancel := context.WithTimeout(ctx, ackDeadline)
+		defer cancel()
+		_ = socket.AckCtx(ctx, envelopeID, payload) // Slack tells the person, or repeats the event
 	}}
 	var running sync.WaitGroup
 	defer d.wait()
