@@ -117,8 +117,9 @@ func TestPushIsARouteAndCarriesNothingOfTheRequest(t *testing.T) {
 
 	ana.await(2)
 	pushed := ana.Messages()
-	assert.JSONEq(t, `{"id": "a", "title": "Approval needed", "body": "deployer wants to run a command. It is flagged as risky."}`, pushed[0].Text)
-	assert.JSONEq(t, `{"id": "b", "title": "Approval needed", "body": "deployer asks for approval."}`, pushed[1].Text)
+	assert.JSONEq(t, `{"id": "a", "title": "Approval needed", "body": "deployer wants to run a command. It is flagged as risky.",
+		"title_zh": "需要审批", "body_zh": "deployer 请求运行命令。该请求被标记为有风险。"}`, pushed[0].Text)
+	assert.JSONEq(t, `{"id": "b", "title": "Approval needed", "body": "deployer asks for approval.", "title_zh": "需要审批", "body_zh": "deployer 请求批准。"}`, pushed[1].Text)
 	assert.Equal(t, "high", pushed[0].Urgency)
 	assert.InDelta(t, 9*time.Minute, pushed[0].TTL, float64(time.Minute))
 }

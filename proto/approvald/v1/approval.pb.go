@@ -557,7 +557,9 @@ type Approval struct {
 	// When reviewers or channels were last added because nobody had settled it.
 	EscalateTime *timestamppb.Timestamp `protobuf:"bytes,17,opt,name=escalate_time,json=escalateTime,proto3" json:"escalate_time,omitempty"`
 	// Grows with each change while it is pending. Of two pending snapshots, keep the one with the higher revision.
-	Revision      uint32 `protobuf:"varint,18,opt,name=revision,proto3" json:"revision,omitempty"`
+	Revision uint32 `protobuf:"varint,18,opt,name=revision,proto3" json:"revision,omitempty"`
+	// The same for the requests of one session of one requester, and shown to those who may not see its key.
+	SessionTag    string `protobuf:"bytes,30,opt,name=session_tag,json=sessionTag,proto3" json:"session_tag,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -716,6 +718,13 @@ func (x *Approval) GetRevision() uint32 {
 		return x.Revision
 	}
 	return 0
+}
+
+func (x *Approval) GetSessionTag() string {
+	if x != nil {
+		return x.SessionTag
+	}
+	return ""
 }
 
 // How many distinct people must allow a request, and who has. One deny settles it.
@@ -1030,7 +1039,9 @@ type Outcome struct {
 	// The grants that allowed this request, or that this allow-always stored.
 	GrantIds []string `protobuf:"bytes,9,rep,name=grant_ids,json=grantIds,proto3" json:"grant_ids,omitempty"`
 	// Set on an allowed question that has choices or takes text.
-	Answer        *Answer `protobuf:"bytes,20,opt,name=answer,proto3" json:"answer,omitempty"`
+	Answer *Answer `protobuf:"bytes,20,opt,name=answer,proto3" json:"answer,omitempty"`
+	// Who is behind each grant that allowed this request. Set by GetApproval and ListHistory.
+	Grants        []*GrantOrigin `protobuf:"bytes,30,rep,name=grants,proto3" json:"grants,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1135,6 +1146,82 @@ func (x *Outcome) GetAnswer() *Answer {
 	return nil
 }
 
+func (x *Outcome) GetGrants() []*GrantOrigin {
+	if x != nil {
+		return x.Grants
+	}
+	return nil
+}
+
+// Where a grant comes from. The fields are those of Grant.
+type GrantOrigin struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	CreatedBy     string                 `protobuf:"bytes,2,opt,name=created_by,json=createdBy,proto3" json:"created_by,omitempty"`
+	CreateTime    *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=create_time,json=createTime,proto3" json:"create_time,omitempty"`
+	ApprovalId    string                 `protobuf:"bytes,4,opt,name=approval_id,json=approvalId,proto3" json:"approval_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GrantOrigin) Reset() {
+	*x = GrantOrigin{}
+	mi := &file_approvald_v1_approval_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GrantOrigin) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GrantOrigin) ProtoMessage() {}
+
+func (x *GrantOrigin) ProtoReflect() protoreflect.Message {
+	mi := &file_approvald_v1_approval_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GrantOrigin.ProtoReflect.Descriptor instead.
+func (*GrantOrigin) Descriptor() ([]byte, []int) {
+	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *GrantOrigin) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *GrantOrigin) GetCreatedBy() string {
+	if x != nil {
+		return x.CreatedBy
+	}
+	return ""
+}
+
+func (x *GrantOrigin) GetCreateTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.CreateTime
+	}
+	return nil
+}
+
+func (x *GrantOrigin) GetApprovalId() string {
+	if x != nil {
+		return x.ApprovalId
+	}
+	return ""
+}
+
 // Who settled an approval.
 type Resolver struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1151,7 +1238,7 @@ type Resolver struct {
 
 func (x *Resolver) Reset() {
 	*x = Resolver{}
-	mi := &file_approvald_v1_approval_proto_msgTypes[6]
+	mi := &file_approvald_v1_approval_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1163,7 +1250,7 @@ func (x *Resolver) String() string {
 func (*Resolver) ProtoMessage() {}
 
 func (x *Resolver) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_approval_proto_msgTypes[6]
+	mi := &file_approvald_v1_approval_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1176,7 +1263,7 @@ func (x *Resolver) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Resolver.ProtoReflect.Descriptor instead.
 func (*Resolver) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{6}
+	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Resolver) GetKind() ResolverKind {
@@ -1219,7 +1306,7 @@ type Source struct {
 
 func (x *Source) Reset() {
 	*x = Source{}
-	mi := &file_approvald_v1_approval_proto_msgTypes[7]
+	mi := &file_approvald_v1_approval_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1231,7 +1318,7 @@ func (x *Source) String() string {
 func (*Source) ProtoMessage() {}
 
 func (x *Source) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_approval_proto_msgTypes[7]
+	mi := &file_approvald_v1_approval_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1244,7 +1331,7 @@ func (x *Source) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Source.ProtoReflect.Descriptor instead.
 func (*Source) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{7}
+	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Source) GetAgentId() string {
@@ -1306,7 +1393,7 @@ type Presentation struct {
 
 func (x *Presentation) Reset() {
 	*x = Presentation{}
-	mi := &file_approvald_v1_approval_proto_msgTypes[8]
+	mi := &file_approvald_v1_approval_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1318,7 +1405,7 @@ func (x *Presentation) String() string {
 func (*Presentation) ProtoMessage() {}
 
 func (x *Presentation) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_approval_proto_msgTypes[8]
+	mi := &file_approvald_v1_approval_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1331,7 +1418,7 @@ func (x *Presentation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Presentation.ProtoReflect.Descriptor instead.
 func (*Presentation) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{8}
+	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Presentation) GetKind() isPresentation_Kind {
@@ -1527,7 +1614,7 @@ type ExecPresentation struct {
 
 func (x *ExecPresentation) Reset() {
 	*x = ExecPresentation{}
-	mi := &file_approvald_v1_approval_proto_msgTypes[9]
+	mi := &file_approvald_v1_approval_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1539,7 +1626,7 @@ func (x *ExecPresentation) String() string {
 func (*ExecPresentation) ProtoMessage() {}
 
 func (x *ExecPresentation) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_approval_proto_msgTypes[9]
+	mi := &file_approvald_v1_approval_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1552,7 +1639,7 @@ func (x *ExecPresentation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExecPresentation.ProtoReflect.Descriptor instead.
 func (*ExecPresentation) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{9}
+	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *ExecPresentation) GetCommand() string {
@@ -1652,7 +1739,7 @@ type OpenPart struct {
 
 func (x *OpenPart) Reset() {
 	*x = OpenPart{}
-	mi := &file_approvald_v1_approval_proto_msgTypes[10]
+	mi := &file_approvald_v1_approval_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1664,7 +1751,7 @@ func (x *OpenPart) String() string {
 func (*OpenPart) ProtoMessage() {}
 
 func (x *OpenPart) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_approval_proto_msgTypes[10]
+	mi := &file_approvald_v1_approval_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1677,7 +1764,7 @@ func (x *OpenPart) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OpenPart.ProtoReflect.Descriptor instead.
 func (*OpenPart) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{10}
+	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *OpenPart) GetStart() int32 {
@@ -1714,7 +1801,7 @@ type Span struct {
 
 func (x *Span) Reset() {
 	*x = Span{}
-	mi := &file_approvald_v1_approval_proto_msgTypes[11]
+	mi := &file_approvald_v1_approval_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1726,7 +1813,7 @@ func (x *Span) String() string {
 func (*Span) ProtoMessage() {}
 
 func (x *Span) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_approval_proto_msgTypes[11]
+	mi := &file_approvald_v1_approval_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1739,7 +1826,7 @@ func (x *Span) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Span.ProtoReflect.Descriptor instead.
 func (*Span) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{11}
+	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Span) GetStart() int32 {
@@ -1781,7 +1868,7 @@ type PluginPresentation struct {
 
 func (x *PluginPresentation) Reset() {
 	*x = PluginPresentation{}
-	mi := &file_approvald_v1_approval_proto_msgTypes[12]
+	mi := &file_approvald_v1_approval_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1793,7 +1880,7 @@ func (x *PluginPresentation) String() string {
 func (*PluginPresentation) ProtoMessage() {}
 
 func (x *PluginPresentation) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_approval_proto_msgTypes[12]
+	mi := &file_approvald_v1_approval_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1806,7 +1893,7 @@ func (x *PluginPresentation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PluginPresentation.ProtoReflect.Descriptor instead.
 func (*PluginPresentation) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{12}
+	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *PluginPresentation) GetTitle() string {
@@ -1877,7 +1964,7 @@ type SystemAgentPresentation struct {
 
 func (x *SystemAgentPresentation) Reset() {
 	*x = SystemAgentPresentation{}
-	mi := &file_approvald_v1_approval_proto_msgTypes[13]
+	mi := &file_approvald_v1_approval_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1889,7 +1976,7 @@ func (x *SystemAgentPresentation) String() string {
 func (*SystemAgentPresentation) ProtoMessage() {}
 
 func (x *SystemAgentPresentation) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_approval_proto_msgTypes[13]
+	mi := &file_approvald_v1_approval_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1902,7 +1989,7 @@ func (x *SystemAgentPresentation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SystemAgentPresentation.ProtoReflect.Descriptor instead.
 func (*SystemAgentPresentation) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{13}
+	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *SystemAgentPresentation) GetTitle() string {
@@ -1942,7 +2029,7 @@ type RiskDescription struct {
 
 func (x *RiskDescription) Reset() {
 	*x = RiskDescription{}
-	mi := &file_approvald_v1_approval_proto_msgTypes[14]
+	mi := &file_approvald_v1_approval_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1954,7 +2041,7 @@ func (x *RiskDescription) String() string {
 func (*RiskDescription) ProtoMessage() {}
 
 func (x *RiskDescription) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_approval_proto_msgTypes[14]
+	mi := &file_approvald_v1_approval_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1967,7 +2054,7 @@ func (x *RiskDescription) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RiskDescription.ProtoReflect.Descriptor instead.
 func (*RiskDescription) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{14}
+	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *RiskDescription) GetRisk() Risk {
@@ -2017,7 +2104,7 @@ type GrantOffer struct {
 
 func (x *GrantOffer) Reset() {
 	*x = GrantOffer{}
-	mi := &file_approvald_v1_approval_proto_msgTypes[15]
+	mi := &file_approvald_v1_approval_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2029,7 +2116,7 @@ func (x *GrantOffer) String() string {
 func (*GrantOffer) ProtoMessage() {}
 
 func (x *GrantOffer) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_approval_proto_msgTypes[15]
+	mi := &file_approvald_v1_approval_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2042,7 +2129,7 @@ func (x *GrantOffer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GrantOffer.ProtoReflect.Descriptor instead.
 func (*GrantOffer) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{15}
+	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *GrantOffer) GetSession() bool {
@@ -2096,7 +2183,7 @@ type Suggestion struct {
 
 func (x *Suggestion) Reset() {
 	*x = Suggestion{}
-	mi := &file_approvald_v1_approval_proto_msgTypes[16]
+	mi := &file_approvald_v1_approval_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2108,7 +2195,7 @@ func (x *Suggestion) String() string {
 func (*Suggestion) ProtoMessage() {}
 
 func (x *Suggestion) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_approval_proto_msgTypes[16]
+	mi := &file_approvald_v1_approval_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2121,7 +2208,7 @@ func (x *Suggestion) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Suggestion.ProtoReflect.Descriptor instead.
 func (*Suggestion) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{16}
+	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Suggestion) GetSubjects() []string {
@@ -2169,7 +2256,7 @@ type QuestionPresentation struct {
 
 func (x *QuestionPresentation) Reset() {
 	*x = QuestionPresentation{}
-	mi := &file_approvald_v1_approval_proto_msgTypes[17]
+	mi := &file_approvald_v1_approval_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2181,7 +2268,7 @@ func (x *QuestionPresentation) String() string {
 func (*QuestionPresentation) ProtoMessage() {}
 
 func (x *QuestionPresentation) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_approval_proto_msgTypes[17]
+	mi := &file_approvald_v1_approval_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2194,7 +2281,7 @@ func (x *QuestionPresentation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use QuestionPresentation.ProtoReflect.Descriptor instead.
 func (*QuestionPresentation) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{17}
+	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *QuestionPresentation) GetTitle() string {
@@ -2254,7 +2341,7 @@ type Answer struct {
 
 func (x *Answer) Reset() {
 	*x = Answer{}
-	mi := &file_approvald_v1_approval_proto_msgTypes[18]
+	mi := &file_approvald_v1_approval_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2266,7 +2353,7 @@ func (x *Answer) String() string {
 func (*Answer) ProtoMessage() {}
 
 func (x *Answer) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_approval_proto_msgTypes[18]
+	mi := &file_approvald_v1_approval_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2279,7 +2366,7 @@ func (x *Answer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Answer.ProtoReflect.Descriptor instead.
 func (*Answer) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{18}
+	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Answer) GetChoices() []string {
@@ -2324,7 +2411,7 @@ type AttachmentPresentation struct {
 
 func (x *AttachmentPresentation) Reset() {
 	*x = AttachmentPresentation{}
-	mi := &file_approvald_v1_approval_proto_msgTypes[19]
+	mi := &file_approvald_v1_approval_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2336,7 +2423,7 @@ func (x *AttachmentPresentation) String() string {
 func (*AttachmentPresentation) ProtoMessage() {}
 
 func (x *AttachmentPresentation) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_approval_proto_msgTypes[19]
+	mi := &file_approvald_v1_approval_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2349,7 +2436,7 @@ func (x *AttachmentPresentation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AttachmentPresentation.ProtoReflect.Descriptor instead.
 func (*AttachmentPresentation) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{19}
+	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *AttachmentPresentation) GetName() string {
@@ -2418,7 +2505,7 @@ type Notice struct {
 
 func (x *Notice) Reset() {
 	*x = Notice{}
-	mi := &file_approvald_v1_approval_proto_msgTypes[20]
+	mi := &file_approvald_v1_approval_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2430,7 +2517,7 @@ func (x *Notice) String() string {
 func (*Notice) ProtoMessage() {}
 
 func (x *Notice) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_approval_proto_msgTypes[20]
+	mi := &file_approvald_v1_approval_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2443,7 +2530,7 @@ func (x *Notice) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Notice.ProtoReflect.Descriptor instead.
 func (*Notice) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{20}
+	return file_approvald_v1_approval_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Notice) GetId() string {
@@ -2492,7 +2579,7 @@ var File_approvald_v1_approval_proto protoreflect.FileDescriptor
 
 const file_approvald_v1_approval_proto_rawDesc = "" +
 	"\n" +
-	"\x1bapprovald/v1/approval.proto\x12\fapprovald.v1\x1a\x19approvald/v1/action.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa1\x06\n" +
+	"\x1bapprovald/v1/approval.proto\x12\fapprovald.v1\x1a\x19approvald/v1/action.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc2\x06\n" +
 	"\bApproval\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12&\n" +
 	"\x04kind\x18\x02 \x01(\x0e2\x12.approvald.v1.KindR\x04kind\x12,\n" +
@@ -2514,7 +2601,9 @@ const file_approvald_v1_approval_proto_rawDesc = "" +
 	"\x06quorum\x18\x0f \x01(\v2\x14.approvald.v1.QuorumR\x06quorum\x12\x17\n" +
 	"\astep_up\x18\x10 \x01(\bR\x06stepUp\x12?\n" +
 	"\rescalate_time\x18\x11 \x01(\v2\x1a.google.protobuf.TimestampR\fescalateTime\x12\x1a\n" +
-	"\brevision\x18\x12 \x01(\rR\brevision\"\xb9\x01\n" +
+	"\brevision\x18\x12 \x01(\rR\brevision\x12\x1f\n" +
+	"\vsession_tag\x18\x1e \x01(\tR\n" +
+	"sessionTag\"\xb9\x01\n" +
 	"\x06Quorum\x12\x16\n" +
 	"\x06needed\x18\x01 \x01(\rR\x06needed\x12\x18\n" +
 	"\acounted\x18\x02 \x01(\rR\acounted\x12(\n" +
@@ -2535,7 +2624,7 @@ const file_approvald_v1_approval_proto_rawDesc = "" +
 	"\fApprovalLink\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x19\n" +
 	"\burl_path\x18\x02 \x01(\tR\aurlPath\x12\x10\n" +
-	"\x03url\x18\x03 \x01(\tR\x03url\"\xab\x03\n" +
+	"\x03url\x18\x03 \x01(\tR\x03url\"\xde\x03\n" +
 	"\aOutcome\x122\n" +
 	"\bdecision\x18\x01 \x01(\x0e2\x16.approvald.v1.DecisionR\bdecision\x12,\n" +
 	"\x06reason\x18\x02 \x01(\x0e2\x14.approvald.v1.ReasonR\x06reason\x12\x12\n" +
@@ -2546,7 +2635,16 @@ const file_approvald_v1_approval_proto_rawDesc = "" +
 	"\fconsume_time\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\vconsumeTime\x12\x12\n" +
 	"\x04rule\x18\b \x01(\tR\x04rule\x12\x1b\n" +
 	"\tgrant_ids\x18\t \x03(\tR\bgrantIds\x12,\n" +
-	"\x06answer\x18\x14 \x01(\v2\x14.approvald.v1.AnswerR\x06answer\"x\n" +
+	"\x06answer\x18\x14 \x01(\v2\x14.approvald.v1.AnswerR\x06answer\x121\n" +
+	"\x06grants\x18\x1e \x03(\v2\x19.approvald.v1.GrantOriginR\x06grants\"\x9a\x01\n" +
+	"\vGrantOrigin\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1d\n" +
+	"\n" +
+	"created_by\x18\x02 \x01(\tR\tcreatedBy\x12;\n" +
+	"\vcreate_time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
+	"createTime\x12\x1f\n" +
+	"\vapproval_id\x18\x04 \x01(\tR\n" +
+	"approvalId\"x\n" +
 	"\bResolver\x12.\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x1a.approvald.v1.ResolverKindR\x04kind\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x12\n" +
@@ -2747,7 +2845,7 @@ func file_approvald_v1_approval_proto_rawDescGZIP() []byte {
 }
 
 var file_approvald_v1_approval_proto_enumTypes = make([]protoimpl.EnumInfo, 7)
-var file_approvald_v1_approval_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
+var file_approvald_v1_approval_proto_msgTypes = make([]protoimpl.MessageInfo, 22)
 var file_approvald_v1_approval_proto_goTypes = []any{
 	(Kind)(0),                       // 0: approvald.v1.Kind
 	(Status)(0),                     // 1: approvald.v1.Status
@@ -2762,78 +2860,81 @@ var file_approvald_v1_approval_proto_goTypes = []any{
 	(*Vote)(nil),                    // 10: approvald.v1.Vote
 	(*ApprovalLink)(nil),            // 11: approvald.v1.ApprovalLink
 	(*Outcome)(nil),                 // 12: approvald.v1.Outcome
-	(*Resolver)(nil),                // 13: approvald.v1.Resolver
-	(*Source)(nil),                  // 14: approvald.v1.Source
-	(*Presentation)(nil),            // 15: approvald.v1.Presentation
-	(*ExecPresentation)(nil),        // 16: approvald.v1.ExecPresentation
-	(*OpenPart)(nil),                // 17: approvald.v1.OpenPart
-	(*Span)(nil),                    // 18: approvald.v1.Span
-	(*PluginPresentation)(nil),      // 19: approvald.v1.PluginPresentation
-	(*SystemAgentPresentation)(nil), // 20: approvald.v1.SystemAgentPresentation
-	(*RiskDescription)(nil),         // 21: approvald.v1.RiskDescription
-	(*GrantOffer)(nil),              // 22: approvald.v1.GrantOffer
-	(*Suggestion)(nil),              // 23: approvald.v1.Suggestion
-	(*QuestionPresentation)(nil),    // 24: approvald.v1.QuestionPresentation
-	(*Answer)(nil),                  // 25: approvald.v1.Answer
-	(*AttachmentPresentation)(nil),  // 26: approvald.v1.AttachmentPresentation
-	(*Notice)(nil),                  // 27: approvald.v1.Notice
-	(*timestamppb.Timestamp)(nil),   // 28: google.protobuf.Timestamp
-	(*Trace)(nil),                   // 29: approvald.v1.Trace
-	(*structpb.Struct)(nil),         // 30: google.protobuf.Struct
-	(*RequesterContext)(nil),        // 31: approvald.v1.RequesterContext
-	(*ExecPolicy)(nil),              // 32: approvald.v1.ExecPolicy
-	(Severity)(0),                   // 33: approvald.v1.Severity
-	(*Choice)(nil),                  // 34: approvald.v1.Choice
+	(*GrantOrigin)(nil),             // 13: approvald.v1.GrantOrigin
+	(*Resolver)(nil),                // 14: approvald.v1.Resolver
+	(*Source)(nil),                  // 15: approvald.v1.Source
+	(*Presentation)(nil),            // 16: approvald.v1.Presentation
+	(*ExecPresentation)(nil),        // 17: approvald.v1.ExecPresentation
+	(*OpenPart)(nil),                // 18: approvald.v1.OpenPart
+	(*Span)(nil),                    // 19: approvald.v1.Span
+	(*PluginPresentation)(nil),      // 20: approvald.v1.PluginPresentation
+	(*SystemAgentPresentation)(nil), // 21: approvald.v1.SystemAgentPresentation
+	(*RiskDescription)(nil),         // 22: approvald.v1.RiskDescription
+	(*GrantOffer)(nil),              // 23: approvald.v1.GrantOffer
+	(*Suggestion)(nil),              // 24: approvald.v1.Suggestion
+	(*QuestionPresentation)(nil),    // 25: approvald.v1.QuestionPresentation
+	(*Answer)(nil),                  // 26: approvald.v1.Answer
+	(*AttachmentPresentation)(nil),  // 27: approvald.v1.AttachmentPresentation
+	(*Notice)(nil),                  // 28: approvald.v1.Notice
+	(*timestamppb.Timestamp)(nil),   // 29: google.protobuf.Timestamp
+	(*Trace)(nil),                   // 30: approvald.v1.Trace
+	(*structpb.Struct)(nil),         // 31: google.protobuf.Struct
+	(*RequesterContext)(nil),        // 32: approvald.v1.RequesterContext
+	(*ExecPolicy)(nil),              // 33: approvald.v1.ExecPolicy
+	(Severity)(0),                   // 34: approvald.v1.Severity
+	(*Choice)(nil),                  // 35: approvald.v1.Choice
 }
 var file_approvald_v1_approval_proto_depIdxs = []int32{
 	0,  // 0: approvald.v1.Approval.kind:type_name -> approvald.v1.Kind
 	1,  // 1: approvald.v1.Approval.status:type_name -> approvald.v1.Status
-	15, // 2: approvald.v1.Approval.presentation:type_name -> approvald.v1.Presentation
-	28, // 3: approvald.v1.Approval.create_time:type_name -> google.protobuf.Timestamp
-	28, // 4: approvald.v1.Approval.expire_time:type_name -> google.protobuf.Timestamp
+	16, // 2: approvald.v1.Approval.presentation:type_name -> approvald.v1.Presentation
+	29, // 3: approvald.v1.Approval.create_time:type_name -> google.protobuf.Timestamp
+	29, // 4: approvald.v1.Approval.expire_time:type_name -> google.protobuf.Timestamp
 	12, // 5: approvald.v1.Approval.outcome:type_name -> approvald.v1.Outcome
-	14, // 6: approvald.v1.Approval.source:type_name -> approvald.v1.Source
+	15, // 6: approvald.v1.Approval.source:type_name -> approvald.v1.Source
 	11, // 7: approvald.v1.Approval.successor:type_name -> approvald.v1.ApprovalLink
-	21, // 8: approvald.v1.Approval.risk_descriptions:type_name -> approvald.v1.RiskDescription
+	22, // 8: approvald.v1.Approval.risk_descriptions:type_name -> approvald.v1.RiskDescription
 	8,  // 9: approvald.v1.Approval.quorum:type_name -> approvald.v1.Quorum
-	28, // 10: approvald.v1.Approval.escalate_time:type_name -> google.protobuf.Timestamp
+	29, // 10: approvald.v1.Approval.escalate_time:type_name -> google.protobuf.Timestamp
 	10, // 11: approvald.v1.Quorum.votes:type_name -> approvald.v1.Vote
 	9,  // 12: approvald.v1.Quorum.groups:type_name -> approvald.v1.GroupQuorum
-	28, // 13: approvald.v1.Vote.cast_time:type_name -> google.protobuf.Timestamp
-	25, // 14: approvald.v1.Vote.answer:type_name -> approvald.v1.Answer
+	29, // 13: approvald.v1.Vote.cast_time:type_name -> google.protobuf.Timestamp
+	26, // 14: approvald.v1.Vote.answer:type_name -> approvald.v1.Answer
 	2,  // 15: approvald.v1.Outcome.decision:type_name -> approvald.v1.Decision
 	3,  // 16: approvald.v1.Outcome.reason:type_name -> approvald.v1.Reason
-	28, // 17: approvald.v1.Outcome.resolve_time:type_name -> google.protobuf.Timestamp
-	13, // 18: approvald.v1.Outcome.resolver:type_name -> approvald.v1.Resolver
-	28, // 19: approvald.v1.Outcome.consume_time:type_name -> google.protobuf.Timestamp
-	25, // 20: approvald.v1.Outcome.answer:type_name -> approvald.v1.Answer
-	4,  // 21: approvald.v1.Resolver.kind:type_name -> approvald.v1.ResolverKind
-	29, // 22: approvald.v1.Source.trace:type_name -> approvald.v1.Trace
-	16, // 23: approvald.v1.Presentation.exec:type_name -> approvald.v1.ExecPresentation
-	19, // 24: approvald.v1.Presentation.plugin:type_name -> approvald.v1.PluginPresentation
-	20, // 25: approvald.v1.Presentation.system_agent:type_name -> approvald.v1.SystemAgentPresentation
-	24, // 26: approvald.v1.Presentation.question:type_name -> approvald.v1.QuestionPresentation
-	2,  // 27: approvald.v1.Presentation.decisions:type_name -> approvald.v1.Decision
-	6,  // 28: approvald.v1.Presentation.risks:type_name -> approvald.v1.Risk
-	30, // 29: approvald.v1.Presentation.scope:type_name -> google.protobuf.Struct
-	22, // 30: approvald.v1.Presentation.grant_offer:type_name -> approvald.v1.GrantOffer
-	26, // 31: approvald.v1.Presentation.attachments:type_name -> approvald.v1.AttachmentPresentation
-	31, // 32: approvald.v1.Presentation.context:type_name -> approvald.v1.RequesterContext
-	18, // 33: approvald.v1.ExecPresentation.spans:type_name -> approvald.v1.Span
-	32, // 34: approvald.v1.ExecPresentation.policy:type_name -> approvald.v1.ExecPolicy
-	17, // 35: approvald.v1.ExecPresentation.open_parts:type_name -> approvald.v1.OpenPart
-	5,  // 36: approvald.v1.Span.role:type_name -> approvald.v1.SpanRole
-	33, // 37: approvald.v1.PluginPresentation.severity:type_name -> approvald.v1.Severity
-	6,  // 38: approvald.v1.RiskDescription.risk:type_name -> approvald.v1.Risk
-	23, // 39: approvald.v1.GrantOffer.suggestion:type_name -> approvald.v1.Suggestion
-	34, // 40: approvald.v1.QuestionPresentation.choices:type_name -> approvald.v1.Choice
-	31, // 41: approvald.v1.Notice.context:type_name -> approvald.v1.RequesterContext
-	28, // 42: approvald.v1.Notice.create_time:type_name -> google.protobuf.Timestamp
-	43, // [43:43] is the sub-list for method output_type
-	43, // [43:43] is the sub-list for method input_type
-	43, // [43:43] is the sub-list for extension type_name
-	43, // [43:43] is the sub-list for extension extendee
-	0,  // [0:43] is the sub-list for field type_name
+	29, // 17: approvald.v1.Outcome.resolve_time:type_name -> google.protobuf.Timestamp
+	14, // 18: approvald.v1.Outcome.resolver:type_name -> approvald.v1.Resolver
+	29, // 19: approvald.v1.Outcome.consume_time:type_name -> google.protobuf.Timestamp
+	26, // 20: approvald.v1.Outcome.answer:type_name -> approvald.v1.Answer
+	13, // 21: approvald.v1.Outcome.grants:type_name -> approvald.v1.GrantOrigin
+	29, // 22: approvald.v1.GrantOrigin.create_time:type_name -> google.protobuf.Timestamp
+	4,  // 23: approvald.v1.Resolver.kind:type_name -> approvald.v1.ResolverKind
+	30, // 24: approvald.v1.Source.trace:type_name -> approvald.v1.Trace
+	17, // 25: approvald.v1.Presentation.exec:type_name -> approvald.v1.ExecPresentation
+	20, // 26: approvald.v1.Presentation.plugin:type_name -> approvald.v1.PluginPresentation
+	21, // 27: approvald.v1.Presentation.system_agent:type_name -> approvald.v1.SystemAgentPresentation
+	25, // 28: approvald.v1.Presentation.question:type_name -> approvald.v1.QuestionPresentation
+	2,  // 29: approvald.v1.Presentation.decisions:type_name -> approvald.v1.Decision
+	6,  // 30: approvald.v1.Presentation.risks:type_name -> approvald.v1.Risk
+	31, // 31: approvald.v1.Presentation.scope:type_name -> google.protobuf.Struct
+	23, // 32: approvald.v1.Presentation.grant_offer:type_name -> approvald.v1.GrantOffer
+	27, // 33: approvald.v1.Presentation.attachments:type_name -> approvald.v1.AttachmentPresentation
+	32, // 34: approvald.v1.Presentation.context:type_name -> approvald.v1.RequesterContext
+	19, // 35: approvald.v1.ExecPresentation.spans:type_name -> approvald.v1.Span
+	33, // 36: approvald.v1.ExecPresentation.policy:type_name -> approvald.v1.ExecPolicy
+	18, // 37: approvald.v1.ExecPresentation.open_parts:type_name -> approvald.v1.OpenPart
+	5,  // 38: approvald.v1.Span.role:type_name -> approvald.v1.SpanRole
+	34, // 39: approvald.v1.PluginPresentation.severity:type_name -> approvald.v1.Severity
+	6,  // 40: approvald.v1.RiskDescription.risk:type_name -> approvald.v1.Risk
+	24, // 41: approvald.v1.GrantOffer.suggestion:type_name -> approvald.v1.Suggestion
+	35, // 42: approvald.v1.QuestionPresentation.choices:type_name -> approvald.v1.Choice
+	32, // 43: approvald.v1.Notice.context:type_name -> approvald.v1.RequesterContext
+	29, // 44: approvald.v1.Notice.create_time:type_name -> google.protobuf.Timestamp
+	45, // [45:45] is the sub-list for method output_type
+	45, // [45:45] is the sub-list for method input_type
+	45, // [45:45] is the sub-list for extension type_name
+	45, // [45:45] is the sub-list for extension extendee
+	0,  // [0:45] is the sub-list for field type_name
 }
 
 func init() { file_approvald_v1_approval_proto_init() }
@@ -2842,7 +2943,7 @@ func file_approvald_v1_approval_proto_init() {
 		return
 	}
 	file_approvald_v1_action_proto_init()
-	file_approvald_v1_approval_proto_msgTypes[8].OneofWrappers = []any{
+	file_approvald_v1_approval_proto_msgTypes[9].OneofWrappers = []any{
 		(*Presentation_Exec)(nil),
 		(*Presentation_Plugin)(nil),
 		(*Presentation_SystemAgent)(nil),
@@ -2854,7 +2955,7 @@ func file_approvald_v1_approval_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_approvald_v1_approval_proto_rawDesc), len(file_approvald_v1_approval_proto_rawDesc)),
 			NumEnums:      7,
-			NumMessages:   21,
+			NumMessages:   22,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

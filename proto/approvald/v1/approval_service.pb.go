@@ -1292,7 +1292,15 @@ type ListHistoryRequest struct {
 	// Answered by this person, or allowed by a grant that they made. In any letter case.
 	Reviewer string `protobuf:"bytes,9,opt,name=reviewer,proto3" json:"reviewer,omitempty"`
 	// Asked by this session. The prefix "agent:NAME:" may be left out.
-	SessionKey    string `protobuf:"bytes,10,opt,name=session_key,json=sessionKey,proto3" json:"session_key,omitempty"`
+	SessionKey string `protobuf:"bytes,10,opt,name=session_key,json=sessionKey,proto3" json:"session_key,omitempty"`
+	// Asked under this Presentation.requester_name or this agent id.
+	Requester string `protobuf:"bytes,11,opt,name=requester,proto3" json:"requester,omitempty"`
+	// Allowed by this grant, or the allow-always that gave it.
+	GrantId string `protobuf:"bytes,12,opt,name=grant_id,json=grantId,proto3" json:"grant_id,omitempty"`
+	// Decided by this rule.
+	Rule string `protobuf:"bytes,13,opt,name=rule,proto3" json:"rule,omitempty"`
+	// Also return the names that requester and reviewer can take.
+	WithNames     bool `protobuf:"varint,14,opt,name=with_names,json=withNames,proto3" json:"with_names,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1397,11 +1405,43 @@ func (x *ListHistoryRequest) GetSessionKey() string {
 	return ""
 }
 
+func (x *ListHistoryRequest) GetRequester() string {
+	if x != nil {
+		return x.Requester
+	}
+	return ""
+}
+
+func (x *ListHistoryRequest) GetGrantId() string {
+	if x != nil {
+		return x.GrantId
+	}
+	return ""
+}
+
+func (x *ListHistoryRequest) GetRule() string {
+	if x != nil {
+		return x.Rule
+	}
+	return ""
+}
+
+func (x *ListHistoryRequest) GetWithNames() bool {
+	if x != nil {
+		return x.WithNames
+	}
+	return false
+}
+
 type ListHistoryResponse struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
 	Approvals []*Approval            `protobuf:"bytes,1,rep,name=approvals,proto3" json:"approvals,omitempty"`
 	// Empty on the last page.
 	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	// The names, sorted, in those of the latest 20,000 settled approvals that the caller may see, whatever the filters.
+	// Reviewers are in lower case.
+	Requesters    []string `protobuf:"bytes,3,rep,name=requesters,proto3" json:"requesters,omitempty"`
+	Reviewers     []string `protobuf:"bytes,4,rep,name=reviewers,proto3" json:"reviewers,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1448,6 +1488,20 @@ func (x *ListHistoryResponse) GetNextPageToken() string {
 		return x.NextPageToken
 	}
 	return ""
+}
+
+func (x *ListHistoryResponse) GetRequesters() []string {
+	if x != nil {
+		return x.Requesters
+	}
+	return nil
+}
+
+func (x *ListHistoryResponse) GetReviewers() []string {
+	if x != nil {
+		return x.Reviewers
+	}
+	return nil
 }
 
 type SubscribeApprovalsRequest struct {
@@ -2135,7 +2189,7 @@ const file_approvald_v1_approval_service_proto_rawDesc = "" +
 	"\x06sender\x18\x04 \x01(\v2\x18.approvald.v1.ChatSenderR\x06sender\"u\n" +
 	"\x15ListApprovalsResponse\x124\n" +
 	"\tapprovals\x18\x01 \x03(\v2\x16.approvald.v1.ApprovalR\tapprovals\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xf6\x02\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xe2\x03\n" +
 	"\x12ListHistoryRequest\x12&\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x12.approvald.v1.KindR\x04kind\x12,\n" +
 	"\x06status\x18\x02 \x01(\x0e2\x14.approvald.v1.StatusR\x06status\x12\x19\n" +
@@ -2149,10 +2203,19 @@ const file_approvald_v1_approval_service_proto_rawDesc = "" +
 	"\breviewer\x18\t \x01(\tR\breviewer\x12\x1f\n" +
 	"\vsession_key\x18\n" +
 	" \x01(\tR\n" +
-	"sessionKey\"s\n" +
+	"sessionKey\x12\x1c\n" +
+	"\trequester\x18\v \x01(\tR\trequester\x12\x19\n" +
+	"\bgrant_id\x18\f \x01(\tR\agrantId\x12\x12\n" +
+	"\x04rule\x18\r \x01(\tR\x04rule\x12\x1d\n" +
+	"\n" +
+	"with_names\x18\x0e \x01(\bR\twithNames\"\xb1\x01\n" +
 	"\x13ListHistoryResponse\x124\n" +
 	"\tapprovals\x18\x01 \x03(\v2\x16.approvald.v1.ApprovalR\tapprovals\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"\xf0\x01\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\x12\x1e\n" +
+	"\n" +
+	"requesters\x18\x03 \x03(\tR\n" +
+	"requesters\x12\x1c\n" +
+	"\treviewers\x18\x04 \x03(\tR\treviewers\"\xf0\x01\n" +
 	"\x19SubscribeApprovalsRequest\x12(\n" +
 	"\x05kinds\x18\x01 \x03(\x0e2\x12.approvald.v1.KindR\x05kinds\x12\x1f\n" +
 	"\vsession_key\x18\x02 \x01(\tR\n" +

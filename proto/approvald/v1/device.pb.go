@@ -1374,8 +1374,10 @@ func (x *RejectPairingResponse) GetDeviceId() string {
 type RenameDeviceRequest struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
 	DeviceId string                 `protobuf:"bytes,1,opt,name=device_id,json=deviceId,proto3" json:"device_id,omitempty"`
-	// 1-64 characters after trimming.
-	Label         string `protobuf:"bytes,2,opt,name=label,proto3" json:"label,omitempty"`
+	// 1-64 characters after trimming. May be empty if reviewer is set.
+	Label string `protobuf:"bytes,2,opt,name=label,proto3" json:"label,omitempty"`
+	// Enrol a device that has no reviewer yet as this one. For admins.
+	Reviewer      string `protobuf:"bytes,3,opt,name=reviewer,proto3" json:"reviewer,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1420,6 +1422,13 @@ func (x *RenameDeviceRequest) GetDeviceId() string {
 func (x *RenameDeviceRequest) GetLabel() string {
 	if x != nil {
 		return x.Label
+	}
+	return ""
+}
+
+func (x *RenameDeviceRequest) GetReviewer() string {
+	if x != nil {
+		return x.Reviewer
 	}
 	return ""
 }
@@ -2086,10 +2095,11 @@ const file_approvald_v1_device_proto_rawDesc = "" +
 	"\n" +
 	"request_id\x18\x01 \x01(\tR\trequestId\"4\n" +
 	"\x15RejectPairingResponse\x12\x1b\n" +
-	"\tdevice_id\x18\x01 \x01(\tR\bdeviceId\"H\n" +
+	"\tdevice_id\x18\x01 \x01(\tR\bdeviceId\"d\n" +
 	"\x13RenameDeviceRequest\x12\x1b\n" +
 	"\tdevice_id\x18\x01 \x01(\tR\bdeviceId\x12\x14\n" +
-	"\x05label\x18\x02 \x01(\tR\x05label\"D\n" +
+	"\x05label\x18\x02 \x01(\tR\x05label\x12\x1a\n" +
+	"\breviewer\x18\x03 \x01(\tR\breviewer\"D\n" +
 	"\x14RenameDeviceResponse\x12,\n" +
 	"\x06device\x18\x01 \x01(\v2\x14.approvald.v1.DeviceR\x06device\"2\n" +
 	"\x13RemoveDeviceRequest\x12\x1b\n" +

@@ -60,7 +60,9 @@ func (*GetPushKeyRequest) Descriptor() ([]byte, []int) {
 type GetPushKeyResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The VAPID public key, an uncompressed P-256 point: a browser's applicationServerKey.
-	PublicKey     []byte `protobuf:"bytes,1,opt,name=public_key,json=publicKey,proto3" json:"public_key,omitempty"`
+	PublicKey []byte `protobuf:"bytes,1,opt,name=public_key,json=publicKey,proto3" json:"public_key,omitempty"`
+	// Whether the calling device has a subscription. It has none once its push service has said that it is gone.
+	Subscribed    bool `protobuf:"varint,2,opt,name=subscribed,proto3" json:"subscribed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -100,6 +102,13 @@ func (x *GetPushKeyResponse) GetPublicKey() []byte {
 		return x.PublicKey
 	}
 	return nil
+}
+
+func (x *GetPushKeyResponse) GetSubscribed() bool {
+	if x != nil {
+		return x.Subscribed
+	}
+	return false
 }
 
 // The parts of a browser's PushSubscription.
@@ -351,10 +360,13 @@ var File_approvald_v1_push_proto protoreflect.FileDescriptor
 const file_approvald_v1_push_proto_rawDesc = "" +
 	"\n" +
 	"\x17approvald/v1/push.proto\x12\fapprovald.v1\"\x13\n" +
-	"\x11GetPushKeyRequest\"3\n" +
+	"\x11GetPushKeyRequest\"S\n" +
 	"\x12GetPushKeyResponse\x12\x1d\n" +
 	"\n" +
-	"public_key\x18\x01 \x01(\fR\tpublicKey\"d\n" +
+	"public_key\x18\x01 \x01(\fR\tpublicKey\x12\x1e\n" +
+	"\n" +
+	"subscribed\x18\x02 \x01(\bR\n" +
+	"subscribed\"d\n" +
 	"\x1aSetPushSubscriptionRequest\x12\x1a\n" +
 	"\bendpoint\x18\x01 \x01(\tR\bendpoint\x12\x16\n" +
 	"\x06p256dh\x18\x02 \x01(\fR\x06p256dh\x12\x12\n" +

@@ -30,7 +30,7 @@ func (r *Record) Snapshot(caller *access.Caller, links Links) *pb.Approval {
 		Quorum: r.quorumSnapshot(), StepUp: r.NeedsPasskey(), EscalateTime: r.Escalated.Proto(), Revision: r.Revision,
 		CreateTime: r.Created.Proto(), ExpireTime: r.Expires.Proto(),
 		UrlPath: links.ApprovalPath(r.ID), Url: links.ApprovalURL(r.ID), PredecessorId: r.PredecessorID,
-		RiskDescriptions: risk.Describe(r.Presentation.GetRisks()),
+		SessionTag: r.SessionTag(), RiskDescriptions: risk.Describe(r.Presentation.GetRisks()),
 	}
 	if id := r.SuccessorID; id != "" {
 		snapshot.Successor = &pb.ApprovalLink{Id: id, UrlPath: links.ApprovalPath(id), Url: links.ApprovalURL(id)}

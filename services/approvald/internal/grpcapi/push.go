@@ -20,8 +20,8 @@ type Push struct {
 	Service *push.Service
 }
 
-func (p Push) GetPushKey(context.Context, *pb.GetPushKeyRequest) (*pb.GetPushKeyResponse, error) {
-	return &pb.GetPushKeyResponse{PublicKey: p.Service.PublicKey()}, nil
+func (p Push) GetPushKey(ctx context.Context, _ *pb.GetPushKeyRequest) (*pb.GetPushKeyResponse, error) {
+	return &pb.GetPushKeyResponse{PublicKey: p.Service.PublicKey(), Subscribed: p.Service.Subscribed(callerOf(ctx))}, nil
 }
 
 func (p Push) SetPushSubscription(ctx context.Context, req *pb.SetPushSubscriptionRequest) (*pb.SetPushSubscriptionResponse, error) {

@@ -3,7 +3,6 @@ package push
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -64,41 +63,6 @@ func (q *queue) take() (job, bool) {
 	first := q.jobs[0]
 	q.jobs = slices.Delete(q.jobs, 0, 1)
 	return first, true
-}
-
-// message is what the page's service worker shows.
-type message struct {
-	ID    string `json:"id,omitempty"`
-	Title string `json:"title"`
-	Body  string `json:"body"`
-}
-
-var kindPhrases = map[pb.Kind]string{
-	pb.Kind_KIND_EXEC:         "wants to run a command",
-	pb.Kind_KIND_PLUGIN:       "asks for approval",
-	pb.Kind_KIND_SYSTEM_AGENT: "wants to change its own system",
-	pb.Kind_KIND_QUESTION:     "has a question",
-}
-
-func (j job) message() message {
-	if j.told != nil {
-		return noticeMessage(j.told)
-	}
-	shown := j.record.Presentation
-	if j.record.Status != approval.Pending {
-		return message{ID: j.record.ID, Title: "A call was blocked", Body: fmt.Sprintf("%.64s tried to get around the gate.", shown.RequesterName)}
-	}
-	m := message{ID: j.record.ID, Title: "Approval needed", Body: fmt.Sprintf("%.64s %s.", shown.RequesterName, kindPhrases[j.record.Kind])}
-	if len(shown.Risks) > 0 {
-		m.Body += " It is flagged as risky."
-	}
-	if quorum := j.record.Quorum; quorum != nil && quorum.Total > 1 {
-		m.Body += fmt.Sprintf(" It needs %d people, and has %d.", quorum.Total, j.record.Counted())
-	}
-	if j.reminder {
-		m.Title = "Still waiting for approval"
-	}
-	return m
 }
 
 // enqueue never blocks, because it runs on the ledger's writer.

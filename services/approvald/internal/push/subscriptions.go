@@ -83,6 +83,11 @@ func (s *Service) install(deviceID string, sub *subscription) {
 // PublicKey returns the key under which browsers subscribe.
 func (s *Service) PublicKey() []byte { return s.sender.key.PublicKey().Bytes() }
 
+// Subscribed reports whether the caller has a subscription.
+func (s *Service) Subscribed(caller *access.Caller) bool {
+	return s.subscriptionOf(caller.DeviceID) != nil
+}
+
 // Subscribe stores the caller's subscription. Repeating it keeps the messages that are on their way.
 func (s *Service) Subscribe(caller *access.Caller, req *pb.SetPushSubscriptionRequest) error {
 	endpoint, endpointErr := url.Parse(req.Endpoint)
@@ -145,7 +150,7 @@ func (s *Service) SendTest(ctx context.Context, caller *access.Caller) error {
 	if !endpointAllowed(sub.endpoint, s.Config().Push) {
 		return errHost
 	}
-	err := s.send(ctx, sub, message{Title: "Notifications work", Body: "Requests that need your approval will appear like this."}, testLifetime)
+	err := s.send(ctx, sub, testMessage, testLifetime)
 	if errors.Is(err, errGone) {
 		return errNoneSet
 	} else if err != nil {

@@ -166,6 +166,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprintln(w, "ok")
 	case path == "readyz":
 		s.serveReadiness(w, r)
+	case inside && path == "proxy-check" && s.settings.Page:
+		s.serveProxyCheck(w, r)
 	case inside && strings.HasPrefix(path, "v1/"):
 		s.rest.ServeHTTP(w, r)
 	default:
@@ -197,4 +199,16 @@ func (s *Server) serveReadiness(w http.ResponseWriter, r *http.Request) {
 	default:
 		http.Error(w, "approvald is unavailable", http.StatusServiceUnavailable)
 	}
+}
+
+// serveProxyCheck tells the page what its socket is refused for, since a browser hides that from scripts.
+func (s *Server) serveProxyCheck(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Cache-Control", "no-store")
+	if _, err := s.peers.Observe(r); errors.Is(err, peer.ErrUntrustedProxy) {
+		proxy, _, _ := net.SplitHostPort(r.RemoteAddr)
+		w.Header().Set("X-Untrusted-Proxy", proxy)
+		http.Error(w, err.Error(), http.StatusForbidden)
+		return
+	}
+	w.WriteHeader(http.StatusNoContent)
 }

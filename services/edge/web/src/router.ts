@@ -31,14 +31,17 @@ export function urlOf(path: string, query: Query = {}): string {
 export function navigate(path: string, query?: Query): void {
   saveScroll();
   stopRestoring();
-  history.pushState(null, "", urlOf(path, query));
+  history.pushState({ from: route.peek().path }, "", urlOf(path, query));
   route.value = current();
   scrollTo(0, 0);
 }
 
+/** The path that Back leads to, if that is one of the page's own. */
+export const cameFrom = (): string | undefined => history.state?.from;
+
 /** Changes the query without making a step for Back, as while somebody types. */
 export function replaceQuery(query: Query): void {
-  history.replaceState(null, "", urlOf(route.peek().path, query));
+  history.replaceState(history.state, "", urlOf(route.peek().path, query));
   route.value = current();
 }
 
@@ -50,7 +53,7 @@ let restoring: ResizeObserver | undefined;
 let saving = 0;
 
 function saveScroll(): void {
-  if (!restoring) history.replaceState({ scrollY }, "");
+  if (!restoring) history.replaceState({ ...history.state, scrollY }, "");
 }
 
 function stopRestoring(): void {

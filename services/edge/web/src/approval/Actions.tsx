@@ -3,6 +3,7 @@ import type { AnswerJson, DecisionJson } from "../gen/approvald/v1/approval_pb";
 import type { GrantTermsJson } from "../gen/approvald/v1/grant_pb";
 import { t } from "../i18n";
 import { type Entry, live, resolve } from "../state/approvals";
+import { useDraft } from "../state/drafts";
 import { Icon, Spinner } from "../ui/Icon";
 import { Busy, Problem } from "../ui/parts";
 import type { useSteady } from "../ui/steady";
@@ -23,12 +24,16 @@ interface Props {
 
 export function Actions({ entry, guard, overdue, unfold, answer }: Props) {
   const { id, approval, attempt, failure } = entry;
-  const [note, setNote] = useState<string>();
+  const [{ note }, setDraft] = useDraft(id);
+  const setNote = (note?: string) => setDraft({ note });
   const [choosingGrant, setChoosingGrant] = useState(false);
   const noteField = useRef<HTMLTextAreaElement>(null);
   const noting = note !== undefined;
+  // A draft that comes back with its card must not take the focus.
+  const wasNoting = useRef(noting);
   useLayoutEffect(() => {
-    if (noting) noteField.current?.focus();
+    if (noting && !wasNoting.current) noteField.current?.focus();
+    wasNoting.current = noting;
   }, [noting]);
 
   const frozen = !!attempt || overdue || !live.value;

@@ -5,12 +5,15 @@ import { t } from "../i18n";
 import { approvalPath } from "../router";
 import { type Entry, isOpen } from "../state/approvals";
 import { msUntil } from "../state/clock";
+import { useDraft } from "../state/drafts";
+import { me, reviews } from "../state/me";
 import { Icon } from "../ui/Icon";
 import { Link, Mark, RelativeTime } from "../ui/parts";
 import { useSteady } from "../ui/steady";
 import { Actions } from "./Actions";
 import { useAttachments } from "./Attachments";
 import { marked } from "./Code";
+import { Overtaken } from "./Overtaken";
 import { AnswerFields } from "./Question";
 import { extentOf, Request } from "./Request";
 import { useScrolledPast } from "./scrolledPast";
@@ -27,7 +30,8 @@ export function Card({ entry, alone }: { entry: Entry; alone?: boolean }) {
   const titleId = useId();
   const [unfolded, setUnfolded] = useState(false);
   const attached = useAttachments(approval);
-  const [answer, setAnswer] = useState<AnswerJson>({});
+  const [{ answer = {} }, setDraft] = useDraft(id);
+  const setAnswer = (answer: AnswerJson) => setDraft({ answer });
   const question = approval.presentation?.question;
   const overdue = useComputed(() => msUntil(approval.expireTime) <= 0).value;
 
@@ -88,7 +92,8 @@ export function Card({ entry, alone }: { entry: Entry; alone?: boolean }) {
           />
         )}
       </Request>
-      {open && (
+      {!alone && entry.overtaken && <Overtaken entry={entry} />}
+      {open && reviews(me.value) && (
         <Actions
           entry={entry}
           guard={guard}

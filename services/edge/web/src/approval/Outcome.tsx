@@ -3,9 +3,11 @@ import type { ApprovalJson } from "../gen/approvald/v1/approval_pb";
 import { t, tx } from "../i18n";
 import { approvalPath } from "../router";
 import { type Entry, NOTE_MASKED } from "../state/approvals";
-import { Badge, exactTime, Link, Mark, RelativeTime } from "../ui/parts";
+import { Badge, exactTime, Link, Mark } from "../ui/parts";
 import { marked } from "./Code";
-import { answerLines, describeOutcome, headline, originOf, requesterOf, whoAnswered } from "./words";
+import { Overtaken } from "./Overtaken";
+import { GrantOrigins } from "./Related";
+import { answerLines, describeEnding, describeOutcome, headline, originOf, requesterOf, whoAnswered } from "./words";
 
 function stateOf({ approval: { status, outcome }, settled }: Entry): string {
   if (settled === "elsewhere" && outcome?.reason === "REASON_USER") return "resolved-elsewhere";
@@ -39,8 +41,10 @@ export function Outcome({ entry }: { entry: Entry }) {
         {title}
       </h1>
       {who && <p class="who">{marked(who)}</p>}
+      <GrantOrigins approval={entry.approval} />
       {why && <p>{why}</p>}
       <time dateTime={outcome?.resolveTime}>{exactTime(outcome?.resolveTime)}</time>
+      {entry.overtaken && <Overtaken entry={entry} alone />}
       {entry.settled === "unclear" && <p>{t("The reply to your answer was lost. This is what was recorded.")}</p>}
       {outcome?.answer && (
         <figure class="quote">
@@ -64,7 +68,7 @@ export function Outcome({ entry }: { entry: Entry }) {
 }
 
 export function OutcomeRow({ approval }: { approval: ApprovalJson }) {
-  const { title, tone, icon } = describeOutcome(approval);
+  const { tone, icon } = describeOutcome(approval);
   const { outcome } = approval;
   const origin = originOf(approval.presentation?.context);
   return (
@@ -72,15 +76,15 @@ export function OutcomeRow({ approval }: { approval: ApprovalJson }) {
       <Link to={approvalPath(approval.id)} class="row">
         <Mark icon={icon} tone={tone} />
         <span class="row-text">
-          <span class="row-head">
-            <span class={approval.kind === "KIND_EXEC" ? "row-title clip literal" : "row-title clip"}>
-              {marked(headline(approval))}
-            </span>
-            <RelativeTime of={outcome?.resolveTime} />
+          <span class={approval.kind === "KIND_EXEC" ? "row-title clamp literal" : "row-title clamp"}>
+            {marked(headline(approval))}
           </span>
           <span class="row-detail">
-            {marked(`${title} ${whoAnswered(outcome)}`)} · <bdi class="whole">{marked(requesterOf(approval))}</bdi>
+            {marked(describeEnding(approval))} · <bdi class="whole">{marked(requesterOf(approval))}</bdi>
           </span>
+          <time class="row-detail" dateTime={outcome?.resolveTime}>
+            {exactTime(outcome?.resolveTime)}
+          </time>
           {origin && <span class="row-detail clip">{tx("Says it is {origin}", { origin: marked(origin) })}</span>}
           {outcome?.answer && <q class="row-detail clip">{marked(answerLines(outcome.answer).join(", "))}</q>}
           {outcome?.note && <q class="row-detail clip">{outcome.note}</q>}

@@ -7,7 +7,7 @@ import type {
   OpenPartJson,
   PresentationJson,
 } from "../gen/approvald/v1/approval_pb";
-import { t, tn, tx } from "../i18n";
+import { lookUp, t, tn, tx } from "../i18n";
 import { Icon } from "../ui/Icon";
 import { Badge, exactTime } from "../ui/parts";
 import { fingerprint } from "../views/deviceParts";
@@ -26,11 +26,12 @@ const SEVERITIES = {
 };
 
 /** How much there is to read. */
-export function extentOf({ exec, plugin, question, attachments = [] }: PresentationJson = {}): {
+export function extentOf({ exec, plugin, systemAgent, question, context, attachments = [] }: PresentationJson = {}): {
   lines: number;
   characters: number;
 } {
-  const texts = [exec?.command, ...(exec?.argv ?? []), plugin?.detail, plugin?.arguments, question?.detail];
+  const reasons = [exec?.warning, (plugin ?? systemAgent)?.description, context?.task];
+  const texts = [exec?.command, ...(exec?.argv ?? []), plugin?.detail, plugin?.arguments, question?.detail, ...reasons];
   const text = [...texts, ...attachments.map((file) => file.preview)].filter(Boolean).join("\n");
   const breaks = exec?.spans?.filter((span) => span.role === "SPAN_ROLE_NEWLINE").length ?? 0;
   return { lines: text.split("\n").length + breaks, characters: text.length };
@@ -121,7 +122,9 @@ function OpenParts({ open }: { open: OpenPartJson[] }) {
         {t("The rest only reads, or is covered by a rule or a grant.")}
       </p>
       {[...obstacles].map((obstacle) => (
-        <p key={obstacle}>{tx("No wider grant can cover it: {obstacle}", { obstacle: marked(obstacle) })}</p>
+        <p key={obstacle}>
+          {tx("No wider grant can cover it: {obstacle}", { obstacle: marked(lookUp(obstacle ?? "") ?? obstacle) })}
+        </p>
       ))}
     </div>
   );
@@ -155,7 +158,7 @@ const plain = (text?: string) => text && marked(text);
 /** "recipientCount" becomes "Recipient count". */
 const labelOf = (key: string) => key.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
 
-function factsOf({ presentation, durable }: ApprovalJson): Fact[] {
+function factsOf({ presentation, durable, sessionTag }: ApprovalJson): Fact[] {
   const { exec, plugin, systemAgent, agentId, requesterName, askRule, askReason, scope = {} } = presentation ?? {};
   return [
     [t("Tool"), literal(plugin?.toolName)],
@@ -174,6 +177,7 @@ function factsOf({ presentation, durable }: ApprovalJson): Fact[] {
     ],
     [t("Variables"), literal(exec?.envNames?.join(", "))],
     [t("Agent"), agentId !== requesterName && plain(agentId)],
+    [t("Session"), literal(sessionTag)],
     [t("Says it is"), plain(originOf(presentation?.context))],
     [t("Ask rule"), plain([askRule, askReason].filter(Boolean).join(": "))],
     [t("Proposal"), literal(systemAgent?.proposalHash)],
@@ -199,7 +203,7 @@ function minorFactsOf({ id, createTime, expireTime, source, presentation, outcom
     [t("Deadline"), exactTime(expireTime)],
     [t("Used"), exactTime(outcome?.consumeTime)],
     [t("Node ID"), literal(presentation?.exec?.nodeId)],
-    [t("Session"), literal(source?.sessionKey)],
+    [t("Session key"), literal(source?.sessionKey)],
     [t("Run"), literal(source?.trace?.runId)],
     [t("Plugin"), literal(presentation?.plugin?.pluginId)],
     [t("Program"), literal(policy?.resolvedPath)],

@@ -114,3 +114,10 @@ export function describeOutcome(approval: ApprovalJson): OutcomeWords {
       return { title: t("Cancelled"), tone: "plain", icon: "cancelled", why };
   }
 }
+
+/** How a request ended and who is behind that, on one line. */
+export function describeEnding(approval: ApprovalJson): string {
+  const makers = [...new Set(approval.outcome?.grants?.map((grant) => grant.createdBy))].join(", ");
+  const who = makers ? t("given by {names}", { names: makers }) : whoAnswered(approval.outcome);
+  return [describeOutcome(approval).title, who].filter(Boolean).join(language === "zh" ? "，" : " ");
+}

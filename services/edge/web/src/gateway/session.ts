@@ -4,8 +4,10 @@ import { batch, signal } from "@preact/signals";
 import type { WhoAmIResponseJson } from "../gen/approvald/v1/device_pb";
 import { t } from "../i18n";
 import { navigate } from "../router";
+import { keep, kept } from "../state/kept";
 import { call, connection, deliverStreamEvent, explain, type StreamEvent } from "./api";
 import { type Identity, loadIdentity, onIdentityChange, replaceToken, retireIdentity } from "./identity";
+import { explainOutage } from "./outage";
 import { finishSignOut } from "./signout";
 import { type Credential, GatewayError, noConnection, Socket } from "./socket";
 
@@ -21,6 +23,9 @@ export type Session =
 
 export const session = signal<Session>({ phase: "starting" });
 
+export const online = signal(navigator.onLine);
+
+const PAIRING_KEY = "waiting to be paired";
 const PAIRING_POLL_MS = 2500;
 const MAX_BACKOFF_MS = 10_000;
 const VOID_TOKEN_CODES = ["AUTH_DEVICE_TOKEN_MISMATCH", "AUTH_SCOPE_MISMATCH", "PAIRING_REQUIRED"];
@@ -44,15 +49,29 @@ export async function startSession(): Promise<void> {
     return;
   }
   addEventListener("online", wake);
+  addEventListener("offline", wake);
   document.addEventListener("visibilitychange", wake);
   onIdentityChange(followIdentity);
+  await resumePairing();
   await followIdentity();
+}
+
+/** Takes up a wait for an admin that a reload has cut, and keeps the next one. */
+async function resumePairing(): Promise<void> {
+  const before = kept<Session>(PAIRING_KEY);
+  const { id, token } = await loadIdentity();
+  if (before?.phase === "pairing" && before.deviceId === id && !token) {
+    session.value = before;
+    void requestPairing();
+  }
+  session.subscribe((state) => keep(PAIRING_KEY, state.phase === "pairing" ? state : undefined));
 }
 
 /** A phone that wakes may hold a dead socket, and may have slept through another tab's signing in or out. */
 function wake(): void {
+  online.value = navigator.onLine;
   if (document.hidden) return;
-  connection.value?.request("health", {}).catch(() => {});
+  connection.value?.ping();
   void followIdentity();
 }
 
@@ -88,7 +107,7 @@ export async function reconnect(): Promise<void> {
       return;
     }
     if (session.value.phase === "starting" || session.value.phase === "unreachable") {
-      session.value = { phase: "unreachable", cause: code && explainRefusal(error) };
+      session.value = { phase: "unreachable", cause: code ? explainRefusal(error) : await explainOutage() };
     }
     reconnectLater();
   } finally {
@@ -105,7 +124,7 @@ export async function signInWithCode(code: string): Promise<void> {
   try {
     await connect(await loadIdentity(), { bootstrapToken: code });
   } catch (error) {
-    throw new Error(explainRefusal(error));
+    throw await refusalOrOutage(error);
   }
 }
 
@@ -121,7 +140,7 @@ export async function requestPairing(): Promise<void> {
     if (session.value !== before) return;
     const requestId = error instanceof GatewayError ? error.details.requestId : undefined;
     if (before.phase !== "pairing") {
-      if (!requestId) throw new Error(explainRefusal(error));
+      if (!requestId) throw await refusalOrOutage(error);
       session.value = { phase: "pairing", requestId, deviceId: identity.id };
     } else if (codeOf(error) && !requestId) {
       session.value = { phase: "signed-out", notice: t("The request was declined, or nobody answered it in time.") };
@@ -148,7 +167,7 @@ async function connect(identity: Identity, auth: Credential, caps: string[] = []
   const socket = new Socket();
   opening = socket;
   try {
-    const hello = await socket.handshake(identity, auth, deviceName(), caps);
+    const hello = await socket.handshake(identity, auth, deviceName(identity.id), caps);
     const current = await replaceToken(identity, hello.auth.deviceToken ?? identity.token);
     const me = await call("DeviceService/WhoAmI", {}, socket);
     if (!current || (await loadIdentity()).id !== identity.id)
@@ -181,6 +200,9 @@ function handleEvent(name: string, payload: unknown): void {
 
 const codeOf = (error: unknown) => (error instanceof GatewayError ? error.details.code : undefined);
 
+const refusalOrOutage = async (error: unknown) =>
+  new Error((!codeOf(error) && (await explainOutage())) || explainRefusal(error));
+
 function explainRefusal(error: unknown): string {
   switch (codeOf(error)) {
     case "AUTH_BOOTSTRAP_TOKEN_INVALID":
@@ -202,8 +224,9 @@ function explainRefusal(error: unknown): string {
 const BROWSERS = { Edge: /Edg/, Firefox: /Firefox|FxiOS/, Chrome: /Chrome|CriOS/, Safari: /Safari/ };
 const SYSTEMS = { iPhone: /iPhone/, iPad: /iPad/, Android: /Android/, Mac: /Mac/, Windows: /Windows/, Linux: /Linux/ };
 
-function deviceName(): string {
+/** The start of the fingerprint tells apart browsers of one make. */
+function deviceName(id: string): string {
   const find = (table: Record<string, RegExp>) =>
     Object.entries(table).find(([, pattern]) => pattern.test(navigator.userAgent))?.[0];
-  return [find(BROWSERS) ?? "Browser", find(SYSTEMS)].filter(Boolean).join(" on ");
+  return `${[find(BROWSERS) ?? "Browser", find(SYSTEMS)].filter(Boolean).join(" on ")} (${id.slice(0, 4).toUpperCase()})`;
 }

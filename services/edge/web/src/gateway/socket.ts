@@ -1,5 +1,6 @@
 // One connection to edge, in the gateway protocol. It never reconnects; session.ts makes a new one.
 
+import { signal } from "@preact/signals";
 import type { ErrorReasonJson } from "../gen/approvald/v1/errors_pb";
 import { t } from "../i18n";
 import { basePath } from "../router";
@@ -32,7 +33,6 @@ export interface Credential {
 export interface Hello {
   server: { version: string };
   auth: { deviceToken?: string };
-  policy: { tickIntervalMs: number };
 }
 
 type Frame =
@@ -40,6 +40,8 @@ type Frame =
   | { type: "event"; event: string; payload: unknown };
 
 const REPLY_TIMEOUT_MS = 15_000;
+const PING_AFTER_MS = 5000;
+const SILENT_AFTER_MS = 3000;
 const CLIENT = { id: "openclaw-control-ui", mode: "ui", version: "1", platform: "web" };
 const CONNECT = { minProtocol: 4, maxProtocol: 4, role: "operator", scopes: [] };
 
@@ -49,13 +51,15 @@ export class Socket {
   onEvent?: (name: string, payload: unknown) => void;
   onClose?: () => void;
   closed = false;
+  /** Set while a sign of life is overdue. A network can drop a connection without a word. */
+  readonly silent = signal(false);
 
   private readonly ws = new WebSocket(`${location.origin.replace(/^http/, "ws")}${basePath}/`);
   private readonly calls = new Map<string, { resolve(payload: unknown): void; reject(error: Error): void }>();
   private readonly challenge = this.expect<{ nonce: string; ts: number }>("challenge");
   private readonly ended = Promise.withResolvers<void>();
   private lastID = 0;
-  private silenceLimitMs = 2 * REPLY_TIMEOUT_MS;
+  private greeted = false;
   private watchdog = 0;
 
   constructor() {
@@ -77,7 +81,7 @@ export class Socket {
       auth,
       device: { id: identity.id, publicKey: identity.publicKey, signature, signedAt: ts, nonce },
     });
-    this.silenceLimitMs = 2 * hello.policy.tickIntervalMs;
+    this.greeted = true;
     this.resetWatchdog();
     return hello;
   }
@@ -142,6 +146,16 @@ export class Socket {
 
   private resetWatchdog(): void {
     clearTimeout(this.watchdog);
-    this.watchdog = setTimeout(() => this.close(), this.silenceLimitMs);
+    this.silent.value = false;
+    if (this.greeted) this.watchdog = setTimeout(() => this.ping(), PING_AFTER_MS);
+  }
+
+  /** Asks for a sign of life. Without one the connection is soon marked as silent, and later closed. */
+  ping(): void {
+    clearTimeout(this.watchdog);
+    this.watchdog = setTimeout(() => {
+      this.silent.value = true;
+    }, SILENT_AFTER_MS);
+    this.request("health", {}).catch(() => {});
   }
 }

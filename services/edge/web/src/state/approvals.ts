@@ -1,14 +1,15 @@
 // What this tab knows of approvals. Every record here came from the ledger; an attempted answer is kept apart.
 
 import { batch, computed, signal } from "@preact/signals";
-import { describeOutcome, headline, isGuarded, requesterOf } from "../approval/words";
+import { describeEnding, describeOutcome, headline, isGuarded, requesterOf } from "../approval/words";
 import { call, connection, explain, follow, reasonOf } from "../gateway/api";
 import { session } from "../gateway/session";
 import type { ApprovalJson, DecisionJson } from "../gen/approvald/v1/approval_pb";
 import type { ReplayJson, ResolveApprovalRequestJson } from "../gen/approvald/v1/approval_service_pb";
 import { t } from "../i18n";
 import { announce, clearAnnouncement } from "./announce";
-import { setServerTime } from "./clock";
+import { clockJumps, setServerTime } from "./clock";
+import { dropDraft, hasDraft } from "./drafts";
 import { addNotice, notices } from "./notices";
 
 export interface Entry {
@@ -22,6 +23,8 @@ export interface Entry {
   settled?: "here" | "elsewhere" | "unclear";
   /** Set if the note that this tab sent was recorded with a mask in it. */
   noteMasked?: boolean;
+  /** Set if it ended another way while this tab was sending a decision, or had a draft. It then stays in its place. */
+  overtaken?: { decision?: DecisionJson };
 }
 
 const RECENT_COUNT = 5;
@@ -43,9 +46,12 @@ export const isOpen = (entry: Entry) => isPending(entry.approval) || !!entry.att
 /** In order of arrival, so that a new request never displaces an older one. */
 export const waiting = computed(() => [...entries.value.values()].filter(isOpen));
 
+/** The cards of the inbox. */
+export const cards = computed(() => [...entries.value.values()].filter((entry) => isOpen(entry) || entry.overtaken));
+
 export const recent = computed(() =>
   [...entries.value.values()]
-    .filter((entry) => entry.settled && !entry.attempt)
+    .filter((entry) => entry.settled && !entry.attempt && !entry.overtaken)
     .sort((a, b) => settledAt(b) - settledAt(a))
     .slice(0, RECENT_COUNT),
 );
@@ -83,8 +89,10 @@ function merge(draft: Map<string, Entry>, approval: ApprovalJson = {}): void {
   const old = draft.get(id);
   const wasPending = old && isPending(old.approval);
   if (old && !wasPending && isPending(approval)) return;
-  const settled = wasPending && !isPending(approval) ? placeOf(approval) : old?.settled;
-  draft.set(id, { ...old, id, approval, settled });
+  const ends = wasPending && !isPending(approval);
+  const settled = ends ? placeOf(approval) : old?.settled;
+  const overtaken = ends && !old.attempt && hasDraft(id) ? {} : old?.overtaken;
+  draft.set(id, { ...old, id, approval, settled, overtaken });
 }
 
 function record(approval?: ApprovalJson): void {
@@ -95,7 +103,7 @@ function forgetOldOutcomes(): void {
   const kept = new Set(recent.peek());
   change((draft) => {
     for (const entry of draft.values()) {
-      if (!isOpen(entry) && !kept.has(entry) && entry.id !== viewedId) draft.delete(entry.id);
+      if (!isOpen(entry) && !kept.has(entry) && !entry.overtaken && entry.id !== viewedId) draft.delete(entry.id);
     }
   });
 }
@@ -122,11 +130,12 @@ function applyReplay(replay: ReplayJson): void {
   const pending = replay.pending ?? [];
   const ids = new Set(pending.map((event) => event.approval?.id));
   const gone = waiting.peek().filter((entry) => !replay.truncated && !ids.has(entry.id) && !entry.attempt);
+  const drafted = gone.filter((entry) => hasDraft(entry.id));
   batch(() => {
     setServerTime(replay.serverTime);
     change((draft) => {
       // The viewed approval is read again by its view, which then has its outcome.
-      for (const entry of gone) if (entry.id !== viewedId) draft.delete(entry.id);
+      for (const entry of gone) if (entry.id !== viewedId && !drafted.includes(entry)) draft.delete(entry.id);
       for (const event of pending) merge(draft, event.approval);
     });
     truncated.value = !!replay.truncated;
@@ -134,7 +143,7 @@ function applyReplay(replay: ReplayJson): void {
     live.value = true;
     replays.value++;
   });
-  for (const { id } of gone.slice(-RECENT_COUNT)) {
+  for (const { id } of new Set([...drafted, ...gone.slice(-RECENT_COUNT)])) {
     read(id).then(
       () => isSettled(id) && patch(id, { settled: placeOf(entries.peek().get(id)?.approval) }),
       () => {},
@@ -163,7 +172,7 @@ function applyEvent(approval: ApprovalJson, quiet?: boolean): void {
   });
   if (!old && !quiet && isPending(approval)) announce(t("New request: {what}", { what: headline(approval) }));
   if (old && isPending(old.approval) && !old.attempt && !isPending(approval)) {
-    announce(`${describeOutcome(approval).title}: ${headline(approval)}`);
+    announce(`${describeEnding(approval)}: ${headline(approval)}`);
   }
 }
 
@@ -184,14 +193,18 @@ export function followApprovals(): () => void {
       },
     );
   let stop = subscribe();
-  // What a truncated replay left out is older news than any event, so it takes another replay to get it.
-  const stopRefilling = computed(() => truncated.value && waiting.value.length === 0).subscribe((drained) => {
-    if (!drained) return;
+  const replayIf = (needed: boolean) => {
+    if (!needed) return;
     stop();
     stop = subscribe();
-  });
+  };
+  // What a truncated replay left out is older news than any event, so it takes another replay to get it.
+  const stopRefilling = computed(() => truncated.value && waiting.value.length === 0).subscribe(replayIf);
+  const jumpsBefore = clockJumps.peek();
+  const stopWatchingClock = clockJumps.subscribe((jumps) => replayIf(jumps > jumpsBefore));
   return () => {
     stopRefilling();
+    stopWatchingClock();
     stop();
     entries.value = new Map();
     notices.value = [];
@@ -212,9 +225,11 @@ export async function resolve(id: string, verdict: Verdict): Promise<void> {
   const { decision } = verdict;
   patch(id, { attempt: { decision, checking: false }, failure: undefined });
   const socket = connection.peek();
+  let applied = false;
   try {
     const reply = await call("ApprovalService/ResolveApproval", { id, kind: entry.approval.kind, ...verdict }, socket);
     record(reply.approval);
+    applied = !!reply.applied;
     const settled = reply.applied ? "here" : placeOf(reply.approval);
     patch(id, { attempt: undefined, settled, noteMasked: reply.noteMasked });
   } catch (error) {
@@ -227,12 +242,22 @@ export async function resolve(id: string, verdict: Verdict): Promise<void> {
     patch(id, { attempt: undefined, ...(isSettled(id) ? { settled: "unclear" } : { failure }) });
   }
   const result = entries.peek().get(id);
+  if (applied) dropDraft(id);
   if (!result || isPending(result.approval)) return;
   const { title, tone } = describeOutcome(result.approval);
-  const late = result.settled === "elsewhere" || result.approval.outcome?.decision !== decision;
-  const prefix = late ? `${t("Too late.")} ` : "";
+  const { outcome } = result.approval;
+  if (!applied && (placeOf(result.approval) === "elsewhere" || outcome?.decision !== decision)) {
+    patch(id, { overtaken: { decision } });
+    return;
+  }
+  dropDraft(id);
   const suffix = result.noteMasked ? `. ${NOTE_MASKED}` : "";
-  announce(`${prefix}${title}: ${headline(result.approval)}${suffix}`, id === viewedId ? undefined : tone);
+  announce(`${title}: ${headline(result.approval)}${suffix}`, id === viewedId ? undefined : tone);
+}
+
+export function dismiss(id: string): void {
+  dropDraft(id);
+  patch(id, { overtaken: undefined });
 }
 
 async function readBack(id: string): Promise<void> {
@@ -248,4 +273,5 @@ async function readBack(id: string): Promise<void> {
 
 export function stopViewing(id: string): void {
   if (viewedId === id) viewedId = undefined;
+  if (entries.peek().get(id)?.overtaken) dismiss(id);
 }

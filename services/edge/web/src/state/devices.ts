@@ -5,6 +5,9 @@ import { call, explain, follow } from "../gateway/api";
 import type { ListDevicesResponseJson } from "../gen/approvald/v1/device_pb";
 import type { ListNodesResponseJson } from "../gen/approvald/v1/node_pb";
 
+import { msUntil } from "./clock";
+import { onChange } from "./live";
+
 function mirror<T>(load: () => Promise<T>) {
   const state = signal<{ data?: T; error?: string }>({});
   let latest = 0;
@@ -26,10 +29,12 @@ function mirror<T>(load: () => Promise<T>) {
 export const deviceList = mirror<ListDevicesResponseJson>(() => call("DeviceService/ListDevices", {}));
 export const nodeList = mirror<ListNodesResponseJson>(() => call("NodeService/ListNodes", {}));
 
+/** A request to join expires without an event. */
+export const askingToJoin = () =>
+  deviceList.state.value.data?.pending?.filter((request) => msUntil(request.expireTime) > 0) ?? [];
+
 export const awaitingAdmin = computed(
-  () =>
-    (deviceList.state.value.data?.pending?.length ?? 0) +
-    (nodeList.state.value.data?.nodes?.filter((node) => node.pending).length ?? 0),
+  () => askingToJoin().length + (nodeList.state.value.data?.nodes?.filter((node) => node.pending).length ?? 0),
 );
 
 export function refreshDevices(): void {
@@ -41,7 +46,9 @@ export function refreshDevices(): void {
 export function followDevices(): () => void {
   const stopDevices = follow("DeviceService/WatchDevices", {}, refreshDevices);
   const stopNodes = follow("NodeService/WatchNodes", {}, ({ event }) => event?.stats || nodeList.refresh());
+  const stopPresence = onChange("device", deviceList.refresh);
   return () => {
+    stopPresence();
     stopDevices();
     stopNodes();
     deviceList.forget();

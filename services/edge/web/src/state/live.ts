@@ -73,8 +73,18 @@ export function useLive<T>(key: string, topics: string[], load: (previous?: T) =
   return { ...resource.state.value, reload: resource.reload };
 }
 
+const listeners = new Set<{ topic: string; run(): void }>();
+
+/** Calls back when a topic may have changed, until the returned function is called. */
+export function onChange(topic: string, run: () => void): () => void {
+  const listener = { topic, run };
+  listeners.add(listener);
+  return () => void listeners.delete(listener);
+}
+
 /** Reads again what depends on the topics or, with none given, everything. */
 export function changed(topics?: string[]): void {
+  for (const { topic, run } of listeners) if (!topics || topics.includes(topic)) run();
   for (const resource of resources.values()) {
     const affected = !topics || resource.topics.some((topic) => topic === "*" || topics.includes(topic));
     if (affected && resource.watchers) void resource.reload();

@@ -3,9 +3,11 @@
 import { signal } from "@preact/signals";
 import { call } from "../gateway/api";
 import { toBase64URL } from "../gateway/identity";
+import { language } from "../i18n";
 import { approvalPath, basePath, navigate } from "../router";
+import { onChange } from "./live";
 
-export const pushState = signal<"unknown" | "unsupported" | "blocked" | "off" | "on">("unknown");
+export const pushState = signal<"unknown" | "unsupported" | "blocked" | "off" | "lapsed" | "on">("unknown");
 
 interface TrustedTypes {
   createPolicy(name: string, rules: { createScriptURL(): string }): { createScriptURL(url: string): string };
@@ -15,7 +17,7 @@ let registration: Promise<ServiceWorkerRegistration> | undefined;
 
 export function installServiceWorker(): void {
   if (!("serviceWorker" in navigator)) return;
-  const url = `${basePath}/sw.js`;
+  const url = `${basePath}/sw.js${language === "en" ? "" : `?language=${language}`}`;
   const { trustedTypes } = window as { trustedTypes?: TrustedTypes };
   const policy = trustedTypes?.createPolicy("service-worker", { createScriptURL: () => url });
   registration = navigator.serviceWorker
@@ -30,18 +32,19 @@ async function pushManager(): Promise<PushManager | undefined> {
 }
 
 async function subscribe(manager: PushManager): Promise<void> {
-  const { publicKey = "" } = await call("PushService/GetPushKey", {});
+  const { publicKey = "", subscribed } = await call("PushService/GetPushKey", {});
   const key = Uint8Array.from(atob(publicKey), (char) => char.charCodeAt(0)).buffer;
   const old = await manager.getSubscription();
   const oldKey = old?.options.applicationServerKey;
-  if (oldKey && toBase64URL(oldKey) !== toBase64URL(key)) await old.unsubscribe();
+  // A browser goes on offering a subscription that its push service has dropped.
+  if (!subscribed || (oldKey && toBase64URL(oldKey) !== toBase64URL(key))) await old?.unsubscribe();
   const subscription = await manager.subscribe({ userVisibleOnly: true, applicationServerKey: key });
   const { endpoint, keys } = subscription.toJSON();
   await call("PushService/SetPushSubscription", { endpoint, p256dh: keys?.p256dh, auth: keys?.auth });
 }
 
 /** Brings approvald in line with the browser, so that a subscription that is gone stops counting as a route. */
-export async function syncPush(): Promise<void> {
+async function syncPush(): Promise<void> {
   const manager = await pushManager();
   if (!manager) {
     pushState.value = "unsupported";
@@ -54,6 +57,19 @@ export async function syncPush(): Promise<void> {
     pushState.value = Notification.permission === "denied" ? "blocked" : "off";
     await call("PushService/DeletePushSubscription", {}).catch(() => {});
   }
+}
+
+/** Keeps pushState true until the returned function is called: a push service or another tab may change it. */
+export function followPush(): () => void {
+  let latest = syncPush();
+  const check = async () => {
+    const { subscribed } = await call("PushService/GetPushKey", {});
+    if (subscribed) pushState.value = "on";
+    else if (pushState.value === "on") pushState.value = "lapsed";
+  };
+  return onChange("push", () => {
+    latest = latest.then(check).catch(() => {});
+  });
 }
 
 export async function enablePush(): Promise<void> {

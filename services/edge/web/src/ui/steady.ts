@@ -11,6 +11,12 @@ const observer = new ResizeObserver(checkAll);
 observer.observe(document.body);
 new MutationObserver(checkAll).observe(document.body, { childList: true, characterData: true, subtree: true });
 
+// A scroll event comes a frame late, so until then this is where the page was before it shrank.
+let lastScrollY = scrollY;
+addEventListener("scroll", () => {
+  lastScrollY = scrollY;
+});
+
 function checkAll(): void {
   for (const guard of guards) guard.check();
 }
@@ -44,7 +50,7 @@ class Guard {
     const edges = inDialog ? [box.bottom] : [box.top + scrolled, box.bottom + scrolled];
     const place = [box.left, box.width, ...edges].map(Math.round).join();
     const pageHeight = inDialog ? 0 : document.documentElement.scrollHeight;
-    if (place !== this.place || pageHeight < this.pageHeight) this.disarm();
+    if (place !== this.place || (pageHeight < this.pageHeight && scrollY !== lastScrollY)) this.disarm();
     this.place = place;
     this.pageHeight = pageHeight;
     return this.steady;
@@ -69,13 +75,14 @@ export function useSteady(element: RefObject<HTMLElement | null>) {
   useLayoutEffect(() => {
     const observed = element.current;
     if (!observed) return;
+    const covers = !!observed.closest("dialog");
     guards.add(guard);
     observer.observe(observed);
     return () => {
       guards.delete(guard);
       observer.unobserve(observed);
-      // What lay below it or behind it has now moved or been uncovered.
-      for (const other of guards) other.disarm();
+      // What lay behind a sheet is now uncovered. What lay below a card has moved, which its own guard sees.
+      if (covers) for (const other of guards) other.disarm();
     };
   }, [guard, element]);
   return { steady, holds: () => guard.check(), disarm: () => guard.disarm() };

@@ -1,9 +1,12 @@
 import { useEffect } from "preact/hooks";
 import { Card } from "../approval/Card";
 import { Outcome } from "../approval/Outcome";
+import { Related } from "../approval/Related";
 import { t } from "../i18n";
 import { approvalPath } from "../router";
 import { entries, isOpen, live, stopViewing, view, waiting } from "../state/approvals";
+import { useLive } from "../state/live";
+import { me, reviews } from "../state/me";
 import { useQuery } from "../ui/hooks";
 import { Icon } from "../ui/Icon";
 import { Empty, Link, Loading } from "../ui/parts";
@@ -44,8 +47,16 @@ export function Approve({ id }: { id: string }) {
         </Link>
       )}
       <Card key={id} entry={entry} alone />
+      {!isOpen(entry) && <Related approval={entry.approval} />}
+      {isOpen(entry) && !reviews(me.value) && <FollowRecord id={id} />}
     </div>
   );
+}
+
+/** An auditor has no subscription that would bring the outcome. */
+function FollowRecord({ id }: { id: string }) {
+  useLive(`record ${id}`, ["approval"], () => view(id));
+  return null;
 }
 
 function NotFound() {
@@ -53,7 +64,7 @@ function NotFound() {
     <Empty top icon="search" title={t("No such request for you")} state="not-found">
       <p>{t("The link may be incomplete or over 30 days old, or the request may be for another reviewer.")}</p>
       <Link to="/" class="button">
-        {t("Go to the inbox")}
+        {reviews(me.value) ? t("Go to the inbox") : t("Go to history")}
       </Link>
     </Empty>
   );

@@ -5,7 +5,7 @@ import { OutcomeRow } from "../approval/Outcome";
 import { follow } from "../gateway/api";
 import { t, tx } from "../i18n";
 import { route } from "../router";
-import { recent, refusal, replays, truncated, waiting } from "../state/approvals";
+import { cards, isOpen, recent, refusal, replays, truncated } from "../state/approvals";
 import { useKept } from "../state/kept";
 import { notices } from "../state/notices";
 import { enablePush, pushState } from "../state/push";
@@ -33,14 +33,13 @@ export function Inbox() {
   const { session } = route.value.query;
   const sessionIds = useSessionIds(session);
   const [limit, setLimit] = useKept("inbox length", CARDS_AT_A_TIME);
-  const shown = waiting.value.filter((entry) => !sessionIds || sessionIds.has(entry.id));
+  const shown = cards.value.filter((entry) => !sessionIds || sessionIds.has(entry.id));
+  const count = shown.filter(isOpen).length;
   const more = shown.length - limit;
   return (
     <>
       <PageHeader title={t("Inbox")}>
-        {shown.length > 0 && (
-          <span class="muted">{t("{n} waiting", { n: truncated.value ? `${shown.length}+` : shown.length })}</span>
-        )}
+        {count > 0 && <span class="muted">{t("{n} waiting", { n: truncated.value ? `${count}+` : count })}</span>}
       </PageHeader>
       {session && (
         <p class="notice accent">
@@ -60,7 +59,7 @@ export function Inbox() {
         <Card key={entry.id} entry={entry} />
       ))}
       {more > 0 && (
-        <button type="button" class="button" onClick={() => setLimit(limit + CARDS_AT_A_TIME)}>
+        <button type="button" class="button show-more" onClick={() => setLimit(limit + CARDS_AT_A_TIME)}>
           {t("Show more ({n} left)", { n: more })}
         </button>
       )}
@@ -83,7 +82,7 @@ function AllClear() {
           <Copyable text="approvalctl run -- echo hello" />
         </>
       )}
-      {pushState.value === "off" && (
+      {(pushState.value === "off" || pushState.value === "lapsed") && (
         <Busy busy={task.busy} onClick={() => task.run(enablePush)}>
           <Icon name="bell" />
           {t("Turn on notifications")}

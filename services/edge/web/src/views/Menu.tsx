@@ -9,13 +9,21 @@ import type { Place } from "./places";
 const PHONE_TABS = 5;
 
 /** The links to the views. What a phone's tab bar has no room for goes into a sheet. */
-export function Menu({ places, counts }: { places: Place[]; counts: Record<string, number> }) {
+export function Menu({
+  places,
+  current,
+  counts,
+}: {
+  places: Place[];
+  current: string;
+  counts: Record<string, number>;
+}) {
   const [open, setOpen] = useState(false);
   useEffect(() => setOpen(false), [route.value]);
   const rest = places.length > PHONE_TABS ? places.slice(PHONE_TABS - 1) : [];
   const badge = (count?: number) => !!count && <span class="count">{count}</span>;
   const link = ({ path, name, icon }: Place, style: string) => (
-    <Link key={path} to={path} class={style} current={path === route.value.path}>
+    <Link key={path} to={path} class={style} current={path === current}>
       <Icon name={icon} />
       {name}
       {badge(counts[path])}
@@ -29,7 +37,7 @@ export function Menu({ places, counts }: { places: Place[]; counts: Record<strin
           type="button"
           class="nav-link phone-only"
           aria-haspopup="dialog"
-          aria-current={rest.some(({ path }) => path === route.value.path) || undefined}
+          aria-current={rest.some(({ path }) => path === current) || undefined}
           onClick={() => setOpen(true)}
         >
           <Icon name="more" />

@@ -5,6 +5,7 @@ import { call } from "../gateway/api";
 import { signOut } from "../gateway/session";
 import { t } from "../i18n";
 import { announce } from "../state/announce";
+import { reviews } from "../state/me";
 import { chosenLanguage, shortcuts, theme } from "../state/preferences";
 import { disablePush, enablePush, forgetPush, pushState } from "../state/push";
 import { useTask } from "../ui/hooks";
@@ -21,6 +22,7 @@ const PUSH_WORDS = {
   ),
   blocked: t("Blocked by this browser. Allow notifications in its site settings, then reload."),
   off: t("Hear of requests while this page is closed. A notification never shows the command."),
+  lapsed: t("Off. This device’s subscription has ended, so no notification can reach it."),
   on: t("On for this device. A notification never shows the command."),
 };
 
@@ -59,7 +61,8 @@ export function Settings({ me, version }: ViewProps) {
         <Mark icon="person" tone="accent" />
         <div class="row-text">
           <span class="row-title">
-            <bdi>{marked(me.name)}</bdi> <Badge>{me.admin ? t("Admin") : t("Reviewer")}</Badge>
+            <bdi>{marked(me.name)}</bdi>{" "}
+            <Badge>{me.admin ? t("Admin") : me.auditor ? t("Auditor") : t("Reviewer")}</Badge>
           </span>
           <span class="row-detail">
             {t("Fingerprint")} <code>{fingerprint(me.deviceId)}</code>
@@ -72,11 +75,14 @@ export function Settings({ me, version }: ViewProps) {
         </div>
       </div>
       <ul class="rows panel">
-        <Setting name={t("Notifications")} detail={PUSH_WORDS[pushState.value]}>
-          {pushState.value === "off" && pushButton(t("Turn on"), enablePush, "primary")}
-          {pushState.value === "on" && pushButton(t("Send a test"), sendTest)}
-          {pushState.value === "on" && pushButton(t("Turn off"), disablePush)}
-        </Setting>
+        {reviews(me) && (
+          <Setting name={t("Notifications")} detail={PUSH_WORDS[pushState.value]}>
+            {(pushState.value === "off" || pushState.value === "lapsed") &&
+              pushButton(t("Turn on"), enablePush, "primary")}
+            {pushState.value === "on" && pushButton(t("Send a test"), sendTest)}
+            {pushState.value === "on" && pushButton(t("Turn off"), disablePush)}
+          </Setting>
+        )}
         <Setting name={t("Language")} detail={t("Follow the browser, or choose.")}>
           <Segmented
             label={t("Language")}

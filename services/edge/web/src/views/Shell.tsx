@@ -1,37 +1,37 @@
 // The frame around every view of a signed-in device.
 
 import { useSignalEffect } from "@preact/signals";
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
 import { marked } from "../approval/Code";
-import { reconnect } from "../gateway/session";
+import { connection } from "../gateway/api";
 import { t } from "../i18n";
-import { approvalIdOf, route } from "../router";
-import { followApprovals, live, refusal, waiting } from "../state/approvals";
+import { approvalIdOf, cameFrom, route } from "../router";
+import { followApprovals, live, waiting } from "../state/approvals";
 import { awaitingAdmin, followDevices } from "../state/devices";
 import { followChanges } from "../state/live";
-import { closeNotifications, syncPush } from "../state/push";
-import { Icon, Spinner } from "../ui/Icon";
+import { reviews } from "../state/me";
+import { closeNotifications, followPush } from "../state/push";
+import { Icon } from "../ui/Icon";
 import { Empty, Link, Logo } from "../ui/parts";
 import { Approve } from "./Approve";
 import { Menu } from "./Menu";
+import { OfflineBanner } from "./OfflineBanner";
 import { PLACES, type Place, type ViewProps } from "./places";
 import { Shortcuts } from "./Shortcuts";
 
-// A break that is over this soon is not worth a banner.
-const OFFLINE_GRACE_MS = 800;
-
 export function Shell({ me, version }: ViewProps) {
-  const { path } = route.value;
+  const reviewer = reviews(me);
+  const path = route.value.path === "/" && !reviewer ? "/history" : route.value.path;
   const approvalId = approvalIdOf(path);
   const place = PLACES.find((each) => each.path === path);
   const count = waiting.value.length;
   const main = useRef<HTMLElement>(null);
 
   // A plain effect would end only after the sign-in form has been painted beside the last announcement.
-  useLayoutEffect(followApprovals, []);
+  useLayoutEffect(() => (reviewer ? followApprovals() : undefined), [reviewer]);
   useLayoutEffect(followChanges, []);
   useEffect(() => (me.admin ? followDevices() : undefined), [me.admin]);
-  useEffect(() => void syncPush(), []);
+  useEffect(() => (reviewer ? followPush() : undefined), [reviewer]);
   useSignalEffect(() => {
     const ids = new Set(waiting.value.map((entry) => entry.id));
     if (!live.value) return;
@@ -57,11 +57,11 @@ export function Shell({ me, version }: ViewProps) {
         <span class="brand">
           <Logo /> approvald
         </span>
-        <Menu places={PLACES.filter((each) => each.for?.(me) ?? true)} counts={counts} />
+        <Menu places={PLACES.filter((each) => each.for?.(me) ?? true)} current={path} counts={counts} />
         <div class="nav-foot">
           <Shortcuts />
           <span class="identity">
-            <i class={live.value ? "dot good" : "dot warn"} />
+            <i class={(reviewer ? live : connection).value ? "dot good" : "dot warn"} />
             <bdi class="clip">{marked(me.name)}</bdi>
           </span>
         </div>
@@ -69,11 +69,7 @@ export function Shell({ me, version }: ViewProps) {
       <main ref={main} tabIndex={-1}>
         {approvalId && (
           <div class="top-bar">
-            <Link to="/" class="button quiet">
-              <Icon name="back" />
-              {t("Inbox")}
-              {count > 0 && <span class="count">{count}</span>}
-            </Link>
+            <WayBack count={count} home={reviewer ? "/" : "/history"} />
             <span class="brand">
               <Logo /> approvald
             </span>
@@ -90,31 +86,30 @@ export function Shell({ me, version }: ViewProps) {
   );
 }
 
+/** From a request to the list that it was opened from, at the same place, or else to the home view. */
+function WayBack({ count, home }: { count: number; home: string }) {
+  const from = PLACES.find((place) => place.path === cameFrom());
+  const { path, name } = from ?? PLACES.find((place) => place.path === home) ?? {};
+  const content = (
+    <>
+      <Icon name="back" />
+      {name}
+      {path === "/" && count > 0 && <span class="count">{count}</span>}
+    </>
+  );
+  return from ? (
+    <button type="button" class="button quiet" onClick={() => history.back()}>
+      {content}
+    </button>
+  ) : (
+    <Link to={home} class="button quiet">
+      {content}
+    </Link>
+  );
+}
+
 function View({ place, ...props }: ViewProps & { place: Place }) {
   if (place.for && !place.for(props.me))
     return <Empty top icon="lock" title={t("Your role does not include this page")} />;
   return <place.view {...props} />;
-}
-
-function OfflineBanner() {
-  const down = !live.value && !refusal.value;
-  const [overdue, setOverdue] = useState(false);
-  useEffect(() => {
-    setOverdue(false);
-    if (!down) return;
-    const timer = setTimeout(() => setOverdue(true), OFFLINE_GRACE_MS);
-    return () => clearTimeout(timer);
-  }, [down]);
-  if (!down || !overdue) return null;
-  return (
-    <div class="notice warn offline" role="alert" data-state="connection-error">
-      <Spinner />
-      <span>
-        <strong>{t("Reconnecting.")}</strong> {t("What you see may be out of date.")}
-      </span>
-      <button type="button" class="button small" onClick={reconnect}>
-        {t("Try again")}
-      </button>
-    </div>
-  );
 }

@@ -48,6 +48,11 @@ function step(by: 1 | -1): void {
   const gap = cards.findLastIndex((above) => passed.has(above.dataset.id)) + 1;
   const resumed = Math.max(0, Math.min(by > 0 ? gap : gap - 1, cards.length - 1));
   const next = cards[card ? cards.indexOf(card) + by : resumed];
+  const more = document.querySelector<HTMLElement>(".show-more");
+  if (!next && by > 0 && more) {
+    more.click();
+    setTimeout(() => step(by));
+  }
   next?.focus({ preventScroll: true });
   next?.scrollIntoView({ block: next.offsetHeight > innerHeight ? "start" : "nearest" });
 }

@@ -3,6 +3,7 @@
 import type { ComponentType } from "preact";
 import type { WhoAmIResponseJson } from "../gen/approvald/v1/device_pb";
 import { t } from "../i18n";
+import { reviews } from "../state/me";
 import type { IconName } from "../ui/Icon";
 import { Grants } from "./Grants";
 import { History } from "./History";
@@ -27,7 +28,7 @@ export interface Place {
 const admins = (me: WhoAmIResponseJson) => !!me.admin;
 
 export const PLACES: Place[] = [
-  { path: "/", name: t("Inbox"), icon: "inbox", view: Inbox },
+  { path: "/", name: t("Inbox"), icon: "inbox", view: Inbox, for: reviews },
   { path: "/history", name: t("History"), icon: "clock", view: History },
   { path: "/grants", name: t("Grants"), icon: "grant", view: Grants },
   { path: "/devices", name: t("Devices"), icon: "device", view: onDemand("Devices"), for: admins },

@@ -1,0 +1,64 @@
+// The ways from a settled request to the people, grants and rules behind it.
+
+import type { ApprovalJson } from "../gen/approvald/v1/approval_pb";
+import { t, tx } from "../i18n";
+import { approvalPath, type Query } from "../router";
+import { me } from "../state/me";
+import { Icon, type IconName } from "../ui/Icon";
+import { exactTime, Link } from "../ui/parts";
+import { marked } from "./Code";
+import { requesterOf } from "./words";
+
+/** A person's name. It leads admins to the person, and others to what the person has answered. */
+export function Person({ name = "" }: { name?: string }) {
+  return (
+    <Link to={me.value.admin ? "/people" : "/history"} query={me.value.admin ? { name } : { reviewer: name }}>
+      <bdi>{marked(name)}</bdi>
+    </Link>
+  );
+}
+
+/** Who gave each of the grants that answered in a person's place. */
+export function GrantOrigins({ approval: { outcome } }: { approval: ApprovalJson }) {
+  return (
+    <>
+      {outcome?.grants?.map(({ id, createdBy, createTime }) => (
+        <p key={id} class="who">
+          {tx("{name} gave the grant on {time}", { name: <Person name={createdBy} />, time: exactTime(createTime) })}
+        </p>
+      ))}
+    </>
+  );
+}
+
+export function Related({ approval }: { approval: ApprovalJson }) {
+  const { outcome, source } = approval;
+  const { kind, name = "" } = outcome?.resolver ?? {};
+  const agent = requesterOf(approval);
+  const links: [icon: IconName, label: string, to: string, query?: Query][] = [];
+  for (const id of outcome?.grantIds ?? []) links.push(["grant", t("The grant"), "/grants", { id }]);
+  for (const id of new Set(outcome?.grants?.map((grant) => grant.approvalId))) {
+    if (id) links.push(["check", t("The request on which the grant was given"), approvalPath(id)]);
+  }
+  for (const rule of outcome?.rule?.split(", ") ?? []) {
+    links.push(["settings", t("All that rule {name} decided", { name: rule }), "/history", { rule }]);
+  }
+  if (name && kind !== "RESOLVER_KIND_SYSTEM") {
+    links.push(["person", t("All that {name} answered", { name }), "/history", { reviewer: name }]);
+    if (me.value.admin) links.push(["person", t("About {name}", { name }), "/people", { name }]);
+  }
+  links.push(["terminal", t("All that {name} asked", { name: agent }), "/history", { agent }]);
+  if (source?.sessionKey) links.push(["clock", t("All of this session"), "/history", { session: source.sessionKey }]);
+  if (approval.predecessorId)
+    links.push(["back", t("The request that this one replaced"), approvalPath(approval.predecessorId)]);
+  return (
+    <nav class="related" aria-label={t("Related")}>
+      {links.map(([icon, label, to, query]) => (
+        <Link to={to} query={query} class="row">
+          <Icon name={icon} />
+          <span>{marked(label)}</span>
+        </Link>
+      ))}
+    </nav>
+  );
+}
