@@ -24,12 +24,13 @@ TESTFLAGS ?= -p 4 -parallel 4
 test:
 	go build $(filter -race,$(TESTFLAGS)) -o bin/test-all/ $(BINARIES)
 	APPROVALD_TEST_BIN='$(CURDIR)/bin/test-all' go test -count=1 $(TESTFLAGS) work
-	@go test -v ./test/browser ./test/deploy -run '^TestToolsAreInstalled$$' | grep '^SKIPPED' || true
+	@go test -v ./test/browser ./test/deploy ./test/sdk -run '^TestToolsAreInstalled$$' | grep '^SKIPPED' || true
 
-# Builds the release and tries it: the tarball, the .deb in a scratch root, and `go install`.
+# Builds the release and tries it: the tarball, the .deb in a scratch root, `go install`, and the clients' packages.
 test-packaging:
 	go test -count=1 -timeout 30m -tags packaging ./test/deploy
-	@go test -v -tags packaging ./test/deploy -run '^TestPackagingToolsAreInstalled$$' | grep '^SKIPPED' || true
+	go test -count=1 -timeout 30m -tags packaging ./test/sdk -run '^TestInstalled'
+	@go test -v -tags packaging ./test/deploy ./test/sdk -run '^TestPackagingToolsAreInstalled$$' | grep '^SKIPPED' || true
 
 # The long forms of the crash, fault and soak tests, one at a time. docs/testing.md explains them.
 prove:
@@ -68,6 +69,29 @@ screenshots:
 
 $(WEB)/node_modules/.package-lock.json: $(WEB)/package-lock.json
 	cd $(WEB) && npm ci
+
+# The clients. Their Python tools come from conda-forge, where the two frameworks do not fit one environment.
+TS := clients/typescript
+PYTHON := $(CURDIR)/.tools/python/bin
+.PHONY: client-tools lint-clients
+
+client-tools: .tools/python .tools/openai-agents $(TS)/node_modules/.package-lock.json
+
+lint-clients: client-tools
+	cd clients/python && '$(PYTHON)/ruff' check . && '$(PYTHON)/ruff' format --check .
+	cd clients/python && '$(PYTHON)/mypy' src --exclude openai_agents
+	cd clients/python && '$(PYTHON)/mypy' src --exclude langgraph --python-executable '$(CURDIR)/.tools/openai-agents/bin/python'
+	cd $(TS) && npm run --silent lint
+
+$(TS)/node_modules/.package-lock.json: $(TS)/package-lock.json
+	cd $(TS) && npm ci
+
+python-env = micromamba create -qy -p '$(CURDIR)/$@' --override-channels -c conda-forge python=3.11 pip httpx=0.28 $(1)
+
+.tools/python:
+	$(call python-env,ruff=0.16 mypy=2.3 python-build hatchling langgraph=1.1)
+.tools/openai-agents:
+	$(call python-env,openai-agents=0.10)
 
 # A release for this machine's architecture: a tarball and a .deb of static binaries.
 DIST ?= dist

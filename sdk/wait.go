@@ -41,8 +41,16 @@ type WaitRequest struct {
 }
 
 // Wait waits for the answer to a submitted request and spends the allow. Act if, and only if, the error is nil.
-// Unlike Ask it withdraws nothing when ctx ends, so that another Wait can take over.
+// When ctx ends it returns the context's cause and, unlike Ask, withdraws nothing, so that another Wait can take over.
 func (c *Client) Wait(ctx context.Context, req WaitRequest) (*approvaldv1.Approval, error) {
+	approval, err := c.waitAndSpend(ctx, req)
+	if err != nil && ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	return approval, err
+}
+
+func (c *Client) waitAndSpend(ctx context.Context, req WaitRequest) (*approvaldv1.Approval, error) {
 	kind := approvaldv1.Kind_KIND_UNSPECIFIED
 	if req.Action == nil {
 		req.Action, kind = Question(""), approvaldv1.Kind_KIND_QUESTION

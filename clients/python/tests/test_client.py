@@ -1,0 +1,124 @@
+"""What is particular to Python. test/sdk runs this against an approvald whose rules allow search and deny drop."""
+
+import asyncio
+import dataclasses
+import datetime
+import decimal
+import inspect
+import json
+import os
+import pickle
+import tempfile
+import unittest
+from pathlib import Path
+from unittest import mock
+
+import approvald
+
+
+def shown(approval):
+    return json.loads(approval.raw["presentation"]["plugin"]["arguments"])
+
+
+class Gate(unittest.TestCase):
+    def test_a_tool_runs_only_after_an_allow(self):
+        ran = []
+
+        @approvald.gate
+        def search(query: str, limit: int = 5):
+            ran.append("search")
+            return query
+
+        @approvald.gate
+        def drop():
+            ran.append("drop")
+
+        self.assertEqual(search("a"), "a")
+        with self.assertRaisesRegex(approvald.Refused, "^denied by rule no-drop: Archive it.$") as caught:
+            drop()
+        self.assertEqual(ran, ["search"])
+        self.assertEqual(list(inspect.signature(search).parameters), ["query", "limit"])
+        self.assertEqual(pickle.loads(pickle.dumps(caught.exception)).note, "Archive it.")
+
+    def test_async_tools_stay_async_and_work_in_any_loop(self):
+        @approvald.gate
+        async def search():
+            return 1
+
+        @approvald.gate(tool="drop")
+        async def rows():
+            yield 1
+
+        async def read():
+            return [row async for row in rows()]
+
+        self.assertTrue(inspect.iscoroutinefunction(search))
+        self.assertEqual([asyncio.run(search()), asyncio.run(search())], [1, 1])
+        self.assertRaises(approvald.Refused, asyncio.run, read())
+
+    def test_reviewers_see_every_argument_that_is_not_omitted(self):
+        class Tables:
+            @approvald.gate(omit=["connection"])
+            def drop(self, connection, name, *more, cascade=False): ...
+
+        with self.assertRaises(approvald.Refused) as caught:
+            Tables().drop(object(), "rides", "fares")
+        self.assertEqual(shown(caught.exception.approval), {"name": "rides", "more": ["fares"], "cascade": False})
+
+
+class Arguments(unittest.TestCase):
+    def test_common_types_are_shown_by_value(self):
+        @dataclasses.dataclass
+        class Price:
+            eur: decimal.Decimal
+
+        args = {"price": Price(decimal.Decimal("0.10")), "day": datetime.date(2026, 1, 2), "id": 2**64 + 1}
+        want = {"price": {"eur": "0.10"}, "day": "2026-01-02", "id": 2**64 + 1}
+        self.assertEqual(shown(approvald.ask(tool="search", args=args)), want)
+
+    def test_what_cannot_be_shown_or_bound_is_refused(self):
+        for request in [
+            {"tool": "search", "args": {"db": object()}},
+            {"tool": "search", "args": {"n": float("nan")}},
+            {"tool": "search", "arguments": {"q": "a"}},
+            {"tool": "search", "command": "ls"},
+            {"command": "ls", "args": ["-l"]},
+            {"question": "Which?", "choices": "ab"},
+            {"tool": "search", "timeout": 0},
+        ]:
+            with self.subTest(request), self.assertRaises((TypeError, ValueError)):
+                approvald.ask(**request)
+
+    def test_arguments_that_change_before_the_consume_do_not_match(self):
+        moving = mock.Mock(spec=["model_dump"])
+        moving.model_dump.side_effect = [{"eur": 5}, {"eur": 500}]
+        with self.assertRaises(approvald.APIError) as caught:
+            approvald.ask(tool="search", args=moving)
+        self.assertEqual(caught.exception.reason, "binding-mismatch")
+
+
+class Settings(unittest.TestCase):
+    def test_a_token_file_may_be_saved_by_any_editor(self):
+        token = Path(os.environ["APPROVALD_TOKEN_FILE"]).read_text().strip()
+        for encoding in ["utf-8-sig", "utf-16"]:
+            with tempfile.NamedTemporaryFile() as file:
+                Path(file.name).write_bytes(f"{token}\r\n".encode(encoding))
+                with approvald.Client(os.environ["APPROVALD_URL"] + "/", token_file=file.name) as client:
+                    self.assertTrue(client.ask(tool="search").spent)
+
+    def test_bad_settings_are_named_without_the_token(self):
+        for settings, words in [
+            ({"url": "http://approvals.example"}, "in the clear"),
+            ({"url": "localhost:18789"}, "APPROVALD_URL"),
+            ({"url": "https://ana:hunter2@approvals.example"}, "APPROVALD_URL"),
+            ({"token": "hunter2\nmore"}, "more than one word"),
+            ({"token_file": "no-such-file"}, "no-such-file"),
+        ]:
+            with self.subTest(words), self.assertRaisesRegex(approvald.ConfigError, words) as caught:
+                approvald.Client(**settings)
+            self.assertNotIn("hunter2", str(caught.exception))
+
+    def test_the_local_token_is_found_and_stays_on_this_machine(self):
+        with mock.patch.dict(os.environ, APPROVALD_TOKEN_FILE=""):
+            self.assertTrue(approvald.ask(tool="search").spent)
+            self.assertRaisesRegex(approvald.ConfigError, "no token", approvald.Client, "https://approvals.example")

@@ -1,0 +1,65 @@
+import { readFileSync } from "node:fs";
+import { isIPv4 } from "node:net";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { ConfigError } from "./errors.js";
+
+const defaultURL = "http://127.0.0.1:18789";
+
+/** What is left out comes from APPROVALD_URL and APPROVALD_TOKEN_FILE. */
+export interface Settings {
+  url?: string;
+  token?: string;
+  tokenFile?: string;
+}
+
+export interface Endpoint {
+  /** Ends in a slash. */
+  base: string;
+  token: string;
+}
+
+export function endpointOf(settings: Settings): Endpoint {
+  const text = settings.url || process.env.APPROVALD_URL || defaultURL;
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  if (!url || !["http:", "https:"].includes(url.protocol) || url.username || url.password || url.search || url.hash) {
+    throw new ConfigError(`APPROVALD_URL must be the address of approval-edge, such as ${defaultURL}`);
+  }
+  const host = url.hostname;
+  const local = host === "localhost" || host === "[::1]" || (isIPv4(host) && host.startsWith("127."));
+  if (url.protocol === "http:" && !local && process.env.APPROVALD_ALLOW_PLAINTEXT !== "1") {
+    throw new ConfigError(
+      `the token would travel to ${host} in the clear; use https, or set APPROVALD_ALLOW_PLAINTEXT=1`,
+    );
+  }
+  const token = (settings.token ?? findToken(settings.tokenFile, local)).trim();
+  if (!/^[!-~]+$/.test(token)) {
+    throw new ConfigError("the token is empty or is more than one word; `approvalctl token create NAME` makes one");
+  }
+  return { base: url.origin + url.pathname.replace(/\/?$/, "/"), token };
+}
+
+function findToken(file: string | undefined, local: boolean): string {
+  const { env } = process;
+  const path = file || env.APPROVALD_TOKEN_FILE;
+  if (path) return readSecret(path.replace(/^~(?=\/)/, homedir));
+  if (env.APPROVALD_TOKEN) return env.APPROVALD_TOKEN;
+  // This machine's own token is never sent to another.
+  if (!local) throw new ConfigError("no token; set APPROVALD_TOKEN_FILE to a file that holds an agent token");
+  const state = env.APPROVALD_STATE_DIR || join(env.XDG_STATE_HOME || join(homedir(), ".local", "state"), "approvald");
+  return readSecret(join(state, "tokens", "agent.token"));
+}
+
+function readSecret(path: string): string {
+  try {
+    const content = readFileSync(path);
+    return new TextDecoder(content[0] === 0xff ? "utf-16le" : content[0] === 0xfe ? "utf-16be" : "utf-8").decode(
+      content,
+    );
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    throw new ConfigError(
+      `cannot read the token in ${path}: ${code}; set APPROVALD_TOKEN_FILE to an agent token's file`,
+    );
+  }
+}
