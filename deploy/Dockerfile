@@ -7,9 +7,11 @@ RUN go mod download
 COPY . .
 ARG VERSION=
 RUN make static DIST=/out VERSION="$VERSION"
-# A new volume takes its owner from the directory that it is mounted on.
-RUN mkdir -p /volumes/var/lib/approvald /volumes/run/approvald \
-      /volumes/run/tokens/edge /volumes/run/tokens/telegram /volumes/run/tokens/qq
+# Further workers, as static programs.
+RUN if [ -d deploy/workers ]; then cp deploy/workers/approval-* /out/bin/; fi
+# A new volume takes its owner from the directory that it is mounted on. Edge and each worker have one for their token.
+RUN mkdir -p /volumes/var/lib/approvald /volumes/run/approvald && \
+    for program in /out/bin/approval-*; do mkdir -p "/volumes/run/tokens/${program#/out/bin/approval-}"; done
 
 FROM scratch
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/

@@ -1,5 +1,6 @@
 # `docker compose up -d --wait` in this directory is the only step; docs/deployment.md has the rest.
 # Settings, and the chats to run, go in a file .env beside this one, and routes in config/config.yaml.
+# `approvalctl deployment` writes this file, so keep changes of your own in compose.override.yaml.
 name: approvald
 
 x-service: &service
@@ -31,15 +32,17 @@ x-ledger: &ledger
     APPROVALD_METRICS_LISTEN: 0.0.0.0:18781
     # Each token has a volume of its own, which only its service mounts.
     APPROVALD_EDGE_TOKEN_FILE: /run/tokens/edge/token
-    APPROVALD_CHANNEL_TELEGRAM_TOKEN_FILE: /run/tokens/telegram/token
     APPROVALD_CHANNEL_QQ_TOKEN_FILE: /run/tokens/qq/token
+    APPROVALD_CHANNEL_SLACK_TOKEN_FILE: /run/tokens/slack/token
+    APPROVALD_CHANNEL_TELEGRAM_TOKEN_FILE: /run/tokens/telegram/token
   volumes:
     - ./config:/etc/approvald:ro
     - state:/var/lib/approvald
     - socket:/run/approvald
     - edge-token:/run/tokens/edge
-    - telegram-token:/run/tokens/telegram
     - qq-token:/run/tokens/qq
+    - slack-token:/run/tokens/slack
+    - telegram-token:/run/tokens/telegram
   tmpfs: [/tmp]
 
 x-after-init: &after-init
@@ -59,8 +62,9 @@ services:
     # Compose stops services in reverse order, so these can pass on what approvald cancels as it stops.
     depends_on:
       edge: {condition: service_started}
-      telegram: {condition: service_started, required: false}
       qq: {condition: service_started, required: false}
+      slack: {condition: service_started, required: false}
+      telegram: {condition: service_started, required: false}
     ports:
       - 127.0.0.1:18788:18788
     healthcheck:
@@ -85,25 +89,6 @@ services:
       <<: *health
       test: [CMD, approval-edge, health]
 
-  telegram:
-    <<: *service
-    profiles: [telegram]
-    command: [approval-telegram]
-    depends_on: *after-init
-    environment:
-      TZ: ${TZ:-UTC}
-      APPROVALD_TOKEN_FILE: /run/tokens/telegram/token
-      APPROVALD_TELEGRAM_TOKEN_FILE: /run/secrets/telegram.token
-      APPROVALD_CHANNEL_LANGUAGE: ${APPROVALD_CHANNEL_LANGUAGE:-en}
-      APPROVALD_CHANNEL_HEALTH_ADDR: 0.0.0.0:18782
-    secrets: [telegram.token]
-    volumes:
-      - socket:/run/approvald:ro
-      - telegram-token:/run/tokens/telegram:ro
-    healthcheck:
-      <<: *health
-      test: [CMD, approval-telegram, health]
-
   qq:
     <<: *service
     profiles: [qq]
@@ -124,15 +109,59 @@ services:
       <<: *health
       test: [CMD, approval-qq, health]
 
+  slack:
+    <<: *service
+    profiles: [slack]
+    command: [approval-slack]
+    depends_on: *after-init
+    environment:
+      TZ: ${TZ:-UTC}
+      APPROVALD_TOKEN_FILE: /run/tokens/slack/token
+      APPROVALD_SLACK_BOT_TOKEN_FILE: /run/secrets/slack.bot-token
+      APPROVALD_SLACK_APP_TOKEN_FILE: /run/secrets/slack.app-token
+      APPROVALD_CHANNEL_LANGUAGE: ${APPROVALD_CHANNEL_LANGUAGE:-en}
+      APPROVALD_CHANNEL_HEALTH_ADDR: 0.0.0.0:18784
+    secrets: [slack.bot-token, slack.app-token]
+    volumes:
+      - socket:/run/approvald:ro
+      - slack-token:/run/tokens/slack:ro
+    healthcheck:
+      <<: *health
+      test: [CMD, approval-slack, health]
+
+  telegram:
+    <<: *service
+    profiles: [telegram]
+    command: [approval-telegram]
+    depends_on: *after-init
+    environment:
+      TZ: ${TZ:-UTC}
+      APPROVALD_TOKEN_FILE: /run/tokens/telegram/token
+      APPROVALD_TELEGRAM_TOKEN_FILE: /run/secrets/telegram.token
+      APPROVALD_CHANNEL_LANGUAGE: ${APPROVALD_CHANNEL_LANGUAGE:-en}
+      APPROVALD_CHANNEL_HEALTH_ADDR: 0.0.0.0:18782
+    secrets: [telegram.token]
+    volumes:
+      - socket:/run/approvald:ro
+      - telegram-token:/run/tokens/telegram:ro
+    healthcheck:
+      <<: *health
+      test: [CMD, approval-telegram, health]
+
 secrets:
-  telegram.token:
-    file: ./secrets/telegram.token
   qq.secret:
     file: ./secrets/qq.secret
+  slack.bot-token:
+    file: ./secrets/slack.bot-token
+  slack.app-token:
+    file: ./secrets/slack.app-token
+  telegram.token:
+    file: ./secrets/telegram.token
 
 volumes:
   state:
   socket:
   edge-token:
-  telegram-token:
   qq-token:
+  slack-token:
+  telegram-token:

@@ -11,7 +11,7 @@ license: Apache-2.0
 description: |
   a person between an agent and a dangerous action
   Agents and scripts ask approvald and wait. People answer on a web page,
-  in a terminal, in Telegram or in QQ, and the first answer wins.
+  in a terminal or in a chat, and the first answer wins.
 depends:
   - systemd (>= 251)
   - procps

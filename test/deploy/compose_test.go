@@ -46,10 +46,24 @@ func containers(t *testing.T, env ...string) map[string]container {
 	return project.Services
 }
 
+var everyProfile = "COMPOSE_PROFILES=" + strings.Join(builtIn, ",")
+
+// imageDirectories runs the Dockerfile's step that makes the mount points, and returns their root.
+func imageDirectories(t *testing.T) string {
+	dir := t.TempDir()
+	for _, program := range services {
+		write(t, filepath.Join(dir, "out", "bin", program), "", 0o755)
+	}
+	step := regexp.MustCompile(`RUN (mkdir (?:.*\\\n)*.*)`).FindStringSubmatch(read(t, inRepo(t, "deploy", "Dockerfile")))
+	require.NotNil(t, step)
+	must(t, exec.Command("sh", "-ec", strings.NewReplacer("/out/", dir+"/out/", "/volumes/", dir+"/volumes/").Replace(step[1])))
+	return dir + "/volumes"
+}
+
 func TestComposeConfinesEachServiceToItsOwnToken(t *testing.T) {
 	assert.ElementsMatch(t, []string{"init", "approvald", "edge"}, slices.Collect(maps.Keys(containers(t))), "channels are profiles")
-	dockerfile := read(t, inRepo(t, "deploy", "Dockerfile"))
-	for name, c := range containers(t, "COMPOSE_PROFILES=telegram,qq") {
+	image := imageDirectories(t)
+	for name, c := range containers(t, everyProfile) {
 		assert.True(t, c.ReadOnly, name)
 		assert.Equal(t, "65532:65532", c.User, name)
 		if name != "init" {
@@ -62,15 +76,15 @@ func TestComposeConfinesEachServiceToItsOwnToken(t *testing.T) {
 			if c.Command[0] != "approvald" {
 				assert.Contains(t, []string{"socket", name + "-token"}, volume.Source, name)
 			} else if volume.Type == "volume" {
-				assert.Contains(t, dockerfile, "/volumes"+volume.Target, "or the volume would belong to root")
+				assert.DirExists(t, image+volume.Target, "or the volume would belong to root")
 			}
 		}
 	}
 }
 
 func TestComposeStopsApprovaldFirst(t *testing.T) {
-	all := containers(t, "COMPOSE_PROFILES=telegram,qq")
-	for _, name := range []string{"edge", "telegram", "qq"} {
+	all := containers(t, everyProfile)
+	for _, name := range append([]string{"edge"}, builtIn...) {
 		assert.Contains(t, all["approvald"].DependsOn, name)
 		assert.Equal(t, "service_completed_successfully", all[name].DependsOn["init"].Condition)
 	}
@@ -83,7 +97,7 @@ func TestEveryComposeCommandReachesTheWorkers(t *testing.T) {
 	write(t, filepath.Join(dir, ".env"), strings.ReplaceAll(read(t, inRepo(t, "deploy", "env.example")), "#COMPOSE", "COMPOSE"), 0o644)
 	list := exec.Command(need(t, "docker-compose"), "config", "--services")
 	list.Dir, list.Env = dir, []string{"HOME=" + dir}
-	assert.ElementsMatch(t, []string{"init", "approvald", "edge", "telegram", "qq"}, strings.Fields(must(t, list)))
+	assert.ElementsMatch(t, append([]string{"init", "approvald", "edge"}, builtIn...), strings.Fields(must(t, list)))
 
 	pages, err := filepath.Glob(inRepo(t, "docs", "*.md"))
 	require.NoError(t, err)

@@ -17,7 +17,7 @@ import (
 	"github.com/approvald/approvald/test/internal/teststack"
 )
 
-var programs = []string{"approval-edge", "approval-qq", "approval-telegram", "approvalctl", "approvald"}
+var programs = withWorkers("approval-edge", "approvalctl", "approvald")
 
 // hasStaticLibc reports whether `make dist` can link. Some distributions package that library apart from the compiler.
 func hasStaticLibc() bool {

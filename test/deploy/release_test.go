@@ -19,7 +19,7 @@ import (
 	"github.com/approvald/approvald/test/internal/teststack"
 )
 
-// doTheMainJob runs the five programs in bin, away from the checkout and with nothing in their environment but a home.
+// doTheMainJob runs the programs in bin, away from the checkout and with nothing in their environment but a home.
 func doTheMainJob(t *testing.T, bin string) {
 	home, addr := shortDir(t), teststack.FreeAddr(t)
 	start := func(program string, args ...string) *teststack.Process {

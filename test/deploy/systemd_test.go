@@ -20,7 +20,7 @@ import (
 	"github.com/approvald/approvald/test/internal/teststack"
 )
 
-var services = []string{"approvald", "approval-edge", "approval-telegram", "approval-qq"}
+var services = withWorkers("approvald", "approval-edge")
 
 // directives reads a unit file.
 func directives(t *testing.T, path string) map[string][]string {
@@ -78,7 +78,7 @@ func TestTheTargetFailsWithApprovaldAndStopsItFirst(t *testing.T) {
 
 // systemd starts approvald only once these are ready.
 func TestEdgeAndTheWorkersAreReadyBeforeApprovaldOrAnyPlatformAnswers(t *testing.T) {
-	stack, nobody := teststack.Prepare(t, teststack.Options{Config: chatConfig}), "http://"+teststack.FreeAddr(t)
+	stack, nobody := teststack.Prepare(t, teststack.Options{Config: "channels: {" + strings.Join(builtIn, ": {}, ") + ": {}}"}), "http://"+teststack.FreeAddr(t)
 	succeed(t, stack.StartProcess("approvald", nil, "init"))
 	for _, name := range services[1:] {
 		socket := stack.State.Path(name + ".notify")
@@ -87,6 +87,7 @@ func TestEdgeAndTheWorkersAreReadyBeforeApprovaldOrAnyPlatformAnswers(t *testing
 		stack.StartProcess(name, []string{
 			"NOTIFY_SOCKET=" + socket, "APPROVALD_EDGE_LISTEN=127.0.0.1:0",
 			"APPROVALD_TELEGRAM_API_URL=" + nobody, "APPROVALD_TELEGRAM_TOKEN=123456:" + strings.Repeat("a", 35),
+			"APPROVALD_SLACK_API_URL=" + nobody, "APPROVALD_SLACK_BOT_TOKEN=xoxb-1-a", "APPROVALD_SLACK_APP_TOKEN=xapp-1-a",
 			"APPROVALD_QQ_API_URL=" + nobody, "APPROVALD_QQ_TOKEN_URL=" + nobody, "APPROVALD_QQ_APP_ID=" + fakeqq.AppID, "APPROVALD_QQ_SECRET=" + fakeqq.Secret,
 		})
 		notice := make([]byte, 256)

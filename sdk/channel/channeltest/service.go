@@ -22,9 +22,14 @@ func findApprovald(named string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("the contract tests need the approvald program: %w. Install it with "+
 			"`go install github.com/approvald/approvald/services/approvald/cmd/approvald@latest`, and put it on PATH, "+
-			"or set APPROVALD_TEST_BIN to its directory, or set Subject.Approvald to its path", err)
+			"or set APPROVALD_TEST_BIN to its directory, or give its path in Subject.Approvald or -approvald", err)
 	}
 	return path, nil
+}
+
+// foreignEnvironment keeps the tests away from any approvald or bot of the person who runs them.
+func foreignEnvironment() []string {
+	return slices.DeleteFunc(os.Environ(), func(pair string) bool { return strings.HasPrefix(pair, "APPROVALD_") })
 }
 
 // service is an approvald on a temporary state directory.
@@ -51,8 +56,7 @@ func startService(t *testing.T, program, config string) *service {
 func (s *service) start() {
 	s.t.Helper()
 	cmd := exec.Command(s.program, "serve")
-	cmd.Env = slices.DeleteFunc(os.Environ(), func(pair string) bool { return strings.HasPrefix(pair, "APPROVALD_") })
-	cmd.Env = append(cmd.Env, "APPROVALD_STATE_DIR="+string(s.state))
+	cmd.Env = append(foreignEnvironment(), "APPROVALD_STATE_DIR="+string(s.state))
 	s.process = launch(s.t, cmd)
 	await(s.t, "approvald to serve", func() bool {
 		require.False(s.t, s.exited(), "approvald exited while starting")

@@ -12,6 +12,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/approvald/approvald/internal/chattext"
+	"github.com/approvald/approvald/internal/settings"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/sdk"
 	"github.com/approvald/approvald/sdk/channel"
@@ -60,7 +61,10 @@ func (w *world) startWorker() *process {
 	w.Helper()
 	before := w.status().GetWorkers()
 	cmd := w.Worker()
-	cmd.Env = append(cmd.Environ(), "APPROVALD_STATE_DIR="+string(w.approvald.state), "APPROVALD_CHANNEL="+w.channel, "APPROVALD_CHANNEL_LANGUAGE=en")
+	state := w.approvald.state
+	// As `approvalctl up` would.
+	cmd.Env = append(cmd.Environ(), "APPROVALD_STATE_DIR="+string(state), "APPROVALD_CHANNEL="+w.channel, "APPROVALD_CHANNEL_LANGUAGE=en",
+		"APPROVALD_ADDR=unix:"+state.Path("approvald.sock"), "APPROVALD_TOKEN_FILE="+state.TokenFile(settings.ChannelTokenName(w.channel)))
 	worker := launch(w.T, cmd)
 	await(w, "the worker to attach", func() bool {
 		require.False(w, worker.exited(), "the worker exited")

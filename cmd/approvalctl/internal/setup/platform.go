@@ -16,6 +16,10 @@ import (
 // Then it has that platform's worker describe itself.
 func (s *setup) choosePlatform(ctx context.Context, configured *config.Config) (err error) {
 	known := worker.Installed()
+	likely := slices.DeleteFunc(slices.Clone(known), func(name string) bool {
+		_, has := configured.Channels[name]
+		return !has && !hasSecretInEnvironment(name)
+	})
 	for name, channel := range configured.Channels {
 		if len(channel.Command) > 0 && !strings.Contains(name, "/") && !slices.Contains(known, name) {
 			known = append(known, name)
@@ -25,10 +29,6 @@ func (s *setup) choosePlatform(ctx context.Context, configured *config.Config) (
 	if len(known) == 0 {
 		return cli.Usagef("no worker is installed: put approval-NAME beside approvalctl, or on PATH")
 	}
-	likely := slices.DeleteFunc(slices.Clone(known), func(name string) bool {
-		_, has := configured.Channels[name]
-		return !has && !hasSecretInEnvironment(name)
-	})
 	if s.channel == "" && s.prompter != nil {
 		s.channel, err = s.prompter.line("Answer from "+oneOf(known)+"?", append(likely, "")[0], func(name string) bool {
 			return slices.Contains(known, strings.ToLower(name))
