@@ -28,6 +28,13 @@ type Channel interface {
 	Listen(ctx context.Context, inbox Inbox) error
 }
 
+// Updater is an optional part of a [Channel]. With it, cards show each vote as it comes.
+type Updater interface {
+	// Update makes a sent card show the card given, which is still pending and keeps its buttons. It is called as
+	// Finalize is. If the new card does not fit where the old one was whole, leave the old one.
+	Update(ctx context.Context, chat Chat, sent Receipt, card Card) error
+}
+
 // ConnectionReporter is an optional part of a [Channel]. Without it, a worker whose Listen has failed counts as
 // healthy again once the next call has lasted five seconds, even if that call is only waiting for a timeout.
 type ConnectionReporter interface {

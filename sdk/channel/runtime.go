@@ -236,8 +236,13 @@ func (r *runtime) openStream(ctx context.Context, cancel func()) (approvaldv1.Ch
 	defer time.AfterFunc(callTimeout, cancel).Stop()
 	host, _ := os.Hostname() // only a label
 	now := r.state.snapshot()
+	updates := false
+	if !now.opening {
+		_, updates = r.channel.(Updater)
+	}
 	stream, err := r.service.AttachWorker(ctx, &approvaldv1.AttachWorkerRequest{
-		Problem: now.problem, Starting: now.opening, Traits: r.worker.format().Traits,
+		UpdatesCards: updates,
+		Problem:      now.problem, Starting: now.opening, Traits: r.worker.format().Traits,
 		WorkerId: r.id, Platform: r.worker.Platform, Language: string(r.worker.Language), HeldDeliveryIds: r.held.deliveryIDs(),
 		Description: chattext.Cut(fmt.Sprintf("%s %s on %s", filepath.Base(os.Args[0]), version.String(), host), 128),
 	})

@@ -118,6 +118,12 @@ func (r *runtime) perform(task *approvaldv1.Task) *approvaldv1.ReportTaskRequest
 			}
 			report.Result = &approvaldv1.ReportTaskRequest_Finalization{Finalization: approvaldv1.Finalization(done)}
 			return err
+		case approvaldv1.TaskStep_TASK_STEP_UPDATE:
+			report.Result = &approvaldv1.ReportTaskRequest_Sent{Sent: earlier.proto()}
+			if updater, ok := r.channel.(Updater); ok {
+				return updater.Update(ctx, chat, earlier, card)
+			}
+			return nil
 		case approvaldv1.TaskStep_TASK_STEP_POST, approvaldv1.TaskStep_TASK_STEP_ANNOUNCE, approvaldv1.TaskStep_TASK_STEP_REMIND,
 			approvaldv1.TaskStep_TASK_STEP_NOTIFY:
 			sent, err := r.channel.Post(ctx, Outgoing{Key: task.GetDeliveryId() + "/" + step, Chat: chat, Card: card, Follows: earlier})

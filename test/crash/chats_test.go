@@ -46,7 +46,7 @@ func (c *chats) config() string {
 		fmt.Fprintf(&reviewers, "  %s: {accounts: {telegram: %d, qq: %[1]s}}\n", user.Name, user.ID)
 		fmt.Fprintf(&routes, "  - {match: {agents: %s}, reviewers: %[1]s, channels: [telegram, qq]}\n", user.Name)
 	}
-	return fmt.Sprintf("channels: {telegram: {}, qq: {}}\nreviewers:\n%sroutes:\n%s", &reviewers, &routes)
+	return fmt.Sprintf("channels: {telegram: {}, qq: {}}\nreviewers:\n%sroutes:\n%s", &reviewers, routes.String()+teamRoute)
 }
 
 // runInChats is run for a request that goes to one reviewer's two chats, who taps whichever cards arrive.

@@ -71,6 +71,15 @@ func (s *sample) exportJournal(t *testing.T) {
 // killBeforeUse makes the request durable, and kills approvald between the allow and its use.
 func (s *sample) killBeforeUse() { s.calls["job"][0].durable, s.outages = true, []outage{{33, 35}} }
 
+// withVotes makes it take two people: cy votes, and dee's allow is the last.
+func (s *sample) withVotes() {
+	s.calls["job"][0].takesVotes, s.ana.tag, s.entries = true, "dee", slices.Insert(s.entries, 1, "job voted", "job voted")
+	for _, v := range []*view{s.ana.saw, s.ben.saw, s.stream.events[1], s.final["job"]} {
+		v.by, v.votes = "dee", "cy dee"
+	}
+	s.also(call{verb: resolve, wants: allowed, tag: "cy", began: 13, ended: 14, saw: &view{id: "job", status: pending, votes: "cy"}})
+}
+
 func (s *sample) also(c call) {
 	c.id = "job"
 	s.add(&c)
@@ -149,6 +158,22 @@ func TestEachCheckerCatchesItsBreachAndNothingElse(t *testing.T) {
 				s.use.won, s.use.refusal, s.final["job"].consumed = false, allowLapsed, false
 			},
 			nil,
+		},
+
+		"two voters": {(*sample).withVotes, nil},
+		"one voter twice": {
+			func(s *sample) {
+				s.withVotes()
+				s.calls["job"][4].tag = "dee"
+			},
+			[]string{"linearizable", "enough people"},
+		},
+		"a lost vote": {
+			func(s *sample) {
+				s.withVotes()
+				s.also(call{verb: resolve, wants: allowed, tag: "eve", began: 12, ended: 12, saw: &view{id: "job", status: pending, votes: "eve"}})
+			},
+			[]string{"linearizable", "votes kept"},
 		},
 
 		"a missing entry":      {func(s *sample) { s.entries = slices.Delete(s.entries, 2, 3) }, []string{"one entry"}},

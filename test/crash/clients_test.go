@@ -32,7 +32,10 @@ type clients struct {
 	chats   *chats
 	// agent and device are two requesters.
 	agent, device, reviewers []surface.Surface
-	nodeIDs                  []string
+	// pipeline is a third, whose requests take votes.
+	pipeline []surface.Surface
+	voters   []voter
+	nodeIDs  []string
 
 	// finished counts the races that have been run.
 	finished atomic.Int64
@@ -54,6 +57,7 @@ func (c *cluster) connect(ctx context.Context) *clients {
 		all.reviewers = append(all.reviewers, surface.REST(addr, c.Token("admin")), surface.NewSocket(addr, reviewer))
 		all.addNode(ctx, c, addr)
 	}
+	all.addTeam(c)
 	for _, via := range all.reviewers {
 		all.keepUp(ctx, func() { all.subscribe(ctx, via) })
 	}

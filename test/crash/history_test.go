@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -56,6 +57,8 @@ type view struct {
 	// by is the winning verdict's tag, or the reason if no reviewer settled it.
 	by       string
 	consumed bool
+	// votes names the voters in order, between spaces.
+	votes string
 	// brief marks the gateway protocol's own snapshot, which has neither by nor consumed.
 	brief                      bool
 	created, deadline, settled moment
@@ -75,6 +78,12 @@ func viewOf(approval *pb.Approval) *view {
 			v.by = cmp.Or(outcome.GetNote(), outcome.GetResolver().GetSurface())
 		}
 	}
+	for _, vote := range approval.GetQuorum().GetVotes() {
+		v.votes = strings.TrimSpace(v.votes + " " + vote.GetPerson())
+		if v.status == allowed {
+			v.by = vote.GetPerson()
+		}
+	}
 	return v
 }
 
@@ -82,11 +91,11 @@ func viewOf(approval *pb.Approval) *view {
 type call struct {
 	verb    verb
 	id, via string
-	// wants and tag are a verdict's. The tag is its note or, where notes cannot be sent, its surface.
+	// wants and tag are a verdict's. The tag is its note or, where notes cannot be sent, its surface. A vote's is its voter.
 	wants pb.Status
 	tag   string
-	// durable is a request's.
-	durable bool
+	// durable and takesVotes are a request's.
+	durable, takesVotes bool
 
 	began, ended moment
 	// unclear means that there was no clear reply, so it may have happened, may happen later, or may never.

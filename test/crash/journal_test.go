@@ -59,7 +59,7 @@ func oneEntry(h *history) (broken []string) {
 		// The API does not show a withdrawal. A refused use proves one, and a cancel may have made one.
 		mustBeWithdrawn := slices.ContainsFunc(h.calls[id], func(c *call) bool { return c.refusal == allowLapsed && c.via != viaNode })
 		mayBeWithdrawn := final.status == allowed && slices.ContainsFunc(h.calls[id], func(c *call) bool { return c.verb == cancel })
-		want := []string{"requested", words.Of(final.status)}
+		want := slices.Concat([]string{"requested"}, slices.Repeat([]string{"voted"}, len(strings.Fields(final.votes))), []string{words.Of(final.status)})
 		switch {
 		case final.consumed:
 			want = append(want, "consumed")

@@ -20,13 +20,16 @@ type state struct {
 	withdrawn, stale bool
 	// A restart does nothing to a durable approval.
 	durable bool
+	// votes is as in view.
+	takesVotes bool
+	votes      string
 }
 
 // apply returns what a call makes of the state, and its reply.
 func (s state) apply(c *call) (next state, won bool, refusal pb.ErrorReason) {
 	if s.status == 0 {
 		if c.verb == request {
-			return state{status: pending, durable: c.durable}, true, 0
+			return state{status: pending, durable: c.durable, takesVotes: c.takesVotes}, true, 0
 		}
 		return s, false, notFound
 	}
@@ -51,22 +54,24 @@ func (s state) apply(c *call) (next state, won bool, refusal pb.ErrorReason) {
 		s.withdrawn, s.stale = s.withdrawn || c.verb == cancel, s.stale || c.verb == restart
 		return s, false, 0
 	}
+	if s.takesVotes && c.wants == allowed {
+		return s.vote(c)
+	}
 	switch c.verb {
 	case resolve:
-		return state{status: c.wants, by: c.tag, durable: s.durable}, true, 0
+		s.status, s.by = c.wants, c.tag
 	case cancel:
-		return state{status: cancelled, by: "run-aborted"}, true, 0
+		s.status, s.by = cancelled, "run-aborted"
 	case expire:
-		return state{status: expired, by: "timeout"}, true, 0
+		s.status, s.by = expired, "timeout"
 	case restart:
-		return state{status: cancelled, by: "gateway-restart"}, true, 0
-	default:
-		return s, false, 0
+		s.status, s.by = cancelled, "gateway-restart"
 	}
+	return s, s.status != pending, 0
 }
 
 func (s state) looksLike(v *view) bool {
-	return v == nil || v.status == s.status && (v.brief || v.by == s.by && v.consumed == s.consumed)
+	return v == nil || v.status == s.status && (v.brief || v.by == s.by && v.votes == s.votes && v.consumed == s.consumed)
 }
 
 var model = porcupine.Model{

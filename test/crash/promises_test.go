@@ -20,6 +20,8 @@ var promises = map[string]func(*history) []string{
 	"only approved runs": onlyApprovedRuns,
 	"expected errors":    expectedErrors,
 	"durable kept":       durableKept,
+	"enough people":      enoughPeople,
+	"votes kept":         votesKept,
 	"one entry":          oneEntry,
 	"journal verifies":   journalVerifies,
 }
@@ -178,7 +180,7 @@ func onlyApprovedRuns(h *history) (broken []string) {
 func expectedErrors(h *history) (broken []string) {
 	for _, calls := range h.calls {
 		for _, c := range calls {
-			if !slices.Contains([]pb.ErrorReason{0, notFound, notAllowed, alreadyConsumed, allowLapsed, epochEnded}, c.refusal) {
+			if !slices.Contains([]pb.ErrorReason{0, notFound, notAllowed, alreadyConsumed, allowLapsed, epochEnded, cannotAllow}, c.refusal) {
 				broken = append(broken, c.String())
 			}
 		}

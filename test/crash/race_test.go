@@ -19,11 +19,11 @@ import (
 // race is the life of one approval. Its random choices are all made on one goroutine.
 type race struct {
 	*clients
-	random    *rand.Rand
-	id        string
-	requester []surface.Surface
-	action    *pb.Action
-	durable   bool
+	random              *rand.Rand
+	id                  string
+	requester           []surface.Surface
+	action              *pb.Action
+	durable, takesVotes bool
 }
 
 func argvOf(id string) []string { return []string{"deploy", id} }
@@ -40,6 +40,10 @@ func (r *race) upTo(limit time.Duration) time.Duration {
 
 // run asks, has several answer at once, and has several use the answer at once.
 func (r *race) run() {
+	if r.oneIn(5) {
+		r.runWithVotes()
+		return
+	}
 	if r.oneIn(4) {
 		r.aimAtNode()
 	} else if r.oneIn(3) {
@@ -92,7 +96,7 @@ func (r *race) open(timeout time.Duration) (opened *view) {
 	for i := range replies {
 		via := pick(r.random, r.requester)
 		moves = append(moves, func() {
-			replies[i] = r.invoke(call{verb: request, id: r.id, durable: r.durable}, via, pb.ApprovalService_RequestApproval_FullMethodName, &pb.RequestApprovalRequest{
+			replies[i] = r.invoke(call{verb: request, id: r.id, durable: r.durable, takesVotes: r.takesVotes}, via, pb.ApprovalService_RequestApproval_FullMethodName, &pb.RequestApprovalRequest{
 				Id: r.id, Action: r.action, Durable: r.durable, Timeout: durationpb.New(timeout), Delivery: &pb.DeliveryOptions{WaiveRoute: true},
 			}, &pb.RequestApprovalResponse{})
 		})

@@ -49,6 +49,13 @@ var sabotages = map[string]struct {
 		},
 		breaks: []string{"no late allow"},
 	},
+	"a person who counts twice": {
+		edits: []edit{
+			{"approval/vote.go", `return vote.Person == c.Person }`, `return false }`},
+			{"approval/vote.go", `return earlier.Person == c.Person &&`, `return false &&`},
+		},
+		breaks: []string{"linearizable", "enough people"},
+	},
 	"a subscription that drops some events": {
 		edits:  []edit{{"subscriptions/hub.go", `if ev.serial > sub.joinedAfter &&`, `if ev.serial > sub.joinedAfter && ev.record.Created%100 != 0 &&`}},
 		breaks: []string{"no gap"},

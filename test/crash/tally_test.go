@@ -31,6 +31,7 @@ func (h *history) tally() tally {
 	for id, calls := range h.calls {
 		t.addApproval(calls, views[id])
 		t.addDurable(h, calls)
+		t.addVotes(h, calls)
 	}
 	return t
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/approvald/approvald/services/approvald/internal/access"
 	"github.com/approvald/approvald/services/approvald/internal/journal"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
+	"github.com/approvald/approvald/services/approvald/internal/policy"
 	"github.com/approvald/approvald/services/approvald/internal/store"
 )
 
@@ -83,12 +84,14 @@ func (d *Daemon) Status(ctx context.Context) (_ *pb.GetStatusResponse, err error
 }
 
 func (d *Daemon) routeStatus(route config.Route) *pb.RouteStatus {
+	reviewers, channels := route.Eventually()
 	status := &pb.RouteStatus{
 		CatchAll:  len(route.Match.Kinds)+len(route.Match.Agents)+len(route.Match.Risks) == 0,
-		Reviewers: route.Reviewers, Channels: route.Channels,
+		Reviewers: reviewers, Channels: slices.Compact(slices.Sorted(slices.Values(channels))),
 	}
-	for _, channel := range route.Channels {
-		if slices.ContainsFunc(route.Reviewers, func(name string) bool { return len(d.directory.Accounts(name, channel)) > 0 }) {
+	people := slices.Collect(access.Consent{Reviewers: policy.ViewerKeys(reviewers)}.Listed(d.directory.Members))
+	for _, channel := range status.Channels {
+		if slices.ContainsFunc(people, func(name string) bool { return len(d.directory.Accounts(name, channel)) > 0 }) {
 			status.AnswerableChannels = append(status.AnswerableChannels, channel)
 		}
 	}

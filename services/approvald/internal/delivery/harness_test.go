@@ -59,6 +59,8 @@ type world struct {
 	config     atomic.Pointer[config.Config]
 	registry   *prometheus.Registry
 	admin      *access.Caller
+	// updatesCards is what the workers that attach next say of themselves.
+	updatesCards bool
 }
 
 func run(t *testing.T, test func(w *world)) {
@@ -192,10 +194,10 @@ func (w *world) attach(channel, id string, held ...string) *worker {
 	ctx, cancel := context.WithCancel(w.Context())
 	alive, freeze := context.WithCancel(ctx)
 	k.freeze, k.kill = freeze, func() { cancel(); synctest.Wait() }
-	service := w.Outbox
+	service, updates := w.Outbox, w.updatesCards
 	go func() {
 		defer freeze()
-		k.ended <- service.AttachWorker(ctx, w.as(channel), &pb.AttachWorkerRequest{WorkerId: id, Platform: "chat", HeldDeliveryIds: held}, k.Send)
+		k.ended <- service.AttachWorker(ctx, w.as(channel), &pb.AttachWorkerRequest{WorkerId: id, Platform: "chat", HeldDeliveryIds: held, UpdatesCards: updates}, k.Send)
 	}()
 	go func() {
 		for {

@@ -28,7 +28,8 @@ const (
 
 // entry is what memory holds for a pending record.
 type entry struct {
-	current atomic.Pointer[approval.Record]
+	// current is what readers see. latest is ahead of it between a change and its commit, and is for the writer.
+	current, latest atomic.Pointer[approval.Record]
 	// action is what new rules and routes are applied to. A durable request loses it in a restart.
 	action       *pb.Action
 	nodeRun      *action.NodeRun
@@ -55,6 +56,7 @@ func (s *Service) newEntry(r *approval.Record, from *action.Request) *entry {
 		e.action = from.Call.Action
 	}
 	e.current.Store(r)
+	e.latest.Store(r)
 	if r.EndsIfAbandoned {
 		e.waiters = &waiters{abandon: func() { s.abandon(e) }}
 	}
@@ -170,12 +172,12 @@ func (p *pendingSet) settle(e *entry, settled *approval.Record) {
 	close(e.settled)
 }
 
-// replace gives an entry a newer form of its record, and returns the one before.
+// replace gives the writer a newer form of an entry's record, and returns the one before.
 func (p *pendingSet) replace(r *approval.Record) *approval.Record {
 	p.mu.RLock()
 	defer p.mu.RUnlock()
 	if e := p.byID[r.ID]; e != nil {
-		return e.current.Swap(r)
+		return e.latest.Swap(r)
 	}
 	return r
 }
@@ -190,10 +192,16 @@ func (p *pendingSet) nextRevision(e *entry) <-chan struct{} {
 	return e.revised
 }
 
-func (p *pendingSet) announceRevision(id string) {
+// commitRevision shows readers what replace was given.
+func (p *pendingSet) commitRevision(r *approval.Record) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if e := p.byID[id]; e != nil && e.revised != nil {
+	e := p.byID[r.ID]
+	if e == nil {
+		return
+	}
+	e.current.Store(r)
+	if e.revised != nil {
 		close(e.revised)
 		e.revised = nil
 	}
@@ -239,7 +247,7 @@ func (p *pendingSet) inWrite(keep func(*entry) bool) (records []*approval.Record
 	defer p.mu.RUnlock()
 	for element := p.order.Front(); element != nil; element = element.Next() {
 		if e := element.Value.(*entry); keep(e) {
-			records = append(records, e.record())
+			records = append(records, e.latest.Load())
 		}
 	}
 	return records

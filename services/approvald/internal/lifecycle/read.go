@@ -24,6 +24,9 @@ var errNotFound = fault.New(fault.NotFound, "approval not found", "Check the id;
 // find returns the record with exactly this id, or nil.
 func (s *Service) find(q ledger.Querier, id string) (*approval.Record, error) {
 	if e := s.pending.get(id); e != nil {
+		if _, writing := q.(*ledger.Tx); writing {
+			return e.latest.Load(), nil
+		}
 		return e.record(), nil
 	}
 	if id == "" || len(id) > action.MaxIDLength {
@@ -124,8 +127,7 @@ func (s *Service) await(ctx context.Context, caller *access.Caller, req *pb.Wait
 	var revised <-chan struct{}
 	if req.AfterRevision != nil {
 		revised = s.pending.nextRevision(e)
-		// The last vote that is needed shows a moment before the allow does, and is no news by itself.
-		if r := e.record(); r.Revision > *req.AfterRevision && (r.Quorum == nil || !r.QuorumIsMet()) {
+		if r := e.record(); r.Revision > *req.AfterRevision {
 			return r, nil
 		}
 	}

@@ -59,7 +59,7 @@ func (s *Service) HeldVotes(ledger.Querier) (held []*pb.Holding, _ error) {
 }
 
 func (s *Service) votedOn() []*approval.Record {
-	return s.pending.inWrite(func(e *entry) bool { return len(e.record().Votes) > 0 })
+	return s.pending.inWrite(func(e *entry) bool { return len(e.latest.Load().Votes) > 0 })
 }
 
 func (s *Service) canMeetQuorum(r *approval.Record) bool {
@@ -79,14 +79,15 @@ func (s *Service) recordRevised(tx *ledger.Tx, was, r *approval.Record, event ap
 	// Before the commit, so that a verdict later in this same commit builds on the change.
 	before := s.pending.replace(r)
 	tx.OnRollback(func() { s.pending.replace(before) })
-	if event == approval.Narrowed || event == approval.Voted && r.QuorumIsMet() {
+	if event == approval.Voted && r.QuorumIsMet() {
+		return nil // the allow follows in this transaction
+	}
+	tx.OnCommit(func() { s.pending.commitRevision(r) })
+	if event == approval.Narrowed {
 		return nil
 	}
+	tx.OnCommit(func() { s.Hub.PublishRevision(was, r) })
 	e := s.pending.get(r.ID)
-	tx.OnCommit(func() {
-		s.pending.announceRevision(r.ID)
-		s.Hub.PublishRevision(was, r)
-	})
 	// What an earlier run announced is not known, so its requests are all escalated aloud.
 	aloud := event == approval.Escalated && !was.Escalations[0].InboxOnly && (r.Epoch != s.Epoch || e != nil && e.announced)
 	for _, courier := range s.Couriers {

@@ -60,10 +60,12 @@ type locator struct {
 	Bot     int64 `json:"bot"`
 	Chat    int64 `json:"chat"`
 	Message int   `json:"message"`
+	// Attached says that the whole request is in a file before the card.
+	Attached bool `json:"attached,omitempty"`
 }
 
-func (a *account) receipt(chat int64, message int) channel.Receipt {
-	encoded, _ := json.Marshal(locator{Bot: a.id, Chat: chat, Message: message}) // numbers always marshal
+func (a *account) receipt(chat int64, message int, attached bool) channel.Receipt {
+	encoded, _ := json.Marshal(locator{Bot: a.id, Chat: chat, Message: message, Attached: attached}) // numbers always marshal
 	return channel.Receipt{Locator: encoded, MessageKey: fmt.Sprintf("%d:%d:%d", a.id, chat, message)}
 }
 

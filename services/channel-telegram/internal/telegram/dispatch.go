@@ -103,13 +103,13 @@ func (a *account) pressOf(query *models.CallbackQuery) channel.Press {
 		Data:     query.Data,
 	}
 	if message := query.Message.Message; message != nil {
-		press.Chat, press.Card, press.Event = addressOf(message).asChat(), a.receipt(message.Chat.ID, message.ID), message
+		press.Chat, press.Card, press.Event = addressOf(message).asChat(), a.receipt(message.Chat.ID, message.ID, false), message
 		// A client can send any data, such as an Allow for a card that offers none, but the keyboard comes from Telegram.
 		if offered := callbacksOf(message); len(offered) > 0 && !slices.Contains(offered, query.Data) {
 			press.Data = ""
 		}
 	} else if gone := query.Message.InaccessibleMessage; gone != nil {
-		press.Chat, press.Card = address{chat: gone.Chat.ID}.asChat(), a.receipt(gone.Chat.ID, gone.MessageID)
+		press.Chat, press.Card = address{chat: gone.Chat.ID}.asChat(), a.receipt(gone.Chat.ID, gone.MessageID, false)
 	}
 	return press
 }
@@ -142,7 +142,7 @@ func (a *account) messageOf(message *models.Message) (channel.Message, bool) {
 		Event:    message,
 	}
 	if quoted := message.ReplyToMessage; quoted != nil && quoted.From != nil && quoted.From.ID == a.id && quoted.ForumTopicCreated == nil {
-		heard.RepliesTo = a.receipt(message.Chat.ID, quoted.ID).MessageKey
+		heard.RepliesTo = a.receipt(message.Chat.ID, quoted.ID, false).MessageKey
 		if data := callbacksOf(quoted); len(data) > 0 {
 			heard.RepliesToData = data[0]
 		}

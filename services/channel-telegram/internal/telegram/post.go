@@ -45,11 +45,11 @@ func (a *account) post(ctx context.Context, to address, out channel.Outgoing) (c
 		quoted = card.Message
 	}
 
-	card := out.Card
+	card, attached := out.Card, false
 	if _, asks := card.Commands(); asks && !fitsIn(maxTextUnits)(card) {
 		switch file, err := a.attach(ctx, to, out); {
 		case err == nil:
-			card, quoted = card.FitAttached(fitsIn(excerptUnits)), file
+			card, quoted, attached = card.FitAttached(fitsIn(excerptUnits)), file, true
 		case worthWaiting(err):
 			return channel.Receipt{}, err
 		default:
@@ -70,7 +70,7 @@ func (a *account) post(ctx context.Context, to address, out channel.Outgoing) (c
 		return channel.Receipt{}, err
 	}
 	a.uploads.CompareAndDelete(to, upload{out.Key, quoted})
-	receipt := a.receipt(to.chat, sent.ID)
+	receipt := a.receipt(to.chat, sent.ID, attached)
 	receipt.Partial = card.IsPartial()
 	return receipt, nil
 }
