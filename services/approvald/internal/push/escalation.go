@@ -11,7 +11,7 @@ func (s *Service) Revised(*ledger.Tx, *approval.Record) error { return nil }
 
 // Escalated pushes a record to the devices that could not review it before.
 func (s *Service) Escalated(tx *ledger.Tx, record *approval.Record, before access.Consent) error {
-	for _, sub := range s.all() {
+	for _, sub := range s.candidates(record) {
 		if before.Admits(sub.viewer, access.Read, s.Names) {
 			continue
 		}

@@ -25,7 +25,7 @@ type Options struct {
 	Ledger  *ledger.Ledger
 	Journal *journal.Journal
 	Key     *keyring.Key
-	Names   access.Names
+	Names   People
 	// Config returns the configuration now in force.
 	Config func() *config.Config
 	Site   settings.Site
@@ -46,6 +46,8 @@ type Service struct {
 	mu sync.Mutex
 	// subscriptions is by device id, and notices by approval id.
 	subscriptions map[string]*subscription
+	// seeEverything is the subscriptions of admins.
+	seeEverything map[string]*subscription
 	notices       map[string]notice
 }
 
@@ -58,7 +60,7 @@ type notice struct {
 
 // Open loads the subscriptions and starts sending. Close stops that.
 func Open(ctx context.Context, options Options) (_ *Service, err error) {
-	s := &Service{Options: options, subscriptions: map[string]*subscription{}, notices: map[string]notice{}}
+	s := &Service{Options: options, subscriptions: map[string]*subscription{}, seeEverything: map[string]*subscription{}, notices: map[string]notice{}}
 	s.sender, err = newSender(options.Key, options.Site)
 	if err != nil {
 		return nil, err
@@ -89,7 +91,7 @@ func (s *Service) Close() error {
 
 // Reaches reports whether a device that may review the record has a subscription.
 func (s *Service) Reaches(record *approval.Record) bool {
-	return slices.ContainsFunc(s.all(), func(sub *subscription) bool { return s.mayReceive(sub, record) })
+	return slices.ContainsFunc(s.candidates(record), func(sub *subscription) bool { return s.mayReceive(sub, record) })
 }
 
 // Opened pushes a record once it is on disk, and again at its route's reminder.
@@ -118,7 +120,7 @@ func (s *Service) Settled(tx *ledger.Tx, record *approval.Record) error {
 }
 
 func (s *Service) notifyAll(tx *ledger.Tx, record *approval.Record, reminder bool) error {
-	for _, sub := range s.all() {
+	for _, sub := range s.candidates(record) {
 		if err := s.notify(tx, sub, job{record: record, reminder: reminder}); err != nil {
 			return err
 		}

@@ -69,6 +69,7 @@ func (s *Service) install(deviceID string, sub *subscription) {
 	if old := s.subscriptions[deviceID]; old != nil {
 		old.end()
 		delete(s.subscriptions, deviceID)
+		delete(s.seeEverything, deviceID)
 	}
 	if sub == nil || s.running.Err() != nil {
 		return
@@ -77,6 +78,9 @@ func (s *Service) install(deviceID string, sub *subscription) {
 	ctx, sub.end = context.WithCancel(s.running)
 	sub.queue, sub.overflow.Interval = newQueue(), time.Minute
 	s.subscriptions[deviceID] = sub
+	if sub.viewer.SeesEverything() {
+		s.seeEverything[deviceID] = sub
+	}
 	s.workers.Go(func() { s.work(ctx, sub) })
 }
 

@@ -4,11 +4,13 @@ import type { GrantTermsJson } from "../gen/approvald/v1/grant_pb";
 import { t } from "../i18n";
 import { type Entry, live, resolve } from "../state/approvals";
 import { useDraft } from "../state/drafts";
+import { me } from "../state/me";
 import { Icon, Spinner } from "../ui/Icon";
 import { Busy, Problem } from "../ui/parts";
 import type { useSteady } from "../ui/steady";
 import { CONFIRM_KEYS, isConfirm } from "../ui/typing";
 import { GrantSheet } from "./GrantSheet";
+import { hasVoted, takesVotes, whyNoVote } from "./quorum";
 
 const NOTE_LIMIT = 2000;
 
@@ -52,11 +54,19 @@ export function Actions({ entry, guard, overdue, unfold, answer }: Props) {
   const guarded = (action: () => void) => () => {
     if (!frozen && guard.holds()) action();
   };
-  const button = (decision: DecisionJson, style: string, label: string, action: () => void) => (
-    <Busy class={style} busy={attempt?.decision === decision} off={off} onClick={guarded(action)}>
-      {label}
-    </Busy>
-  );
+  const noVote = whyNoVote(approval, me.value.reviewer);
+  const voted = !answer && hasVoted(approval, me.value.reviewer);
+  // Allow stays in its place when it is of no use, so that a second click cannot land on Deny.
+  const button = (decision: DecisionJson, style: string, label: string, action: () => void) => {
+    const useless = decision !== "DECISION_DENY" && (voted || !!noVote);
+    return (
+      <Busy class={style} busy={attempt?.decision === decision} off={off || useless} onClick={guarded(action)}>
+        {label}
+      </Busy>
+    );
+  };
+  const allowLabel = voted ? t("You have voted") : takesVotes(approval) ? t("Vote to allow") : t("Allow once");
+  const answerLabel = takesVotes(approval) ? t("Vote for this answer") : t("Send answer");
   const onNoteKey = (event: KeyboardEvent) => {
     if (event.key === "Escape") noteField.current?.closest("article")?.focus();
     if (!isConfirm(event) || event.isComposing) return;
@@ -93,6 +103,7 @@ export function Actions({ entry, guard, overdue, unfold, answer }: Props) {
       {noting && approval.presentation?.ignoresAllowNote && (
         <p class="hint">{t("This agent gets a note only with a denial.")}</p>
       )}
+      {noVote && <p class="hint">{noVote}</p>}
       <div class="buttons">
         <button type="button" class="button quiet add-note" onClick={() => setNote(noting ? undefined : "")}>
           <Icon name="note" />
@@ -103,8 +114,8 @@ export function Actions({ entry, guard, overdue, unfold, answer }: Props) {
         {button("DECISION_DENY", "deny", t("Deny"), () => send("DECISION_DENY"))}
         {offers("DECISION_ALLOW_ONCE") &&
           (answer
-            ? button("DECISION_ALLOW_ONCE", "primary allow", t("Send answer"), sendAnswer)
-            : button("DECISION_ALLOW_ONCE", "primary allow", t("Allow once"), () => send("DECISION_ALLOW_ONCE")))}
+            ? button("DECISION_ALLOW_ONCE", "primary allow", answerLabel, sendAnswer)
+            : button("DECISION_ALLOW_ONCE", "primary allow", allowLabel, () => send("DECISION_ALLOW_ONCE")))}
         {unfold && (
           <button type="button" class="button unfold" onClick={unfold.run}>
             {unfold.label}

@@ -17,6 +17,7 @@ import { Overtaken } from "./Overtaken";
 import { AnswerFields } from "./Question";
 import { extentOf, Request } from "./Request";
 import { useScrolledPast } from "./scrolledPast";
+import { Votes } from "./Votes";
 import { describeKind, needsAnswer, requesterOf } from "./words";
 
 const INBOX_LINES = 14;
@@ -84,6 +85,7 @@ export function Card({ entry, alone }: { entry: Entry; alone?: boolean }) {
         {open ? <Countdown approval={approval} /> : <RelativeTime of={approval.createTime} />}
       </header>
       <Request approval={approval} attached={attached} full={alone}>
+        <Votes approval={approval} />
         {question && (
           <AnswerFields
             question={question}

@@ -26,7 +26,7 @@ export function Outcome({ entry }: { entry: Entry }) {
   const { outcome } = entry.approval;
   const { title, tone, icon, why } = describeOutcome(entry.approval);
   const state = stateOf(entry);
-  const who = whoAnswered(outcome);
+  const who = whoAnswered(entry.approval);
   const heading = useRef<HTMLHeadingElement>(null);
   // The buttons that had the focus are gone, and they may have been far down the page.
   useLayoutEffect(() => {

@@ -158,7 +158,7 @@ const plain = (text?: string) => text && marked(text);
 /** "recipientCount" becomes "Recipient count". */
 const labelOf = (key: string) => key.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
 
-function factsOf({ presentation, durable, sessionTag }: ApprovalJson): Fact[] {
+function factsOf({ presentation, durable, sessionTag, escalateTime }: ApprovalJson): Fact[] {
   const { exec, plugin, systemAgent, agentId, requesterName, askRule, askReason, scope = {} } = presentation ?? {};
   return [
     [t("Tool"), literal(plugin?.toolName)],
@@ -178,6 +178,9 @@ function factsOf({ presentation, durable, sessionTag }: ApprovalJson): Fact[] {
     [t("Variables"), literal(exec?.envNames?.join(", "))],
     [t("Agent"), agentId !== requesterName && plain(agentId)],
     [t("Session"), literal(sessionTag)],
+    [t("Belongs to"), plain(presentation?.owner)],
+    [t("Started by"), plain(presentation?.initiators?.join(", "))],
+    [t("Escalated"), exactTime(escalateTime)],
     [t("Says it is"), plain(originOf(presentation?.context))],
     [t("Ask rule"), plain([askRule, askReason].filter(Boolean).join(": "))],
     [t("Proposal"), literal(systemAgent?.proposalHash)],

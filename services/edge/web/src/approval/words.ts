@@ -4,6 +4,7 @@ import type { RequesterContextJson } from "../gen/approvald/v1/action_pb";
 import type { AnswerJson, ApprovalJson, OutcomeJson, PresentationJson } from "../gen/approvald/v1/approval_pb";
 import { language, t, tn } from "../i18n";
 import type { IconName } from "../ui/Icon";
+import { takesVotes, tally } from "./quorum";
 
 export function describeRisks({ riskDescriptions = [] }: ApprovalJson): [name: string, meaning: string][] {
   return riskDescriptions
@@ -51,11 +52,20 @@ const SURFACES: Record<string, string> = {
   slack: t("in {platform}", { platform: "Slack" }),
 };
 
-export function whoAnswered({ resolver }: OutcomeJson = {}): string {
-  if (!resolver || resolver.kind === "RESOLVER_KIND_SYSTEM") return "";
-  const [platform = "", account] = (resolver.surface ?? "").split("/");
+export function whereAnswered(surface = ""): string {
+  const [platform = "", account] = surface.split("/");
   const where = platform && (Object.hasOwn(SURFACES, platform) ? SURFACES[platform] : t("in {platform}", { platform }));
-  return [resolver.name && t("by {name}", { name: resolver.name }), where, account && `(${account})`]
+  return [where, account && `(${account})`].filter(Boolean).join(" ");
+}
+
+export function whoAnswered(approval: ApprovalJson): string {
+  const { resolver } = approval.outcome ?? {};
+  if (!resolver || resolver.kind === "RESOLVER_KIND_SYSTEM") return "";
+  if (approval.status === "STATUS_ALLOWED" && takesVotes(approval)) {
+    const voters = approval.quorum?.votes?.map((vote) => vote.person ?? "") ?? [];
+    return t("by {name}", { name: new Intl.ListFormat(language, { type: "conjunction" }).format(voters) });
+  }
+  return [resolver.name && t("by {name}", { name: resolver.name }), whereAnswered(resolver.surface)]
     .filter(Boolean)
     .join(" ");
 }
@@ -100,7 +110,10 @@ interface OutcomeWords {
 export function describeOutcome(approval: ApprovalJson): OutcomeWords {
   const { status, outcome } = approval;
   if (outcome?.reason === "REASON_RULE" || outcome?.reason === "REASON_GRANT") return describePolicy(approval);
-  const why = REASONS[outcome?.reason ?? ""];
+  const why =
+    status === "STATUS_EXPIRED" && approval.quorum?.counted
+      ? t("It had {tally} votes when its time was up, so it was refused.", { tally: tally(approval) })
+      : REASONS[outcome?.reason ?? ""];
   switch (status) {
     case "STATUS_ALLOWED": {
       const allowed = outcome?.decision === "DECISION_ALLOW_ALWAYS" ? t("Allowed always") : t("Allowed once");
@@ -118,6 +131,6 @@ export function describeOutcome(approval: ApprovalJson): OutcomeWords {
 /** How a request ended and who is behind that, on one line. */
 export function describeEnding(approval: ApprovalJson): string {
   const makers = [...new Set(approval.outcome?.grants?.map((grant) => grant.createdBy))].join(", ");
-  const who = makers ? t("given by {names}", { names: makers }) : whoAnswered(approval.outcome);
+  const who = makers ? t("given by {names}", { names: makers }) : whoAnswered(approval);
   return [describeOutcome(approval).title, who].filter(Boolean).join(language === "zh" ? "，" : " ");
 }

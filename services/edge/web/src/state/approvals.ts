@@ -1,6 +1,7 @@
 // What this tab knows of approvals. Every record here came from the ledger; an attempted answer is kept apart.
 
 import { batch, computed, signal } from "@preact/signals";
+import { hasVoted, tally } from "../approval/quorum";
 import { describeEnding, describeOutcome, headline, isGuarded, requesterOf } from "../approval/words";
 import { call, connection, explain, follow, reasonOf } from "../gateway/api";
 import { session } from "../gateway/session";
@@ -10,6 +11,7 @@ import { t } from "../i18n";
 import { announce, clearAnnouncement } from "./announce";
 import { clockJumps, setServerTime } from "./clock";
 import { dropDraft, hasDraft } from "./drafts";
+import { me } from "./me";
 import { addNotice, notices } from "./notices";
 
 export interface Entry {
@@ -89,6 +91,7 @@ function merge(draft: Map<string, Entry>, approval: ApprovalJson = {}): void {
   const old = draft.get(id);
   const wasPending = old && isPending(old.approval);
   if (old && !wasPending && isPending(approval)) return;
+  if (wasPending && isPending(approval) && (approval.revision ?? 0) < (old.approval.revision ?? 0)) return;
   const ends = wasPending && !isPending(approval);
   const settled = ends ? placeOf(approval) : old?.settled;
   const overtaken = ends && !old.attempt && hasDraft(id) ? {} : old?.overtaken;
@@ -181,7 +184,7 @@ export function followApprovals(): () => void {
   const subscribe = () =>
     follow(
       "ApprovalService/SubscribeApprovals",
-      { notices: true },
+      { notices: true, updates: true },
       ({ replay, event, notice }) => {
         if (replay) applyReplay(replay);
         if (event) applyEvent(event.approval ?? {}, event.quiet);
@@ -230,6 +233,7 @@ export async function resolve(id: string, verdict: Verdict): Promise<void> {
     const reply = await call("ApprovalService/ResolveApproval", { id, kind: entry.approval.kind, ...verdict }, socket);
     record(reply.approval);
     applied = !!reply.applied;
+    if (reply.voted) return voteRecorded(id, reply.noteMasked);
     const settled = reply.applied ? "here" : placeOf(reply.approval);
     patch(id, { attempt: undefined, settled, noteMasked: reply.noteMasked });
   } catch (error) {
@@ -238,6 +242,10 @@ export async function resolve(id: string, verdict: Verdict): Promise<void> {
     // Unless approvald itself refused it, the answer may still be on its way. The next handshake shuts it out.
     if (!reasonOf(error)?.startsWith("ERROR_REASON_")) socket?.close();
     await readBack(id);
+    const lost = !reasonOf(error)?.startsWith("ERROR_REASON_") && decision !== "DECISION_DENY" && !isSettled(id);
+    const { reviewer } = me.peek();
+    if (lost && !hasVoted(entry.approval, reviewer) && hasVoted(entries.peek().get(id)?.approval ?? {}, reviewer))
+      return voteRecorded(id);
     const failure = `${t("Your answer was not recorded.")} ${explain(error)}`;
     patch(id, { attempt: undefined, ...(isSettled(id) ? { settled: "unclear" } : { failure }) });
   }
@@ -258,6 +266,15 @@ export async function resolve(id: string, verdict: Verdict): Promise<void> {
 export function dismiss(id: string): void {
   dropDraft(id);
   patch(id, { overtaken: undefined });
+}
+
+function voteRecorded(id: string, noteMasked?: boolean): void {
+  patch(id, { attempt: undefined });
+  dropDraft(id);
+  const approval = entries.peek().get(id)?.approval;
+  if (!approval || !isPending(approval)) return;
+  const recorded = t("Your vote is recorded. It is still waiting, at {tally}.", { tally: tally(approval) });
+  announce(noteMasked ? `${recorded} ${NOTE_MASKED}` : recorded, noteMasked ? "plain" : undefined);
 }
 
 async function readBack(id: string): Promise<void> {
