@@ -8,8 +8,18 @@
 #    chats: [-1001234567890]    # shared chats, beside each reviewer's private one
 #  qq: {}
 
+## Routes name a group as "@sre". docs/teams.md explains votes and escalation.
+#groups:
+#  sre: [ana, ben, cy]
+#  oncall: [dee]
+
 ## The first route that matches says who may answer, and where they are asked.
 #routes:
+#  - match: {agents: ["ci-*"]}
+#    reviewers: ["@sre"]
+#    approvals: 2               # different people, and never the one who asked
+#    durable: true
+#    escalate: [{after: 10m, reviewers: ["@oncall"], channels: [telegram]}]
 #  - match: {agents: [billing], risks: [force-push, recursive-delete]}
 #    reviewers: [ana]
 #    channels: [telegram]

@@ -27,6 +27,8 @@ type Subject struct {
 	SharedChat string
 	// Edits says that Finalize replaces cards. Otherwise every card has to get a follow-up.
 	Edits bool
+	// Updates says that pending cards are edited to show their votes.
+	Updates bool
 	// Replies says that a reply to a card reaches the inbox as one.
 	Replies bool
 	// GrantChoices is the worker's [channel.Worker.GrantChoices].
@@ -110,6 +112,7 @@ var contract = map[string]func(*world){
 	"AWorkerKilledAfterSendingLosesNothing":     aWorkerKilledAfterSendingLosesNothing,
 	"ACrashBetweenDecisionAndEditLosesNothing":  aCrashBetweenDecisionAndEditLosesNothing,
 	"APressWhileApprovaldIsDownClaimsNoSuccess": aPressWhileApprovaldIsDownClaimsNoSuccess,
+	"AVoteIsNoAllowAndTheLastOneNamesBothVoters": aVoteIsNoAllowAndTheLastOneNamesBothVoters,
 	"AStandbyTakesOver":                         aStandbyTakesOver,
 
 	"AChoiceAnswersAndAStaleOrForgedOneDoesNot": aChoiceAnswersAndAStaleOrForgedOneDoesNot,
