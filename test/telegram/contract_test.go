@@ -19,7 +19,7 @@ func TestTheChannelContract(t *testing.T) {
 	const topic = "-1001234567890/7"
 	channeltest.Run(t, channeltest.Subject{
 		Approvald: teststack.Binary(t, "approvald"),
-		Name:      "telegram", People: people, SharedChat: topic, Edits: true, Replies: true, GrantChoices: true,
+		Name:      "telegram", People: people, SharedChat: topic, Edits: true, Updates: true, Replies: true, GrantChoices: true,
 		New: func(t *testing.T) channeltest.Platform {
 			telegram := faketelegram.New(t)
 			p := platform{t, telegram, map[string]*faketelegram.User{}, map[string]*faketelegram.Chat{topic: telegram.Group(groupID, 7)}}

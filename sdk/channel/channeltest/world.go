@@ -19,7 +19,7 @@ import (
 )
 
 // Requests of the agents "both", "solo" and "group" go to both reviewers, to ana alone, and to the channel
-// that has a shared chat.
+// that has a shared chat. Those of "votes" need both reviewers.
 const configuration = `
 reviewers:
   ana: {accounts: {%[1]s: [%[2]q], %[1]s/group: [%[2]q]}}
@@ -30,6 +30,7 @@ channels:
 routes:
   - {match: {agents: [solo]}, reviewers: [ana], channels: [%[1]s]}
   - {match: {agents: [group]}, reviewers: [ana], channels: [%[1]s/group]}
+  - {match: {agents: [votes]}, reviewers: [ana, ben], channels: [%[1]s], approvals: 2}
   - {match: {agents: [both]}, reviewers: [ana, ben, cleo], channels: [%[1]s]}
 `
 
