@@ -19,13 +19,13 @@ import (
 	"io/fs"
 	"net"
 	"os"
+	"slices"
 	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/credentials/insecure"
-	"google.golang.org/grpc/keepalive"
 	"google.golang.org/grpc/metadata"
 
 	"github.com/approvald/approvald/internal/settings"
@@ -37,7 +37,8 @@ const maxReply = 256 << 20
 
 // Config says where approvald is and who calls it.
 type Config struct {
-	// Addr is "unix:PATH", "HOST:PORT" for TLS, or "tcp://HOST:PORT" for plain TCP.
+	// Addr is "unix:PATH", "HOST:PORT" for TLS, or "tcp://HOST:PORT" for plain TCP. Given several, between commas,
+	// the client finds the approvald that is active.
 	Addr string
 	// Token goes with every call that has none from WithToken. It may be empty.
 	Token string
@@ -75,7 +76,7 @@ func ConfigFromEnv(localToken string) (Config, error) {
 		}
 		config.Addr = "unix:" + shared.ClientSocket(state)
 	}
-	addr, err := settings.ParseAddress(config.Addr, config.AllowPlaintext)
+	addrs, err := settings.ParseAddresses(config.Addr, config.AllowPlaintext)
 	if err != nil || localToken == "" {
 		return config, err
 	}
@@ -83,14 +84,16 @@ func ConfigFromEnv(localToken string) (Config, error) {
 		return Config{}, fmt.Errorf("read the token: %w", err)
 	}
 	if config.Token == "" {
-		config.Token, err = readLocalToken(shared, addr, localToken)
+		config.Token, err = readLocalToken(shared, addrs, localToken)
 	}
 	return config, err
 }
 
-func readLocalToken(shared settings.Shared, addr settings.Address, name string) (string, error) {
-	if host, _, _ := net.SplitHostPort(addr.Target); addr.Network != "unix" && !settings.IsLoopback(host) {
-		return "", fmt.Errorf("no token for %s; set APPROVALD_TOKEN_FILE", addr)
+func readLocalToken(shared settings.Shared, addrs []settings.Address, name string) (string, error) {
+	for _, addr := range addrs {
+		if host, _, _ := net.SplitHostPort(addr.Target); addr.Network != "unix" && !settings.IsLoopback(host) {
+			return "", fmt.Errorf("no token for %s; set APPROVALD_TOKEN_FILE", addr)
+		}
 	}
 	state, err := shared.ClientStateDir()
 	if err != nil {
@@ -128,35 +131,26 @@ func Connect() (*Client, error) {
 
 // Dial returns a client. It fails only for bad settings, since the first call makes the connection.
 func Dial(config Config) (*Client, error) {
-	addr, err := settings.ParseAddress(config.Addr, config.AllowPlaintext)
+	addrs, err := settings.ParseAddresses(config.Addr, config.AllowPlaintext)
 	if err != nil {
 		return nil, err
 	}
-	transport, err := config.transport(addr)
+	transport, err := config.transport(addrs[0])
 	if err != nil {
 		return nil, err
 	}
 	options := []grpc.DialOption{
 		grpc.WithTransportCredentials(transport),
-		// This dialer looks the host up on every attempt, so a service that comes back under a new address is found at once.
-		grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) {
-			return new(net.Dialer).DialContext(ctx, addr.Network, addr.Target)
-		}),
 		grpc.WithConnectParams(grpc.ConnectParams{
 			Backoff:           backoff.Config{BaseDelay: 50 * time.Millisecond, Multiplier: 1.6, Jitter: 0.2, MaxDelay: time.Second},
 			MinConnectTimeout: 10 * time.Second,
 		}),
-		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: 30 * time.Second, Timeout: callTimeout}),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxReply)),
 	}
 	if config.Token != "" {
 		options = append(options, grpc.WithPerRPCCredentials(defaultToken(config.Token)))
 	}
-	authority := "localhost"
-	if addr.Network == "tcp" {
-		authority = addr.Target
-	}
-	conn, err := grpc.NewClient("passthrough:///"+authority, append(options, config.DialOptions...)...)
+	conn, err := grpc.NewClient(target(addrs[0]), slices.Concat(options, routeTo(addrs), config.DialOptions)...)
 	if err != nil {
 		return nil, err
 	}

@@ -67,6 +67,7 @@ func main() {
 		doctor.Command(),
 		backup.Command(),
 		backup.Restore(),
+		backup.Ledger(),
 	)
 	root.AddCommand(run.Watchdog())
 	os.Exit(cli.Execute(root))

@@ -46,6 +46,27 @@ func ParseAddress(text string, allowPlaintext bool) (Address, error) {
 	return Address{Network: "tcp", Target: target, TLS: !plain}, nil
 }
 
+// ParseAddresses reads one address, or those of several approvalds between commas.
+func ParseAddresses(text string, allowPlaintext bool) ([]Address, error) {
+	var all []Address
+	for part := range strings.SplitSeq(strings.Trim(text, ", "), ",") {
+		address, err := ParseAddress(part, allowPlaintext)
+		// A socket's path may hold a comma.
+		if err != nil && len(all) > 0 && all[len(all)-1].Network == "unix" && !strings.Contains(part, ":") {
+			all[len(all)-1].Target += "," + part
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		if len(all) > 0 && address.TLS != all[0].TLS {
+			return nil, fmt.Errorf("only one of %s and %s uses TLS; write all the addresses in the same form", all[0], address)
+		}
+		all = append(all, address)
+	}
+	return all, nil
+}
+
 // String returns the form that ParseAddress reads.
 func (a Address) String() string {
 	switch {

@@ -15,6 +15,8 @@ type Shared struct {
 	AllowPlaintext      bool
 	ConfigFile          string
 	LogLevel, LogFormat string
+	// DatabaseURL or DatabaseURLFile puts the ledger into PostgreSQL. Only approvald connects to that.
+	DatabaseURL, DatabaseURLFile string
 
 	stateDir, stateHome, socket string
 	// Tokens holds the variables that give a token or name its file. Which ones matter depends on the configured channels.
@@ -36,6 +38,7 @@ func ReadShared() Shared {
 		socket:         os.Getenv("APPROVALD_SOCKET"),
 		Tokens:         map[string]string{},
 	}
+	s.DatabaseURL, s.DatabaseURLFile = os.Getenv(DatabaseVariable), os.Getenv(DatabaseVariable+"_FILE")
 	s.AllowPlaintext, _ = strconv.ParseBool(os.Getenv("APPROVALD_ALLOW_PLAINTEXT"))
 	for _, variable := range os.Environ() {
 		name, value, _ := strings.Cut(variable, "=")

@@ -15,6 +15,7 @@ import (
 	"google.golang.org/grpc/health/grpc_health_v1"
 
 	"github.com/approvald/approvald/internal/settings"
+	"github.com/approvald/approvald/internal/testdb"
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/sdk"
 )
@@ -27,7 +28,12 @@ type Options struct {
 	Env []string
 	// Binaries holds, by a program's name, a PatchedBinary to run in its place.
 	Binaries map[string]string
+	// Database is the URL of a PostgreSQL database for the ledger, as testdb.New gives.
+	Database string
 }
+
+// engineEnv, set to "postgres", gives every stack a database. Tests of the SQLite file itself then fail.
+const engineEnv = "APPROVALD_TEST_ENGINE"
 
 // Stack is a temporary state directory and the approvald that runs on it.
 type Stack struct {
@@ -65,6 +71,12 @@ func Prepare(t testing.TB, options Options) *Stack {
 		env:      append([]string{"APPROVALD_STATE_DIR=" + dir}, options.Env...),
 		binaries: options.Binaries,
 	}
+	if options.Database == "" && os.Getenv(engineEnv) == "postgres" {
+		options.Database = testdb.New(t)
+	}
+	if options.Database != "" {
+		s.env = append(s.env, settings.DatabaseVariable+"="+options.Database)
+	}
 	if options.Config != "" {
 		s.WriteConfig(options.Config)
 	}
@@ -92,8 +104,8 @@ func (s *Stack) AwaitServing(owner *Process) {
 		defer client.Close()
 		ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 		defer cancel()
-		_, err = grpc_health_v1.NewHealthClient(client.Conn()).Check(ctx, &grpc_health_v1.HealthCheckRequest{})
-		return !sdk.IsUnreachable(err)
+		reply, err := grpc_health_v1.NewHealthClient(client.Conn()).Check(ctx, &grpc_health_v1.HealthCheckRequest{})
+		return !sdk.IsUnreachable(err) && reply.GetStatus() != grpc_health_v1.HealthCheckResponse_NOT_SERVING
 	})
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/approvald/approvald/cmd/approvalctl/internal/atomicfile"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
 	"github.com/approvald/approvald/internal/backup"
+	"github.com/approvald/approvald/internal/settings"
 	"github.com/approvald/approvald/sdk"
 )
 
@@ -32,7 +33,7 @@ func Restore() *cobra.Command {
 		Use:   "restore FILE",
 		Short: "Put a backup into the state directory of a stopped approvald",
 		Long: `Put the backup in FILE, or on standard input for -, into the state directory of a stopped approvald.
-Nothing changes unless the whole backup is sound, and nothing is deleted.
+With APPROVALD_DATABASE_URL it goes on into that database. Nothing changes unless the whole backup is sound, and nothing is deleted.
 
 What was revoked since the backup stays revoked. Where the state directory cannot tell what that is,
 as on a new machine, the backup's credentials and grants wait for --confirm.`,
@@ -102,17 +103,26 @@ func restore(cmd *cobra.Command, source io.Reader, replace bool) error {
 	if syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != nil {
 		return fmt.Errorf("approvald is running on %s; stop it first", state)
 	}
-	present := slices.DeleteFunc(slices.Clone(superseded), func(name string) bool {
-		_, err := dir.Lstat(name)
-		return errors.Is(err, fs.ErrNotExist)
-	})
-	if len(present) > 0 && !replace {
+	inDatabase := cli.Settings().HasDatabase()
+	if state.UsesDatabase() && !inDatabase {
+		return cli.Exit(cli.ExitSettings, fmt.Errorf("the ledger of %s is in PostgreSQL; set %s as approvald has it", state, settings.DatabaseVariable))
+	}
+	if len(dir.present()) > 0 && !replace {
 		return fmt.Errorf("%s has a ledger already; give --replace to move that aside", state)
 	}
 	defer dir.removeDrafts()
 	taken, err := dir.unpack(source)
 	if err != nil {
 		return err
+	}
+	if inDatabase && replace && !slices.Contains(dir.present(), backup.Ledger) {
+		if _, err := forecastOf(cmd.Context(), state.Path(draftPrefix+backup.Ledger), state.Revocations()); err != nil {
+			return err
+		}
+		// As a file, the ledger that makes way can be kept, and tells what has been revoked since the backup.
+		if err := moveLedger(cmd, state, "--if-any", "sqlite"); err != nil {
+			return err
+		}
 	}
 	forecast, err := forecastOf(cmd.Context(), state.Path(draftPrefix+backup.Ledger), state.Revocations())
 	if err != nil {
@@ -126,7 +136,7 @@ func restore(cmd *cobra.Command, source io.Reader, replace bool) error {
 	if err := cmp.Or(record.Close(), atomicfile.Sync(string(state))); err != nil {
 		return err
 	}
-	if len(present) > 0 {
+	if present := dir.present(); len(present) > 0 {
 		aside, err := dir.moveAside(present)
 		if err != nil {
 			return err
@@ -142,6 +152,12 @@ func restore(cmd *cobra.Command, source io.Reader, replace bool) error {
 		return err
 	}
 	out.Linef("Restored the backup of %s into %s.", taken.Format(time.DateTime), state)
+	if inDatabase {
+		lock.Close()
+		if err := moveLedger(cmd, state, "postgres"); err != nil {
+			return fmt.Errorf("%w. To finish the restore, run `approvalctl ledger copy --to postgres`", err)
+		}
+	}
 	if forecast.Pruned > 0 {
 		out.Linef("Approvals over 30 days old, which approvald deletes ten minutes after it starts: %d.", forecast.Pruned)
 		out.Linef("The backup keeps them, and `approvalctl restore --export FILE` prints them.")
@@ -201,6 +217,14 @@ func (d *stateDir) unpack(source io.Reader) (taken time.Time, err error) {
 		drafts[name] = draft
 	}
 	return backup.Read(source, drafts)
+}
+
+// present lists the superseded files that are there.
+func (d *stateDir) present() []string {
+	return slices.DeleteFunc(slices.Clone(superseded), func(name string) bool {
+		_, err := d.Lstat(name)
+		return errors.Is(err, fs.ErrNotExist)
+	})
 }
 
 func (d *stateDir) removeDrafts() {

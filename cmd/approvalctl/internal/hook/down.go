@@ -42,18 +42,22 @@ func (w *whenDown) Set(value string) error {
 // It leaves bad settings, and a socket that is closed to this user, for the request itself to report.
 func checkListening() error {
 	config, _ := sdk.ConfigFromEnv("")
-	addr, err := settings.ParseAddress(config.Addr, config.AllowPlaintext)
+	addrs, err := settings.ParseAddresses(config.Addr, config.AllowPlaintext)
 	if err != nil {
 		return nil //nolint:nilerr // See above.
 	}
-	conn, err := net.DialTimeout(addr.Network, addr.Target, dialPatience)
-	switch {
-	case err == nil:
-		conn.Close()
-	case !errors.Is(err, fs.ErrPermission):
-		return status.Error(codes.Unavailable, err.Error())
+	for _, addr := range addrs {
+		var conn net.Conn
+		conn, err = net.DialTimeout(addr.Network, addr.Target, dialPatience)
+		if err == nil {
+			conn.Close()
+			return nil
+		}
+		if errors.Is(err, fs.ErrPermission) {
+			return nil
+		}
 	}
-	return nil
+	return status.Error(codes.Unavailable, err.Error())
 }
 
 // ownPrompt returns the answer that hands a call to the agent's own prompt. ok is false unless the call

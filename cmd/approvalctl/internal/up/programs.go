@@ -32,7 +32,9 @@ func newPlan(state settings.State, environ []string) plan {
 }
 
 func (p plan) approvald() program {
-	return program{"approvald", []string{"approvald", "serve"}, p.environ(nil, replacesToken)}
+	return program{"approvald", []string{"approvald", "serve"}, p.environ(nil, func(variable string) bool {
+		return replacesToken(variable) || strings.HasPrefix(variable, settings.DatabaseVariable)
+	})}
 }
 
 func (p plan) edge() program {
@@ -77,7 +79,7 @@ func (p plan) environ(own map[string]string, needs func(variable string) bool) [
 	env := maps.Clone(p.env)
 	maps.DeleteFunc(env, func(name, _ string) bool {
 		secret := strings.TrimSuffix(name, "_FILE")
-		if !strings.HasPrefix(name, "APPROVALD_") || !workerinfo.NamesSecret(secret) {
+		if !strings.HasPrefix(name, "APPROVALD_") || !workerinfo.NamesSecret(secret) && secret != settings.DatabaseVariable {
 			return false
 		}
 		replaced := own[secret] != "" || own[secret+"_FILE"] != ""

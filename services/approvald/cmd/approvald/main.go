@@ -25,7 +25,7 @@ func main() {
 		SilenceUsage: true, SilenceErrors: true, CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
 	given := daemon.ReadSettings()
-	root.AddCommand(serveCommand(given), initCommand(given), checkCommand(given), healthCommand(given), backupCommand())
+	root.AddCommand(serveCommand(given), initCommand(given), checkCommand(given), healthCommand(given), backupCommand(), moveCommand(given))
 	if err := root.Execute(); err != nil {
 		logging.PrintError("approvald", err)
 		if errors.As(err, new(badSettings)) || errors.As(err, new(daemon.SettingsError)) {
@@ -39,7 +39,8 @@ func main() {
 type badSettings struct{ error }
 
 func healthCommand(given daemon.Settings) *cobra.Command {
-	return &cobra.Command{
+	var orStandby bool
+	cmd := &cobra.Command{
 		Use: "health", Short: "Exit 0 if the local approvald is serving", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			state, err := given.StateDir()
@@ -53,11 +54,17 @@ func healthCommand(given daemon.Settings) *cobra.Command {
 			defer conn.Close()
 			ctx, cancel := context.WithTimeout(cmd.Context(), 5*time.Second)
 			defer cancel()
-			reply, err := healthpb.NewHealthClient(conn).Check(ctx, &healthpb.HealthCheckRequest{})
+			request := &healthpb.HealthCheckRequest{}
+			if orStandby {
+				request.Service = settings.HealthRunning
+			}
+			reply, err := healthpb.NewHealthClient(conn).Check(ctx, request)
 			if err == nil && reply.Status != healthpb.HealthCheckResponse_SERVING {
 				return fmt.Errorf("the status is %s", reply.Status)
 			}
 			return err
 		},
 	}
+	cmd.Flags().BoolVar(&orStandby, "or-standby", false, "also exit 0 if it stands by")
+	return cmd
 }

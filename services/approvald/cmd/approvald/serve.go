@@ -1,6 +1,9 @@
 package main
 
 import (
+	"context"
+	"errors"
+	"os"
 	"time"
 
 	systemd "github.com/coreos/go-systemd/v22/daemon"
@@ -44,41 +47,86 @@ func serveCommand(s daemon.Settings) *cobra.Command {
 	return cmd
 }
 
+// service is what outlasts one turn as the active approvald.
+type service struct {
+	daemon.Options
+	stopping context.Context
+	hangups  <-chan os.Signal
+	watchdog <-chan time.Time
+}
+
 func serve(options daemon.Options) error {
 	heap.SetFloor()
 	defer func() { _ = options.Log.Sync() }()
-	stopping, hangups := signals.WatchService()
-	d, err := daemon.Start(options)
-	if err != nil {
-		return err
+	s := service{Options: options}
+	s.stopping, s.hangups = signals.WatchService()
+	if interval, _ := systemd.SdWatchdogEnabled(false); interval > 0 {
+		s.watchdog = time.Tick(interval / 3)
 	}
-	notify := func(state string) {
-		if _, err := systemd.SdNotify(false, state); err != nil {
-			d.Log.Warn("cannot notify systemd", zap.Error(err))
+	for first := true; s.stopping.Err() == nil; first = false {
+		d, err := s.start(first)
+		if errors.Is(err, context.Canceled) && s.stopping.Err() != nil {
+			break
+		}
+		if err != nil {
+			return err
+		}
+		if err := s.run(d); err != nil {
+			return err
 		}
 	}
-	notify(systemd.SdNotifyReady)
-	var watchdog <-chan time.Time
-	if interval, _ := systemd.SdWatchdogEnabled(false); interval > 0 {
-		watchdog = time.Tick(interval / 3)
+	return nil
+}
+
+func (s service) notify(state string) {
+	if _, err := systemd.SdNotify(false, state); err != nil {
+		s.Log.Warn("cannot notify systemd", zap.Error(err))
 	}
-	for stopping.Err() == nil {
+}
+
+// start stands by for as long as it must. Only the first start gives up on a database that cannot be reached.
+func (s service) start(first bool) (d *daemon.Daemon, err error) {
+	if s.Database == nil {
+		return daemon.Start(s.Options)
+	}
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		d, err = daemon.TakeOver(s.stopping, s.Options, !first, func() { s.notify(systemd.SdNotifyReady) })
+	}()
+	for {
 		select {
-		case <-stopping.Done():
-		case <-watchdog:
+		case <-done:
+			return d, err
+		case <-s.watchdog:
+			s.notify(systemd.SdNotifyWatchdog)
+		}
+	}
+}
+
+// run serves until approvald is stopped or loses the database.
+func (s service) run(d *daemon.Daemon) error {
+	s.notify(systemd.SdNotifyReady)
+	for s.stopping.Err() == nil {
+		select {
+		case <-s.stopping.Done():
+		case <-d.Active().Done():
+			s.Log.Error("no longer active", zap.Error(context.Cause(d.Active())))
+			return d.Close()
+		case <-s.watchdog:
 			// A writer that answers, even with an error, is not hung, and a restart would only cancel what is pending.
 			if err := d.Healthy(); err != nil {
-				d.Log.Error("the ledger is not taking changes", zap.Error(err))
+				s.Log.Error("the ledger is not taking changes", zap.Error(err))
 			}
-			notify(systemd.SdNotifyWatchdog)
-		case <-hangups:
+			s.notify(systemd.SdNotifyWatchdog)
+		case <-s.hangups:
 			if err := d.Reload(); err != nil {
-				d.Log.Error("reload refused; nothing has changed", zap.Error(err))
+				s.Log.Error("reload refused; nothing has changed", zap.Error(err))
 			} else {
-				d.Log.Info("reloaded")
+				s.Log.Info("reloaded")
 			}
 		}
 	}
-	notify(systemd.SdNotifyStopping)
+	s.notify(systemd.SdNotifyStopping)
 	return d.Close()
 }

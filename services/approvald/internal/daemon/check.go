@@ -28,7 +28,7 @@ func Check(ctx context.Context, options Options, path string) (*config.Config, [
 	var outline config.Outline
 	var holders []string
 	known := config.Known{Agents: []string{identity.DefaultAgent}}
-	err = ledger.Inspect(ctx, options.State.Ledger(), func(q ledger.Querier) (err error) {
+	look := func(q ledger.Querier) (err error) {
 		if known, err = store.KnownNames(q, loaded); err != nil {
 			return err
 		}
@@ -37,12 +37,20 @@ func Check(ctx context.Context, options Options, path string) (*config.Config, [
 			return err
 		}
 		// A check before an upgrade meets a ledger that has not been migrated yet.
-		kept, err := store.HasTable(q, "config_in_force")
+		kept := options.Database != nil
+		if !kept {
+			kept, err = store.HasTable(q, "config_in_force")
+		}
 		if kept {
 			outline, err = store.ConfigOutline(q)
 		}
 		return err
-	})
+	}
+	if options.Database == nil {
+		err = ledger.Inspect(ctx, options.State.Ledger(), look)
+	} else {
+		err = options.Database.Inspect(ctx, look)
+	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return loaded, []config.Warning{{
 			Message:  "The file was not compared with the ledger: " + err.Error() + ".",

@@ -3,9 +3,7 @@ package daemon
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -14,6 +12,7 @@ import (
 	"go.uber.org/zap"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/health"
+	healthpb "google.golang.org/grpc/health/grpc_health_v1"
 
 	"github.com/approvald/approvald/internal/config"
 	"github.com/approvald/approvald/internal/version"
@@ -44,11 +43,11 @@ const stopGrace = 2 * time.Second
 // Daemon is a running approvald.
 type Daemon struct {
 	Options
-	config       atomic.Pointer[config.Config]
-	certificates atomic.Pointer[tls.Config]
-	registry     *prometheus.Registry
-	started      time.Time
-	wallAtStart  timestamp.Millis
+	listeners
+	config      atomic.Pointer[config.Config]
+	registry    *prometheus.Registry
+	started     time.Time
+	wallAtStart timestamp.Millis
 
 	ledger      *ledger.Ledger
 	key         *keyring.Key
@@ -75,9 +74,6 @@ type Daemon struct {
 	running    context.Context
 	stop       context.CancelFunc
 	background sync.WaitGroup
-	// closers undo Start, last first.
-	closers   []func() error
-	addresses []string
 }
 
 // SettingsError is a bad configuration, certificate or token file, which starting again will not cure.
@@ -90,10 +86,30 @@ func asSettingsError(err error) error {
 	return SettingsError{err}
 }
 
-// Start opens the ledger, begins a new epoch and serves.
-func Start(options Options) (_ *Daemon, err error) {
-	d := &Daemon{Options: options, registry: prometheus.NewRegistry(), started: time.Now(), wallAtStart: timestamp.At(options.Now())}
+// Start opens the ledger, begins a new epoch and serves. On PostgreSQL it waits for its turn.
+func Start(options Options) (*Daemon, error) {
+	if options.Database != nil {
+		return TakeOver(context.Background(), options, false, func() {})
+	}
+	if err := options.checkStateDir(); err != nil {
+		return nil, err
+	}
+	l, err := ledger.Open(options.State.Ledger(), options.Now)
+	if err != nil {
+		return nil, err
+	}
+	return startOn(l, options)
+}
+
+func newDaemon(l *ledger.Ledger, options Options) *Daemon {
+	d := &Daemon{Options: options, ledger: l, registry: newRegistry(true), started: time.Now(), wallAtStart: timestamp.At(options.Now())}
 	d.running, d.stop = context.WithCancel(context.Background())
+	d.closers = append(d.closers, l.Close)
+	return d
+}
+
+func startOn(l *ledger.Ledger, options Options) (_ *Daemon, err error) {
+	d := newDaemon(l, options)
 	defer func() {
 		if err != nil {
 			err = errors.Join(err, d.Close())
@@ -118,7 +134,7 @@ func Start(options Options) (_ *Daemon, err error) {
 		return nil, err
 	}
 	d.ledger.GuardReserve()
-	if err := d.listen(); err != nil {
+	if err := d.listen(d.Options, d.grpc, d.registry); err != nil {
 		return nil, err
 	}
 	d.background.Go(d.pruneRegularly)
@@ -136,13 +152,24 @@ func (d *Daemon) Healthy() error {
 	return d.ledger.Write(store.Probe)
 }
 
+// Active returns a context that ends, with the cause, when approvald loses its hold on PostgreSQL. It must then be closed.
+func (d *Daemon) Active() context.Context { return d.ledger.Active() }
+
 // Addresses returns where gRPC is served, the Unix socket first.
 func (d *Daemon) Addresses() []string { return d.addresses }
 
 func (d *Daemon) stopServing() error {
-	d.health.Shutdown()
+	d.health.SetServingStatus("", healthpb.HealthCheckResponse_NOT_SERVING)
 	err := d.approvals.Stop()
-	d.deliveries.Stop(delivery.ShutdownGrace)
+	grace := delivery.ShutdownGrace
+	if d.Active().Err() != nil {
+		// Nothing more can be stored here. The next active approvald finishes the cards.
+		err, grace = nil, 0
+		d.stop()
+		d.grpc.Stop()
+	}
+	d.deliveries.Stop(grace)
+	d.health.Shutdown()
 	d.stop()
 	force := time.AfterFunc(stopGrace, d.grpc.Stop)
 	defer force.Stop()
@@ -152,11 +179,7 @@ func (d *Daemon) stopServing() error {
 }
 
 // Close cancels what is pending, tells everyone who waits, and releases the ledger.
-func (d *Daemon) Close() (err error) {
-	for _, closer := range slices.Backward(d.closers) {
-		err = errors.Join(err, closer())
-	}
-	d.stop()
-	d.closers = nil
-	return err
+func (d *Daemon) Close() error {
+	defer d.stop()
+	return d.close()
 }

@@ -9,9 +9,13 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"slices"
+	"sync"
+	"sync/atomic"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"go.uber.org/zap"
 	"google.golang.org/grpc"
@@ -52,38 +56,56 @@ func (f TLSFiles) load() (*tls.Config, error) {
 	return loaded, nil
 }
 
-func (d *Daemon) listen() error {
-	socket, err := settings.ParseAddress("unix:"+d.Shared.Socket(d.State), false)
+// listeners are the sockets of an active approvald or a standby.
+type listeners struct {
+	certificates atomic.Pointer[tls.Config]
+	addresses    []string
+	// closers undo the start, last first.
+	closers []func() error
+	serving sync.WaitGroup
+}
+
+func (l *listeners) close() (err error) {
+	for _, closer := range slices.Backward(l.closers) {
+		err = errors.Join(err, closer())
+	}
+	l.closers = nil
+	l.serving.Wait()
+	return err
+}
+
+func (l *listeners) listen(o Options, server *grpc.Server, registry *prometheus.Registry) error {
+	socket, err := settings.ParseAddress("unix:"+o.Shared.Socket(o.State), false)
 	if err != nil {
 		return err
 	}
-	for _, address := range append([]settings.Address{socket}, d.Listen...) {
-		listener, err := d.open(address)
+	for _, address := range append([]settings.Address{socket}, o.Listen...) {
+		listener, err := l.open(address)
 		if err != nil {
 			return fmt.Errorf("cannot listen on %s: %w", address, err)
 		}
 		address.Target = listener.Addr().String()
-		d.addresses = append(d.addresses, address.String())
-		d.background.Go(func() {
-			if err := d.grpc.Serve(listener); err != nil && !errors.Is(err, grpc.ErrServerStopped) {
-				d.Log.Error("stopped listening", zap.Stringer("address", address), zap.Error(err))
+		l.addresses = append(l.addresses, address.String())
+		l.serving.Go(func() {
+			if err := server.Serve(listener); err != nil && !errors.Is(err, grpc.ErrServerStopped) {
+				o.Log.Error("stopped listening", zap.Stringer("address", address), zap.Error(err))
 			}
 		})
 	}
-	return d.serveMetrics()
+	return l.serveMetrics(o, registry)
 }
 
-func (d *Daemon) open(address settings.Address) (net.Listener, error) {
+func (l *listeners) open(address settings.Address) (net.Listener, error) {
 	switch {
 	case address.Network == "unix":
 		return listenOnSocket(address.Target)
 	case !address.TLS:
 		return net.Listen("tcp", address.Target)
-	case d.certificates.Load() == nil:
+	case l.certificates.Load() == nil:
 		return nil, errors.New("TLS needs --tls-cert and --tls-key; for plain TCP on loopback, write tcp://HOST:PORT")
 	}
 	return tls.Listen("tcp", address.Target, &tls.Config{
-		GetConfigForClient: func(*tls.ClientHelloInfo) (*tls.Config, error) { return d.certificates.Load(), nil },
+		GetConfigForClient: func(*tls.ClientHelloInfo) (*tls.Config, error) { return l.certificates.Load(), nil },
 	})
 }
 
@@ -108,23 +130,37 @@ func listenOnSocket(path string) (net.Listener, error) {
 	return listener, nil
 }
 
-func (d *Daemon) serveMetrics() error {
-	if d.MetricsListen == "" {
+// newRegistry starts the metrics of an approvald in either role.
+func newRegistry(active bool) *prometheus.Registry {
+	registry := prometheus.NewRegistry()
+	promauto.With(registry).NewGauge(prometheus.GaugeOpts{Name: "approvald_active", Help: "1 on the approvald that serves, 0 on a standby."}).Set(gaugeValue(active))
+	return registry
+}
+
+func gaugeValue(holds bool) float64 {
+	if holds {
+		return 1
+	}
+	return 0
+}
+
+func (l *listeners) serveMetrics(o Options, registry *prometheus.Registry) error {
+	if o.MetricsListen == "" {
 		return nil
 	}
-	listener, err := net.Listen("tcp", d.MetricsListen)
+	listener, err := net.Listen("tcp", o.MetricsListen)
 	if err != nil {
 		return fmt.Errorf("cannot serve metrics: %w", err)
 	}
-	d.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	d.registry.MustRegister(prometheus.NewCounterFunc(
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(prometheus.NewCounterFunc(
 		prometheus.CounterOpts{Name: "approvald_log_lines_dropped_total", Help: "Log lines that standard error did not take."},
 		func() float64 { return float64(logging.DroppedLines()) }))
 	mux := http.NewServeMux()
-	mux.Handle("GET /metrics", promhttp.HandlerFor(d.registry, promhttp.HandlerOpts{}))
-	metrics := httpserver.New(mux, d.Log)
-	d.closers = append(d.closers, metrics.Close)
-	d.background.Go(func() { _ = metrics.Serve(listener) })
-	d.Log.Info("serving metrics", zap.Stringer("address", listener.Addr()))
+	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
+	metrics := httpserver.New(mux, o.Log)
+	l.closers = append(l.closers, metrics.Close)
+	l.serving.Go(func() { _ = metrics.Serve(listener) })
+	o.Log.Info("serving metrics", zap.Stringer("address", listener.Addr()))
 	return nil
 }

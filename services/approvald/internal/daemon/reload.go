@@ -107,14 +107,18 @@ func (d *Daemon) use(c *config.Config) {
 
 // loadConfig judges the file against the one last in force, be that in an earlier run.
 func (d *Daemon) loadConfig() (*config.Config, config.Digests, error) {
-	path := d.Shared.ConfigPath(d.State)
-	// A file that was asked for by name must exist, or a typo would silently drop every reviewer list.
-	if _, err := os.Stat(path); err != nil && d.ConfigRequired {
-		return nil, config.Digests{}, fmt.Errorf("APPROVALD_CONFIG: %w", err)
-	}
 	outline, err := store.ConfigOutline(d.ledger.Reader(d.running))
 	if err != nil {
 		return nil, config.Digests{}, err
+	}
+	return d.loadConfigAfter(outline)
+}
+
+func (o Options) loadConfigAfter(outline config.Outline) (*config.Config, config.Digests, error) {
+	path := o.Shared.ConfigPath(o.State)
+	// A file that was asked for by name must exist, or a typo would silently drop every reviewer list.
+	if _, err := os.Stat(path); err != nil && o.ConfigRequired {
+		return nil, config.Digests{}, fmt.Errorf("APPROVALD_CONFIG: %w", err)
 	}
 	next, digests, err := config.LoadWithDigests(path)
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/approvald/approvald/internal/settings"
+	"github.com/approvald/approvald/services/approvald/internal/ledger"
 )
 
 // Settings is what approvald takes from its environment, as text. The flags of `serve` override some of it.
@@ -25,6 +26,8 @@ type Settings struct {
 // Options is how approvald is run.
 type Options struct {
 	State settings.State
+	// Database holds the ledger. Without one, that is a SQLite file in State.
+	Database *ledger.Database
 	// Shared may move the socket and the configuration file out of State.
 	Shared settings.Shared
 	// ConfigRequired refuses to do without the configuration file, as when it was asked for by name.
@@ -64,7 +67,15 @@ func ReadSettings() Settings {
 // StateOptions returns the options for working on the state directory, with nothing served but the Unix socket.
 func (s Settings) StateOptions() (Options, error) {
 	state, err := s.StateDir()
-	return Options{State: state, Shared: s.Shared, ConfigRequired: s.ConfigFile != "", TokenVariables: s.Tokens, Now: time.Now}, err
+	options := Options{State: state, Shared: s.Shared, ConfigRequired: s.ConfigFile != "", TokenVariables: s.Tokens, Now: time.Now}
+	if err != nil || !s.HasDatabase() {
+		return options, err
+	}
+	url, err := settings.SecretFrom(settings.DatabaseVariable, s.DatabaseURL, s.DatabaseURLFile)
+	if err == nil {
+		options.Database, err = ledger.ParseDatabase(url, s.AllowPlaintext)
+	}
+	return options, err
 }
 
 // ServeOptions checks the settings and returns the options for serving, apart from the log.

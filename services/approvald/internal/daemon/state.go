@@ -2,8 +2,8 @@ package daemon
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
-	"os"
 	"slices"
 	"strconv"
 
@@ -22,13 +22,6 @@ const journalHead = "journal-head"
 
 // openState opens what the state directory holds, and returns the new epoch.
 func (d *Daemon) openState() (epoch int64, err error) {
-	if err := os.MkdirAll(string(d.State), 0o700); err != nil {
-		return 0, fmt.Errorf("cannot make the state directory (%w); set APPROVALD_STATE_DIR to one that this user can write", err)
-	}
-	if d.ledger, err = ledger.Open(d.State.Ledger(), d.Now); err != nil {
-		return 0, err
-	}
-	d.closers = append(d.closers, d.ledger.Close)
 	if epoch, err = d.beginEpoch(); err != nil {
 		return 0, err
 	}
@@ -56,7 +49,14 @@ func (d *Daemon) openRecords(epoch int64) (err error) {
 		}
 		return d.journal.Begin(tx, started, store.EndDurability)
 	}
-	if d.revocations, err = revocations.Open(d.running, d.ledger, d.journal, d.State.Revocations(), begin); err != nil {
+	if d.Database == nil {
+		d.revocations, err = revocations.Open(d.running, d.ledger, d.journal, d.State.Revocations(), begin)
+	} else {
+		d.revocations, err = revocations.OpenShared(d.running, d.ledger, d.journal, func(tx *ledger.Tx) (bool, error) {
+			return d.journal.BeginShared(tx, started, store.EndDurability)
+		})
+	}
+	if err != nil {
 		return err
 	}
 	d.closers = slices.Insert(d.closers, 0, d.revocations.Close)
@@ -64,45 +64,66 @@ func (d *Daemon) openRecords(epoch int64) (err error) {
 	return d.directory.Load(d.ledger.Reader(d.running))
 }
 
-// beginEpoch also loads the key. With the wrong one every token would just look unknown, so that is refused by name.
+// beginEpoch also loads the key.
 func (d *Daemon) beginEpoch() (epoch int64, err error) {
 	known, err := store.KeyFingerprint(d.ledger.Reader(d.running))
 	if err != nil {
 		return 0, err
 	}
-	if known == nil && d.wasInUse() {
-		return 0, SettingsError{fmt.Errorf("%s has been deleted or emptied, and with a new one revoked tokens would work again; "+
-			"restore a backup with `approvalctl restore --replace FILE`, or to start afresh remove %s, %s, %s and every generated token file, as in %s",
-			d.State.Ledger(), d.State.Key(), d.State.Revocations(), d.State.Path(journalHead), d.State.Path("tokens"))}
+	if d.Database != nil {
+		moved, err := store.IsMoved(d.ledger.Reader(d.running))
+		if moved || err != nil {
+			return 0, cmp.Or(err, error(errMoved))
+		}
 	}
-	var secret string
-	if known == nil {
-		secret, err = keyring.SecretFile(d.State.Key(), "")
-	} else {
-		secret, err = settings.ReadSecret(d.State.Key())
-	}
-	if err != nil {
-		return 0, fmt.Errorf("cannot read the ledger's key (%w); restore it from the same backup as the ledger", err)
-	}
-	d.key, d.keySecret = keyring.New(secret), secret
-	fingerprint := d.key.Digest("fingerprint")
-	if known != nil && !bytes.Equal(known, fingerprint[:]) {
-		return 0, fmt.Errorf("%s is not the key of this ledger; restore both from the same backup", d.State.Key())
+	if d.key, d.keySecret, err = d.loadKey(known); err != nil {
+		return 0, err
 	}
 	err = d.ledger.Write(func(tx *ledger.Tx) error {
-		epoch, err = store.BeginEpoch(tx, fingerprint[:])
+		epoch, err = store.BeginEpoch(tx, fingerprintOf(d.key))
 		return err
 	})
-	return epoch, withNextStep(err)
+	if err != nil || d.Database == nil {
+		return epoch, withNextStep(err)
+	}
+	return epoch, d.noteDatabase()
+}
+
+func fingerprintOf(key *keyring.Key) []byte {
+	digest := key.Digest("fingerprint")
+	return digest[:]
+}
+
+// loadKey reads the key with the known fingerprint, or makes one for a new ledger.
+// With the wrong one every token would just look unknown, so that is refused by name.
+func (o Options) loadKey(known []byte) (_ *keyring.Key, secret string, err error) {
+	ledgerName, remedy := o.State.Ledger(), "restore it from the same backup as the ledger"
+	if o.Database != nil {
+		ledgerName, remedy = "the ledger in "+o.Database.String(), "copy key and tokens/ from the state directory of another approvald on this database"
+	}
+	switch {
+	case known != nil:
+		secret, err = settings.ReadSecret(o.State.Key())
+	case o.wasInUse():
+		return nil, "", SettingsError{fmt.Errorf("%s has been deleted or emptied, and with a new one revoked tokens would work again; "+
+			"restore a backup with `approvalctl restore --replace FILE`, or to start afresh remove %s, %s, %s and every generated token file, as in %s",
+			ledgerName, o.State.Key(), o.State.Revocations(), o.State.Path(journalHead), o.State.Path("tokens"))}
+	default:
+		secret, err = keyring.SecretFile(o.State.Key(), "")
+	}
+	if err != nil {
+		return nil, "", fmt.Errorf("cannot read the ledger's key (%w); %s", err, remedy)
+	}
+	key := keyring.New(secret)
+	if known != nil && !bytes.Equal(known, fingerprintOf(key)) {
+		return nil, "", fmt.Errorf("%s is not the key of this ledger; %s", o.State.Key(), remedy)
+	}
+	return key, secret, nil
 }
 
 // wasInUse looks for the files that a start makes only once the ledger holds its first epoch.
-func (d *Daemon) wasInUse() bool {
-	exists := func(path string) bool {
-		_, err := os.Stat(path)
-		return err == nil
-	}
-	return exists(d.State.Revocations()) || exists(d.State.Key()) && exists(d.State.TokenFile("admin"))
+func (o Options) wasInUse() bool {
+	return exists(o.State.Revocations()) || exists(o.State.Key()) && exists(o.State.TokenFile("admin"))
 }
 
 func withNextStep(err error) error {

@@ -73,7 +73,7 @@ func (d *Daemon) wire(epoch int64) error {
 		Connections: d.connections, Config: d.config.Load, Log: d.Log,
 	})
 
-	d.grpc, d.health = grpcapi.New(d.Log, d.registry, d.revocations.Held, d.connections, d.tokens)
+	d.grpc, d.health = grpcapi.New(d.Log, d.registry, d.ledger.Leased, d.revocations.Held, d.connections, d.tokens)
 	pb.RegisterGatewayServiceServer(d.grpc, grpcapi.Gateway{Devices: d.devices, Approvals: d.approvals, Nodes: nodeService})
 	pb.RegisterDeviceServiceServer(d.grpc, grpcapi.Devices{Service: d.devices})
 	pb.RegisterApprovalServiceServer(d.grpc, grpcapi.Approvals{Service: d.approvals, History: history.New(d.ledger, d.directory, d.Site)})

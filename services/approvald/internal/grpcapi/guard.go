@@ -11,6 +11,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"go.uber.org/zap"
 	"google.golang.org/grpc"
+	healthpb "google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 
@@ -40,9 +41,11 @@ type callerKey struct{}
 // guard stands before every RPC: it authenticates, applies the permission table, and turns errors into statuses.
 type guard struct {
 	authenticators []Authenticator
-	unconfirmed    Unconfirmed
-	log            *zap.Logger
-	refusals       *prometheus.CounterVec
+	// leased is false while another approvald may have taken over.
+	leased      func() bool
+	unconfirmed Unconfirmed
+	log         *zap.Logger
+	refusals    *prometheus.CounterVec
 }
 
 func (g *guard) unary(ctx context.Context, req any, info *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (response any, err error) {
@@ -82,6 +85,9 @@ func (s callerStream) Context() context.Context { return s.ctx }
 
 // admit returns no caller for a public method.
 func (g *guard) admit(ctx context.Context, method string) (*access.Caller, error) {
+	if method != healthpb.Health_Watch_FullMethodName && !g.leased() {
+		return nil, errNotActive
+	}
 	allowed := permissions[method]
 	if allowed.public {
 		return nil, nil
@@ -119,6 +125,10 @@ func (g *guard) finish(method string, caller *access.Caller, req any, result *er
 	}
 	err := *result
 	if err == nil {
+		return
+	}
+	if errors.Is(err, ledger.ErrDeposed) {
+		*result = errNotActive
 		return
 	}
 	known, ok := errors.AsType[*fault.Error](err)

@@ -1,6 +1,7 @@
 package identity
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"errors"
@@ -157,6 +158,20 @@ func (s *Tokens) Check(q ledger.Querier, found []BuiltIn) error {
 		}
 	}
 	return nil
+}
+
+// FirstDiffering names a built-in token that is in use with another secret than its own, or returns "".
+func FirstDiffering(q ledger.Querier, key *keyring.Key, own []BuiltIn) (string, error) {
+	for _, one := range own {
+		live, err := store.LiveTokenNamed(q, one.token.Name)
+		if err != nil {
+			return "", err
+		}
+		if digest := tokenDigest(key, one.secret); live != nil && !bytes.Equal(live.Digest, digest[:]) {
+			return one.token.Name, nil
+		}
+	}
+	return "", nil
 }
 
 func hasChannel(all []BuiltIn, channel string) bool {

@@ -82,7 +82,9 @@ func (s *Tokens) find(secret string) holder {
 	return holder{}
 }
 
-func (s *Tokens) digest(secret string) keyring.Digest { return s.Key.Digest("token", secret) }
+func (s *Tokens) digest(secret string) keyring.Digest { return tokenDigest(s.Key, secret) }
+
+func tokenDigest(key *keyring.Key, secret string) keyring.Digest { return key.Digest("token", secret) }
 
 func (s *Tokens) admit(token *store.Token) {
 	caller := &access.Caller{

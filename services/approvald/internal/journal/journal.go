@@ -108,6 +108,24 @@ func (j *Journal) Begin(tx *ledger.Tx, started Entry, onRestore func(*ledger.Tx)
 	return j.Append(tx, started)
 }
 
+// BeginShared is Begin for a ledger that other machines write too, and reports whether it has gone back in time.
+// This machine's mark may be missing, or name an entry that has been pruned since.
+func (j *Journal) BeginShared(tx *ledger.Tx, started Entry, onRestore func(*ledger.Tx) error) (restored bool, _ error) {
+	kept, err := lastBefore(tx, j.found.seq+1)
+	if err != nil {
+		return false, err
+	}
+	if kept != nil {
+		if restored, err = j.wentBack(tx, j.found); err != nil {
+			return false, err
+		}
+	}
+	if restored {
+		return true, j.BeginRestored(tx, started, onRestore)
+	}
+	return false, j.Append(tx, started)
+}
+
 // BeginRestored is Begin for a ledger that is known to have gone back in time.
 func (j *Journal) BeginRestored(tx *ledger.Tx, started Entry, onRestore func(*ledger.Tx) error) error {
 	entry := Entry{Type: ServiceRestored, Subject: started.Subject, Summary: "the ledger is from a backup or another machine, or has lost its latest changes"}

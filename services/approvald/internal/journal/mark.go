@@ -4,11 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/approvald/approvald/internal/audit"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
 )
 
@@ -44,6 +46,22 @@ func (m mark) write(last tail) {
 }
 
 func (m mark) close() error { return errors.Join(m.file.Sync(), m.file.Close()) }
+
+// Follow moves the mark at path to the ledger's last entry, so that a standby too would notice the ledger going back in time.
+func Follow(q ledger.Querier, path string) error {
+	row, err := lastBefore(q, math.MaxInt64)
+	if row == nil {
+		return err
+	}
+	m, marked, err := openMark(path)
+	if err != nil {
+		return err
+	}
+	if entry, _ := audit.Decode([]byte(row.Line)); entry != nil && entry.Hash != marked.hash {
+		m.write(tail{seq: row.Seq, hash: entry.Hash})
+	}
+	return m.file.Close()
+}
 
 // wentBack reports whether the ledger lacks the marked entry. With no mark, only an empty journal is above doubt.
 func (j *Journal) wentBack(q ledger.Querier, marked tail) (bool, error) {

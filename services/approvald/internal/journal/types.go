@@ -96,6 +96,7 @@ var (
 	ServiceStarted      = define("service.started")
 	ServiceReloaded     = define("service.reloaded")
 	ServiceBackedUp     = define("service.backed-up")
+	ServiceMoved        = define("service.moved")
 	ServiceRestored     = define("service.restored")
 	RevocationsReplayed = define("service.revocations-replayed")
 	ServiceHeld         = define("service.held")

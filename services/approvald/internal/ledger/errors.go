@@ -20,7 +20,7 @@ func isFull(err error) bool {
 	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
 }
 
-// AsFault says in an operator's words why SQLite failed, or returns nil if err is not a storage failure.
+// AsFault says in an operator's words why the database failed, or returns nil if err is not a storage failure.
 func AsFault(err error) *fault.Error {
 	if isFull(err) {
 		failure := fault.New(fault.Storage, "the ledger's disk is full, and nothing was stored", "Free some space on it, then try again.")
@@ -29,7 +29,7 @@ func AsFault(err error) *fault.Error {
 	}
 	cause, ok := errors.AsType[sqlite3.Error](err)
 	if !ok {
-		return nil
+		return postgresFault(err)
 	}
 	var failure *fault.Error
 	switch cause.Code {

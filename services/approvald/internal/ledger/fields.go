@@ -94,7 +94,7 @@ func checkFields(q Querier) error {
 
 func declareFields(tx *Tx) error {
 	for _, name := range storedFields() {
-		if _, err := tx.Exec(`INSERT INTO stored_fields (name) VALUES (?1) ON CONFLICT DO NOTHING`, name); err != nil {
+		if err := tx.Queue(`INSERT INTO stored_fields (name) VALUES (?1) ON CONFLICT DO NOTHING`, name); err != nil {
 			return err
 		}
 	}

@@ -26,7 +26,7 @@ func digest(lines []string) string {
 
 // A ledger skips every migration up to its own format, so one in a gap or with a number twice would never reach it.
 func TestReleasedMigrationsStayAndNewOnesFollowWithoutAGap(t *testing.T) {
-	steps, err := migrations()
+	steps, err := sqliteFormat.migrations()
 	require.NoError(t, err)
 	var released []string
 	next := releasedFormat + 1

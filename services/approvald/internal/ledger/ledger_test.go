@@ -157,7 +157,7 @@ func TestALedgerAtAnyEarlierFormatIsMigratedToTheSameSchema(t *testing.T) {
 		return schema
 	}
 	want := schemaAfterOpening(filepath.Join(t.TempDir(), "new.db"))
-	steps, err := migrations()
+	steps, err := sqliteFormat.migrations()
 	require.NoError(t, err)
 	script := fmt.Sprintf("PRAGMA synchronous = OFF; PRAGMA application_id = %d;", applicationID)
 	for _, step := range steps {

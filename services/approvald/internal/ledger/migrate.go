@@ -1,47 +1,46 @@
 package ledger
 
 import (
-	"context"
-	"database/sql"
 	"embed"
-	"errors"
 	"fmt"
 	"io/fs"
+	"path"
 	"strconv"
 	"strings"
-
-	"github.com/mattn/go-sqlite3"
 )
 
 const (
-	// applicationID marks the file as a ledger: "APVD".
-	applicationID = 0x41505644
-	// Past this size a check of every page would hold up the start. Damage then shows where it is read.
-	maxCheckedBytes = 128 << 20
 	// fieldsDeclaredSince is the format that has the table stored_fields.
 	fieldsDeclaredSince = 45
 
 	upgradeAdvice = "upgrade approvald, or restore a backup from before the upgrade"
 )
 
-// Each file is <version>_<name>.sql. A released one never changes; a new one takes the next number.
+// Each file is <version>_<name>.sql. A released one never changes; a new one takes the next number, for both engines.
 //
-//go:embed migrations/*.sql
+//go:embed migrations/*.sql migrations/postgres/*.sql
 var migrationFiles embed.FS
+
+// format is how an engine's schema is kept current.
+type format struct {
+	directory string
+	// stamp is the SQL that notes a version, with %d for it.
+	stamp string
+}
 
 type migration struct {
 	version int
 	script  string
 }
 
-func migrations() ([]migration, error) {
-	names, err := fs.Glob(migrationFiles, "migrations/*.sql")
+func (f format) migrations() ([]migration, error) {
+	names, err := fs.Glob(migrationFiles, f.directory+"/*.sql")
 	if err != nil {
 		return nil, err
 	}
 	all := make([]migration, len(names))
 	for i, name := range names {
-		number, _, _ := strings.Cut(strings.TrimPrefix(name, "migrations/"), "_")
+		number, _, _ := strings.Cut(path.Base(name), "_")
 		script, err := migrationFiles.ReadFile(name)
 		if err != nil {
 			return nil, err
@@ -54,43 +53,23 @@ func migrations() ([]migration, error) {
 	return all, nil
 }
 
-// inspect returns the format version of a ledger that this program can use.
-func inspect(db *sql.DB) (version int, err error) {
-	var id, tables, size int
-	err = db.QueryRow(`SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema), page_count * page_size
-		FROM pragma_application_id, pragma_user_version, pragma_page_count, pragma_page_size`).Scan(&id, &version, &tables, &size)
+// check refuses a ledger that a newer approvald has written.
+func (f format) check(q Querier, version int) error {
+	all, err := f.migrations()
 	if err != nil {
-		return 0, err
-	}
-	if id != applicationID && tables > 0 {
-		return 0, errors.New("it is some other program's database; choose another APPROVALD_STATE_DIR")
-	}
-	all, err := migrations()
-	if err != nil {
-		return 0, err
+		return err
 	}
 	if latest := all[len(all)-1].version; version > latest {
-		return 0, fmt.Errorf("a newer approvald wrote it (format %d; this one reads up to %d); %s", version, latest, upgradeAdvice)
+		return fmt.Errorf("a newer approvald wrote it (format %d; this one reads up to %d); %s", version, latest, upgradeAdvice)
 	}
-	if version >= fieldsDeclaredSince {
-		if err := checkFields(reader{ctx: context.Background(), db: db}); err != nil {
-			return 0, err
-		}
+	if version < fieldsDeclaredSince {
+		return nil
 	}
-	if size <= maxCheckedBytes {
-		var verdict string
-		if err := db.QueryRow(`PRAGMA quick_check(1)`).Scan(&verdict); err != nil {
-			return 0, err
-		}
-		if verdict != "ok" {
-			return 0, sqlite3.Error{Code: sqlite3.ErrCorrupt}
-		}
-	}
-	return version, nil
+	return checkFields(q)
 }
 
-func migrate(tx *Tx, from int) error {
-	all, err := migrations()
+func migrate(tx *Tx, f format, from int) error {
+	all, err := f.migrations()
 	if err != nil {
 		return err
 	}
@@ -98,8 +77,7 @@ func migrate(tx *Tx, from int) error {
 		if step.version <= from {
 			continue
 		}
-		script := fmt.Sprintf("%s\nPRAGMA application_id = %d; PRAGMA user_version = %d;", step.script, applicationID, step.version)
-		if _, err := tx.writer.conn.ExecContext(context.Background(), script); err != nil {
+		if err := tx.Script(step.script + "\n" + fmt.Sprintf(f.stamp, step.version)); err != nil {
 			return fmt.Errorf("migration %d: %w", step.version, err)
 		}
 	}

@@ -25,6 +25,16 @@ type reserve struct {
 	guarded atomic.Bool
 	whole   atomic.Bool
 	mu      sync.Mutex
+	// checkpoint frees what space the database can by itself.
+	checkpoint func()
+	makingRoom sync.Mutex
+}
+
+// noReserve is for a ledger that is not on this machine's disk.
+func noReserve() *reserve {
+	r := &reserve{checkpoint: func() {}}
+	r.whole.Store(true)
+	return r
 }
 
 // UseReserve lets a change through on a full disk. It is for those that end something or that reads depend on.
@@ -33,8 +43,10 @@ func (tx *Tx) UseReserve() { tx.essential = true }
 
 // GuardReserve ends the start: from now on the reserve is only for changes that call UseReserve.
 func (l *Ledger) GuardReserve() {
-	l.reserve.guarded.Store(true)
-	_ = l.reserve.refill() // the next change tries again, and reports it
+	if r := l.writer.reserve; r.path != "" {
+		r.guarded.Store(true)
+		_ = r.refill() // the next change tries again, and reports it
+	}
 }
 
 // sizes returns how many bytes the reserve holds and should hold.
@@ -80,15 +92,12 @@ func (r *reserve) release() bool {
 }
 
 // makeRoom repeats an attempt that has failed on a full disk, with more room each time.
-func (l *Ledger) makeRoom(attempt func() error) error {
-	l.makingRoom.Lock()
-	defer l.makingRoom.Unlock()
+func (r *reserve) makeRoom(attempt func() error) error {
+	r.makingRoom.Lock()
+	defer r.makingRoom.Unlock()
 	for {
-		if l.pool != nil {
-			// After a checkpoint SQLite reuses the journal's space. If there is no room for one, the attempt says so.
-			_, _ = l.pool.Exec(`PRAGMA wal_checkpoint(PASSIVE)`)
-		}
-		if err := attempt(); !isFull(err) || !l.reserve.release() {
+		r.checkpoint()
+		if err := attempt(); !isFull(err) || r.path == "" || !r.release() {
 			return err
 		}
 	}

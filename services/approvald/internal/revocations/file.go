@@ -22,6 +22,8 @@ type file struct {
 	pending []byte
 }
 
+func header(id string) string { return fmt.Sprintf(`{"id":%q}`, id) }
+
 type entry struct {
 	kind store.RevocationKind
 	text string

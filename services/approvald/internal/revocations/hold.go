@@ -13,6 +13,17 @@ import (
 // Held reports whether the ledger's credentials and grants wait for Confirm.
 func (g *Log) Held() bool { return g.held.Load() }
 
+func (g *Log) hold(tx *ledger.Tx, at *store.RevocationPlace) error {
+	at.HeldSince = tx.Now
+	return g.journal.Append(tx, journal.Entry{Type: journal.ServiceHeld, Subject: journal.Service, Summary: "nothing tells all that was revoked since this ledger was saved"})
+}
+
+func (g *Log) loadHold(ctx context.Context) error {
+	at, err := store.ReadRevocationPlace(g.ledger.Reader(ctx))
+	g.held.Store(at.HeldSince != 0)
+	return err
+}
+
 // Unconfirmed lists what Confirm would put back in force.
 func (g *Log) Unconfirmed(ctx context.Context) ([]*pb.RestoredAccess, error) {
 	if !g.Held() {

@@ -60,9 +60,7 @@ func Open(ctx context.Context, l *ledger.Ledger, j *journal.Journal, path string
 	if err := l.Write(func(tx *ledger.Tx) error { return g.catchUp(tx, missing, begin) }); err != nil {
 		return nil, err
 	}
-	at, err := store.ReadRevocationPlace(l.Reader(ctx))
-	g.held.Store(at.HeldSince != 0)
-	return g, err
+	return g, g.loadHold(ctx)
 }
 
 func (g *Log) catchUp(tx *ledger.Tx, fileIsNew bool, begin Begin) error {
@@ -85,15 +83,13 @@ func (g *Log) catchUp(tx *ledger.Tx, fileIsNew bool, begin Begin) error {
 		return err
 	}
 	if olderBackup || !vouched && at.FileID != "" {
-		at.HeldSince = tx.Now
-		held := journal.Entry{Type: journal.ServiceHeld, Subject: journal.Service, Summary: "nothing tells all that was revoked since this ledger was saved"}
-		if err := g.journal.Append(tx, held); err != nil {
+		if err := g.hold(tx, &at); err != nil {
 			return err
 		}
 	}
 	if g.file.id == "" {
 		g.file.id = rand.Text()
-		g.add(tx, fmt.Sprintf(`{"id":%q}`, g.file.id))
+		g.add(tx, header(g.file.id))
 	}
 	if !vouched {
 		if err := store.RecordPastRevocations(tx); err != nil {
@@ -140,7 +136,12 @@ func (g *Log) add(tx *ledger.Tx, line string) {
 }
 
 // Close closes the file. The ledger must take no more changes.
-func (g *Log) Close() error { return g.file.Close() }
+func (g *Log) Close() error {
+	if g.file.File == nil {
+		return nil
+	}
+	return g.file.Close()
+}
 
 // WouldHold reports whether a start on this ledger, of any format, and the file at path would be held.
 func WouldHold(q ledger.Querier, path string) (bool, error) {

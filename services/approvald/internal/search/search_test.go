@@ -1,7 +1,6 @@
 package search
 
 import (
-	"database/sql"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -151,9 +150,9 @@ type counter struct {
 	entryReads int
 }
 
-func (c *counter) Query(query string, args ...any) (*sql.Rows, error) {
+func (c *counter) Each(visit func(ledger.Row) error, query string, args ...any) error {
 	c.entryReads += strings.Count(query, "FROM search_entries")
-	return c.Querier.Query(query, args...)
+	return c.Querier.Each(visit, query, args...)
 }
 
 func TestFiltersRuleOutAPhraseOfCommonWords(t *testing.T) {

@@ -188,7 +188,7 @@ func settle(tx *ledger.Tx, r *approval.Record) (bool, error) {
 		return false, err
 	}
 	for _, viewer := range r.Viewers() {
-		_, err := tx.Exec(`INSERT INTO operator_approval_viewers (viewer, resolved_at_ms, approval_id) VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING`,
+		err := tx.Queue(`INSERT INTO operator_approval_viewers (viewer, resolved_at_ms, approval_id) VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING`,
 			viewer, r.Outcome.Resolved, r.ID)
 		if err != nil {
 			return false, err
@@ -223,7 +223,7 @@ func PruneApprovals(tx *ledger.Tx, cutoff timestamp.Millis, limit int) (int64, e
 		(SELECT approval_id FROM operator_approvals WHERE resolved_at_ms > 0 AND resolved_at_ms < ?1 LIMIT ?2) RETURNING `+prunedColumns.list(), cutoff, limit)
 	for _, row := range pruned {
 		for _, viewer := range row.Viewers() {
-			_, err := tx.Exec(`DELETE FROM operator_approval_viewers WHERE viewer = ?1 AND resolved_at_ms = ?2 AND approval_id = ?3`, viewer, row.Resolved, row.ID)
+			err := tx.Queue(`DELETE FROM operator_approval_viewers WHERE viewer = ?1 AND resolved_at_ms = ?2 AND approval_id = ?3`, viewer, row.Resolved, row.ID)
 			if err != nil {
 				return 0, err
 			}

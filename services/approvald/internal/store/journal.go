@@ -26,8 +26,7 @@ var (
 
 // AppendJournal stores the next entry.
 func AppendJournal(tx *ledger.Tx, row *JournalRow) error {
-	_, err := tx.Exec(insertJournalRow, journalColumns.values(row)...)
-	return err
+	return tx.Queue(insertJournalRow, journalColumns.values(row)...)
 }
 
 // JournalFrom returns up to limit entries from seq on, oldest first.

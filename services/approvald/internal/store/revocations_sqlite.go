@@ -27,7 +27,7 @@ const (
 		WHERE device_id = ?1 ->> 'device' AND role = ?1 ->> 'role' AND salt = ?1 ->> 'salt' AND revoked_at_ms = 0`
 )
 
-// A kind's name and entry are a stored format: later releases read them.
+// A kind's name and entry are a stored format: later releases read them. Its trigger also runs on PostgreSQL, its repeat does not.
 var revocationKinds = []RevocationKind{{
 	name: "token", table: "tokens", event: "UPDATE OF revoked_at_ms", when: justRevoked, already: isRevoked,
 	entry: `'id', NEW.token_id, 'digest', hex(NEW.digest), 'name', NEW.name, 'role', NEW.role, 'agent', NEW.agent_id, 'channel', NEW.channel,
@@ -61,7 +61,7 @@ var revocationKinds = []RevocationKind{{
 	repeat: []string{revokeDeviceToken},
 }, {
 	name: "device_token_replaced", table: "device_tokens", event: "UPDATE OF salt", when: `OLD.salt <> NEW.salt`, Routine: true,
-	entry:  `'device', OLD.device_id, 'role', OLD.role, 'salt', OLD.salt, 'at', max(NEW.rotated_at_ms, 1)`,
+	entry:  `'device', OLD.device_id, 'role', OLD.role, 'salt', OLD.salt, 'at', coalesce(nullif(NEW.rotated_at_ms, 0), 1)`,
 	repeat: []string{revokeDeviceToken},
 }, {
 	name: "enrolment", table: "enrolments", event: "DELETE",

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"database/sql"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -21,16 +20,13 @@ type planner struct {
 	steps []string
 }
 
-func (p *planner) Query(query string, args ...any) (_ *sql.Rows, err error) {
+func (p *planner) Each(_ func(ledger.Row) error, query string, args ...any) (err error) {
 	p.query = query
 	p.steps, err = ledger.All(p.Querier, func(row ledger.Row) (step string, err error) {
 		err = row.Scan(new(int), new(int), new(int), &step)
 		return step, err
 	}, "EXPLAIN QUERY PLAN "+query, args...)
-	if err != nil {
-		return nil, err
-	}
-	return p.Querier.Query(`SELECT 1 WHERE FALSE`)
+	return err
 }
 
 func newPlanner(t *testing.T) *planner {

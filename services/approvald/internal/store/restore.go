@@ -6,11 +6,6 @@ import (
 	"github.com/approvald/approvald/services/approvald/internal/timestamp"
 )
 
-// HasTable is for reading a ledger that may be of an older format, such as a backup's.
-func HasTable(q ledger.Querier, name string) (bool, error) {
-	return ledger.One(q, ledger.Column[bool], `SELECT TRUE FROM sqlite_schema WHERE name = ?1`, name)
-}
-
 // RevocationPlace says which file of revocations the ledger follows, and how far.
 type RevocationPlace struct {
 	FileID  string
@@ -29,7 +24,8 @@ func ReadRevocationPlace(q ledger.Querier) (RevocationPlace, error) {
 
 // SaveRevocationPlace replaces the place.
 func SaveRevocationPlace(tx *ledger.Tx, p RevocationPlace) error {
-	_, err := tx.Exec(`REPLACE INTO revocation_log (singleton, log_id, applied_bytes, held_since_ms) VALUES (1, ?1, ?2, ?3)`, p.FileID, p.Applied, p.HeldSince)
+	_, err := tx.Exec(`INSERT INTO revocation_log (singleton, log_id, applied_bytes, held_since_ms) VALUES (1, ?1, ?2, ?3)
+		ON CONFLICT (singleton) DO UPDATE SET log_id = ?1, applied_bytes = ?2, held_since_ms = ?3`, p.FileID, p.Applied, p.HeldSince)
 	return err
 }
 
@@ -43,11 +39,11 @@ const selectUnconfirmed = `
 	SELECT 'token', name, concat_ws(', ', role, nullif(owner, '')) FROM tokens, revocation_log WHERE revoked_at_ms = 0 AND (NOT built_in OR created_at_ms < held_since_ms)
 	UNION ALL SELECT 'device', substr(device_id, 1, 12),
 		concat_ws(', ', (SELECT reviewer FROM enrolments WHERE channel = '' AND id = device_id),
-			coalesce(nullif(label, ''), description ->> 'displayName', description ->> 'clientId'), group_concat(coalesce(nullif(t.scopes, ''), role), ' '))
+			coalesce(nullif(label, ''), description ->> 'displayName', description ->> 'clientId'), string_agg(coalesce(nullif(t.scopes, ''), role), ' '))
 		FROM devices JOIN device_tokens t USING (device_id) WHERE revoked_at_ms = 0 GROUP BY device_id
 	UNION ALL SELECT 'reviewer', reviewer, channel || ' account ' || id FROM enrolments WHERE channel <> ''
 	UNION ALL SELECT 'reviewer', person, 'signs in as ' || address FROM provider_accounts
-	UNION ALL SELECT 'invite', invite_id, reviewer || iif(admin, ', as an admin', '') FROM invites WHERE redeemed_id = '' AND expires_at_ms > ?1
+	UNION ALL SELECT 'invite', invite_id, reviewer || CASE WHEN admin THEN ', as an admin' ELSE '' END FROM invites WHERE redeemed_id = '' AND expires_at_ms > ?1
 	UNION ALL SELECT 'passkey', passkey_id, name || ', of ' || person FROM passkeys
 	UNION ALL SELECT 'passkey code', person, 'adds a passkey' FROM passkey_codes WHERE expires_at_ms > ?1
 	UNION ALL SELECT 'setup code', setup_id, access FROM setup_codes WHERE spent_at_ms = 0 AND expires_at_ms > ?1

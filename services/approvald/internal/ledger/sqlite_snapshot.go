@@ -19,22 +19,20 @@ const (
 	spareBytes = 64 << 20
 )
 
-// Snapshot returns a checked copy of the ledger as it stands, in a file that vanishes when it is closed.
-// It is one read transaction, so writers carry on.
-func (l *Ledger) Snapshot(ctx context.Context) (*os.File, error) {
-	l.snapshotting.Lock()
-	defer l.snapshotting.Unlock()
-	if err := l.checkRoom(ctx); err != nil {
+func (f *sqliteFile) snapshot(ctx context.Context) (*os.File, error) {
+	f.snapshotting.Lock()
+	defer f.snapshotting.Unlock()
+	if err := f.checkRoom(ctx); err != nil {
 		return nil, err
 	}
 	// The file is made here for its mode. SQLite accepts one that is empty.
-	path := l.path + snapshotSuffix
+	path := f.path + snapshotSuffix
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR|os.O_TRUNC, 0o600)
 	if err != nil {
 		return nil, err
 	}
-	defer l.removeSnapshot()
-	if err := copyChecked(ctx, l.path, path); err != nil {
+	defer removeSnapshot(path)
+	if err := copyChecked(ctx, f.path, path); err != nil {
 		file.Close()
 		return nil, err
 	}
@@ -42,18 +40,25 @@ func (l *Ledger) Snapshot(ctx context.Context) (*os.File, error) {
 }
 
 // removeSnapshot also clears up after a crash in the middle of one.
-func (l *Ledger) removeSnapshot() {
-	os.Remove(l.path + snapshotSuffix)
-	os.Remove(l.path + snapshotSuffix + "-journal")
+func removeSnapshot(path string) {
+	for _, suffix := range []string{"", "-journal", "-wal", "-shm", ".lock"} {
+		os.Remove(path + suffix)
+	}
 }
 
-func (l *Ledger) checkRoom(ctx context.Context) error {
-	used, err := One(l.Reader(ctx), Column[uint64], `SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size`)
+// emptyJournal moves all that has been committed into the file itself.
+func (f *sqliteFile) emptyJournal() error {
+	_, err := f.pool.Exec(`PRAGMA wal_checkpoint(TRUNCATE)`)
+	return err
+}
+
+func (f *sqliteFile) checkRoom(ctx context.Context) error {
+	used, err := One(f.reader(ctx), Column[uint64], `SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size`)
 	if err != nil {
 		return err
 	}
 	var disk syscall.Statfs_t
-	if err := syscall.Statfs(filepath.Dir(l.path), &disk); err != nil {
+	if err := syscall.Statfs(filepath.Dir(f.path), &disk); err != nil {
 		return err
 	}
 	if needed := used + spareBytes; disk.Bavail*uint64(disk.Bsize) < needed {
@@ -72,7 +77,11 @@ func copyChecked(ctx context.Context, from, to string) error {
 	if _, err := source.ExecContext(ctx, `VACUUM INTO ?`, to); err != nil {
 		return err
 	}
-	copied, err := sql.Open("sqlite3", dataSource(to, "immutable=1"))
+	return checkIntegrity(ctx, to)
+}
+
+func checkIntegrity(ctx context.Context, path string) error {
+	copied, err := sql.Open("sqlite3", dataSource(path, "immutable=1"))
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,54 @@
+// Package testdb gives a test a PostgreSQL database of its own.
+package testdb
+
+import (
+	"context"
+	"crypto/rand"
+	"net/url"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/stretchr/testify/require"
+)
+
+// Variable holds the URL of a server on which tests may create databases.
+const Variable = "APPROVALD_TEST_POSTGRES"
+
+// Need skips a test if there is no such server. CI is meant to have one, so there the test fails.
+func Need(t testing.TB) (server string) {
+	t.Helper()
+	const notice = "the PostgreSQL tests need the URL of a server in " + Variable
+	server = os.Getenv(Variable)
+	if server == "" && os.Getenv("CI") != "" {
+		t.Fatal(notice)
+	}
+	if server == "" {
+		t.Skip(notice)
+	}
+	return server
+}
+
+// New returns the URL of an empty database, which is dropped when the test ends.
+func New(t testing.TB) string {
+	t.Helper()
+	server, name := Need(t), "approvald_test_"+strings.ToLower(rand.Text())
+	Exec(t, server, "CREATE DATABASE "+name)
+	t.Cleanup(func() { Exec(t, server, "DROP DATABASE "+name+" WITH (FORCE)") })
+	address, err := url.Parse(server)
+	require.NoError(t, err)
+	address.Path = "/" + name
+	return address.String()
+}
+
+// Exec runs SQL on a connection of its own, as an operator would.
+func Exec(t testing.TB, database, statements string) {
+	t.Helper()
+	ctx := context.Background()
+	conn, err := pgx.Connect(ctx, database)
+	require.NoError(t, err)
+	defer conn.Close(ctx)
+	_, err = conn.Exec(ctx, statements)
+	require.NoError(t, err)
+}

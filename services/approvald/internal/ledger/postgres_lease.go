@@ -1,0 +1,118 @@
+package ledger
+
+import (
+	"context"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+)
+
+const (
+	// The active approvald holds activeLock for as long as its session lasts. Each transaction of a writer holds writeLock.
+	activeLock, writeLock = applicationID, applicationID + 1
+	lockHolders           = `pg_locks JOIN pg_stat_activity USING (pid) WHERE datname = current_database()
+		AND locktype = 'advisory' AND classid = 0 AND objid = ?1 AND objsubid = 1 AND granted`
+
+	heartbeatInterval = time.Second
+	// leaseTime is how long the active approvald trusts its memory after a heartbeat. A standby ends a session that
+	// has been silent for longer, for takeoverSilence.
+	leaseTime       = 6 * time.Second
+	takeoverSilence = 8 * time.Second
+	standbyInterval = 250 * time.Millisecond
+)
+
+// lease is the right to be the active approvald. It has a connection of its own, so that no long write delays a heartbeat.
+type lease struct {
+	conn *pgx.Conn
+	pid  uint32
+	ctx  context.Context
+	end  context.CancelCauseFunc
+	// renewed is when the last answered heartbeat was sent.
+	renewed atomic.Pointer[time.Time]
+	stopped chan struct{}
+}
+
+func acquireLease(ctx context.Context, config *pgx.ConnConfig, standBy func(Querier) error) (*lease, error) {
+	conn, err := pgx.ConnectConfig(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	for {
+		asked := time.Now()
+		won, err := tryLock(ctx, conn, standBy)
+		if err != nil {
+			hangUp(conn)
+			return nil, err
+		}
+		if won {
+			l := &lease{conn: conn, pid: conn.PgConn().PID(), stopped: make(chan struct{})}
+			l.ctx, l.end = context.WithCancelCause(context.Background())
+			l.renewed.Store(&asked)
+			go l.keep()
+			return l, nil
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(standbyInterval):
+		}
+	}
+}
+
+func tryLock(ctx context.Context, conn *pgx.Conn, standBy func(Querier) error) (won bool, err error) {
+	ctx, cancel := context.WithTimeout(ctx, leaseTime)
+	defer cancel()
+	q := postgresConn{ctx, conn}
+	if won, err = One(q, Column[bool], `SELECT pg_try_advisory_lock(?1)`, activeLock); won || err != nil {
+		return won, err
+	}
+	// The server keeps the session of a frozen or unreachable approvald open.
+	_, err = All(q, Column[bool], `SELECT pg_terminate_backend(pid) FROM `+lockHolders+` AND state_change < clock_timestamp() - make_interval(secs => ?2)`,
+		activeLock, takeoverSilence.Seconds())
+	if err != nil {
+		return false, err
+	}
+	version, err := postgresVersion(q)
+	if version == 0 || err != nil {
+		return false, err
+	}
+	return false, standBy(q)
+}
+
+func (l *lease) keep() {
+	defer close(l.stopped)
+	for l.ctx.Err() == nil {
+		// Nothing is listened for. Reading, rather than sleeping, notices at once that the server has ended the session.
+		pause, cancel := context.WithTimeout(l.ctx, heartbeatInterval)
+		_ = l.conn.PgConn().WaitForNotification(pause)
+		cancel()
+
+		sent := time.Now()
+		ctx, cancel := context.WithTimeout(l.ctx, leaseTime)
+		if err := l.conn.PgConn().Exec(ctx, `SELECT 1`).Close(); err != nil {
+			l.end(fmt.Errorf("%w: the session that held the lock has ended: %w", ErrDeposed, err))
+		} else {
+			l.renewed.Store(&sent)
+		}
+		cancel()
+	}
+}
+
+func (l *lease) active() context.Context { return l.ctx }
+
+func (l *lease) leased() bool { return l.ctx.Err() == nil && time.Since(*l.renewed.Load()) < leaseTime }
+
+func (l *lease) release() error {
+	l.end(ErrDeposed)
+	<-l.stopped
+	hangUp(l.conn)
+	return nil
+}
+
+// hangUp says goodbye if the server is still there to hear it.
+func hangUp(conn *pgx.Conn) {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	_ = conn.Close(ctx)
+}
