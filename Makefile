@@ -26,6 +26,14 @@ test:
 	APPROVALD_TEST_BIN='$(CURDIR)/bin/test-all' go test -count=1 $(TESTFLAGS) work
 	@go test -v ./test/browser ./test/deploy ./test/sdk -run '^TestToolsAreInstalled$$' | grep '^SKIPPED' || true
 
+# The OpenID Connect provider of the sign-in tests. Without it they are skipped.
+PROVIDER := test/internal/testoidc
+.PHONY: test-provider
+test-provider: $(PROVIDER)/node_modules/.package-lock.json
+
+$(PROVIDER)/node_modules/.package-lock.json: $(PROVIDER)/package-lock.json
+	cd $(PROVIDER) && npm ci
+
 # Builds the release and tries it: the tarball, the .deb in a scratch root, `go install`, and the clients' packages.
 test-packaging:
 	go test -count=1 -timeout 30m -tags packaging ./test/deploy

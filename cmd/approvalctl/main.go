@@ -13,6 +13,7 @@ import (
 	"github.com/approvald/approvald/cmd/approvalctl/internal/deployment"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/doctor"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/hook"
+	"github.com/approvald/approvald/cmd/approvalctl/internal/login"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/mcp"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/review"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/rules"
@@ -45,7 +46,9 @@ func main() {
 		hook.Command(),
 		mcp.Command(),
 	)
-	addGroup(root, "Answer:",
+	addGroup(root, cli.AnswerGroup,
+		login.Command(),
+		login.Logout(),
 		watch.Command(),
 		review.Pending(),
 		review.Show(),

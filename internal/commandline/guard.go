@@ -26,7 +26,7 @@ const (
 // gateCommands are those of approvalctl that an agent has no business running.
 var gateCommands = map[Breach]string{
 	AnswersApproval: "allow,deny,watch",
-	MakesCredential: "token create,invite,passkeys code,grants add,devices approve,devices setup-code,devices rotate,nodes approve",
+	MakesCredential: "token create,invite,login,reviewers reinstate,passkeys code,grants add,devices approve,devices setup-code,devices rotate,nodes approve",
 	ReadsState:      "backup,restore",
 	EditsHook:       "hook install,hook uninstall",
 	EditsService:    "service install,service uninstall",
@@ -98,7 +98,7 @@ func guardSubcommand(args []shell.Arg) Breach {
 
 var (
 	resolveCall    = regexp.MustCompile(`/v1/approvals/.+/resolve\b|approvald\.v1\.\w+[/.]Resolve`)
-	credentialCall = regexp.MustCompile(`/v1/(setup-codes|passkey-codes|(pairings|surfaces)/.+/approve|devices/.+/rotate-token)\b|approvald\.v1\.\w+[/.]Create(Token|Invite|Grant|SetupCode|PasskeyCode)`)
+	credentialCall = regexp.MustCompile(`/v1/(setup-codes|passkey-codes|(pairings|surfaces)/.+/approve|devices/.+/rotate-token|reviewers/.+/reinstate)\b|approvald\.v1\.\w+[/.]Create(Token|Invite|Grant|SetupCode|PasskeyCode)`)
 	// commonCall matches the paths that other services have too, and gateHost an address that is plainly approvald's.
 	commonCall = regexp.MustCompile(`(?i)/v1/(tokens|invites|grants)/?(\?|$)`)
 	gateHost   = regexp.MustCompile(`(?i)^(\w+://)?[^/]*(approv|:18789\b)[^/]*/v1/`)

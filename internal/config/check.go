@@ -29,6 +29,8 @@ func (c *checker) all() error {
 	for i := range c.config.Routes {
 		c.route(i)
 	}
+	c.addresses()
+	c.oidc()
 	c.emptyEntries()
 	c.rules()
 	c.pushHosts()

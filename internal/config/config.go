@@ -20,13 +20,17 @@ type Config struct {
 	Limits   Limits             `yaml:"limits"`
 	Nodes    Nodes              `yaml:"nodes"`
 	Push     Push               `yaml:"push"`
-	Audit    Audit              `yaml:"audit"`
-	Webhooks []Webhook          `yaml:"webhooks"`
+	// OIDC is nil if nobody signs in through a provider.
+	OIDC     *OIDC     `yaml:"oidc"`
+	Audit    Audit     `yaml:"audit"`
+	Webhooks []Webhook `yaml:"webhooks"`
 }
 
 // Reviewer is a named person's devices and chat ids.
 type Reviewer struct {
-	Devices List `yaml:"devices"`
+	// Email is another name for the person: the address with which they sign in, or that a pipeline knows them by.
+	Email   string `yaml:"email"`
+	Devices List   `yaml:"devices"`
 	// Accounts holds the person's sender ids by channel name.
 	Accounts map[string]List `yaml:"accounts"`
 }

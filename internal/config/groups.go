@@ -11,7 +11,7 @@ import (
 func GroupOf(entry string) (string, bool) { return strings.CutPrefix(entry, "@") }
 
 // GroupsAreOpen reports whether groups can have members that the file does not list.
-func (c *Config) GroupsAreOpen() bool { return false }
+func (c *Config) GroupsAreOpen() bool { return c.OIDC != nil && c.OIDC.GroupsClaim != "" }
 
 // People returns everybody whom a list of reviewers names, themselves or through a group of the file, sorted.
 func (c *Config) People(reviewers List) (people []string) {

@@ -13,6 +13,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/require"
 
+	"github.com/approvald/approvald/test/internal/testoidc"
 	"github.com/approvald/approvald/test/internal/teststack"
 )
 
@@ -114,4 +115,7 @@ func axeSource(t *testing.T) string {
 func TestToolsAreInstalled(t *testing.T) {
 	needBrowser(t)
 	require.Contains(t, axeSource(t), "axe")
+	if notice := testoidc.Missing(t); notice != "" {
+		missing(t, notice)
+	}
 }

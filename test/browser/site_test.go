@@ -29,8 +29,10 @@ type site struct {
 	edge     *teststack.Edge
 	network  *relay
 	basePath string
-	admin    *sdk.Client
-	agent    *sdk.Client
+	// issuer is the sign-in provider, if any: the one other place that a tab may go.
+	issuer string
+	admin  *sdk.Client
+	agent  *sdk.Client
 }
 
 type siteOptions struct {

@@ -86,7 +86,8 @@ func (b *tab) observe(event any) {
 	}
 	if url != "" {
 		b.urls = append(b.urls, url)
-		if !strings.Contains(strings.Replace(url, insecureHost, "127.0.0.1", 1), "://"+b.site.network.addr+b.site.basePath+"/") {
+		atProvider := b.site.issuer != "" && strings.HasPrefix(url, b.site.issuer+"/")
+		if !atProvider && !strings.Contains(strings.Replace(url, insecureHost, "127.0.0.1", 1), "://"+b.site.network.addr+b.site.basePath+"/") {
 			b.faults = append(b.faults, "a request outside the site: "+url)
 		}
 	}
@@ -180,7 +181,7 @@ func (b *tab) signIn(code string) *tab {
 func (b *tab) submitCode(code string) {
 	b.t.Helper()
 	b.fill(`[name="code"]`, code)
-	b.click("Sign in")
+	b.clickIn("form", "Sign in")
 }
 
 func (b *tab) fill(selector, text string) {

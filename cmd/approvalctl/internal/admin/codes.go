@@ -34,8 +34,12 @@ func Invite() *cobra.Command {
 				return cli.Stdout(cmd).JSON(resp)
 			}
 			cli.Stdout(cmd).Line(cli.Cyan(resp.GetCode()))
-			cli.Stderr(cmd).Linef("Have %s type this code on the approval page, or send it to the bot in a private chat. It works once, for %s.",
-				resp.GetInvite().GetReviewer(), cli.Brief(time.Duration(lifetime)))
+			where := "on the approval page, or send it to the bot in a private chat"
+			if req.GetAuditor() {
+				where = "on the approval page"
+			}
+			cli.Stderr(cmd).Linef("Have %s type this code %s. It works once, for %s.",
+				resp.GetInvite().GetReviewer(), where, cli.Brief(time.Duration(lifetime)))
 			if resp.GetReinstated() {
 				cli.Stderr(cmd).Linef("They had been removed, and are now reinstated: they can sign in again, and the configuration's lines about them count.")
 			}
@@ -43,6 +47,8 @@ func Invite() *cobra.Command {
 		}),
 	}
 	cmd.Flags().BoolVar(&req.Admin, "admin", false, "a browser that uses it also manages devices and sees every approval")
+	cmd.Flags().BoolVar(&req.Auditor, "auditor", false, "a browser that uses it reads the journal and every approval, and answers nothing")
+	cmd.MarkFlagsMutuallyExclusive("admin", "auditor")
 	cmd.Flags().Var(&lifetime, "for", "how long the code lasts, at most 7d")
 	cli.AddJSONFlag(cmd)
 	return cmd

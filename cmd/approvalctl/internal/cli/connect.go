@@ -20,6 +20,10 @@ func Admin() (*sdk.Client, error) {
 	if err != nil {
 		return nil, err
 	}
+	return dial(config)
+}
+
+func dial(config sdk.Config) (*sdk.Client, error) {
 	config.DialOptions = []grpc.DialOption{grpc.WithUserAgent("approvalctl"), grpc.WithChainUnaryInterceptor(boundCall)}
 	return sdk.Dial(config)
 }
@@ -34,10 +38,10 @@ func boundCall(ctx context.Context, method string, req, reply any, conn *grpc.Cl
 	return invoke(ctx, method, req, reply, conn, opts...)
 }
 
-// WithAdmin makes a command's RunE from a function that needs the Admin connection.
+// WithAdmin makes a command's RunE from a function that needs the Admin connection, or that of the person who has signed in.
 func WithAdmin(run func(cmd *cobra.Command, client *sdk.Client, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		client, err := Admin()
+		client, err := connectFor(cmd)
 		if err != nil {
 			return err
 		}
@@ -50,7 +54,7 @@ func WithAdmin(run func(cmd *cobra.Command, client *sdk.Client, args []string) e
 func CompleteFirst(list func(context.Context, *sdk.Client) []Candidate) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
 		var completions []cobra.Completion
-		if client, err := Admin(); err == nil && len(args) == 0 {
+		if client, err := connectFor(cmd); err == nil && len(args) == 0 {
 			defer client.Close()
 			ctx, cancel := context.WithTimeout(cmd.Context(), 3*time.Second)
 			defer cancel()

@@ -74,7 +74,7 @@ func Command() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Find what is wrong with this installation, and say what to do",
-		Long: `Check approvald, its configuration, routes, workers, webhooks, edge, the public URL, nodes, file modes and agents' hooks.
+		Long: `Check approvald, its configuration, routes, workers, webhooks, edge, the public URL, the sign-in provider, nodes, file modes and agents' hooks.
 It changes nothing. The exit status is 0 without problems, 1 with some, and 69 if approvald is unreachable.`,
 		Args: cli.Args(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -123,6 +123,8 @@ func (e *examination) examine(ctx context.Context, edge string) error {
 	check{e, "webhooks"}.webhooks(status)
 	check{e, "edge"}.edge(ctx, edge, status.GetPublicUrl() != "")
 	check{e, "public-url"}.publicURL(ctx, status.GetPublicUrl())
+	check{e, "sign-in"}.signIn(ctx, client)
+	check{e, "people"}.removedPeople(ctx, client)
 	check{e, "nodes"}.nodes(ctx, client)
 	check{e, "files"}.files(status.GetConfigPath())
 	check{e, "hooks"}.hooks()

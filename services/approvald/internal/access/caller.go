@@ -34,7 +34,9 @@ const (
 	ScopePairing   = "operator.pairing"
 	ScopeRead      = "operator.read"
 	ScopeWrite     = "operator.write"
-	ScopeTalk      = "operator.talk"
+	// ScopeAudit makes a device that is no admin an Auditor, whatever else it holds.
+	ScopeAudit = "operator.approvald-audit"
+	ScopeTalk  = "operator.talk"
 )
 
 // Implies reports whether holding the scopes held amounts to holding wanted.

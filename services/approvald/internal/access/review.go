@@ -111,6 +111,8 @@ const (
 type Names interface {
 	ReviewerOf(identity Identity) string
 	GroupsOf(person string) []string
+	// Canonical returns the person whose address a name is, or else the name.
+	Canonical(name string) string
 }
 
 // Admits reports whether the caller may review the record for a purpose.

@@ -1,6 +1,7 @@
 package access
 
 import (
+	"cmp"
 	"iter"
 	"maps"
 	"slices"
@@ -32,6 +33,8 @@ func (g Groups) Members(group string) []string { return g.members[group] }
 // Roster is who owns which identities, and is in which groups, at one moment.
 type Roster struct {
 	Groups
+	// Addresses has the people who go by a name other than their address.
+	Addresses  map[string]string
 	owners     map[Identity]string
 	identities map[string][]Identity
 }
@@ -47,6 +50,9 @@ func NewRoster(owners map[Identity]string) Roster {
 
 // ReviewerOf implements Names.
 func (r Roster) ReviewerOf(identity Identity) string { return r.owners[identity] }
+
+// Canonical implements Names.
+func (r Roster) Canonical(name string) string { return cmp.Or(r.Addresses[name], name) }
 
 // IdentitiesOf returns all that a person answers with, in no order.
 func (r Roster) IdentitiesOf(person string) []Identity { return r.identities[person] }

@@ -20,7 +20,7 @@ func presentPeople(caller *access.Caller, names access.Names, initiator string) 
 		// What is no reviewer's name, such as a CI system's bot, is still worth showing.
 		shown := sanitize.Line(written)
 		if name, err := config.ReviewerName(written); err == nil {
-			shown = sanitize.Escape(name)
+			shown = sanitize.Escape(names.Canonical(name))
 		}
 		if shown != "" && !slices.Contains(initiators, shown) {
 			initiators = append(initiators, shown)

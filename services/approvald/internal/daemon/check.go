@@ -3,11 +3,14 @@ package daemon
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 
 	"github.com/approvald/approvald/internal/config"
+	"github.com/approvald/approvald/internal/settings"
 	"github.com/approvald/approvald/services/approvald/internal/identity"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
+	"github.com/approvald/approvald/services/approvald/internal/signin"
 	"github.com/approvald/approvald/services/approvald/internal/store"
 	"github.com/approvald/approvald/services/approvald/internal/webhooks"
 )
@@ -24,6 +27,11 @@ func Check(ctx context.Context, options Options, path string) (*config.Config, [
 	}
 	if _, err := webhooks.Read(loaded.Webhooks); err != nil && !errors.Is(err, fs.ErrPermission) {
 		return nil, nil, err
+	}
+	if loaded.OIDC != nil && loaded.OIDC.ClientSecretFile != "" {
+		if _, err := settings.ReadSecret(loaded.OIDC.ClientSecretFile); err != nil && !errors.Is(err, fs.ErrPermission) {
+			return nil, nil, fmt.Errorf("oidc.client_secret_file: %w", err)
+		}
 	}
 	var outline config.Outline
 	var holders []string
@@ -70,6 +78,9 @@ func (d *Daemon) dryRunReload(ctx context.Context) (*config.Config, error) {
 		return nil, err
 	}
 	if _, err := webhooks.Read(next.Webhooks); err != nil {
+		return nil, err
+	}
+	if _, err := signin.NewProvider(next.OIDC, d.Site); err != nil {
 		return nil, err
 	}
 	found, err := identity.PeekBuiltIns(d.State, d.TokenVariables, next.Channels)

@@ -30,6 +30,7 @@ import (
 	"github.com/approvald/approvald/services/approvald/internal/push"
 	"github.com/approvald/approvald/services/approvald/internal/revocations"
 	"github.com/approvald/approvald/services/approvald/internal/search"
+	"github.com/approvald/approvald/services/approvald/internal/signin"
 	"github.com/approvald/approvald/services/approvald/internal/store"
 	"github.com/approvald/approvald/services/approvald/internal/subscriptions"
 	"github.com/approvald/approvald/services/approvald/internal/timers"
@@ -54,6 +55,7 @@ type Daemon struct {
 	keySecret   string
 	revocations *revocations.Log
 	tokens      *identity.Tokens
+	signIns     *signin.Service
 	directory   *identity.Directory
 	cascade     cascade.Cascade
 	journal     *journal.Journal
@@ -134,13 +136,13 @@ func startOn(l *ledger.Ledger, options Options) (_ *Daemon, err error) {
 		return nil, err
 	}
 	d.ledger.GuardReserve()
+	d.expireCredentials()
 	if err := d.listen(d.Options, d.grpc, d.registry); err != nil {
 		return nil, err
 	}
 	d.background.Go(d.pruneRegularly)
 	d.background.Go(func() { d.webhooks.Run(d.running) })
 	d.background.Go(func() { d.pushes.Run(d.running) })
-	d.background.Go(func() { d.tokens.Expiries.Run(d.running, d.Log) })
 	d.background.Go(func() { search.KeepIndexed(d.running, d.ledger, d.Log) })
 	d.background.Go(func() { timers.KeepClock(d.running, d.ledger, d.Log) })
 	d.Log.Info("approvald is ready", zap.String("version", version.String()), zap.Int64("epoch", epoch), zap.Strings("listen", d.addresses))

@@ -15,6 +15,7 @@ import (
 	"github.com/approvald/approvald/services/approvald/internal/identity"
 	"github.com/approvald/approvald/services/approvald/internal/journal"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
+	"github.com/approvald/approvald/services/approvald/internal/signin"
 	"github.com/approvald/approvald/services/approvald/internal/store"
 	"github.com/approvald/approvald/services/approvald/internal/webhooks"
 )
@@ -39,6 +40,10 @@ func (d *Daemon) load(starting bool) error {
 	if err != nil {
 		return err
 	}
+	provider, err := signin.NewProvider(next.OIDC, d.Site)
+	if err != nil {
+		return err
+	}
 	was := d.config.Load()
 	var revoked []string
 	err = d.ledger.Write(func(tx *ledger.Tx) error {
@@ -56,7 +61,10 @@ func (d *Daemon) load(starting bool) error {
 		if err := d.webhooks.Configure(tx, receivers); err != nil {
 			return err
 		}
-		return d.enforce(tx, was, next)
+		if err := d.enforce(tx, was, next); err != nil {
+			return err
+		}
+		return d.signIns.Configure(tx, provider)
 	})
 	if err != nil {
 		return err
@@ -111,7 +119,11 @@ func (d *Daemon) loadConfig() (*config.Config, config.Digests, error) {
 	if err != nil {
 		return nil, config.Digests{}, err
 	}
-	return d.loadConfigAfter(outline)
+	next, digests, err := d.loadConfigAfter(outline)
+	if err != nil {
+		return nil, digests, err
+	}
+	return next, digests, identity.CheckAddresses(d.ledger.Reader(d.running), next.Reviewers)
 }
 
 func (o Options) loadConfigAfter(outline config.Outline) (*config.Config, config.Digests, error) {

@@ -67,6 +67,9 @@ func (d *Daemon) wire(epoch int64) error {
 	})
 	people.Track(d.tokens.Holder())
 	people.Track(d.devices.Holder())
+	if err := d.wireSignIn(identities, people); err != nil {
+		return errors.Join(err, d.approvals.Stop())
+	}
 	people.Track(d.passkeys.Holder())
 	nodeService := nodes.New(nodes.Options{
 		Ledger: d.ledger, Journal: d.journal, Key: d.key, Names: d.directory, Approvals: d.approvals, Devices: d.devices,
@@ -83,6 +86,7 @@ func (d *Daemon) wire(epoch int64) error {
 	pb.RegisterMaintenanceServiceServer(d.grpc, grpcapi.Maintenance{Daemon: d})
 	pb.RegisterAdminServiceServer(d.grpc, grpcapi.Admin{Tokens: d.tokens, People: people})
 	pb.RegisterPasskeyServiceServer(d.grpc, grpcapi.Passkeys{Service: d.passkeys})
+	pb.RegisterSignInServiceServer(d.grpc, grpcapi.SignIn{Service: d.signIns, Unconfirmed: d.revocations.Held})
 	pb.RegisterAuditServiceServer(d.grpc, grpcapi.Audit{Journal: d.journal})
 	pb.RegisterPushServiceServer(d.grpc, grpcapi.Push{Service: pushes})
 	chats := delivery.NewChats(d.deliveries, d.approvals, people)

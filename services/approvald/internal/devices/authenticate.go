@@ -21,6 +21,7 @@ const (
 	byDeviceToken
 	bySetupCode
 	byInvite
+	byProvider
 )
 
 func (a *attempt) sharedSecret() string {
@@ -123,6 +124,9 @@ func (a *attempt) redeemInvite(code string) (*refusal, error) {
 		return refusedCode, nil
 	}
 	a.means, a.invitedAs = byInvite, invite.GetReviewer()
+	if invite.GetAuditor() {
+		a.scopes = []string{access.ScopeAudit}
+	}
 	if invite.GetAdmin() {
 		a.scopes = union(a.scopes, []string{access.ScopeAdmin})
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/approvald/approvald/services/approvald/internal/access"
 	"github.com/approvald/approvald/services/approvald/internal/connections"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
+	"github.com/approvald/approvald/services/approvald/internal/signin"
 )
 
 const (
@@ -44,12 +45,13 @@ type attempt struct {
 	tx     *ledger.Tx
 	record *record
 
-	means means
-	setup *setupCode
+	means  means
+	setup  *setupCode
+	signIn *signin.Proof
 	// credentials are those whose revocation ends the connection.
 	credentials []*access.Credential
 	hello       *pb.GatewayHello
-	// invitedAs is the reviewer of an invite that this handshake redeems. The directory learns it only after the commit.
+	// invitedAs is the person whom this handshake enrols. The directory learns it only after the commit.
 	invitedAs string
 }
 
@@ -57,7 +59,7 @@ type attempt struct {
 // until ctx ends. An error is an outage, never a verdict.
 func (s *Service) Connect(ctx context.Context, request *pb.ConnectRequest, send func(*pb.ConnectResponse) error, watchers ...connections.Watcher) error {
 	a := s.newAttempt(request)
-	refused, err := a.judge()
+	refused, err := a.judge(ctx)
 	if err != nil {
 		return err
 	}
@@ -131,7 +133,7 @@ func (a *attempt) isLocalProgram() bool { return a.facts.GetLocal() && a.facts.G
 
 func (a *attempt) isBackend() bool { return a.is("gateway-client", "backend") }
 
-func (a *attempt) judge() (refused *refusal, err error) {
+func (a *attempt) judge(ctx context.Context) (refused *refusal, err error) {
 	switch {
 	case a.role != RoleOperator && a.role != RoleNode:
 		return refusedRole, nil
@@ -147,12 +149,26 @@ func (a *attempt) judge() (refused *refusal, err error) {
 		return refused, nil
 	}
 	a.deviceID = a.params.GetDevice().GetId()
+	refused, err = a.verifySignIn(ctx)
+	if refused != nil || err != nil {
+		return refused, err
+	}
 	// Judging on the writer puts the handshake wholly before or wholly after any removal.
 	// A refusal is no error, because it may have stored a pairing request.
 	err = a.Ledger.Write(func(tx *ledger.Tx) (err error) {
 		a.tx = tx
 		if a.record, err = readRecord(tx, a.deviceID); err != nil {
 			return err
+		}
+		if a.signIn != nil {
+			refused, err = a.pairSignedIn()
+			return err
+		}
+		if a.record.expired(tx.Clock) {
+			a.record = nil
+			if err := a.expire(tx, a.deviceID); err != nil {
+				return err
+			}
 		}
 		refused, err = a.authenticate()
 		if refused != nil || err != nil {
@@ -191,6 +207,9 @@ func (a *attempt) connection(ctx context.Context) *connections.Conn {
 	caller.Credential = access.AllOf(ctx, a.credentials...)
 	if a.role == RoleNode {
 		caller.Role = access.Node
+	}
+	if slices.Contains(a.scopes, access.ScopeAudit) && !caller.IsAdmin() {
+		caller.Role = access.Auditor
 	}
 	if a.page {
 		caller.Surface = "page"

@@ -163,7 +163,7 @@ func (s *Service) RemoveDevice(caller *access.Caller, call *pb.RemoveDeviceReque
 		if err := checkNodeOwner(caller, r); err != nil {
 			return err
 		}
-		return s.remove(tx, r)
+		return s.remove(tx, journal.DeviceRemoved, r)
 	})
 }
 
@@ -174,11 +174,11 @@ func (s *Service) unpair(tx *ledger.Tx, deviceID string) error {
 		return err
 	}
 	s.announceChange(tx, deviceID)
-	return s.remove(tx, r)
+	return s.remove(tx, journal.DeviceRemoved, r)
 }
 
-func (s *Service) remove(tx *ledger.Tx, r *record) error {
-	if err := s.note(tx, journal.DeviceRemoved, r, theCaller, nil); err != nil {
+func (s *Service) remove(tx *ledger.Tx, what journal.Type, r *record) error {
+	if err := s.note(tx, what, r, theCaller, nil); err != nil {
 		return err
 	}
 	if err := s.People.Forget(tx, access.Identity{ID: r.ID}); err != nil {

@@ -25,8 +25,11 @@ func (s *Service) holdings(q ledger.Querier) (held []*pb.Holding, _ error) {
 			Kind: pb.HoldingKind_HOLDING_KIND_DEVICE, Reviewer: s.reviewerOf(r.ID), Id: r.ID, Name: r.name(),
 			CreateTime: r.Created.Proto(), ExpireTime: now.Wall(r.Expires).Proto(),
 		}
-		if slices.Contains(r.liveScopes(RoleOperator), access.ScopeAdmin) {
+		switch scopes := r.liveScopes(RoleOperator); {
+		case slices.Contains(scopes, access.ScopeAdmin):
 			holding.Detail = "admin"
+		case slices.Contains(scopes, access.ScopeAudit):
+			holding.Detail = "auditor"
 		}
 		held = append(held, holding)
 	}

@@ -80,7 +80,7 @@ func (s *Service) view(r *record) *pb.Device {
 		Id: r.ID, PublicKey: r.PublicKey, Description: r.Description, Label: r.Label, Reviewer: s.reviewerOf(r.ID),
 		Roles: r.roles(), Scopes: r.Scopes, RemoteIp: r.RemoteIP, PairingMethod: r.Method,
 		CreateTime: r.Created.Proto(), ApproveTime: r.Approved.Proto(), LastSeenTime: r.LastSeen.Proto(),
-		Connected: len(s.Connections.OfDevice(r.ID)) > 0,
+		ExpireTime: s.Ledger.Reading().Wall(r.Expires).Proto(), Connected: len(s.Connections.OfDevice(r.ID)) > 0,
 	}
 	for _, role := range device.GetRoles() {
 		device.Tokens = append(device.Tokens, tokenProto(r.Tokens[role]))

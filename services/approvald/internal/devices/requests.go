@@ -153,6 +153,9 @@ func (s *Service) grant(tx *ledger.Tx, r *record, request *pb.PairingRequest, me
 		r = &record{ID: request.GetDeviceId(), PublicKey: request.GetPublicKey(), Created: tx.Now, Tokens: map[string]*token{}}
 	}
 	r.Description, r.RemoteIP, r.Method, r.Approved = request.GetDescription(), request.GetRemoteIp(), method, tx.Now
+	if method == pb.PairingMethod_PAIRING_METHOD_INVITE {
+		r.Expires = 0
+	}
 	for _, role := range request.GetRoles() {
 		old := r.live(role)
 		switch {

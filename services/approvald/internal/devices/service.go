@@ -17,6 +17,8 @@ import (
 	"github.com/approvald/approvald/services/approvald/internal/journal"
 	"github.com/approvald/approvald/services/approvald/internal/keyring"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
+	"github.com/approvald/approvald/services/approvald/internal/signin"
+	"github.com/approvald/approvald/services/approvald/internal/timers"
 )
 
 // Cascade ends what rests on a device. Package cascade says what each call ends.
@@ -43,6 +45,10 @@ type Options struct {
 // Service judges handshakes and manages devices.
 type Service struct {
 	Options
+
+	// Expiries removes each browser whose sign-in runs out.
+	Expiries *timers.Queue
+	signIns  *signin.Service
 
 	lockout lockout
 	// standings belongs to the ledger's writer.
@@ -153,5 +159,6 @@ func (s *Service) WhoAmI(caller *access.Caller) *pb.WhoAmIResponse {
 	return &pb.WhoAmIResponse{
 		Name: caller.Person(s.People), Reviewer: caller.Reviewer(s.People), Admin: caller.IsAdmin(),
 		DeviceId: caller.DeviceID, Scopes: implied(caller.Scopes, knownScopes...),
+		Auditor: caller.Role == access.Auditor, Groups: s.People.GroupsOf(caller.Reviewer(s.People)),
 	}
 }

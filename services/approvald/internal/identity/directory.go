@@ -20,6 +20,8 @@ type Directory struct {
 	// enrolled also has the reviewer tokens.
 	enrolled map[access.Identity]string
 	listed   map[string]config.Reviewer
+	// byAddress has the reviewers that the configuration gives an address.
+	byAddress map[string]string
 	// listedGroups is by group, and claimedGroups by person.
 	listedGroups  map[string]config.List
 	claimedGroups map[string][]string
@@ -89,7 +91,7 @@ func (d *Directory) joinRoster() access.Roster {
 		}
 	}
 	roster := access.NewRoster(owners)
-	roster.Groups = d.groups()
+	roster.Groups, roster.Addresses = d.groups(), d.byAddress
 	return roster
 }
 
@@ -111,8 +113,11 @@ func (d *Directory) joinGroups() access.Groups {
 
 // Configure replaces the identities that the configuration lists.
 func (d *Directory) Configure(listed map[string]config.Reviewer) {
-	configured := map[access.Identity]string{}
+	configured, byAddress := map[access.Identity]string{}, map[string]string{}
 	for name, reviewer := range listed {
+		if reviewer.Email != "" {
+			byAddress[reviewer.Email] = name
+		}
 		for _, device := range reviewer.Devices {
 			configured[access.Identity{ID: device}] = name
 		}
@@ -122,7 +127,7 @@ func (d *Directory) Configure(listed map[string]config.Reviewer) {
 			}
 		}
 	}
-	d.change(func() { d.listed, d.configured = listed, configured })
+	d.change(func() { d.listed, d.configured, d.byAddress = listed, configured, byAddress })
 }
 
 // ConfigureGroups replaces the groups that the configuration names, with the members that it lists.

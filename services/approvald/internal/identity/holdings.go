@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/approvald/approvald/internal/config"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/access"
 	"github.com/approvald/approvald/services/approvald/internal/fault"
@@ -43,9 +42,9 @@ func (p *People) List(ctx context.Context) (*pb.ListReviewersResponse, error) {
 
 // Get returns one person with all that their removal would end.
 func (p *People) Get(ctx context.Context, written string) (*pb.Reviewer, error) {
-	name, err := config.ReviewerName(written)
+	name, err := p.PersonNamed(written)
 	if err != nil {
-		return nil, fault.Invalid("%v", err)
+		return nil, err
 	}
 	person, err := p.find(p.Ledger.Reader(ctx), name)
 	if person == nil && err == nil {
@@ -142,11 +141,8 @@ func (p *People) openInvites(q ledger.Querier) (held []*pb.Holding, _ error) {
 			continue
 		}
 		open := &pb.Holding{
-			Kind: pb.HoldingKind_HOLDING_KIND_INVITE, Reviewer: invite.Reviewer, Id: invite.ID,
+			Kind: pb.HoldingKind_HOLDING_KIND_INVITE, Reviewer: invite.Reviewer, Id: invite.ID, Detail: inviteRole(invite),
 			CreateTime: invite.Created.Proto(), ExpireTime: now.Wall(invite.Expires).Proto(),
-		}
-		if invite.Admin {
-			open.Detail = "admin"
 		}
 		held = append(held, open)
 	}
@@ -184,14 +180,9 @@ func (d *Directory) register() register {
 // isConfigured reports whether the configuration lists a person as a reviewer or in a group, removed or not.
 func (d *Directory) isConfigured(name string) bool {
 	d.mu.RLock()
-	defer d.mu.RUnlock()
-	for _, members := range d.listedGroups {
-		if slices.Contains(members, name) {
-			return true
-		}
-	}
 	_, listed := d.listed[name]
-	return listed
+	d.mu.RUnlock()
+	return listed || d.IsListedInAGroup(name)
 }
 
 func identityProto(identity access.Identity) *pb.Identity {

@@ -10,7 +10,6 @@ import (
 
 	"google.golang.org/protobuf/types/known/durationpb"
 
-	"github.com/approvald/approvald/internal/config"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/access"
 	"github.com/approvald/approvald/services/approvald/internal/fault"
@@ -62,9 +61,12 @@ func CodeLifetime(asked *durationpb.Duration) (time.Duration, error) {
 
 // CreateInvite makes an invite and returns its code, which is not kept.
 func (p *People) CreateInvite(caller *access.Caller, req *pb.CreateInviteRequest) (*pb.CreateInviteResponse, error) {
-	name, err := config.ReviewerName(req.Reviewer)
+	name, err := p.PersonNamed(req.Reviewer)
 	if err != nil {
-		return nil, fault.Invalid("%v", err)
+		return nil, err
+	}
+	if req.Admin && req.Auditor {
+		return nil, fault.Invalid("an invite is for an admin or for an auditor; an admin can read all that an auditor can")
 	}
 	lifetime, err := CodeLifetime(req.Lifetime)
 	if err != nil {
@@ -77,7 +79,7 @@ func (p *People) CreateInvite(caller *access.Caller, req *pb.CreateInviteRequest
 		if response.Reinstated, err = p.reinstate(tx, name); err != nil {
 			return err
 		}
-		invite := &store.Invite{ID: keyring.NewID(), Digest: digest[:], Reviewer: name, Admin: req.Admin, Created: tx.Now, Expires: tx.Clock.Add(lifetime)}
+		invite := &store.Invite{ID: keyring.NewID(), Digest: digest[:], Reviewer: name, Admin: req.Admin, Auditor: req.Auditor, Created: tx.Now, Expires: tx.Clock.Add(lifetime)}
 		if err := store.InsertInvite(tx, invite); err != nil {
 			return err
 		}
@@ -86,10 +88,21 @@ func (p *People) CreateInvite(caller *access.Caller, req *pb.CreateInviteRequest
 	})
 }
 
+// inviteRole is empty for a plain reviewer.
+func inviteRole(invite *store.Invite) string {
+	switch {
+	case invite.Admin:
+		return "admin"
+	case invite.Auditor:
+		return "auditor"
+	}
+	return ""
+}
+
 func inviteEntry(what journal.Type, invite *store.Invite, actor access.Actor) journal.Entry {
 	summary := "for " + invite.Reviewer
-	if invite.Admin {
-		summary += ", as an admin"
+	if role := inviteRole(invite); role != "" {
+		summary += ", as an " + role
 	}
 	return journal.Entry{
 		Type: what, Subject: invite.ID, Actor: actor, Summary: summary,
@@ -98,7 +111,7 @@ func inviteEntry(what journal.Type, invite *store.Invite, actor access.Actor) jo
 }
 
 func inviteProto(invite *store.Invite, now timestamp.Reading) *pb.Invite {
-	shown := &pb.Invite{Id: invite.ID, Reviewer: invite.Reviewer, Admin: invite.Admin, CreateTime: invite.Created.Proto(), ExpireTime: now.Wall(invite.Expires).Proto()}
+	shown := &pb.Invite{Id: invite.ID, Reviewer: invite.Reviewer, Admin: invite.Admin, Auditor: invite.Auditor, CreateTime: invite.Created.Proto(), ExpireTime: now.Wall(invite.Expires).Proto()}
 	if invite.RedeemedBy.ID != "" {
 		shown.RedeemedBy = identityProto(invite.RedeemedBy)
 	}
@@ -144,6 +157,10 @@ func (p *People) Redeem(tx *ledger.Tx, code string, who access.Identity, source 
 	if invite == nil {
 		p.guesses.count(source, tx.Clock)
 		return nil, fault.New(fault.InvalidInvite, "that invite code is unknown, expired or already used", "Ask an admin to run `approvalctl invite NAME` again.")
+	}
+	if invite.Auditor && who.Channel != "" {
+		// The error undoes the change, so the code stays good.
+		return nil, fault.New(fault.InvalidInvite, "that invite is for an auditor, who answers nothing", "Type it on the approval page instead.")
 	}
 	actor := access.Actor{Kind: "device", ID: shownID(who), Name: invite.Reviewer, Surface: "page"}
 	if who.Channel != "" {

@@ -29,6 +29,7 @@ func (s *Tokens) Create(caller *access.Caller, req *pb.CreateTokenRequest) (*pb.
 	if err != nil {
 		return nil, fault.Invalid("%v", err)
 	}
+	token.Owner = s.directory.Canonical(token.Owner)
 	lifetime := req.Lifetime.AsDuration()
 	if req.Lifetime != nil && (lifetime < time.Second || lifetime > maxTokenLifetime) {
 		return nil, fault.Invalid("lifetime must be between a second and 3650 days")

@@ -1,10 +1,8 @@
 package identity
 
 import (
-	"github.com/approvald/approvald/internal/config"
 	"github.com/approvald/approvald/internal/sanitize"
 	"github.com/approvald/approvald/services/approvald/internal/access"
-	"github.com/approvald/approvald/services/approvald/internal/fault"
 	"github.com/approvald/approvald/services/approvald/internal/journal"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
 	"github.com/approvald/approvald/services/approvald/internal/store"
@@ -26,9 +24,9 @@ func NewPeople(directory *Directory, options Options) *People {
 // Enrol makes an identity the named reviewer's, in place of any earlier enrolment. That is an admin's decision,
 // and so also reinstates a removed person.
 func (p *People) Enrol(tx *ledger.Tx, who access.Identity, reviewer string) error {
-	name, err := config.ReviewerName(reviewer)
+	name, err := p.PersonNamed(reviewer)
 	if err != nil {
-		return fault.Invalid("%v", err)
+		return err
 	}
 	if _, err := p.reinstate(tx, name); err != nil {
 		return err

@@ -21,9 +21,9 @@ func errRemoved(name string) error {
 
 // Remove ends all that a person holds, and keeps them out until they are reinstated.
 func (p *People) Remove(ctx context.Context, caller *access.Caller, req *pb.RemoveReviewerRequest) (response *pb.RemoveReviewerResponse, _ error) {
-	name, err := config.ReviewerName(req.Name)
+	name, err := p.PersonNamed(req.Name)
 	if err != nil {
-		return nil, fault.Invalid("%v", err)
+		return nil, err
 	}
 	if req.DryRun {
 		return p.planRemoval(p.Ledger.Reader(ctx), name)
@@ -36,7 +36,7 @@ func (p *People) Remove(ctx context.Context, caller *access.Caller, req *pb.Remo
 		if err := p.Journal.Append(tx, removalEntry(name, response)); err != nil {
 			return err
 		}
-		return p.remove(tx, &store.Removal{Person: name, Time: tx.Now, By: caller.Person(p)})
+		return p.remove(tx, &store.Removal{Person: name, Address: p.addressOf(name), Time: tx.Now, By: caller.Person(p)})
 	})
 	return response, err
 }
@@ -121,6 +121,9 @@ func (p *People) Reinstate(ctx context.Context, caller *access.Caller, req *pb.R
 	name, err := config.ReviewerName(req.Name)
 	if err != nil {
 		return nil, fault.Invalid("%v", err)
+	}
+	if !p.Removed(name) {
+		name = p.Canonical(name)
 	}
 	err = p.Ledger.WriteFor(caller, func(tx *ledger.Tx) error {
 		wasRemoved, err := p.reinstate(tx, name)

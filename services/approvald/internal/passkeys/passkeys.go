@@ -130,6 +130,7 @@ func (s *Service) List(ctx context.Context, caller *access.Caller, req *pb.ListP
 	person := s.personOf(caller)
 	if req.Person != "" {
 		person, err = config.ReviewerName(req.Person)
+		person = s.people.Canonical(person)
 		if err != nil {
 			return nil, fault.Invalid("%v", err)
 		}

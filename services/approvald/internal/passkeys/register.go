@@ -13,7 +13,6 @@ import (
 	"github.com/go-webauthn/webauthn/protocol"
 	"github.com/go-webauthn/webauthn/webauthn"
 
-	"github.com/approvald/approvald/internal/config"
 	"github.com/approvald/approvald/internal/sanitize"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/access"
@@ -46,9 +45,9 @@ func (s *Service) CreateCode(caller *access.Caller, req *pb.CreatePasskeyCodeReq
 	if s.party == nil {
 		return nil, s.unavailable
 	}
-	person, err := config.ReviewerName(req.Person)
+	person, err := s.people.PersonNamed(req.Person)
 	if err != nil {
-		return nil, fault.Invalid("%v", err)
+		return nil, err
 	}
 	if caller.DeviceID != "" && person == s.personOf(caller) {
 		return nil, fault.New(fault.Forbidden, "a signed-in browser cannot make a passkey code for its own person",

@@ -105,3 +105,10 @@ func InsertRemoval(tx *ledger.Tx, r *Removal) error {
 func DeleteRemoval(tx *ledger.Tx, person string) (bool, error) {
 	return changed(tx.Change(`DELETE FROM removed_people WHERE person = ?1`, person))
 }
+
+// PeopleWithLastingCredentials returns who has a token, an invite, a device or a chat account that did not come from signing in.
+func PeopleWithLastingCredentials(q ledger.Querier) ([]string, error) {
+	return ledger.All(q, ledger.Column[string], `SELECT owner FROM tokens WHERE revoked_at_ms = 0 AND signed_in = ?1
+		UNION SELECT reviewer FROM invites WHERE redeemed_id = ''
+		UNION SELECT reviewer FROM enrolments WHERE id NOT IN (SELECT device_id FROM devices WHERE expires_at_ms > 0)`, false)
+}

@@ -45,17 +45,17 @@ func DeleteEnrolment(tx *ledger.Tx, who access.Identity) (bool, error) {
 
 // Invite is a single-use code that enrols whoever presents it, without the code.
 type Invite struct {
-	ID, Reviewer string
-	Digest       []byte
-	Admin        bool
-	Created      timestamp.Millis
-	Expires      timestamp.Due
-	RedeemedBy   access.Identity
+	ID, Reviewer   string
+	Digest         []byte
+	Admin, Auditor bool
+	Created        timestamp.Millis
+	Expires        timestamp.Due
+	RedeemedBy     access.Identity
 }
 
 var inviteColumns = columnsOf(func(i *Invite) []column {
 	return []column{
-		{"invite_id", &i.ID}, {"digest", &i.Digest}, {"reviewer", &i.Reviewer}, {"admin", &i.Admin}, {"created_at_ms", &i.Created},
+		{"invite_id", &i.ID}, {"digest", &i.Digest}, {"reviewer", &i.Reviewer}, {"admin", &i.Admin}, {"auditor", &i.Auditor}, {"created_at_ms", &i.Created},
 		{"expires_at_ms", &i.Expires}, {"redeemed_channel", &i.RedeemedBy.Channel}, {"redeemed_id", &i.RedeemedBy.ID},
 	}
 })

@@ -16,6 +16,7 @@ var pairingMethodNames = map[approvaldv1.PairingMethod]string{
 	approvaldv1.PairingMethod_PAIRING_METHOD_SILENT:     "silent",
 	approvaldv1.PairingMethod_PAIRING_METHOD_SETUP_CODE: "bootstrap",
 	approvaldv1.PairingMethod_PAIRING_METHOD_INVITE:     "bootstrap",
+	approvaldv1.PairingMethod_PAIRING_METHOD_OIDC:       "bootstrap",
 }
 
 func (s *socket) sendDeviceEvent(event *approvaldv1.DeviceEvent) {

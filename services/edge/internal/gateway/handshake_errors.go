@@ -27,6 +27,7 @@ var handshakeDetails = map[approvaldv1.HandshakeCause]handshakeDetail{
 	approvaldv1.HandshakeCause_HANDSHAKE_CAUSE_RATE_LIMITED:            {code: "AUTH_RATE_LIMITED", nextStep: "wait_then_retry"},
 	approvaldv1.HandshakeCause_HANDSHAKE_CAUSE_NOT_PAIRED:              {code: "PAIRING_REQUIRED"},
 	approvaldv1.HandshakeCause_HANDSHAKE_CAUSE_SIGNED_OUT:              {code: "SIGNED_OUT"},
+	approvaldv1.HandshakeCause_HANDSHAKE_CAUSE_SIGN_IN_FAILED:          {code: "SIGN_IN_FAILED"},
 }
 
 // handshakeError puts approvald's verdict against a handshake into the protocol's form.

@@ -24,6 +24,7 @@ import (
 	"github.com/approvald/approvald/services/edge/internal/gateway"
 	"github.com/approvald/approvald/services/edge/internal/peer"
 	"github.com/approvald/approvald/services/edge/internal/rest"
+	"github.com/approvald/approvald/services/edge/internal/signin"
 	"github.com/approvald/approvald/services/edge/internal/unsent"
 	"github.com/approvald/approvald/services/edge/web"
 )
@@ -51,6 +52,7 @@ type Server struct {
 	gateway  *gateway.Server
 	rest     http.Handler
 	page     http.Handler
+	signIn   http.Handler
 }
 
 // New fails only for bad settings. approvald need not be running yet.
@@ -92,6 +94,7 @@ func New(chosen edgesettings.Settings, log *zap.Logger) (*Server, error) {
 	if chosen.Page {
 		s.page = web.Handler(site.BasePath)
 	}
+	s.signIn = signin.Handler(s.approvald.Conn(), site.BasePath, s.page)
 	budget := unsent.NewBudget(unsent.DefaultLimit)
 	s.gateway = gateway.New(gateway.Options{Approvald: s.approvald.Conn(), EdgeToken: edgeToken, Peers: peers, Log: log, Unsent: budget})
 	s.rest, err = rest.Handler(s.approvald.Conn(), site.BasePath, budget)
@@ -170,6 +173,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		s.serveProxyCheck(w, r)
 	case inside && strings.HasPrefix(path, "v1/"):
 		s.rest.ServeHTTP(w, r)
+	case inside && strings.HasPrefix(path, "signin/"):
+		s.signIn.ServeHTTP(w, r)
 	default:
 		s.page.ServeHTTP(w, r)
 	}

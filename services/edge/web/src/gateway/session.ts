@@ -8,6 +8,7 @@ import { keep, kept } from "../state/kept";
 import { call, connection, deliverStreamEvent, explain, type StreamEvent } from "./api";
 import { type Identity, loadIdentity, onIdentityChange, replaceToken, retireIdentity } from "./identity";
 import { explainOutage } from "./outage";
+import { takeProviderAnswer } from "./provider";
 import { finishSignOut } from "./signout";
 import { type Credential, GatewayError, noConnection, Socket } from "./socket";
 
@@ -48,6 +49,7 @@ export async function startSession(): Promise<void> {
     session.value = { phase: "unsupported", cause: explain(error) };
     return;
   }
+  await finishProviderSignIn();
   addEventListener("online", wake);
   addEventListener("offline", wake);
   document.addEventListener("visibilitychange", wake);
@@ -65,6 +67,15 @@ async function resumePairing(): Promise<void> {
     void requestPairing();
   }
   session.subscribe((state) => keep(PAIRING_KEY, state.phase === "pairing" ? state : undefined));
+}
+
+async function finishProviderSignIn(): Promise<void> {
+  try {
+    const code = takeProviderAnswer();
+    if (code) await signInWithCode(code);
+  } catch (error) {
+    session.value = { phase: "signed-out", notice: explain(error) };
+  }
 }
 
 /** A phone that wakes may hold a dead socket, and may have slept through another tab's signing in or out. */
@@ -207,6 +218,12 @@ function explainRefusal(error: unknown): string {
   switch (codeOf(error)) {
     case "AUTH_BOOTSTRAP_TOKEN_INVALID":
       return t("That code is mistyped, expired or already used. Check it, or ask for a new one.");
+    case "SIGN_IN_FAILED":
+      // The cause and the next step, which are translated apart.
+      return (error as GatewayError).message
+        .split(/\. (.+)/s, 2)
+        .map(explain)
+        .join(" ");
     case "AUTH_RATE_LIMITED":
       return t("Too many tries. Try again in {n} min.", {
         n: Math.ceil((error as GatewayError).retryAfterMs / 60_000) || 1,

@@ -10,6 +10,7 @@ import { useTask } from "../ui/hooks";
 import { Icon, Spinner } from "../ui/Icon";
 import { Busy, Copyable, Empty, Logo, Problem } from "../ui/parts";
 import { fingerprint } from "./deviceParts";
+import { ProviderButton, useProviderName } from "./ProviderButton";
 
 function Gate({ state, title, children }: { state: string; title: string; children: ComponentChildren }) {
   return (
@@ -24,6 +25,7 @@ function Gate({ state, title, children }: { state: string; title: string; childr
 export function SignIn({ notice }: { notice?: string }) {
   const byCode = useTask();
   const byAdmin = useTask();
+  const provider = useProviderName();
   const submit = (event: SubmitEvent) => {
     event.preventDefault();
     const code = String(new FormData(event.target as HTMLFormElement).get("code")).trim();
@@ -34,7 +36,11 @@ export function SignIn({ notice }: { notice?: string }) {
       state="sign-in"
       title={approvalIdOf(route.value.path) ? t("Sign in to see this request") : t("Sign in to approvald")}
     >
-      <p>{t("Enter an invite code once, and this browser stays signed in.")}</p>
+      <p>
+        {provider
+          ? t("Use your work account, or an invite code.")
+          : t("Enter an invite code once, and this browser stays signed in.")}
+      </p>
       {notice && (
         <p class="notice warn" role="status">
           <Icon name="info" />
@@ -47,6 +53,7 @@ export function SignIn({ notice }: { notice?: string }) {
           <span>{t("This browser’s key is destroyed. Waiting for approvald to revoke the device…")}</span>
         </p>
       )}
+      {provider && <ProviderButton name={provider} />}
       {/* POST, so that the code could not reach a URL even if the browser ever submitted the form itself. */}
       <form class="panel stack" method="post" onSubmit={submit}>
         <label class="field">
@@ -66,7 +73,7 @@ export function SignIn({ notice }: { notice?: string }) {
           />
         </label>
         <Problem>{byCode.error}</Problem>
-        <Busy busy={byCode.busy} class="primary large">
+        <Busy busy={byCode.busy} class={provider ? "large" : "primary large"}>
           {t("Sign in")}
         </Busy>
         <p class="hint">

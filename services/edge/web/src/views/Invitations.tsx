@@ -20,7 +20,7 @@ export function ReviewerField({ label, required }: { label: string; required?: b
         list="reviewers"
         required={required}
         autofocus={required}
-        maxLength={64}
+        maxLength={254}
         placeholder={t("A reviewer’s name, such as ana")}
         autocomplete="off"
         autocapitalize="off"
@@ -36,14 +36,22 @@ export function ReviewerField({ label, required }: { label: string; required?: b
 
 export function InviteSheet({ onClose }: { onClose(): void }) {
   const [made, setMade] = useState<CreateInviteResponseJson>();
-  const create = async ({ reviewer, admin, lifetime }: Record<string, string>) =>
-    setMade(await call("AdminService/CreateInvite", { reviewer: reviewer?.trim(), admin: !!admin, lifetime }));
+  const create = async ({ reviewer, role, lifetime }: Record<string, string>) =>
+    setMade(
+      await call("AdminService/CreateInvite", {
+        reviewer: reviewer?.trim(),
+        admin: role === "admin",
+        auditor: role === "auditor",
+        lifetime,
+      }),
+    );
 
   if (made) {
     return (
       <Sheet title={t("Invite code for {name}", { name: made.invite?.reviewer })} onClose={onClose}>
         <div class="sheet-body">
           <Copyable text={made.code ?? ""} large />
+          {made.reinstated && <p>{t("They had been removed, and are now reinstated.")}</p>}
           <p>
             {tx(
               "They type it at {address} or send it to the chat bot. It works once, expires {time}, and is not shown again.",
@@ -73,9 +81,13 @@ export function InviteSheet({ onClose }: { onClose(): void }) {
           <option value="604800s">{t("7 days")}</option>
         </select>
       </label>
-      <label class="check">
-        <input type="checkbox" name="admin" />
-        {t("As an admin, who sees every request and manages devices")}
+      <label class="field">
+        {t("Invite as")}
+        <select name="role">
+          <option value="reviewer">{t("Reviewer: answers what is routed to them")}</option>
+          <option value="auditor">{t("Auditor: reads everything, answers nothing")}</option>
+          <option value="admin">{t("Admin: sees every request, manages people")}</option>
+        </select>
       </label>
     </FormSheet>
   );
@@ -95,6 +107,7 @@ export function Invitations({ invites, onChange }: { invites: InviteJson[]; onCh
             <div class="row-text">
               <span class="row-title">
                 <bdi>{marked(invite.reviewer)}</bdi> {invite.admin && <Badge>{t("Admin")}</Badge>}
+                {invite.auditor && <Badge>{t("Auditor")}</Badge>}
               </span>
               <span class="row-detail">{tx("Expires {time}", { time: <RelativeTime of={invite.expireTime} /> })}</span>
             </div>

@@ -1,3 +1,4 @@
 // The views that most visits never need. They are loaded on demand, so nothing else may import them.
 
 export { Devices } from "./Devices";
+export { People } from "./People";
