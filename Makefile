@@ -56,6 +56,11 @@ lint: .tools/golangci-lint .tools/buf
 	.tools/buf format --diff --exit-code
 	for module in $(MODULES); do (cd "$$module" && "$(CURDIR)/.tools/golangci-lint" run ./...) || exit 1; done
 
+# The units and the Compose project, from what each worker says that it needs.
+.PHONY: generate-deploy
+generate-deploy: build
+	bin/approvalctl deployment --dir deploy --force $(patsubst services/channel-%,%,$(wildcard services/channel-*))
+
 generate: generate-proto generate-web
 
 generate-proto: .tools/buf .tools/protoc-gen-go
