@@ -13,6 +13,7 @@ import (
 	"github.com/approvald/approvald/cmd/approvalctl/internal/deployment"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/doctor"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/hook"
+	"github.com/approvald/approvald/cmd/approvalctl/internal/jobs"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/login"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/mcp"
 	"github.com/approvald/approvald/cmd/approvalctl/internal/review"
@@ -43,6 +44,7 @@ func main() {
 		run.Ask(),
 		run.Wait(),
 		run.Notify(),
+		jobs.Inbox(),
 		hook.Command(),
 		mcp.Command(),
 	)
@@ -64,6 +66,7 @@ func main() {
 		admin.Grants(),
 		rules.Command(),
 		admin.Nodes(),
+		jobs.Command(),
 		admin.Reviewers(),
 		admin.Token(),
 		audit.Command(),

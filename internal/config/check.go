@@ -38,6 +38,9 @@ func (c *checker) all() error {
 	if time.Duration(c.config.Audit.Keep) < 24*time.Hour {
 		c.report(errors.New("audit.keep must be at least 1d"), "audit", "keep")
 	}
+	if timeout := time.Duration(c.config.Jobs.ApprovalTimeout); timeout < time.Second || timeout > 25*24*time.Hour {
+		c.report(errors.New("jobs.approval_timeout must be between 1s and 25d"), "jobs", "approval_timeout")
+	}
 	c.deniedCommands()
 	c.limitSpellings()
 	limits := c.config.Limits

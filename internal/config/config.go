@@ -19,6 +19,7 @@ type Config struct {
 	Routes   []Route            `yaml:"routes"`
 	Limits   Limits             `yaml:"limits"`
 	Nodes    Nodes              `yaml:"nodes"`
+	Jobs     Jobs               `yaml:"jobs"`
 	Push     Push               `yaml:"push"`
 	// OIDC is nil if nobody signs in through a provider.
 	OIDC     *OIDC     `yaml:"oidc"`
@@ -82,6 +83,14 @@ type Nodes struct {
 	Deny  List `yaml:"deny"`
 }
 
+// Jobs says how scheduled commands are run.
+type Jobs struct {
+	// Node is the id or name of the node for the commands that name none.
+	Node string `yaml:"node"`
+	// ApprovalTimeout is how long reviewers have for each run.
+	ApprovalTimeout Duration `yaml:"approval_timeout"`
+}
+
 // Push says where Web Push messages may go.
 type Push struct {
 	// AllowedHosts adds to the known push services.
@@ -95,7 +104,7 @@ type Audit struct {
 
 // Default returns the configuration of a missing or empty file.
 func Default() *Config {
-	return &Config{Audit: Audit{Keep: Duration(30 * 24 * time.Hour)}, Limits: Limits{Pending: 50_000, PendingPerRequester: 10_000, RequestsPerSecond: 10_000, StorageMiBPerDay: 100}}
+	return &Config{Jobs: Jobs{ApprovalTimeout: Duration(time.Hour)}, Audit: Audit{Keep: Duration(30 * 24 * time.Hour)}, Limits: Limits{Pending: 50_000, PendingPerRequester: 10_000, RequestsPerSecond: 10_000, StorageMiBPerDay: 100}}
 }
 
 // RouteFor returns the first route that matches a call, or nil. An earlier one that only may match wins if it asks for more,

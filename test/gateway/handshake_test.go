@@ -98,7 +98,7 @@ func TestAProxyMustBeNamedAndItsClientsAreRemote(t *testing.T) {
 func TestBadCallsAreAnsweredAndLeaveTheSocketUsable(t *testing.T) {
 	w := start(t)
 	writer := w.Operator("write")
-	assert.Equal(t, "unknown method: cron.list", writer.Fails("cron.list", nil).Message)
+	assert.Equal(t, "unknown method: cron.scratch.get", writer.Fails("cron.scratch.get", nil).Message)
 	assert.Equal(t, "INVALID_REQUEST", writer.Fails("connect", nil).Code)
 	forbidden := writer.Fails("approval.get", nil)
 	assert.Equal(t, []string{"FORBIDDEN", "missing scope: operator.approvals"}, []string{forbidden.Code, forbidden.Message})

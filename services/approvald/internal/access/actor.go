@@ -10,7 +10,7 @@ import (
 
 // Actor is who made a change, as the journal names them.
 type Actor struct {
-	// Kind is "token", "device", "channel", "runtime", "client" or "system".
+	// Kind is "token", "device", "channel", "runtime", "client", "job" or "system".
 	Kind    string
 	ID      string
 	Name    string
@@ -32,6 +32,8 @@ func (c *Caller) Actor(names Names) Actor {
 		actor.Kind, actor.Via = "channel", speaker.Person(names)
 		actor.Surface = sanitize.Line(c.Sender.Channel)
 		actor.ID = actor.Surface + ":" + sanitize.Line(c.Sender.ID)
+	case c.Requester().JobID() != "":
+		actor.Kind, actor.ID = "job", c.Requester().JobID()
 	case c.TokenID != "":
 		actor.Kind, actor.ID = "token", c.TokenID
 	case c.DeviceID != "":

@@ -99,6 +99,10 @@ func Prepare(in Context, caller *access.Caller, req *pb.RequestApprovalRequest) 
 			prepared.Shapes.AsWritten = []keyring.Digest{shaper.exact(written)}
 		}
 		prepared.offering.subject, shown.GrantOffer = shaper.offer(prepared.Shapes.Exact)
+		if requester.JobID() != "" { // A job runs one command, so there is nothing to widen its grant to.
+			clear(prepared.Shapes.Parts)
+			prepared.offering.subject, shown.GrantOffer = &policy.GrantSubject{Exact: prepared.Shapes.Exact}, &pb.GrantOffer{}
+		}
 	}
 	prepared.offering.decisions, prepared.offering.grant = shown.Decisions, shown.GrantOffer
 	if proto.Size(shown) > MaxPresentationBytes {

@@ -22,6 +22,8 @@ import (
 	"github.com/approvald/approvald/services/approvald/internal/devices"
 	"github.com/approvald/approvald/services/approvald/internal/grants"
 	"github.com/approvald/approvald/services/approvald/internal/identity"
+	"github.com/approvald/approvald/services/approvald/internal/inbox"
+	"github.com/approvald/approvald/services/approvald/internal/jobs"
 	"github.com/approvald/approvald/services/approvald/internal/journal"
 	"github.com/approvald/approvald/services/approvald/internal/keyring"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
@@ -68,6 +70,8 @@ type Daemon struct {
 	passkeys    *passkeys.Service
 	connections *connections.Registry
 	devices     *devices.Service
+	inbox       *inbox.Service
+	jobs        *jobs.Service
 	grpc        *grpc.Server
 	health      *health.Server
 	ready       readiness
@@ -140,6 +144,7 @@ func startOn(l *ledger.Ledger, options Options) (_ *Daemon, err error) {
 	if err := d.listen(d.Options, d.grpc, d.registry); err != nil {
 		return nil, err
 	}
+	d.jobs.Start()
 	d.background.Go(d.pruneRegularly)
 	d.background.Go(func() { d.webhooks.Run(d.running) })
 	d.background.Go(func() { d.pushes.Run(d.running) })

@@ -46,7 +46,7 @@ func (d *Daemon) prune() error {
 	if err != nil {
 		return err
 	}
-	for _, prune := range pruners {
+	for _, prune := range append([]pruner{pruneJobRuns, d.inbox.Prune}, pruners...) {
 		if err := d.inSteps(func() (more bool, err error) {
 			err = d.ledger.Write(func(tx *ledger.Tx) error {
 				deleted, err := prune(tx, now.Add(-retention), rowsPerPrune)

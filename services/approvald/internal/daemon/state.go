@@ -42,12 +42,11 @@ func (d *Daemon) openRecords(epoch int64) (err error) {
 	// Ahead of the ledger's closer in the list, so that they run after it.
 	d.closers = slices.Insert(d.closers, 0, d.journal.Close)
 	started := journal.Entry{Type: journal.ServiceStarted, Subject: journal.Service, Details: journal.Details{"version": version.String(), "epoch": strconv.FormatInt(epoch, 10)}}
-	// In a ledger that has gone back in time, a durable request may since have been denied, and its allow spent.
 	begin := func(tx *ledger.Tx, restored bool) error {
 		if restored {
-			return d.journal.BeginRestored(tx, started, store.EndDurability)
+			return d.journal.BeginRestored(tx, started, distrustLostTime)
 		}
-		return d.journal.Begin(tx, started, store.EndDurability)
+		return d.journal.Begin(tx, started, distrustLostTime)
 	}
 	if d.Database == nil {
 		d.revocations, err = revocations.Open(d.running, d.ledger, d.journal, d.State.Revocations(), begin)

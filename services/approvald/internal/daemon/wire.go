@@ -95,5 +95,5 @@ func (d *Daemon) wire(epoch int64) error {
 	pb.RegisterNodeServiceServer(d.grpc, grpcapi.Nodes{Service: nodeService})
 	pb.RegisterNodeHostServiceServer(d.grpc, grpcapi.NodeHost{Service: nodeService})
 	d.closers = append(d.closers, d.stopServing)
-	return nil
+	return d.wireJobs(nodeService)
 }

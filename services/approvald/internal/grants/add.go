@@ -30,6 +30,7 @@ func (s *Service) Plan(tx *ledger.Tx, r *approval.Record, subject *policy.GrantS
 			grant.Expires = tx.Clock.Add(lifetime)
 		}
 		shown := grant.Shown
+		shown.JobId = r.Requester.JobID()
 		shown.Id, shown.ApprovalId, shown.CreatedBy, shown.CreateTime = grant.ID, r.ID, tx.Caller.Person(s.names), tx.Now.Proto()
 
 		live, err := store.LiveGrantsByDigest(tx, tx.Clock, []keyring.Digest{digest})

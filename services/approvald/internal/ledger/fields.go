@@ -20,7 +20,7 @@ import (
 var storedTypes = []reflect.Type{
 	reflect.TypeFor[pb.Presentation](), reflect.TypeFor[pb.Trace](), reflect.TypeFor[pb.Grant](), reflect.TypeFor[pb.DeviceDescription](),
 	reflect.TypeFor[pb.PairingRequest](), reflect.TypeFor[pb.Surface](), reflect.TypeFor[pb.SurfaceRequest](),
-	reflect.TypeFor[pb.Answer](), reflect.TypeFor[pb.Notice](),
+	reflect.TypeFor[pb.Answer](), reflect.TypeFor[pb.Notice](), reflect.TypeFor[pb.JobDefinition](), reflect.TypeFor[pb.JobState](), reflect.TypeFor[pb.JobRun](),
 	reflect.TypeFor[access.Maker](), reflect.TypeFor[config.Outline](),
 	reflect.TypeFor[approval.Quorum](), reflect.TypeFor[approval.Vote](), reflect.TypeFor[approval.Escalation](),
 }

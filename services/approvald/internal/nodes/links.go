@@ -23,7 +23,7 @@ const (
 	maxDeclared = 128
 )
 
-// link is one connection of a node. Surfaces, tools and statistics are replaced, never changed.
+// link is one connection of a node. Surfaces, tools, skills and statistics are replaced, never changed.
 type link struct {
 	conn     *connections.Conn
 	platform *platform
@@ -32,6 +32,7 @@ type link struct {
 	// approved mirrors the ledger, and is nil until a surface is approved.
 	approved *pb.Surface
 	tools    []*pb.NodeTool
+	skills   []skill
 	stats    *pb.HostStats
 	open     map[string]*attempt
 }
@@ -112,11 +113,13 @@ func (s *Service) Closed(conn *connections.Conn) {
 		return
 	}
 	id := conn.Caller.DeviceID
+	var hadSkills bool
 	s.mu.Lock()
 	s.links[id] = slices.DeleteFunc(s.links[id], func(l *link) bool {
 		if l.conn != conn {
 			return false
 		}
+		hadSkills = len(l.skills) > 0
 		for attemptID := range l.open {
 			l.finish(attemptID, disconnected)
 		}
@@ -129,6 +132,9 @@ func (s *Service) Closed(conn *connections.Conn) {
 	// A time that cannot be stored leaves an earlier one, and the failure shows in the next write that matters.
 	_ = s.touch(id)
 	s.publishChange(id)
+	if hadSkills {
+		s.announceSkills()
+	}
 }
 
 func (s *Service) touch(nodeID string) error {

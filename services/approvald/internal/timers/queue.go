@@ -34,6 +34,9 @@ type Handler func(tx *ledger.Tx, subject string) error
 
 // Queue holds the timers of one kind, at most one for each subject.
 type Queue struct {
+	// LeaveReserve is for work that can wait for room on a full disk. Set it before anything fires.
+	LeaveReserve bool
+
 	ledger *ledger.Ledger
 	kind   string
 	handle Handler
@@ -130,7 +133,9 @@ func (q *Queue) Fire() error {
 }
 
 func (q *Queue) fireSome(tx *ledger.Tx) error {
-	tx.UseReserve() // reads wait for this, also on a full disk
+	if !q.LeaveReserve {
+		tx.UseReserve() // reads wait for this, also on a full disk
+	}
 	q.mu.Lock()
 	due := q.heap.dueBy(tx.Clock, timersPerWrite)
 	q.mu.Unlock()

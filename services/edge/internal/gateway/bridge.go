@@ -36,6 +36,8 @@ var bridgedServices = []string{
 	"approvald.v1.AuditService",
 	"approvald.v1.DeviceService",
 	"approvald.v1.GrantService",
+	"approvald.v1.InboxService",
+	"approvald.v1.JobService",
 	"approvald.v1.NodeService",
 	"approvald.v1.PasskeyService",
 	"approvald.v1.PushService",

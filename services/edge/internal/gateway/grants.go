@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"cmp"
+	"strings"
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
@@ -25,14 +26,18 @@ func listGrants(c *call, p *struct {
 	return wire.Object{"grants": convertAll(response.GetGrants(), standingGrant)}, nil
 }
 
-// standingGrant fits a grant to a schema that was made for scheduled jobs: the requester stands for the job.
+// standingGrant fits a grant to a schema that was made for scheduled jobs: any other requester stands for a job.
 func standingGrant(grant *approvaldv1.Grant) wire.Object {
+	name := grant.GetSummary()
+	if grant.GetJobId() != "" {
+		name = strings.TrimPrefix(grant.GetRequesterName(), "job ")
+	}
 	return wire.Object{
 		"grantId":            grant.GetId(),
 		"mintedByApprovalId": grant.GetApprovalId(),
 		"agentId":            cmp.Or(grant.GetAgentId(), defaultAgent),
-		"cronJobId":          cmp.Or(grant.GetRequesterName(), "unknown"),
-		"cronJobName":        wire.OrNull(cut(grant.GetSummary(), 200)),
+		"cronJobId":          cmp.Or(grant.GetJobId(), grant.GetRequesterName(), "unknown"),
+		"cronJobName":        wire.OrNull(cut(name, 200)),
 		"command":            cut(cmp.Or(grant.GetSubject(), grant.GetSummary()), 512),
 		"cwd":                wire.OrNull(cut(grant.GetCwd(), 512)),
 		"createdAtMs":        millis(grant.GetCreateTime()),

@@ -169,6 +169,10 @@ func (s *socket) followConnection(conn connection) {
 			s.sendDeviceEvent(message.DeviceEvent)
 		case *approvaldv1.ConnectResponse_NodeEvent:
 			s.sendNodeEvent(message.NodeEvent)
+		case *approvaldv1.ConnectResponse_JobEvent:
+			s.sendJobEvent(message.JobEvent)
+		case *approvaldv1.ConnectResponse_SkillsChanged:
+			s.broadcast(skillsEvent, wire.Object{"reason": "remote-node"})
 		case *approvaldv1.ConnectResponse_Revoked:
 			// The grace lets a device that has just rotated its own token receive the new one.
 			s.close(closeRevoked, message.Revoked, closeGrace)

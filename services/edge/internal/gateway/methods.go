@@ -48,12 +48,14 @@ var methods = joinMethods(
 	nodeHostMethods,
 	policyMethods,
 	toolMethods,
+	cronMethods,
+	skillMethods,
 	uiMethods,
 	bridgeMethods,
 )
 
 var eventNames = slices.Concat(
-	[]string{"connect.challenge", "tick", "shutdown", sessionEvent, bridgeEvent, uiEvent},
+	[]string{"connect.challenge", "tick", "shutdown", sessionEvent, bridgeEvent, uiEvent, cronEvent, skillsEvent},
 	legacyEventNames,
 	deviceEventNames,
 	nodeEventNames,

@@ -30,12 +30,9 @@ var nodeHostMethods = map[string]method{
 	"node.pending.pull":       {role: roleNode, repeatable: true, handle: withParams(pullActions)},
 	"node.pending.ack":        {role: roleNode, repeatable: true, handle: withParams(ackActions)},
 
-	// These feed an agent runtime. A node host asks again until it has an answer.
+	// This feeds an agent runtime. A node host asks again until it has an answer.
 	"node.runnerInventory.update": {role: roleNode, handle: func(c *call) (any, error) {
 		return wire.Object{"nodeId": c.hello.GetDeviceId()}, nil
-	}},
-	"node.skills.update": {role: roleNode, handle: func(c *call) (any, error) {
-		return wire.Object{"nodeId": c.hello.GetDeviceId(), "skills": []any{}}, nil
 	}},
 	// A node may run the programs of this list unasked.
 	"skills.bins": {role: roleNode, handle: withParams(func(*call, *struct{}) (any, error) {

@@ -70,6 +70,9 @@ type Server struct {
 	grants    approvaldv1.GrantServiceClient
 	nodes     approvaldv1.NodeServiceClient
 	nodeHost  approvaldv1.NodeHostServiceClient
+	jobs      approvaldv1.JobServiceClient
+	inbox     approvaldv1.InboxServiceClient
+	skills    approvaldv1.SkillServiceClient
 
 	running sync.WaitGroup
 
@@ -95,6 +98,9 @@ func New(options Options) *Server {
 		grants:     approvaldv1.NewGrantServiceClient(options.Approvald),
 		nodes:      approvaldv1.NewNodeServiceClient(options.Approvald),
 		nodeHost:   approvaldv1.NewNodeHostServiceClient(options.Approvald),
+		jobs:       approvaldv1.NewJobServiceClient(options.Approvald),
+		inbox:      approvaldv1.NewInboxServiceClient(options.Approvald),
+		skills:     approvaldv1.NewSkillServiceClient(options.Approvald),
 		sockets:    map[*socket]struct{}{},
 		handshakes: map[netip.Addr]int{},
 	}

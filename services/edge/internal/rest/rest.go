@@ -44,10 +44,13 @@ var services = []func(context.Context, *runtime.ServeMux, *grpc.ClientConn) erro
 	routes.RegisterChannelServiceHandler,
 	routes.RegisterDeviceServiceHandler,
 	routes.RegisterGrantServiceHandler,
+	routes.RegisterInboxServiceHandler,
+	routes.RegisterJobServiceHandler,
 	routes.RegisterNodeServiceHandler,
 	routes.RegisterPasskeyServiceHandler,
 	routes.RegisterRuleServiceHandler,
 	routes.RegisterSessionServiceHandler,
+	routes.RegisterSkillServiceHandler,
 }
 
 // Handler serves the paths under basePath + "/v1/". conn must add no credentials of its own.
