@@ -1,6 +1,7 @@
 package words
 
 import (
+	"slices"
 	"strings"
 
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
@@ -31,6 +32,15 @@ func Policy(outcome *approvaldv1.Outcome) string {
 		sources = append(sources, "grants "+strings.Join(ids, ", "))
 	} else if id := outcome.GetGrantId(); id != "" {
 		sources = append(sources, "grant "+id)
+	}
+	var makers []string
+	for _, grant := range outcome.GetGrants() {
+		if !slices.Contains(makers, grant.GetCreatedBy()) {
+			makers = append(makers, grant.GetCreatedBy())
+		}
+	}
+	if len(makers) > 0 {
+		return strings.Join(sources, " and ") + ", given by " + strings.Join(makers, ", ")
 	}
 	return strings.Join(sources, " and ")
 }

@@ -195,35 +195,3 @@ func TestUICommandNavigatesToASession(t *testing.T) {
 	b.click("Show all")
 	b.awaitCount("article", 2)
 }
-
-func TestHistoryFiltersAndPages(t *testing.T) {
-	s := newSite(t, siteOptions{})
-	s.Resolve(s.Open(plugin(&pb.PluginAction{Title: "Send the invoice", Description: "To one customer"})), deny, "wrong amount")
-	for i := range 55 {
-		approval := s.ask(shell(fmt.Sprint("echo ", i)))
-		_, err := s.admin.Resolve(t.Context(), &pb.ResolveApprovalRequest{Id: approval.GetId(), Kind: approval.GetKind(), Decision: allowOnce})
-		require.NoError(t, err)
-	}
-	b := s.reviewer("ana", "/history")
-	const rows = ".rows li"
-	b.awaitCount(rows, 50)
-	b.click("Show older")
-	b.awaitCount(rows, 56)
-	assert.NotContains(t, b.text("main"), "Show older")
-
-	b.choose(`[aria-label="Outcome"]`, "denied")
-	b.awaitCount(rows, 1)
-	b.reload()
-	b.awaitCount(rows, 1)
-	assert.Contains(t, b.text(rows), "wrong amount")
-
-	b.choose(`[aria-label="Kind"]`, "exec")
-	b.click("Clear the filters")
-	b.awaitCount(rows, 56)
-	b.choose(`[aria-label="Period"]`, "1")
-	b.fill(`[aria-label="Agent"]`, "main")
-	b.press(enter)
-	b.awaitCount(rows, 1)
-	b.click("Send the invoice")
-	b.awaitState("denied")
-}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/base64"
 	"fmt"
+	"net/http"
 	"slices"
 	"testing"
 
@@ -76,7 +77,14 @@ func TestPushShowsANotificationThatOpensTheApproval(t *testing.T) {
 	s.Resolve(approval, deny, "")
 	b.await(notifications + `.length === 0`)
 
-	b.open("/settings")
+	b.open("/settings").locate("main", "Turn off")
+	mailbox.FailNext(http.StatusGone)
+	s.ask(shell("make clean"))
+	b.awaitText("subscription has ended")
+	b.click("Turn on")
+	b.await(`window.handOver`)
+	mailbox = service.Subscribe(eval[struct{ Key []byte }](b, `{Key: serverKey}`).Key)
+	eval[any](b, `handOver({endpoint: %s, keys: {p256dh: %s, auth: %s}})`, mailbox.Endpoint, encode(mailbox.P256DH), encode(mailbox.Auth))
 	b.click("Turn off")
 	b.locate("main", "Turn on")
 	s.network.set(down)

@@ -21,6 +21,7 @@ type relay struct {
 	state        network
 	downloaded   int
 	heldRequests int
+	unplugged    bool
 }
 
 // link is one connection through the relay.
@@ -33,7 +34,7 @@ type link struct {
 	heard bool
 }
 
-// network is what happens to WebSockets. Plain requests always get through.
+// network is what happens to WebSockets.  Plain requests still get through.
 type network int
 
 const (
@@ -78,6 +79,13 @@ func (r *relay) set(state network) {
 		r.sockets = nil
 	}
 	r.changed.Broadcast()
+}
+
+// unplug loses plain requests too.
+func (r *relay) unplug(unplugged bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.unplugged = unplugged
 }
 
 func (r *relay) bytesDownloaded() int {
@@ -144,7 +152,7 @@ func (r *relay) sendRequests(l *link) {
 			r.changed.Wait()
 		}
 		r.heldRequests--
-		lost, stranded := l.isSocket && r.state == down, l.stranded
+		lost, stranded := r.unplugged || l.isSocket && r.state == down, l.stranded
 		r.mu.Unlock()
 		if err == nil && !lost {
 			_, err = l.edge.Write(buffer[:n])

@@ -140,7 +140,13 @@ type Grant struct {
 	LastUseTime *timestamppb.Timestamp `protobuf:"bytes,16,opt,name=last_use_time,json=lastUseTime,proto3" json:"last_use_time,omitempty"`
 	UseCount    int32                  `protobuf:"varint,17,opt,name=use_count,json=useCount,proto3" json:"use_count,omitempty"`
 	// The scheduled job that it is for, if any. It ends with any change to that job.
-	JobId         string `protobuf:"bytes,18,opt,name=job_id,json=jobId,proto3" json:"job_id,omitempty"`
+	JobId string `protobuf:"bytes,18,opt,name=job_id,json=jobId,proto3" json:"job_id,omitempty"`
+	// The summary in Chinese. Empty on a grant that an earlier version made.
+	SummaryZh string `protobuf:"bytes,19,opt,name=summary_zh,json=summaryZh,proto3" json:"summary_zh,omitempty"`
+	// For exactly one call of a tool: its arguments or, without any, its detail or description. Cut like subject.
+	Arguments string `protobuf:"bytes,20,opt,name=arguments,proto3" json:"arguments,omitempty"`
+	// For a grant that is limited to a session: its Approval.session_tag.
+	SessionTag    string `protobuf:"bytes,21,opt,name=session_tag,json=sessionTag,proto3" json:"session_tag,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -301,6 +307,27 @@ func (x *Grant) GetJobId() string {
 	return ""
 }
 
+func (x *Grant) GetSummaryZh() string {
+	if x != nil {
+		return x.SummaryZh
+	}
+	return ""
+}
+
+func (x *Grant) GetArguments() string {
+	if x != nil {
+		return x.Arguments
+	}
+	return ""
+}
+
+func (x *Grant) GetSessionTag() string {
+	if x != nil {
+		return x.SessionTag
+	}
+	return ""
+}
+
 type PreviewGrantRequest struct {
 	state      protoimpl.MessageState `protogen:"open.v1"`
 	ApprovalId string                 `protobuf:"bytes,1,opt,name=approval_id,json=approvalId,proto3" json:"approval_id,omitempty"`
@@ -363,8 +390,10 @@ func (x *PreviewGrantRequest) GetSenderId() string {
 }
 
 type PreviewGrantResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Summary       string                 `protobuf:"bytes,1,opt,name=summary,proto3" json:"summary,omitempty"`
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Summary string                 `protobuf:"bytes,1,opt,name=summary,proto3" json:"summary,omitempty"`
+	// The same in Chinese.
+	SummaryZh     string `protobuf:"bytes,2,opt,name=summary_zh,json=summaryZh,proto3" json:"summary_zh,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -402,6 +431,13 @@ func (*PreviewGrantResponse) Descriptor() ([]byte, []int) {
 func (x *PreviewGrantResponse) GetSummary() string {
 	if x != nil {
 		return x.Summary
+	}
+	return ""
+}
+
+func (x *PreviewGrantResponse) GetSummaryZh() string {
+	if x != nil {
+		return x.SummaryZh
 	}
 	return ""
 }
@@ -558,7 +594,9 @@ type ListGrantsRequest struct {
 	PageSize  int32  `protobuf:"varint,2,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
 	PageToken string `protobuf:"bytes,3,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
 	// Required with a channel token: the person in the chat, as in ChatSender.sender_id.
-	SenderId      string `protobuf:"bytes,4,opt,name=sender_id,json=senderId,proto3" json:"sender_id,omitempty"`
+	SenderId string `protobuf:"bytes,4,opt,name=sender_id,json=senderId,proto3" json:"sender_id,omitempty"`
+	// List only this grant, even if it has ended.
+	Id            string `protobuf:"bytes,5,opt,name=id,proto3" json:"id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -621,11 +659,20 @@ func (x *ListGrantsRequest) GetSenderId() string {
 	return ""
 }
 
+func (x *ListGrantsRequest) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
 type ListGrantsResponse struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Grants []*Grant               `protobuf:"bytes,1,rep,name=grants,proto3" json:"grants,omitempty"`
 	// Empty on the last page.
 	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	// With an id: other live grants that may cover some of the same, judged by their words.
+	Overlapping   []*Grant `protobuf:"bytes,3,rep,name=overlapping,proto3" json:"overlapping,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -672,6 +719,13 @@ func (x *ListGrantsResponse) GetNextPageToken() string {
 		return x.NextPageToken
 	}
 	return ""
+}
+
+func (x *ListGrantsResponse) GetOverlapping() []*Grant {
+	if x != nil {
+		return x.Overlapping
+	}
+	return nil
 }
 
 type RevokeGrantRequest struct {
@@ -730,8 +784,10 @@ func (x *RevokeGrantRequest) GetSenderId() string {
 type RevokeGrantResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Whether this call revoked it.
-	Applied       bool   `protobuf:"varint,1,opt,name=applied,proto3" json:"applied,omitempty"`
-	Grant         *Grant `protobuf:"bytes,2,opt,name=grant,proto3" json:"grant,omitempty"`
+	Applied bool   `protobuf:"varint,1,opt,name=applied,proto3" json:"applied,omitempty"`
+	Grant   *Grant `protobuf:"bytes,2,opt,name=grant,proto3" json:"grant,omitempty"`
+	// The live grants that may still cover some of the same, as in ListGrantsResponse.
+	Overlapping   []*Grant `protobuf:"bytes,3,rep,name=overlapping,proto3" json:"overlapping,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -780,6 +836,13 @@ func (x *RevokeGrantResponse) GetGrant() *Grant {
 	return nil
 }
 
+func (x *RevokeGrantResponse) GetOverlapping() []*Grant {
+	if x != nil {
+		return x.Overlapping
+	}
+	return nil
+}
+
 var File_approvald_v1_grant_proto protoreflect.FileDescriptor
 
 const file_approvald_v1_grant_proto_rawDesc = "" +
@@ -793,7 +856,7 @@ const file_approvald_v1_grant_proto_rawDesc = "" +
 	"\n" +
 	"whole_tool\x18\x04 \x01(\bR\twholeTool\x12\x1c\n" +
 	"\tsuggested\x18\x05 \x01(\bR\tsuggested\x12#\n" +
-	"\rwhole_project\x18\x06 \x01(\bR\fwholeProject\"\x95\x05\n" +
+	"\rwhole_project\x18\x06 \x01(\bR\fwholeProject\"\xf3\x05\n" +
 	"\x05Grant\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1f\n" +
 	"\vapproval_id\x18\x02 \x01(\tR\n" +
@@ -819,14 +882,21 @@ const file_approvald_v1_grant_proto_rawDesc = "" +
 	"revokeTime\x12>\n" +
 	"\rlast_use_time\x18\x10 \x01(\v2\x1a.google.protobuf.TimestampR\vlastUseTime\x12\x1b\n" +
 	"\tuse_count\x18\x11 \x01(\x05R\buseCount\x12\x15\n" +
-	"\x06job_id\x18\x12 \x01(\tR\x05jobId\"\x83\x01\n" +
+	"\x06job_id\x18\x12 \x01(\tR\x05jobId\x12\x1d\n" +
+	"\n" +
+	"summary_zh\x18\x13 \x01(\tR\tsummaryZh\x12\x1c\n" +
+	"\targuments\x18\x14 \x01(\tR\targuments\x12\x1f\n" +
+	"\vsession_tag\x18\x15 \x01(\tR\n" +
+	"sessionTag\"\x83\x01\n" +
 	"\x13PreviewGrantRequest\x12\x1f\n" +
 	"\vapproval_id\x18\x01 \x01(\tR\n" +
 	"approvalId\x12.\n" +
 	"\x05terms\x18\x02 \x01(\v2\x18.approvald.v1.GrantTermsR\x05terms\x12\x1b\n" +
-	"\tsender_id\x18\x03 \x01(\tR\bsenderId\"0\n" +
+	"\tsender_id\x18\x03 \x01(\tR\bsenderId\"O\n" +
 	"\x14PreviewGrantResponse\x12\x18\n" +
-	"\asummary\x18\x01 \x01(\tR\asummary\"\xc1\x01\n" +
+	"\asummary\x18\x01 \x01(\tR\asummary\x12\x1d\n" +
+	"\n" +
+	"summary_zh\x18\x02 \x01(\tR\tsummaryZh\"\xc1\x01\n" +
 	"\x12CreateGrantRequest\x12\x14\n" +
 	"\x05token\x18\x01 \x01(\tR\x05token\x12\x18\n" +
 	"\aproject\x18\x02 \x01(\tR\aproject\x12\x16\n" +
@@ -836,22 +906,25 @@ const file_approvald_v1_grant_proto_rawDesc = "" +
 	"\blifetime\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\blifetime\"Z\n" +
 	"\x13CreateGrantResponse\x12\x18\n" +
 	"\acreated\x18\x01 \x01(\bR\acreated\x12)\n" +
-	"\x05grant\x18\x02 \x01(\v2\x13.approvald.v1.GrantR\x05grant\"\x91\x01\n" +
+	"\x05grant\x18\x02 \x01(\v2\x13.approvald.v1.GrantR\x05grant\"\xa1\x01\n" +
 	"\x11ListGrantsRequest\x12#\n" +
 	"\rinclude_ended\x18\x01 \x01(\bR\fincludeEnded\x12\x1b\n" +
 	"\tpage_size\x18\x02 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
 	"page_token\x18\x03 \x01(\tR\tpageToken\x12\x1b\n" +
-	"\tsender_id\x18\x04 \x01(\tR\bsenderId\"i\n" +
+	"\tsender_id\x18\x04 \x01(\tR\bsenderId\x12\x0e\n" +
+	"\x02id\x18\x05 \x01(\tR\x02id\"\xa0\x01\n" +
 	"\x12ListGrantsResponse\x12+\n" +
 	"\x06grants\x18\x01 \x03(\v2\x13.approvald.v1.GrantR\x06grants\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"A\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\x125\n" +
+	"\voverlapping\x18\x03 \x03(\v2\x13.approvald.v1.GrantR\voverlapping\"A\n" +
 	"\x12RevokeGrantRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x1b\n" +
-	"\tsender_id\x18\x02 \x01(\tR\bsenderId\"Z\n" +
+	"\tsender_id\x18\x02 \x01(\tR\bsenderId\"\x91\x01\n" +
 	"\x13RevokeGrantResponse\x12\x18\n" +
 	"\aapplied\x18\x01 \x01(\bR\aapplied\x12)\n" +
-	"\x05grant\x18\x02 \x01(\v2\x13.approvald.v1.GrantR\x05grant2\xde\x02\n" +
+	"\x05grant\x18\x02 \x01(\v2\x13.approvald.v1.GrantR\x05grant\x125\n" +
+	"\voverlapping\x18\x03 \x03(\v2\x13.approvald.v1.GrantR\voverlapping2\xde\x02\n" +
 	"\fGrantService\x12U\n" +
 	"\fPreviewGrant\x12!.approvald.v1.PreviewGrantRequest\x1a\".approvald.v1.PreviewGrantResponse\x12R\n" +
 	"\vCreateGrant\x12 .approvald.v1.CreateGrantRequest\x1a!.approvald.v1.CreateGrantResponse\x12O\n" +
@@ -899,20 +972,22 @@ var file_approvald_v1_grant_proto_depIdxs = []int32{
 	10, // 8: approvald.v1.CreateGrantRequest.lifetime:type_name -> google.protobuf.Duration
 	1,  // 9: approvald.v1.CreateGrantResponse.grant:type_name -> approvald.v1.Grant
 	1,  // 10: approvald.v1.ListGrantsResponse.grants:type_name -> approvald.v1.Grant
-	1,  // 11: approvald.v1.RevokeGrantResponse.grant:type_name -> approvald.v1.Grant
-	2,  // 12: approvald.v1.GrantService.PreviewGrant:input_type -> approvald.v1.PreviewGrantRequest
-	4,  // 13: approvald.v1.GrantService.CreateGrant:input_type -> approvald.v1.CreateGrantRequest
-	6,  // 14: approvald.v1.GrantService.ListGrants:input_type -> approvald.v1.ListGrantsRequest
-	8,  // 15: approvald.v1.GrantService.RevokeGrant:input_type -> approvald.v1.RevokeGrantRequest
-	3,  // 16: approvald.v1.GrantService.PreviewGrant:output_type -> approvald.v1.PreviewGrantResponse
-	5,  // 17: approvald.v1.GrantService.CreateGrant:output_type -> approvald.v1.CreateGrantResponse
-	7,  // 18: approvald.v1.GrantService.ListGrants:output_type -> approvald.v1.ListGrantsResponse
-	9,  // 19: approvald.v1.GrantService.RevokeGrant:output_type -> approvald.v1.RevokeGrantResponse
-	16, // [16:20] is the sub-list for method output_type
-	12, // [12:16] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	1,  // 11: approvald.v1.ListGrantsResponse.overlapping:type_name -> approvald.v1.Grant
+	1,  // 12: approvald.v1.RevokeGrantResponse.grant:type_name -> approvald.v1.Grant
+	1,  // 13: approvald.v1.RevokeGrantResponse.overlapping:type_name -> approvald.v1.Grant
+	2,  // 14: approvald.v1.GrantService.PreviewGrant:input_type -> approvald.v1.PreviewGrantRequest
+	4,  // 15: approvald.v1.GrantService.CreateGrant:input_type -> approvald.v1.CreateGrantRequest
+	6,  // 16: approvald.v1.GrantService.ListGrants:input_type -> approvald.v1.ListGrantsRequest
+	8,  // 17: approvald.v1.GrantService.RevokeGrant:input_type -> approvald.v1.RevokeGrantRequest
+	3,  // 18: approvald.v1.GrantService.PreviewGrant:output_type -> approvald.v1.PreviewGrantResponse
+	5,  // 19: approvald.v1.GrantService.CreateGrant:output_type -> approvald.v1.CreateGrantResponse
+	7,  // 20: approvald.v1.GrantService.ListGrants:output_type -> approvald.v1.ListGrantsResponse
+	9,  // 21: approvald.v1.GrantService.RevokeGrant:output_type -> approvald.v1.RevokeGrantResponse
+	18, // [18:22] is the sub-list for method output_type
+	14, // [14:18] is the sub-list for method input_type
+	14, // [14:14] is the sub-list for extension type_name
+	14, // [14:14] is the sub-list for extension extendee
+	0,  // [0:14] is the sub-list for field type_name
 }
 
 func init() { file_approvald_v1_grant_proto_init() }

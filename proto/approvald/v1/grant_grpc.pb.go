@@ -30,7 +30,7 @@ const (
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
 // Shows and ends standing grants. Most are made by answering allow-always through ResolveApproval.
-// A caller sees the grants whose approval it could review.
+// A caller sees the grants whose approval it could review, and an auditor sees all.
 type GrantServiceClient interface {
 	// Says in plain words what allow-always with these terms would cover. Changes nothing.
 	PreviewGrant(ctx context.Context, in *PreviewGrantRequest, opts ...grpc.CallOption) (*PreviewGrantResponse, error)
@@ -95,7 +95,7 @@ func (c *grantServiceClient) RevokeGrant(ctx context.Context, in *RevokeGrantReq
 // for forward compatibility.
 //
 // Shows and ends standing grants. Most are made by answering allow-always through ResolveApproval.
-// A caller sees the grants whose approval it could review.
+// A caller sees the grants whose approval it could review, and an auditor sees all.
 type GrantServiceServer interface {
 	// Says in plain words what allow-always with these terms would cover. Changes nothing.
 	PreviewGrant(context.Context, *PreviewGrantRequest) (*PreviewGrantResponse, error)

@@ -36,9 +36,10 @@ func Devices() *cobra.Command {
 		})
 	rename := deviceCommand("rename DEVICE LABEL", "Give a device a name of your own", deviceCandidates,
 		func(ctx context.Context, devices approvaldv1.DeviceServiceClient, id string, rest []string) (proto.Message, string, error) {
-			resp, err := devices.RenameDevice(ctx, &approvaldv1.RenameDeviceRequest{DeviceId: id, Label: rest[0]})
+			resp, err := devices.RenameDevice(ctx, &approvaldv1.RenameDeviceRequest{DeviceId: id, Label: rest[0], Reviewer: reviewer})
 			return resp, "Renamed to " + resp.GetDevice().GetLabel() + ".", err
 		})
+	rename.Flags().StringVar(&reviewer, "reviewer", "", "also enrol it as the reviewer of this `name`, if it has none")
 	remove := deviceCommand("remove DEVICE", "Forget a device and close its connections", deviceCandidates,
 		func(ctx context.Context, devices approvaldv1.DeviceServiceClient, id string, _ []string) (proto.Message, string, error) {
 			resp, err := devices.RemoveDevice(ctx, &approvaldv1.RemoveDeviceRequest{DeviceId: id})

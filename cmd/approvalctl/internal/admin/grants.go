@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -50,7 +51,7 @@ func listGrants(cmd *cobra.Command, grants iter.Seq2[*approvaldv1.Grant, error])
 		none = false
 		made := fmt.Sprintf("  by %s at %s, uses: %d  ", grant.GetCreatedBy(), cli.Time(grant.GetCreateTime()), grant.GetUseCount())
 		out.Line(cli.Cyan(grant.GetId()), cli.Dim(made), grantState(grant))
-		for _, line := range (cli.Line{cli.Plain(grant.GetSummary())}).Wrap(columns - 2) {
+		for _, line := range (cli.Line{cli.Plain(grant.GetSummary()), cli.Dim(grantParticulars(grant))}).Wrap(columns - 2) {
 			out.Line(append(cli.Line{cli.Plain("  ")}, line...)...)
 		}
 	}
@@ -58,6 +59,17 @@ func listGrants(cmd *cobra.Command, grants iter.Seq2[*approvaldv1.Grant, error])
 		cli.Stderr(cmd).Linef("There are no grants.")
 	}
 	return nil
+}
+
+// grantParticulars tells apart grants whose summaries are the same.
+func grantParticulars(grant *approvaldv1.Grant) (text string) {
+	if tag := grant.GetSessionTag(); tag != "" {
+		text += " Session " + tag + "."
+	}
+	if arguments := grant.GetArguments(); arguments != "" {
+		text += " " + strings.Join(strings.Fields(arguments), " ")
+	}
+	return text
 }
 
 func grantState(grant *approvaldv1.Grant) cli.Span {
@@ -87,6 +99,9 @@ func revokeGrant(cmd *cobra.Command, client *sdk.Client, args []string) error {
 	resp, err := client.Grants().RevokeGrant(cmd.Context(), &approvaldv1.RevokeGrantRequest{Id: args[0]})
 	if err != nil {
 		return err
+	}
+	for _, other := range resp.GetOverlapping() {
+		cli.Stderr(cmd).Linef("Grant %s stays, and may cover some of the same: %s", other.GetId(), other.GetSummary())
 	}
 	return reportRevoked(cmd, resp, "Grant "+resp.GetGrant().GetId())
 }

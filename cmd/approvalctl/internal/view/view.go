@@ -124,6 +124,9 @@ func By(approval *approvaldv1.Approval) string {
 	if outcome.GetReason() == approvaldv1.Reason_REASON_RULE {
 		return "rule " + chattext.Cut(outcome.GetRule(), maxRuleWidth)
 	}
+	if grants := outcome.GetGrants(); len(grants) == 1 {
+		return "grant of " + grants[0].GetCreatedBy()
+	}
 	if count := len(outcome.GetGrantIds()); outcome.GetReason() == approvaldv1.Reason_REASON_GRANT && count > 1 {
 		return fmt.Sprintf("%d grants", count)
 	}

@@ -22,6 +22,8 @@ const (
 	bySetupCode
 	byInvite
 	byProvider
+	// byInviteAgain is a browser that an invite has paired, and that never got its token.
+	byInviteAgain
 )
 
 func (a *attempt) sharedSecret() string {
@@ -116,6 +118,13 @@ func (a *attempt) tryCode(code string) (refused *refusal, err error) {
 
 // redeemInvite leaves the counting to the directory, whose limit is stricter because the codes are short.
 func (a *attempt) redeemInvite(code string) (*refusal, error) {
+	if token := a.record.live(a.role); token != nil && token.LastUsed == 0 && token.Rotated == 0 {
+		again, err := a.People.WasRedeemedBy(a.tx, code, access.Identity{ID: a.deviceID})
+		if again || err != nil {
+			a.means = byInviteAgain
+			return nil, err
+		}
+	}
 	invite, err := a.People.Redeem(a.tx, code, access.Identity{ID: a.deviceID}, a.source)
 	if known, ok := errors.AsType[*fault.Error](err); ok && known.Reason == fault.LimitReached {
 		wait, _ := strconv.Atoi(known.Metadata["retry_after_ms"])

@@ -74,7 +74,7 @@ func (s *Service) Connect(ctx context.Context, request *pb.ConnectRequest, send 
 		s.unconfirmed.Store(conn.Caller.ConnectionID, a.setup)
 		defer s.abandonHello(conn.Caller.ConnectionID)
 	}
-	return s.Connections.Serve(ctx, conn, a.hello, send, watchers...)
+	return s.Connections.Serve(ctx, conn, a.hello, send, append(watchers, presence{s})...)
 }
 
 func (s *Service) newAttempt(request *pb.ConnectRequest) *attempt {

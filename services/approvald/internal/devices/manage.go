@@ -1,6 +1,7 @@
 package devices
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -138,10 +139,10 @@ func (s *Service) announceChange(tx *ledger.Tx, deviceID string) {
 	s.announce(tx, deviceID, &pb.DeviceEvent{Event: &pb.DeviceEvent_ChangedDeviceId{ChangedDeviceId: deviceID}})
 }
 
-// RenameDevice gives a device a label.
+// RenameDevice gives a device a label, and one that has no reviewer a reviewer.
 func (s *Service) RenameDevice(caller *access.Caller, call *pb.RenameDeviceRequest) (*pb.RenameDeviceResponse, error) {
 	label := strings.TrimSpace(call.GetLabel())
-	if label == "" || utf8.RuneCountInString(label) > maxLabelLength {
+	if label == "" && call.GetReviewer() == "" || utf8.RuneCountInString(label) > maxLabelLength {
 		return nil, fault.Invalid("label must be 1 to %d characters", maxLabelLength)
 	}
 	response := &pb.RenameDeviceResponse{}
@@ -149,12 +150,30 @@ func (s *Service) RenameDevice(caller *access.Caller, call *pb.RenameDeviceReque
 		if err := checkNodeOwner(caller, r); err != nil {
 			return err
 		}
+		if err := s.nameReviewer(tx, r, call.GetReviewer()); err != nil {
+			return err
+		}
 		was := r.name()
-		r.Label = sanitize.Escape(label)
+		r.Label = cmp.Or(sanitize.Escape(label), r.Label)
 		response.Device = s.view(r)
 		return errors.Join(r.save(tx), s.note(tx, journal.DeviceRenamed, r, theCaller, journal.Details{"was": was}))
 	})
 	return response, err
+}
+
+// nameReviewer never moves a device from one person to another, or one holder could vote as both.
+func (s *Service) nameReviewer(tx *ledger.Tx, r *record, reviewer string) error {
+	switch {
+	case reviewer == "":
+		return nil
+	case !tx.Caller.IsAdmin():
+		return needsAdmin("name a device's reviewer")
+	case r.live(RoleOperator) == nil:
+		return errNoRole
+	case s.reviewerOf(r.ID) != "":
+		return fault.New(fault.Conflict, "the device already answers as "+s.reviewerOf(r.ID), "Remove it, and pair it again with an invite for the other person.")
+	}
+	return s.People.Enrol(tx, access.Identity{ID: r.ID}, reviewer)
 }
 
 // RemoveDevice unpairs a device that the caller manages.

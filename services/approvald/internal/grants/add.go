@@ -33,6 +33,10 @@ func (s *Service) Plan(tx *ledger.Tx, r *approval.Record, subject *policy.GrantS
 		shown.JobId = r.Requester.JobID()
 		shown.Id, shown.ApprovalId, shown.CreatedBy, shown.CreateTime = grant.ID, r.ID, tx.Caller.Person(s.names), tx.Now.Proto()
 
+		if terms.GetSessionOnly() {
+			shown.SessionTag = r.SessionTag()
+		}
+
 		live, err := store.LiveGrantsByDigest(tx, tx.Clock, []keyring.Digest{digest})
 		if err != nil {
 			return nil, err

@@ -48,6 +48,9 @@ func (s *Service) List(ctx context.Context, caller *access.Caller, current *conf
 	if err != nil {
 		return nil, err
 	}
+	if req.Id != "" {
+		return s.listOne(ctx, caller, current, req.Id)
+	}
 	size, err := fault.PageSize(req.PageSize, defaultPageSize, maxPageSize)
 	if err != nil {
 		return nil, err
@@ -65,7 +68,7 @@ func (s *Service) List(ctx context.Context, caller *access.Caller, current *conf
 			return response, err
 		}
 		for _, grant := range some {
-			if grant.VisibleTo(caller, current, s.names) {
+			if s.mayList(caller, current, grant) {
 				if len(response.Grants) == size {
 					response.NextPageToken = strconv.FormatInt(before, 36)
 					return response, nil

@@ -35,7 +35,11 @@ func (s *Service) Revoke(caller *access.Caller, current *config.Config, req *pb.
 			return fault.New(fault.NotFound, "grant not found", "See `approvalctl grants list`.")
 		}
 		response.Applied, err = s.revoke(tx, grant, caller.Person(s.names))
+		if err != nil {
+			return err
+		}
 		response.Grant = grant.Snapshot(tx.Reading)
+		response.Overlapping, err = s.overlapping(tx, caller, current, grant)
 		return err
 	})
 }

@@ -39,7 +39,11 @@ func (a Approvals) RequestApproval(ctx context.Context, req *pb.RequestApprovalR
 }
 
 func (a Approvals) GetApproval(ctx context.Context, req *pb.GetApprovalRequest) (*pb.GetApprovalResponse, error) {
-	return a.Service.Get(ctx, callerOf(ctx), req)
+	response, err := a.Service.Get(ctx, callerOf(ctx), req)
+	if err != nil {
+		return nil, err
+	}
+	return response, a.History.NameGrants(ctx, response.Approval)
 }
 
 func (a Approvals) WaitApproval(ctx context.Context, req *pb.WaitApprovalRequest) (*pb.WaitApprovalResponse, error) {
@@ -91,7 +95,7 @@ func withSurface(ctx context.Context) *access.Caller {
 var _ = permit(table{
 	pb.GrantService_PreviewGrant_FullMethodName: answerers,
 	pb.GrantService_CreateGrant_FullMethodName:  admins,
-	pb.GrantService_ListGrants_FullMethodName:   answerers,
+	pb.GrantService_ListGrants_FullMethodName:   {scope: access.ScopeApprovals, roles: []access.Role{access.Channel, access.Auditor}},
 	pb.GrantService_RevokeGrant_FullMethodName:  answerers,
 })
 

@@ -62,6 +62,9 @@ func (h *Reader) List(ctx context.Context, caller *access.Caller, req *pb.ListHi
 		if record != nil && (record.Admits(caller, access.Read, h.names) || record.AskedBy(caller)) {
 			snapshot = record.Snapshot(caller, h.links)
 		}
+		if err := h.NameGrants(ctx, snapshot); err != nil {
+			return nil, err
+		}
 		room -= proto.Size(snapshot)
 		if i == size || room < 0 {
 			response.NextPageToken = positions[i-1].token()
@@ -71,7 +74,10 @@ func (h *Reader) List(ctx context.Context, caller *access.Caller, req *pb.ListHi
 			response.Approvals = append(response.Approvals, snapshot)
 		}
 	}
-	return response, nil
+	if req.WithNames {
+		response.Requesters, response.Reviewers, err = h.namesFor(reader, caller)
+	}
+	return response, err
 }
 
 func (h *Reader) find(q ledger.Querier, caller *access.Caller, req *pb.ListHistoryRequest, limit int) ([]position, error) {
@@ -89,7 +95,7 @@ func (h *Reader) find(q ledger.Querier, caller *access.Caller, req *pb.ListHisto
 		}
 		before = slices.MinFunc([]position{before, last}, position.compare)
 	}
-	if req.Text != "" || req.Reviewer != "" || req.SessionKey != "" {
+	if searchLength(req) > 0 {
 		return h.search(q, caller, req, before, limit)
 	}
 	index := func(which store.HistoryIndex) positions {

@@ -2,7 +2,9 @@ package identity
 
 import (
 	"context"
+	"crypto/hmac"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -173,4 +175,11 @@ func (p *People) Redeem(tx *ledger.Tx, code string, who access.Identity, source 
 		return nil, err
 	}
 	return inviteProto(invite, tx.Reading), p.enrol(tx, who, invite.Reviewer, actor)
+}
+
+// WasRedeemedBy reports whether code is that of an invite that who has spent, and that has not expired.
+func (p *People) WasRedeemedBy(tx *ledger.Tx, code string, who access.Identity) (bool, error) {
+	digest := p.Key.Digest("invite", NormalizeCode(code))
+	invites, err := store.Invites(tx, tx.Clock)
+	return slices.ContainsFunc(invites, func(i *store.Invite) bool { return i.RedeemedBy == who && hmac.Equal(i.Digest, digest[:]) }), err
 }

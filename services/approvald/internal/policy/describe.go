@@ -14,9 +14,6 @@ const (
 	maxSubjectLength = 512
 	// A summary names a longer command instead of repeating it.
 	maxQuotedLength = 120
-
-	prefixProviso = " Other commands, new risk flags and writes outside the project will still ask."
-	editsProviso  = " Credentials and the settings of git or an agent will still ask."
 )
 
 // The subjects of the suggestions for tools. A host follows FetchesSubject.
@@ -40,43 +37,71 @@ func DescribeGrants(shown *pb.Presentation, terms *pb.GrantTerms) []*pb.Grant {
 
 // Summary says in plain words what all of those grants cover.
 func Summary(shown *pb.Presentation, terms *pb.GrantTerms) string {
-	return describe(shown, terms, shown.GetGrantOffer().GetSuggestion().GetSubjects()).Summary
+	return english.summary(outline(shown, terms), english.word(shown, terms, shown.GetGrantOffer().GetSuggestion().GetSubjects()))
+}
+
+// Preview is Summary in each language.
+func Preview(shown *pb.Presentation, terms *pb.GrantTerms) *pb.PreviewGrantResponse {
+	all := describe(shown, terms, shown.GetGrantOffer().GetSuggestion().GetSubjects())
+	return &pb.PreviewGrantResponse{Summary: all.Summary, SummaryZh: all.SummaryZh}
 }
 
 // wording is the pieces of a summary that depend on the kind of action.
-type wording struct{ subject, what, where, proviso string }
+type wording struct{ subject, arguments, what, where, proviso string }
 
-func describe(shown *pb.Presentation, terms *pb.GrantTerms, suggested []string) *pb.Grant {
+// outline returns the parts of a grant that need no words.
+func outline(shown *pb.Presentation, terms *pb.GrantTerms) *pb.Grant {
 	grant := &pb.Grant{AgentId: shown.AgentId, RequesterName: shown.RequesterName, Terms: terms}
-	var w wording
+	grant.Kind, grant.Cwd = pb.Kind_KIND_PLUGIN, shown.GetPlugin().GetCwd()
 	if exec := shown.GetExec(); exec != nil {
-		grant.Kind, grant.Cwd, w = pb.Kind_KIND_EXEC, exec.Cwd, wordCommand(shown, terms, suggested)
-	} else {
-		grant.Kind, grant.Cwd, w = pb.Kind_KIND_PLUGIN, shown.GetPlugin().GetCwd(), wordTool(shown.GetPlugin(), terms, suggested)
+		grant.Kind, grant.Cwd = pb.Kind_KIND_EXEC, exec.Cwd
 	}
-	switch {
-	case terms.GetSuggested() || terms.GetWholeProject():
+	if terms.GetSuggested() || terms.GetWholeProject() {
 		grant.Cwd = shown.GrantOffer.Project
-		w.where = " in " + grant.Cwd + " and below" + w.where
-	case grant.Cwd != "":
-		w.where = " in " + grant.Cwd + w.where
-	}
-	session, until := "in any session", "until revoked"
-	if terms.GetSessionOnly() {
-		session = "in this session only"
-	}
-	if terms.GetLifetime() != nil {
-		until = "for " + spell(terms.Lifetime.AsDuration())
-	}
-	grant.Subject = w.subject
-	grant.Summary = fmt.Sprintf("Lets %s %s%s without asking, %s, %s.%s", shown.RequesterName, w.what, w.where, session, until, w.proviso)
-	if subject := []rune(grant.Subject); len(subject) > maxSubjectLength {
-		grant.Subject = string(subject[:maxSubjectLength-1]) + "…"
 	}
 	return grant
 }
 
-func wordCommand(shown *pb.Presentation, terms *pb.GrantTerms, prefixes []string) (w wording) {
+func describe(shown *pb.Presentation, terms *pb.GrantTerms, suggested []string) *pb.Grant {
+	grant, w := outline(shown, terms), english.word(shown, terms, suggested)
+	grant.Subject, grant.Arguments = cut(w.subject), cut(w.arguments)
+	grant.Summary, grant.SummaryZh = english.summary(grant, w), chinese.summary(grant, chinese.word(shown, terms, suggested))
+	return grant
+}
+
+func cut(text string) string {
+	if runes := []rune(text); len(runes) > maxSubjectLength {
+		return string(runes[:maxSubjectLength-1]) + "…"
+	}
+	return text
+}
+
+func (p *phrasebook) summary(grant *pb.Grant, w wording) string {
+	terms := grant.Terms
+	switch {
+	case terms.GetSuggested() || terms.GetWholeProject():
+		w.where = fmt.Sprintf(p.inProject, grant.Cwd) + w.where
+	case grant.Cwd != "":
+		w.where = fmt.Sprintf(p.inDirectory, grant.Cwd) + w.where
+	}
+	session, until := p.anySession, p.untilRevoked
+	if terms.GetSessionOnly() {
+		session = p.thisSession
+	}
+	if terms.GetLifetime() != nil {
+		until = p.spell(terms.Lifetime.AsDuration())
+	}
+	return fmt.Sprintf(p.sentence, grant.RequesterName, w.what, w.where, session, until, w.proviso)
+}
+
+func (p *phrasebook) word(shown *pb.Presentation, terms *pb.GrantTerms, suggested []string) wording {
+	if shown.GetExec() != nil {
+		return p.wordCommand(shown, terms, suggested)
+	}
+	return p.wordTool(shown.GetPlugin(), terms, suggested)
+}
+
+func (p *phrasebook) wordCommand(shown *pb.Presentation, terms *pb.GrantTerms, prefixes []string) (w wording) {
 	exec := shown.GetExec()
 	if length := terms.GetPrefixLength(); length > 0 {
 		prefixes = []string{shell.Join(shown.GrantOffer.PrefixArguments[:length])}
@@ -86,60 +111,61 @@ func wordCommand(shown *pb.Presentation, terms *pb.GrantTerms, prefixes []string
 	switch {
 	case terms.GetSuggested() || terms.GetPrefixLength() > 0:
 		last := len(prefixes) - 1
-		w.subject, w.what, w.proviso = prefixes[0], "“"+prefixes[last]+"” with any further arguments", prefixProviso
+		quoted := "“" + prefixes[last] + "”"
 		if last > 0 {
-			w.what = "“" + strings.Join(prefixes[:last], "”, “") + "” and " + w.what
+			quoted = "“" + strings.Join(prefixes[:last], "”"+p.comma+"“") + "”" + p.and + quoted
 		}
-		w.what = "run " + w.what
+		w.subject, w.what, w.proviso = prefixes[0], fmt.Sprintf(p.runPrefixes, quoted), p.prefixAsks
 	case len(w.subject) <= maxQuotedLength:
-		w.what = "run exactly “" + w.subject + "”"
+		w.what = fmt.Sprintf(p.runExactly, w.subject)
 	default:
-		w.what = "run exactly this command"
+		w.what = p.runThis
 	}
 	switch {
 	case w.proviso == "" && len(shown.Attachments) > 0:
-		w.proviso = " A changed script or attachment will ask again."
+		w.proviso = p.scriptAsks
 	case w.proviso != "" && len(shown.Attachments)+len(shell.Scripts(exec.Command)) > 0:
-		w.proviso = " It holds even if the script or an attachment changes." + w.proviso
+		w.proviso = p.scriptMayChange + w.proviso
 	}
 	if exec.NodeId != "" {
-		w.where += " on this node"
+		w.where += p.onNode
 	}
 	if len(exec.EnvNames) > 0 {
-		w.where += " with the same values of " + strings.Join(exec.EnvNames, ", ")
+		w.where += fmt.Sprintf(p.withVariables, strings.Join(exec.EnvNames, ", "))
 	}
 	return w
 }
 
-func wordTool(plugin *pb.PluginPresentation, terms *pb.GrantTerms, suggested []string) wording {
+func (p *phrasebook) wordTool(plugin *pb.PluginPresentation, terms *pb.GrantTerms, suggested []string) wording {
 	name := cmp.Or(plugin.GetToolName(), plugin.GetTitle())
+	arguments := cmp.Or(plugin.GetArguments(), plugin.GetDetail(), plugin.GetDescription())
 	switch {
 	case terms.GetSuggested() && suggested[0] == EditsSubject:
-		return wording{subject: EditsSubject, what: "edit files", proviso: editsProviso}
+		return wording{subject: EditsSubject, what: p.edit, proviso: p.editsAsk}
 	case terms.GetSuggested():
-		return wording{subject: suggested[0], what: "fetch from " + strings.TrimPrefix(suggested[0], FetchesSubject) + " while working"}
+		return wording{subject: suggested[0], what: fmt.Sprintf(p.fetch, strings.TrimPrefix(suggested[0], FetchesSubject))}
 	case terms.GetWholeTool():
-		return wording{subject: name, what: "call “" + name + "” with any arguments"}
+		return wording{subject: name, what: fmt.Sprintf(p.callAny, name)}
 	case plugin.GetToolName() != "":
-		return wording{subject: name, what: "call “" + name + "” with exactly these arguments"}
+		return wording{subject: name, arguments: arguments, what: fmt.Sprintf(p.callExactly, name)}
 	}
-	return wording{subject: name, what: "repeat exactly “" + name + "”"}
+	return wording{subject: name, arguments: arguments, what: fmt.Sprintf(p.repeat, name)}
 }
 
-// spell writes a duration in the largest unit that divides it.
-func spell(d time.Duration) string {
-	count, unit := int64(d/time.Second), "second"
+// spell writes a lifetime in the largest unit that divides it.
+func (p *phrasebook) spell(d time.Duration) string {
+	count, unit := int64(d/time.Second), p.second
 	for _, larger := range []struct {
 		factor int64
 		name   string
-	}{{60, "minute"}, {60, "hour"}, {24, "day"}} {
+	}{{60, p.minute}, {60, p.hour}, {24, p.day}} {
 		if count%larger.factor != 0 {
 			break
 		}
 		count, unit = count/larger.factor, larger.name
 	}
 	if count != 1 {
-		unit += "s"
+		unit += p.plural
 	}
-	return fmt.Sprintf("%d %s", count, unit)
+	return fmt.Sprintf(p.forTime, count, unit)
 }

@@ -34,6 +34,15 @@ func Session(key string) Label { return Label("s" + fold(strings.TrimSpace(key))
 // Agent labels what an agent asked.
 func Agent(id string) Label { return Label("a" + id) }
 
+// Requester labels what was asked under a name.
+func Requester(name string) Label { return Label("q" + name) }
+
+// Grant labels what a grant allowed, and the request on which it was given.
+func Grant(id string) Label { return Label("g" + id) }
+
+// Rule labels what a rule decided.
+func Rule(name string) Label { return Label("u" + name) }
+
 // Kind labels the approvals of a kind.
 func Kind(word string) Label { return Label("k" + word) }
 
@@ -79,6 +88,10 @@ func entryOf(q ledger.Querier, id string) (*store.SearchEntry, error) {
 	}
 	labels := []Label{
 		Reviewer(r.Outcome.Resolver.Name), Session(r.Source.SessionKey), Agent(r.Source.AgentId), Kind(words.Of(r.Kind)), Status(words.Of(r.Status)),
+		Requester(r.Presentation.GetRequesterName()),
+	}
+	for _, rule := range r.Outcome.Rules {
+		labels = append(labels, Rule(rule))
 	}
 	// People search for the key that they gave, which lacks the prefix that approvald puts on an agent's sessions.
 	if parts := strings.SplitN(r.Source.SessionKey, ":", 3); len(parts) == 3 {
@@ -91,6 +104,7 @@ func entryOf(q ledger.Querier, id string) (*store.SearchEntry, error) {
 		labels = append(labels, Viewer(viewer))
 	}
 	for _, grantID := range r.Outcome.GrantIDs {
+		labels = append(labels, Grant(grantID))
 		grant, err := store.Grant(q, grantID)
 		if err != nil {
 			return nil, err

@@ -161,9 +161,8 @@ func (f *finder) compare(e *store.SearchEntry) error {
 	if e.Resolved < f.floor() || newestFirst(e.Position, f.Before) <= 0 {
 		return nil
 	}
-	has := func(label Label) bool { return strings.Contains(e.Labels, separator+string(label)+separator) }
 	for _, alternatives := range f.Labels {
-		if !slices.ContainsFunc(alternatives, has) {
+		if !hasAny(e.Labels, alternatives) {
 			return nil
 		}
 	}

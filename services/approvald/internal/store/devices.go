@@ -115,6 +115,12 @@ func NoteDeviceSeen(tx *ledger.Tx, d *Device, t *DeviceToken) error {
 	return err
 }
 
+// NoteDeviceLeft records that a device was connected until now.
+func NoteDeviceLeft(tx *ledger.Tx, id string) error {
+	_, err := tx.Exec(`UPDATE devices SET last_seen_at_ms = ?2 WHERE device_id = ?1`, id, tx.Now)
+	return err
+}
+
 // DeleteDevice deletes a device. Tables that refer to it cascade.
 func DeleteDevice(tx *ledger.Tx, id string) error {
 	_, err := tx.Change(`DELETE FROM devices WHERE device_id = ?1`, id)

@@ -71,6 +71,11 @@ func LiveGrantsAt(q ledger.Querier, now timestamp.Due) ([]*policy.Grant, error) 
 	return grantColumns.all(q, selectGrants+`WHERE `+grantIsLive, now)
 }
 
+// LiveGrantsOf returns a requester's grants that still hold, newest first.
+func LiveGrantsOf(q ledger.Querier, now timestamp.Due, requester string) ([]*policy.Grant, error) {
+	return grantColumns.all(q, selectGrants+`WHERE `+grantIsLive+` AND requester = ?2 ORDER BY sequence DESC`, now, requester)
+}
+
 // LiveGrantsByDigest returns the grants that still hold and have one of these digests, newest first.
 func LiveGrantsByDigest(q ledger.Querier, now timestamp.Due, digests []keyring.Digest) (found []*policy.Grant, _ error) {
 	for chunk := range slices.Chunk(digests, digestsPerQuery) {

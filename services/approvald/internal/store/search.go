@@ -44,6 +44,11 @@ func SearchEntries(q ledger.Querier, first, end int64) ([]*SearchEntry, error) {
 	return searchEntryColumns.all(q, searchEntryColumns.from("search_entries")+`WHERE seq >= ?1 AND seq < ?2 ORDER BY seq DESC`, first, end)
 }
 
+// LatestSearchLabels returns the labels of the last limit entries.
+func LatestSearchLabels(q ledger.Querier, limit int) ([]string, error) {
+	return ledger.All(q, ledger.Column[string], `SELECT labels FROM search_entries ORDER BY seq DESC LIMIT ?1`, limit)
+}
+
 // SearchWatermarks returns, for each span, the first entry that its filters do not cover.
 func SearchWatermarks(q ledger.Querier) (map[int64]int64, error) {
 	rows, err := ledger.All(q, func(row ledger.Row) (pair [2]int64, err error) {

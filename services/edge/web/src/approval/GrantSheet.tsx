@@ -3,12 +3,13 @@ import { useRef, useState } from "preact/hooks";
 import { call } from "../gateway/api";
 import type { ApprovalJson, GrantOfferJson } from "../gen/approvald/v1/approval_pb";
 import type { GrantTermsJson } from "../gen/approvald/v1/grant_pb";
-import { t } from "../i18n";
+import { lookUp, t } from "../i18n";
 import { useQuery } from "../ui/hooks";
 import { Busy, Problem, Segmented } from "../ui/parts";
 import { Sheet } from "../ui/Sheet";
 import { useSteady } from "../ui/steady";
 import { marked } from "./Code";
+import { summaryOf } from "./grantWords";
 
 const LIFETIMES: [string, string][] = [
   ["900s", t("15 min")],
@@ -35,7 +36,7 @@ export function GrantSheet({ approval, frozen, onConfirm, onClose }: Props) {
   const [terms, setTerms] = useState(firstTerms(offer));
   const preview = useQuery(
     async () =>
-      offer ? (await call("GrantService/PreviewGrant", { approvalId: approval.id, terms })).summary : NO_GRANT,
+      offer ? summaryOf(await call("GrantService/PreviewGrant", { approvalId: approval.id, terms })) : NO_GRANT,
     JSON.stringify(terms),
   );
   const lastWords = useRef(t("Working out what this covers…"));
@@ -103,7 +104,7 @@ function Terms(props: {
               <span class="suggested">
                 {t("Suggested:")}{" "}
                 {offer.suggestion.subjects?.map((subject) => (
-                  <code key={subject}>{marked(subject)}</code>
+                  <code key={subject}>{marked(lookUp(subject) ?? subject)}</code>
                 ))}
               </span>
             </Choice>

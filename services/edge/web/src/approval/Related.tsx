@@ -48,6 +48,9 @@ export function Related({ approval }: { approval: ApprovalJson }) {
     if (me.value.admin) links.push(["person", t("About {name}", { name }), "/people", { name }]);
   }
   links.push(["terminal", t("All that {name} asked", { name: agent }), "/history", { agent }]);
+  // No token can have a name with a space.
+  if (agent.startsWith("job ") && me.value.admin && source?.trace?.runId)
+    links.push(["clock", t("The job that asked"), "/jobs", { id: source.trace.runId }]);
   if (source?.sessionKey) links.push(["clock", t("All of this session"), "/history", { session: source.sessionKey }]);
   if (approval.predecessorId)
     links.push(["back", t("The request that this one replaced"), approvalPath(approval.predecessorId)]);

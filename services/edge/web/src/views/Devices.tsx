@@ -1,12 +1,13 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { marked } from "../approval/Code";
+import { Person } from "../approval/Related";
 import { Facts } from "../approval/Request";
 import { call } from "../gateway/api";
 import type { DeviceJson, PairingRequestJson } from "../gen/approvald/v1/device_pb";
 import { t, tx } from "../i18n";
 import { announce } from "../state/announce";
-import { deviceList, nodeList, refreshDevices } from "../state/devices";
+import { askingToJoin, deviceList, nodeList, refreshDevices } from "../state/devices";
 import { useLive } from "../state/live";
 import { Badge, Group, Loading, Mark, PageHeader, Problem, RelativeTime } from "../ui/parts";
 import { RowButton } from "../ui/RowButton";
@@ -35,7 +36,7 @@ export function Devices({ me }: ViewProps) {
       refreshDevices();
     },
   };
-  const { pending = [], devices = [] } = list.data ?? {};
+  const devices = list.data?.devices ?? [];
   const onlyANode = (device: DeviceJson) => device.roles?.length === 1 && nodes.some((node) => node.id === device.id);
 
   return (
@@ -53,7 +54,7 @@ export function Devices({ me }: ViewProps) {
       {!list.data && !list.error && <Loading />}
       <Group
         title={t("Asking to join")}
-        rows={pending.map((request) => <PairingRow key={request.id} request={request} sheets={sheets} />)}
+        rows={askingToJoin().map((request) => <PairingRow key={request.id} request={request} sheets={sheets} />)}
       />
       <Group title={t("Nodes")} rows={nodes.map((node) => <NodeRow key={node.id} node={node} sheets={sheets} />)} />
       <Group
@@ -124,9 +125,11 @@ function DeviceRow({ device, own, sheets }: { device: DeviceJson; own: boolean; 
   const rename = (
     <RenameSheet
       name={nameOf(device)}
-      rename={(label) => call("DeviceService/RenameDevice", { deviceId, label })}
+      rename={(label, reviewer) => call("DeviceService/RenameDevice", { deviceId, label, reviewer })}
       onClose={onClose}
-    />
+    >
+      {!device.reviewer && device.roles?.includes("operator") && <ReviewerField label={t("Answers as (optional)")} />}
+    </RenameSheet>
   );
   const revoke = (
     <FormSheet
@@ -162,9 +165,11 @@ function DeviceRow({ device, own, sheets }: { device: DeviceJson; own: boolean; 
           {revoked && <Badge tone="bad">{t("Token revoked")}</Badge>}
         </span>
         <span class="row-detail dotted">
-          {device.reviewer && <bdi>{marked(device.reviewer)}</bdi>}
+          {device.reviewer && <Person name={device.reviewer} />}
           <code>{fingerprint(deviceId)}</code>
           <Presence of={device} />
+          <span>{tx("Paired {time}", { time: <RelativeTime of={device.approveTime} /> })}</span>
+          {device.remoteIp && <span>{device.remoteIp}</span>}
         </span>
       </div>
       <div class="row-actions">

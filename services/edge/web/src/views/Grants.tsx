@@ -1,28 +1,45 @@
+import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { marked } from "../approval/Code";
+import { summaryOf } from "../approval/grantWords";
 import { call } from "../gateway/api";
 import type { GrantJson } from "../gen/approvald/v1/grant_pb";
-import { t, tx } from "../i18n";
+import { t } from "../i18n";
 import { navigate, route } from "../router";
 import { announce } from "../state/announce";
 import { useLiveList } from "../state/lists";
+import { useLive } from "../state/live";
+import { Icon } from "../ui/Icon";
 import { ListEnd } from "../ui/ListEnd";
-import { Badge, Empty, Loading, Mark, PageHeader, RelativeTime, Segmented } from "../ui/parts";
-import { RowButton } from "../ui/RowButton";
+import { Empty, Group, Link, Loading, PageHeader, Problem, Segmented } from "../ui/parts";
 import { FormSheet } from "../ui/Sheet";
+import { GrantRow } from "./GrantRow";
+
+// Each use of a grant is an approval, and changes its count.
+const TOPICS = ["grant", "approval"];
+
+const useGrant = (id = "") => useLive(`grant ${id}`, TOPICS, () => call("GrantService/ListGrants", { id }));
+
+type Row = (grant: GrantJson) => ComponentChildren;
 
 export function Grants() {
-  const show = route.value.query.show === "all" ? "all" : "active";
+  const { id } = route.value.query;
   const [revoking, setRevoking] = useState<GrantJson>();
-  const list = useLiveList(`grants ${show}`, ["grant", "approval"], async (pageToken) => {
+  const row: Row = (grant) => <GrantRow key={grant.id} grant={grant} onRevoke={() => setRevoking(grant)} />;
+  return (
+    <>
+      {id ? <OneGrant id={id} row={row} /> : <AllGrants row={row} />}
+      {revoking && <RevokeSheet grant={revoking} onClose={() => setRevoking(undefined)} />}
+    </>
+  );
+}
+
+function AllGrants({ row }: { row: Row }) {
+  const show = route.value.query.show === "all" ? "all" : "active";
+  const list = useLiveList(`grants ${show}`, TOPICS, async (pageToken) => {
     const reply = await call("GrantService/ListGrants", { includeEnded: show === "all", pageToken });
     return { items: reply.grants ?? [], next: reply.nextPageToken };
   });
-  const revoke = async () => {
-    await call("GrantService/RevokeGrant", { id: revoking?.id });
-    list.reload();
-    announce(t("Grant revoked"), "plain");
-  };
   return (
     <>
       <PageHeader title={t("Grants")} lead={t("What is allowed without asking anyone.")}>
@@ -42,78 +59,56 @@ export function Grants() {
           <p>{t("Answer a request with “Allow always” to stop being asked the same thing.")}</p>
         </Empty>
       )}
-      {!!list.items?.length && (
-        <ul class="rows panel">
-          {list.items.map((grant) => (
-            <GrantRow key={grant.id} grant={grant} onRevoke={() => setRevoking(grant)} />
-          ))}
-        </ul>
-      )}
+      {!!list.items?.length && <ul class="rows panel">{list.items.map(row)}</ul>}
       <ListEnd list={list} />
-      {revoking && (
-        <FormSheet
-          title={t("Revoke this grant?")}
-          action={t("Revoke")}
-          danger
-          onSubmit={revoke}
-          onClose={() => setRevoking(undefined)}
-        >
-          <p class="grant-preview">{marked(revoking.summary)}</p>
-          <p>{t("Such requests will need an answer again, starting now.")}</p>
-        </FormSheet>
-      )}
     </>
   );
 }
 
-function GrantRow({ grant, onRevoke }: { grant: GrantJson; onRevoke(): void }) {
-  const { live, useCount, lastUseTime, expireTime, revokeTime, terms } = grant;
+function OneGrant({ id, row }: { id: string; row: Row }) {
+  const { data, error } = useGrant(id);
   return (
-    <li class="row wrap" data-id={grant.id}>
-      <Mark icon={grant.kind === "KIND_EXEC" ? "terminal" : "tool"} tone={live ? "good" : "plain"} />
-      <div class="row-text">
-        <span class="row-title literal">{marked(grant.subject)}</span>
-        {(terms?.suggested || terms?.wholeProject) && grant.cwd && (
-          <span class="row-detail">
-            <Badge tone="accent">{terms.sessionOnly ? t("Project, one session") : t("Project")}</Badge>{" "}
-            {tx("{directory} and below", { directory: <code>{marked(grant.cwd)}</code> })}
-          </span>
-        )}
-        <span class="row-detail">{marked(grant.summary)}</span>
-        <span class="row-detail dotted">
-          <span>
-            {tx("By {name} {time}", {
-              name: <bdi>{marked(grant.createdBy)}</bdi>,
-              time: <RelativeTime of={grant.createTime} />,
-            })}
-          </span>
-          <span>
-            {!useCount
-              ? t("Not used yet")
-              : useCount === 1
-                ? tx("Used 1 time, last {time}", { time: <RelativeTime of={lastUseTime} /> })
-                : tx("Used {n} times, last {time}", { n: useCount, time: <RelativeTime of={lastUseTime} /> })}
-          </span>
-          {live && expireTime && <span>{tx("Ends {time}", { time: <RelativeTime of={expireTime} /> })}</span>}
-          {revokeTime && (
-            <span>
-              {tx("Revoked by {name} {time}", {
-                name: <bdi>{marked(grant.revokedBy)}</bdi>,
-                time: <RelativeTime of={revokeTime} />,
-              })}
-            </span>
-          )}
-        </span>
-      </div>
-      <div class="row-actions">
-        {live ? (
-          <RowButton class="deny" onClick={onRevoke}>
-            {t("Revoke")}
-          </RowButton>
-        ) : (
-          <Badge>{revokeTime ? t("Revoked") : t("Ended")}</Badge>
-        )}
-      </div>
-    </li>
+    <>
+      <PageHeader title={t("Grant")}>
+        <Link to="/grants" class="button small">
+          {t("All grants")}
+        </Link>
+      </PageHeader>
+      <Problem>{error}</Problem>
+      {!data && !error && <Loading />}
+      {data && !data.grants && (
+        <Empty icon="search" title={t("No such grant for you")}>
+          <p>{t("It may have ended over 30 days ago, or be for another reviewer.")}</p>
+        </Empty>
+      )}
+      {data?.grants && <ul class="rows panel">{data.grants.map(row)}</ul>}
+      <Group title={t("Active grants that may cover some of the same")} rows={data?.overlapping?.map(row) ?? []} />
+    </>
+  );
+}
+
+function RevokeSheet({ grant, onClose }: { grant: GrantJson; onClose(): void }) {
+  const overlapping = useGrant(grant.id).data?.overlapping;
+  const revoke = async () => {
+    const reply = await call("GrantService/RevokeGrant", { id: grant.id });
+    announce(t("Grant revoked"), "plain");
+    if (reply.overlapping) navigate("/grants", { id: grant.id });
+  };
+  return (
+    <FormSheet title={t("Revoke this grant?")} action={t("Revoke")} danger onSubmit={revoke} onClose={onClose}>
+      <p class="grant-preview">{marked(summaryOf(grant))}</p>
+      <p>{t("Such requests will need an answer again, unless a rule or another grant covers them.")}</p>
+      {overlapping && (
+        <div class="notice warn" data-state="overlap">
+          <Icon name="alert" />
+          <div>
+            <strong>{t("These stay, and may cover some of the same:")}</strong>
+            {overlapping.map((other) => (
+              <p key={other.id}>{marked(summaryOf(other))}</p>
+            ))}
+          </div>
+        </div>
+      )}
+    </FormSheet>
   );
 }

@@ -10,6 +10,19 @@ import { Badge, Copyable, Group, Mark, Problem, RelativeTime } from "../ui/parts
 import { RowButton } from "../ui/RowButton";
 import { FormSheet, Sheet } from "../ui/Sheet";
 
+/** A name has no spaces or capitals, so "Ana Lopez" becomes "ana-lopez" as it is typed. */
+function joinWords(event: Event): void {
+  const field = event.currentTarget as HTMLInputElement;
+  const joined = field.value
+    .trimStart()
+    .replace(/\s+(?=\S)/g, "-")
+    .toLowerCase();
+  if ((event as InputEvent).isComposing || joined === field.value) return;
+  const caret = field.selectionStart;
+  field.value = joined;
+  field.setSelectionRange(caret, caret);
+}
+
 export function ReviewerField({ label, required }: { label: string; required?: boolean }) {
   const known = useQuery(() => call("AdminService/ListReviewers", {}));
   return (
@@ -24,6 +37,7 @@ export function ReviewerField({ label, required }: { label: string; required?: b
         placeholder={t("A reviewer’s name, such as ana")}
         autocomplete="off"
         autocapitalize="off"
+        onInput={joinWords}
       />
       <datalist id="reviewers">
         {known.data?.reviewers?.map(({ name }) => (

@@ -31,18 +31,26 @@ export function RejectButton({ reject }: { reject(): Promise<unknown> }) {
   return <RowButton onClick={run}>{t("Reject")}</RowButton>;
 }
 
-export function RenameSheet(props: { name: string; rename(name?: string): Promise<unknown>; onClose(): void }) {
+interface RenameProps {
+  name: string;
+  rename(name?: string, reviewer?: string): Promise<unknown>;
+  onClose(): void;
+  children?: ComponentChildren;
+}
+
+export function RenameSheet(props: RenameProps) {
   return (
     <FormSheet
       title={t("Rename")}
       action={t("Rename")}
-      onSubmit={({ label }) => props.rename(label)}
+      onSubmit={({ label, reviewer }) => props.rename(label, reviewer)}
       onClose={props.onClose}
     >
       <label class="field">
         {t("Name")}
         <input name="label" required maxLength={64} defaultValue={props.name} autofocus />
       </label>
+      {props.children}
     </FormSheet>
   );
 }
