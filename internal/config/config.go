@@ -40,7 +40,7 @@ type Reviewer struct {
 type Channel struct {
 	// Chats are shared chats that get every card, beside the reviewers' private chats.
 	Chats List `yaml:"chats"`
-	// Command is the worker that `approvalctl up` starts. The built-in platforms need none.
+	// Command is the worker that `approvalctl up` starts. It defaults to approval-<platform>, and an empty list starts none.
 	Command List `yaml:"command"`
 	// Env is added to that worker's environment.
 	Env map[string]string `yaml:"env"`
