@@ -13,6 +13,13 @@
 #  sre: [ana, ben, cy]
 #  oncall: [dee]
 
+## People in a group sign in with their work account. It needs APPROVALD_PUBLIC_URL.
+#oidc:
+#  issuer: https://id.example.com
+#  client_id: approvald
+#  client_secret_file: /etc/approvald/secrets/oidc
+#  groups_claim: groups
+
 ## The first route that matches says who may answer, and where they are asked.
 #routes:
 #  - match: {agents: ["ci-*"]}

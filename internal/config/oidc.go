@@ -98,3 +98,8 @@ func (c *checker) addresses() {
 		c.config.Reviewers[name] = reviewer
 	}
 }
+
+// hasAddressToSignIn reports whether the provider could let a person in, so that they need no invite.
+func (c *Config) hasAddressToSignIn(person string) bool {
+	return c.OIDC != nil && (strings.Contains(person, "@") || c.Reviewers[person].Email != "")
+}

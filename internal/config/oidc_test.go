@@ -35,3 +35,12 @@ func TestUnsafeSignInSettingsAndAmbiguousAddressesAreRefused(t *testing.T) {
 		assert.NotContains(t, err.Error(), "hunter2")
 	}
 }
+
+func TestOnlyThoseWhoCannotSignInAreSaidToNeedAnInvite(t *testing.T) {
+	parsed, err := Parse([]byte(`{oidc: {issuer: "https://id.example.com", client_id: a}, reviewers: {ana: {email: a@example.com}},
+  groups: {sre: [ana, ben@example.com, cy]}, routes: [{reviewers: "@sre"}]}`))
+	require.NoError(t, err)
+	warnings := parsed.Warnings(Known{})
+	require.Len(t, warnings, 1)
+	assert.Contains(t, warnings[0].Message, "names cy")
+}

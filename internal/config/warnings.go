@@ -18,7 +18,7 @@ type Warning struct {
 
 // Known is what exists outside the file.
 type Known struct {
-	// Agents have a token or have asked before, Reviewers are enrolled, and Devices are paired.
+	// Agents have a token or have asked before, Reviewers are enrolled or have a token, and Devices are paired.
 	Agents, Reviewers, Devices []string
 }
 
@@ -45,7 +45,7 @@ func (c *Config) Warnings(known Known) (warnings []Warning) {
 		}
 		reviewers, _ := route.Eventually()
 		for _, name := range c.People(reviewers) {
-			if !enrolled[name] && !c.Reviewers[name].hasIdentity() {
+			if !enrolled[name] && !c.Reviewers[name].hasIdentity() && !c.hasAddressToSignIn(name) {
 				warn(number, fmt.Sprintf("Check the spelling, or run `approvalctl invite %s`.", name), "Route %d names %s, who has no browser or chat account.", number, name)
 			}
 		}

@@ -106,8 +106,20 @@ func TestOneHumanCannotBeTwoPeople(t *testing.T) {
 	w.token("pipeline", "--owner", "Ana@Example.com")
 	w.browser("ana@EXAMPLE.com")
 	assert.Equal(t, []string{"device", "token"}, kinds(w.person("ANA@example.com").GetHoldings()))
-	w.Reload("reviewers: {ana: {email: ana@example.com}}")
+	const joined = "reviewers: {ana: {email: ana@example.com}}\nroutes: [{reviewers: [ana, ben], independent: true}]"
+	w.Reload(joined)
 	assert.Contains(t, w.Approvald.Logs(), "is already a person with credentials")
+
+	w.MustCtl("reviewers", "remove", "ana@example.com")
+	w.MustCtl("reviewers", "reinstate", "ana@example.com")
+	w.Reload(joined)
+	asked, err := w.Client("agent").Approvals().RequestApproval(t.Context(), &pb.RequestApprovalRequest{
+		Action: sdk.Command("/", "deploy"), Initiator: "Ana@example.com", Delivery: &pb.DeliveryOptions{WaiveRoute: true},
+	})
+	require.NoError(t, err)
+	_, err = w.token("laptop", "--role", "reviewer", "--owner", "ana").Approvals().ResolveApproval(t.Context(),
+		&pb.ResolveApprovalRequest{Id: asked.GetApproval().GetId(), Kind: pb.Kind_KIND_EXEC, Decision: pb.Decision_DECISION_ALLOW_ONCE})
+	assert.Equal(t, pb.ErrorReason_ERROR_REASON_CANNOT_ALLOW, sdk.Reason(err), "the initiator's address is ana")
 }
 
 func TestAnAuditorsBrowserReadsEverythingAndAnswersNothing(t *testing.T) {

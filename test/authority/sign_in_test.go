@@ -143,6 +143,14 @@ func (c *company) refusals(t *testing.T) {
 			require.NoError(t, err)
 			return answer
 		}, "does not accept the code", ""},
+		"a second code for a finished sign-in": {func() *pb.FinishSignInRequest {
+			var link url.Values
+			answer := c.authorize(engineer("ana"), func(query url.Values) { link = query })
+			_, err := c.service().FinishSignIn(t.Context(), answer)
+			require.NoError(t, err)
+			answer.Code = c.provider.Authorize(c.provider.Issuer+"/auth?"+link.Encode(), "id-ana").Query().Get("code")
+			return answer
+		}, "already been used", ""},
 		"userinfo about another": {idToken(map[string]any{"sub": "id-ana"}), "cannot use the sign-in provider", "another subject"},
 		"unverified address":     {with(func(a *testoidc.Account) { a.Email, a.Unverified = "ben@example.com", true }), "no verified e-mail address", ""},
 		"unverified in the token": {
@@ -238,8 +246,9 @@ func (c *company) terminal(t *testing.T) {
 		assert.Equal(t, http.StatusOK, response.StatusCode)
 	})
 	assert.Equal(t, "hal@example.com", answeredBy(laptop))
-	assert.NotZero(t, teststack.StartProcess(t, "approvalctl", laptop, "run", "--", "true").Wait())
-	c.AwaitPending(0)
+	run := teststack.StartProcess(t, "approvalctl", laptop, "run", "--", "true")
+	assert.NotZero(t, run.Wait())
+	assert.Contains(t, run.Stderr(), "agent.token", "asking never uses the person's token")
 	require.Zero(t, teststack.StartProcess(t, "approvalctl", laptop, "logout").Wait())
 
 	login(c.Env(), func(callback string, keyboard *bufio.Writer) {

@@ -142,8 +142,8 @@ func TestATokenWorksFromCreationUntilRevocation(t *testing.T) {
 func TestRemovingAReviewerFailsWhileTheConfigurationStillListsThem(t *testing.T) {
 	w := start(t)
 	w.Reload("channels:\n  mail: {}\nreviewers:\n  ana:\n    accounts: {mail: 42}\n")
-	assert.Regexp(t, `ana +config +mail 42`, w.MustCtl("reviewers", "list"))
-	ends(t, w.Ctl("reviewers", "remove", "ana"), 1, "configuration file")
+	assert.Regexp(t, `ana +- +0 +0 +0 +mail 42`, w.MustCtl("reviewers", "list"))
+	assert.Contains(t, w.MustCtl("reviewers", "remove", "ana"), "The configuration file still names them, to no effect")
 
 	_, err := w.Client("admin").Admin().CreateInvite(t.Context(), &approvaldv1.CreateInviteRequest{Reviewer: "ben"})
 	require.NoError(t, err)

@@ -8,12 +8,13 @@ import (
 	"github.com/approvald/approvald/services/approvald/internal/timers"
 )
 
-// wireSignIn connects signing in with the devices and tokens that it gives out.
+// wireSignIn connects signing in with the devices and tokens that it gives out, and lists accounts and votes under their people.
 func (d *Daemon) wireSignIn(identities identity.Options, people *identity.People) (err error) {
 	d.signIns, err = signin.Open(d.running, signin.Options{
 		Options: identities, People: people, Tokens: d.tokens, EndBrowsers: d.devices.SignOutAllOf, Log: d.Log,
 	})
 	people.Track(d.signIns.Holder())
+	people.Track(identity.Holder{List: d.approvals.HeldVotes})
 	return errors.Join(err, d.devices.AcceptSignIns(d.running, d.signIns))
 }
 

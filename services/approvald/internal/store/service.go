@@ -62,6 +62,9 @@ func KnownNames(q ledger.Querier, c *config.Config) (known config.Known, err err
 		return found
 	}
 	known.Reviewers = names(`SELECT DISTINCT reviewer FROM enrolments`)
+	// A check before an upgrade meets a ledger whose tokens have no owners yet.
+	owners, _ := ledger.All(q, ledger.Column[string], `SELECT owner FROM tokens WHERE role = 'reviewer' AND revoked_at_ms = 0`)
+	known.Reviewers = append(known.Reviewers, owners...)
 	known.Devices = names(`SELECT device_id FROM devices`)
 	known.Agents = names(`SELECT agent_id FROM tokens WHERE agent_id <> '' AND revoked_at_ms = 0`)
 	// A gateway client names its agent itself, and has no token for it. Its sessions show it, through an index.

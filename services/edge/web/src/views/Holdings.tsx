@@ -16,7 +16,7 @@ interface Kind {
   kind: HoldingKindJson;
   title: string;
   icon: IconName;
-  count?(n: number): string;
+  count(n: number): string;
 }
 
 const KINDS: Kind[] = [
@@ -41,9 +41,19 @@ const KINDS: Kind[] = [
     icon: "person",
     count: (n) => tn(n, "1 open invitation", "{n} open invitations"),
   },
-  { kind: "HOLDING_KIND_GRANT", title: t("Grants"), icon: "grant" },
-  { kind: "HOLDING_KIND_VOTE", title: t("Votes on pending requests"), icon: "check" },
-  { kind: "HOLDING_KIND_REQUEST", title: t("Their open requests"), icon: "inbox" },
+  { kind: "HOLDING_KIND_GRANT", title: t("Grants"), icon: "grant", count: (n) => tn(n, "1 grant", "{n} grants") },
+  {
+    kind: "HOLDING_KIND_VOTE",
+    title: t("Votes on pending requests"),
+    icon: "check",
+    count: (n) => tn(n, "1 vote", "{n} votes"),
+  },
+  {
+    kind: "HOLDING_KIND_REQUEST",
+    title: t("Their open requests"),
+    icon: "inbox",
+    count: (n) => tn(n, "1 open request", "{n} open requests"),
+  },
 ];
 
 const ROLES: Record<string, string> = {
@@ -56,7 +66,7 @@ const ROLES: Record<string, string> = {
 export function countsOf(holdings: HoldingJson[]): string[] {
   return KINDS.flatMap(({ kind, count }) => {
     const n = holdings.filter((held) => held.kind === kind).length;
-    return n && count ? [count(n)] : [];
+    return n ? [count(n)] : [];
   });
 }
 

@@ -12,7 +12,7 @@ import { Icon } from "../ui/Icon";
 import { Copyable, Empty, Link, Loading, PageHeader, Problem, RelativeTime } from "../ui/parts";
 import { RowButton } from "../ui/RowButton";
 import { FormSheet, Sheet } from "../ui/Sheet";
-import { Holdings, PEOPLE_TOPICS } from "./Holdings";
+import { countsOf, Holdings, PEOPLE_TOPICS } from "./Holdings";
 
 const TOPICS = [...PEOPLE_TOPICS, "grant", "approval"];
 
@@ -123,7 +123,15 @@ function RemoveSheet({ name, own, onClose }: SheetProps & { own: boolean }) {
         )}{" "}
         {own && <strong>{t("This is you: you will be signed out.")}</strong>}
       </p>
-      <Holdings groups={preview.data.groups} holdings={preview.data.ended} />
+      <p class="dotted">
+        {countsOf(preview.data.ended ?? []).map((text) => (
+          <strong key={text}>{text}</strong>
+        ))}
+      </p>
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll a long list. */}
+      <div tabIndex={0}>
+        <Holdings groups={preview.data.groups} holdings={preview.data.ended} />
+      </div>
     </FormSheet>
   );
 }
