@@ -113,7 +113,7 @@ type Press struct {
 	// Answer is like Note, but answers the question whose Deny button Data is from. Nothing is denied then.
 	Answer string
 	// AnswerInChat also posts the answer to the chat, for platforms that cannot show it to the person who pressed.
-	// Nothing is posted for [Recorded], since the outcome follows anyway.
+	// Nothing is posted for a press that settles the approval, since the outcome follows anyway.
 	AnswerInChat bool
 	// Event comes back as [Outgoing.Answers].
 	Event any
@@ -153,7 +153,7 @@ type Result int
 const (
 	// Unconfirmed means that approvald could not be reached or did not confirm the answer.
 	Unconfirmed Result = iota
-	// Recorded means that this press settled the approval.
+	// Recorded means that this press settled the approval, or counted as a vote for one that is still pending.
 	Recorded
 	// AlreadySettled means that the approval had an outcome before, which Text gives.
 	AlreadySettled

@@ -19,7 +19,7 @@ func TestTheChannelContract(t *testing.T) {
 	people := [3]string{"U0ANA", "W0BEN", "U0EVE"}
 	channeltest.Run(t, channeltest.Subject{
 		Approvald: teststack.Binary(t, "approvald"),
-		Name:      "slack", People: people, SharedChat: ops, CommandPrefix: commandPrefix, Edits: true, Replies: true, GrantChoices: true,
+		Name:      "slack", People: people, SharedChat: ops, CommandPrefix: commandPrefix, Edits: true, Updates: true, Replies: true, GrantChoices: true,
 		New: func(t *testing.T) channeltest.Platform {
 			slack := fakeslack.New(t)
 			p := platform{t, slack, map[string]*fakeslack.User{}, map[string]*fakeslack.Chat{ops: slack.Channel(ops)}}

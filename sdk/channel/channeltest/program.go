@@ -21,7 +21,7 @@ func FromProgram(t *testing.T, argv ...string) Subject {
 	first.process.kill()
 	hello := first.hello
 	return Subject{
-		Name: hello.Platform, People: [3]string(hello.People), SharedChat: hello.SharedChat, Edits: hello.Edits, Replies: hello.Replies,
+		Name: hello.Platform, People: [3]string(hello.People), SharedChat: hello.SharedChat, Edits: hello.Edits, Updates: hello.Updates, Replies: hello.Replies,
 		GrantChoices: hello.GrantChoices, CommandPrefix: hello.CommandPrefix, Skip: hello.Skip,
 		New: func(t *testing.T) Platform { return startFake(t, argv) },
 	}
@@ -35,6 +35,7 @@ type hello struct {
 	People        []string          `json:"people"`
 	SharedChat    string            `json:"shared_chat"`
 	Edits         bool              `json:"edits"`
+	Updates       bool              `json:"updates"`
 	Replies       bool              `json:"replies"`
 	GrantChoices  bool              `json:"grant_choices"`
 	CommandPrefix string            `json:"command_prefix"`

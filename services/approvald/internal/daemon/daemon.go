@@ -148,6 +148,7 @@ func startOn(l *ledger.Ledger, options Options) (_ *Daemon, err error) {
 	d.background.Go(d.pruneRegularly)
 	d.background.Go(func() { d.webhooks.Run(d.running) })
 	d.background.Go(func() { d.pushes.Run(d.running) })
+	d.background.Go(func() { d.approvals.RunEscalations(d.running) })
 	d.background.Go(func() { search.KeepIndexed(d.running, d.ledger, d.Log) })
 	d.background.Go(func() { timers.KeepClock(d.running, d.ledger, d.Log) })
 	d.Log.Info("approvald is ready", zap.String("version", version.String()), zap.Int64("epoch", epoch), zap.Strings("listen", d.addresses))

@@ -73,7 +73,7 @@ func (d *Daemon) load(starting bool) error {
 		d.Log.Warn("a generated token has been revoked; delete its file and reload to get a new one", zap.String("token", name))
 	}
 	d.certificates.Store(certificates)
-	if !reflect.DeepEqual(was.Routes, next.Routes) || !reflect.DeepEqual(was.Reviewers, next.Reviewers) {
+	if !reflect.DeepEqual(was.Routes, next.Routes) || !reflect.DeepEqual(was.Reviewers, next.Reviewers) || !reflect.DeepEqual(was.Groups, next.Groups) {
 		d.hub.Resync(func(access.Identity) bool { return true })
 	}
 	return nil
