@@ -1,7 +1,10 @@
 package gateway_test
 
 import (
+	"bufio"
+	"net/http"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -10,17 +13,25 @@ import (
 	"github.com/approvald/approvald/test/internal/teststack"
 )
 
-func TestAnAgentMakesABareToolCallOverRESTAndListsIt(t *testing.T) {
+func TestAnAgentMakesABareToolCallOverRESTAndFollowsIt(t *testing.T) {
 	w := start(t)
 	asked := w.request("POST", "/v1/approvals", "agent",
 		`{"id": "mine", "delivery": {"waiveRoute": true}, "action": {"plugin": {"toolName": "refund", "argumentsJson": "{\"eur\": 5}"}}}`)
 	require.Equal(t, 200, asked.status, asked.text)
 	require.Equal(t, 200, w.request("POST", "/v1/approvals", "admin", `{"delivery": {"waiveRoute": true}, "action": {"exec": {"command": "ls"}}}`).status)
 	assert.Equal(t, []string{"mine"}, w.request("GET", "/v1/approvals", "agent", "").Each("approvals", "id"))
+	stream, err := http.DefaultClient.Do(w.newRequest("GET", "/v1/events", "agent", ""))
+	require.NoError(t, err)
+	defer stream.Body.Close()
+	events := bufio.NewScanner(stream.Body)
+	require.True(t, events.Scan())
+	assert.Equal(t, 1, strings.Count(events.Text(), "STATUS_PENDING"), "the replay has only its own")
 	shown := w.Reviewer().Must("approval.get", params{"id": "mine"})
 	assert.Equal(t, "refund", shown.Str("approval.presentation.description"), "the gateway protocol requires one")
 
 	w.request("POST", "/v1/approvals/mine/resolve", "admin", `{"kind": "plugin", "decision": "allow-once"}`)
+	require.True(t, events.Scan())
+	assert.Contains(t, events.Text(), "STATUS_ALLOWED")
 	spent := w.request("POST", "/v1/approvals/mine/consume", "agent", `{"action": {"plugin": {"toolName": "refund", "argumentsJson": "{\"eur\":5}"}}}`)
 	assert.Equal(t, 200, spent.status, spent.text)
 	assert.Equal(t, []string{"mine"}, w.request("GET", "/v1/history", "agent", "").Each("approvals", "id"))

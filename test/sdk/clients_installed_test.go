@@ -76,7 +76,6 @@ func installWheel(t *testing.T, base string, files ...string) (dir, python strin
 func packTarball(t *testing.T) string {
 	needNodeTool(t, "tsc")
 	dir := t.TempDir()
-	must(t, in(inRepo(t, "clients", "typescript"), "npm", "run", "build"))
 	must(t, in(inRepo(t, "clients", "typescript"), "npm", "pack", "--pack-destination", dir))
 	return onlyFile(t, dir, "approvald-*.tgz")
 }

@@ -105,6 +105,7 @@ var sharedScenarios = []scenario{
 		r.Initiator = "ana"
 		asked := s.do("ask", r).pending()
 		assert.JSONEq(s, string(r.Args), asked.GetPresentation().GetPlugin().GetArguments())
+		assert.Equal(s, []string{"ana"}, asked.GetPresentation().GetInitiators())
 		s.allowAndSpend(asked)
 		s.do("ask", r).fails("already-consumed")
 		r.Args = json.RawMessage(`{}`)
@@ -212,7 +213,7 @@ var sharedScenarios = []scenario{
 	}},
 }
 
-// restScenarios are about what can come between a client and edge.
+// restScenarios are about what the Go SDK does not have, and what can come between a client and edge.
 var restScenarios = []scenario{
 	{"only approvald's own word counts as a spent allow", func(s scene) {
 		unspent := `{"approval": {"id": "forged", "status": "STATUS_ALLOWED", "expireTime": "2030-01-01T00:00:00Z"}}`
@@ -232,4 +233,11 @@ var restScenarios = []scenario{
 		s.do("ask", request{Tool: "search"}).await("outage")
 		s.await("done")
 	}},
+	{"a request is withdrawn by its id, with a note", func(s scene) {
+		id := s.do("submit", refund()).await("done").ID
+		s.start(order{Op: "withdraw", Request: request{ID: id}, Body: "Paid by card & closed."})
+		s.await("done")
+		assert.Equal(s, "Paid by card & closed.", s.stack.Get(id).GetOutcome().GetNote())
+	}},
+	{"webhooks are verified", verifiesWebhooks},
 }

@@ -11,7 +11,7 @@ import httpx
 
 import approvald
 
-RENAMED = {"onceOnly": "once_only", "showsLink": "shows_link", "freeText": "free_text"}
+RENAMED = {"onceOnly": "once_only", "showsLink": "shows_link"}
 
 
 def emit(event: str, **fields: Any) -> None:
@@ -21,6 +21,8 @@ def emit(event: str, **fields: Any) -> None:
 def start(client: Any, order: dict[str, Any]) -> Any:
     if order["op"] == "verify":
         return approvald.verify_webhook(order["body"], order["headers"], order["secret"]).approval
+    if order["op"] == "withdraw":
+        return client.withdraw(order["request"]["id"], order["body"])
     request = {RENAMED.get(name, name): value for name, value in order["request"].items()}
     if "timeoutMs" in request:
         request["timeout"] = request.pop("timeoutMs") / 1000

@@ -12,7 +12,7 @@ import {
 } from "approvald";
 
 interface Order {
-  op: "ask" | "submit" | "wait" | "verify" | "compare";
+  op: "ask" | "submit" | "wait" | "withdraw" | "verify" | "compare";
   request: Request;
   body: string;
   headers: Record<string, string>;
@@ -28,6 +28,7 @@ process.on("SIGINT", () => interrupt.abort());
 
 async function perform(order: Order): Promise<Approval | undefined> {
   if (order.op === "verify") return verifyWebhook(order.body, order.headers, order.secret).approval;
+  if (order.op === "withdraw") return client.withdraw(order.request.id ?? "", order.body);
   const request: Request = {
     ...order.request,
     signal: interrupt.signal,

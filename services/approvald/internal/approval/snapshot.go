@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/approvald/approvald/internal/chattext"
 	"github.com/approvald/approvald/internal/risk"
 	"github.com/approvald/approvald/internal/shell"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
@@ -56,6 +57,9 @@ func (r *Record) Snapshot(caller *access.Caller, links Links) *pb.Approval {
 	return snapshot
 }
 
+// maxSummaryArguments is how many characters of its arguments stand for a tool call that has no description.
+const maxSummaryArguments = 512
+
 // Summary returns what was asked, on one line. It can be as long as the command.
 func (r *Record) Summary() string {
 	if exec := r.Presentation.GetExec(); exec != nil {
@@ -69,6 +73,9 @@ func (r *Record) Summary() string {
 		return proposal.Title
 	}
 	plugin := r.Presentation.GetPlugin()
-	description, _, _ := strings.Cut(plugin.GetDescription(), "\n")
-	return plugin.GetTitle() + ": " + description
+	about, _, _ := strings.Cut(plugin.GetDescription(), "\n")
+	if about == "" {
+		about = strings.Join(strings.Fields(chattext.Cut(plugin.GetArguments(), maxSummaryArguments)), " ")
+	}
+	return strings.TrimSuffix(plugin.GetTitle()+": "+about, ": ")
 }

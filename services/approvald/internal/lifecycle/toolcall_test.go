@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	pb "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/services/approvald/internal/approval"
 	"github.com/approvald/approvald/services/approvald/internal/fault"
 )
 
@@ -20,6 +21,8 @@ func TestAToolCallNeedsOnlyItsNameAndArguments(t *testing.T) {
 	shown := f.ask(f.agent, bareCall("refund", `{"eur":5}`)).Presentation.GetPlugin()
 	assert.Equal(t, "refund", shown.Title)
 	assert.JSONEq(t, `{"eur":5}`, shown.Arguments)
+
+	assert.Equal(t, `refund: { "eur": 5 }`, (&approval.Record{Presentation: &pb.Presentation{Kind: &pb.Presentation_Plugin{Plugin: shown}}}).Summary())
 
 	long := strings.Repeat("tool ", 40) + "end"
 	shown = f.ask(f.agent, bareCall(long, "")).Presentation.GetPlugin()
