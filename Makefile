@@ -97,7 +97,7 @@ lint-clients: client-tools
 	cd $(TS) && npm run --silent lint
 
 $(TS)/node_modules/.package-lock.json: $(TS)/package-lock.json
-	cd $(TS) && npm ci
+	cd $(TS) && npm ci --ignore-scripts
 
 python-env = micromamba create -qy -p '$(CURDIR)/$@' --override-channels -c conda-forge python=3.11 pip httpx=0.28 $(1)
 

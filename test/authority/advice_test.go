@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/reflect/protoregistry"
 	"google.golang.org/protobuf/types/known/emptypb"
@@ -31,7 +32,11 @@ func TestNoRefusalTellsAnAgentHowToGetRoundTheGate(t *testing.T) {
 				service := file.Services().Get(i)
 				for j := range service.Methods().Len() {
 					method := "/" + string(service.FullName()) + "/" + string(service.Methods().Get(j).Name())
-					if err := conn.Invoke(t.Context(), method, &emptypb.Empty{}, &emptypb.Empty{}); err != nil {
+					var request proto.Message = &emptypb.Empty{}
+					if method == pb.ApprovalService_SubscribeApprovals_FullMethodName {
+						request = &pb.SubscribeApprovalsRequest{SessionKey: "main"} // Its own requests it may follow for ever.
+					}
+					if err := conn.Invoke(t.Context(), method, request, &emptypb.Empty{}); err != nil {
 						refusals++
 						assert.NotEmpty(t, sdk.NextStep(err), method)
 						assert.NotRegexp(t, waysRound, sdk.Message(err)+" "+sdk.NextStep(err), method)
@@ -56,11 +61,16 @@ func TestNoRefusalTellsAnAgentHowToGetRoundTheGate(t *testing.T) {
 	assert.Greater(t, refusals, 200)
 
 	own := w.ask("make")
-	for _, args := range [][]string{{"allow", own.GetId()}, {"show", "missing"}, {"pending"}, {"run", "--require-route", "--", "true"}, {"run", "--node", "none", "--", "true"}} {
+	for _, args := range [][]string{{"allow", own.GetId()}, {"show", "missing"}, {"grants", "list"}, {"run", "--require-route", "--", "true"}, {"run", "--node", "none", "--", "true"}} {
 		refused := w.StartProcess("approvalctl", []string{"APPROVALD_TOKEN=" + w.Token("agent")}, args...)
 		assert.NotZero(t, refused.Wait(), args)
 		assert.NotRegexp(t, waysRound, refused.Stderr(), args)
 	}
+
+	listed := w.StartProcess("approvalctl", []string{"APPROVALD_TOKEN=" + w.Token("agent")}, "pending")
+	require.Zero(t, listed.Wait())
+	assert.Contains(t, listed.Stdout(), own.GetId())
+	assert.NotRegexp(t, waysRound, listed.Logs())
 
 	reader, err := w.Client("admin").Admin().CreateToken(t.Context(), &pb.CreateTokenRequest{Name: "viewer", Role: pb.TokenRole_TOKEN_ROLE_READER})
 	require.NoError(t, err)

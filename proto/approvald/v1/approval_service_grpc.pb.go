@@ -61,12 +61,13 @@ type ApprovalServiceClient interface {
 	CancelApproval(ctx context.Context, in *CancelApprovalRequest, opts ...grpc.CallOption) (*CancelApprovalResponse, error)
 	// Withdraws all of the caller's requests with one run id; for an admin, anyone's.
 	CancelRun(ctx context.Context, in *CancelRunRequest, opts ...grpc.CallOption) (*CancelRunResponse, error)
-	// Lists the pending approvals that the caller may review, oldest first.
+	// Lists the pending approvals that the caller may review, oldest first. An agent token gets those that it asked for.
 	ListApprovals(ctx context.Context, in *ListApprovalsRequest, opts ...grpc.CallOption) (*ListApprovalsResponse, error)
-	// Lists the settled approvals that the caller may review, last settled first.
+	// Lists the settled approvals that the caller may review, last settled first. An agent token gets those that it asked for.
 	ListHistory(ctx context.Context, in *ListHistoryRequest, opts ...grpc.CallOption) (*ListHistoryResponse, error)
 	// Sends a replay of what is pending, then every change. An approval may be in both, never in neither.
 	// The stream ends with ERROR_REASON_RESYNC rather than skip an event; subscribe again.
+	// An agent token follows the approvals that it asked for, and is never a route.
 	SubscribeApprovals(ctx context.Context, in *SubscribeApprovalsRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[SubscribeApprovalsResponse], error)
 	// Reads the sanitized text of an attachment, a piece at a time. For whoever may read the approval.
 	ReadAttachment(ctx context.Context, in *ReadAttachmentRequest, opts ...grpc.CallOption) (*ReadAttachmentResponse, error)
@@ -239,12 +240,13 @@ type ApprovalServiceServer interface {
 	CancelApproval(context.Context, *CancelApprovalRequest) (*CancelApprovalResponse, error)
 	// Withdraws all of the caller's requests with one run id; for an admin, anyone's.
 	CancelRun(context.Context, *CancelRunRequest) (*CancelRunResponse, error)
-	// Lists the pending approvals that the caller may review, oldest first.
+	// Lists the pending approvals that the caller may review, oldest first. An agent token gets those that it asked for.
 	ListApprovals(context.Context, *ListApprovalsRequest) (*ListApprovalsResponse, error)
-	// Lists the settled approvals that the caller may review, last settled first.
+	// Lists the settled approvals that the caller may review, last settled first. An agent token gets those that it asked for.
 	ListHistory(context.Context, *ListHistoryRequest) (*ListHistoryResponse, error)
 	// Sends a replay of what is pending, then every change. An approval may be in both, never in neither.
 	// The stream ends with ERROR_REASON_RESYNC rather than skip an event; subscribe again.
+	// An agent token follows the approvals that it asked for, and is never a route.
 	SubscribeApprovals(*SubscribeApprovalsRequest, grpc.ServerStreamingServer[SubscribeApprovalsResponse]) error
 	// Reads the sanitized text of an attachment, a piece at a time. For whoever may read the approval.
 	ReadAttachment(context.Context, *ReadAttachmentRequest) (*ReadAttachmentResponse, error)

@@ -35,6 +35,10 @@ With --json, or without a terminal, it prints one line for each change and notic
 				return err
 			}
 			if out := cli.Stdout(cmd); out.IsTerminal() && cli.Interactive(cmd) && !cli.WantsJSON(cmd) {
+				// An agent token may follow its own requests, but with it this would only look like a reviewer's inbox.
+				if _, err := client.Grants().ListGrants(cmd.Context(), &approvaldv1.ListGrantsRequest{PageSize: 1}); err != nil {
+					return err
+				}
 				return interact(cmd.Context(), client, out)
 			}
 			return printChanges(cmd, client)

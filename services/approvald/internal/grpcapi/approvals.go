@@ -22,9 +22,9 @@ var _ = permit(table{
 	pb.ApprovalService_ConsumeApproval_FullMethodName:    requesters,
 	pb.ApprovalService_CancelApproval_FullMethodName:     requesters,
 	pb.ApprovalService_CancelRun_FullMethodName:          requesters,
-	pb.ApprovalService_ListApprovals_FullMethodName:      {scope: access.ScopeApprovals, roles: []access.Role{access.Agent, access.Channel}},
-	pb.ApprovalService_ListHistory_FullMethodName:        {scope: access.ScopeApprovals, roles: []access.Role{access.Agent, access.Auditor}},
-	pb.ApprovalService_SubscribeApprovals_FullMethodName: requesters,
+	pb.ApprovalService_ListApprovals_FullMethodName:      answerers.orOwnRequests(),
+	pb.ApprovalService_ListHistory_FullMethodName:        {scope: access.ScopeApprovals, roles: []access.Role{access.Auditor}, ownRequests: true},
+	pb.ApprovalService_SubscribeApprovals_FullMethodName: operators.orOwnRequests(),
 })
 
 // Approvals serves ApprovalService.

@@ -25,12 +25,19 @@ type rule struct {
 	runtime bool
 	// roles admits every caller of these roles.
 	roles []access.Role
+	// ownRequests admits agent tokens to a reviewers' method, which shows them only what they asked for.
+	ownRequests bool
 	// needsConfirmed refuses even the admin and edge while a restored ledger waits for confirmation.
 	needsConfirmed bool
 }
 
 func (r rule) onlyWhenConfirmed() rule {
 	r.needsConfirmed = true
+	return r
+}
+
+func (r rule) orOwnRequests() rule {
+	r.ownRequests = true
 	return r
 }
 
@@ -71,7 +78,7 @@ var permissions = table{
 func (r rule) check(caller *access.Caller) error {
 	switch {
 	case slices.Contains(r.roles, caller.Role), r.scope != "" && caller.Has(r.scope), r.runtime && caller.Runtime,
-		r.orScope != "" && caller.Has(r.orScope), r.connected && caller.Role != access.Edge:
+		r.orScope != "" && caller.Has(r.orScope), r.connected && caller.Role != access.Edge, r.ownRequests && caller.Role == access.Agent:
 		return nil
 	case r.scope != "" && caller.Role == access.Operator:
 		return fault.New(fault.Forbidden, "missing scope: "+r.scope, r.remedy()).With("missing_scope", r.scope)

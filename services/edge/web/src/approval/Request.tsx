@@ -61,7 +61,7 @@ export function Request({ approval, attached, full, children }: Props) {
           <p class="prose-title">
             <span>{marked(prose.title)}</span> {plugin?.severity && SEVERITIES[plugin.severity]}
           </p>
-          <p class="lines">{marked(prose.description)}</p>
+          {prose.description && <p class="lines">{marked(prose.description)}</p>}
         </div>
       )}
       {question && <p class="prose prose-title">{marked(question.title)}</p>}
