@@ -67,6 +67,7 @@ func main() {
 		rules.Command(),
 		admin.Nodes(),
 		jobs.Command(),
+		admin.Passkeys(),
 		admin.Reviewers(),
 		admin.Token(),
 		audit.Command(),

@@ -50,7 +50,7 @@ func (f Format) Fit(from *pb.Card) *pb.Card {
 	switch shown := card.GetApproval().GetPresentation(); {
 	case !slices.ContainsFunc(card.GetButtons(), decides):
 	case words.NeedsAnswer(shown):
-		if !chattext.ShowsOnlyStart(shown) {
+		if !chattext.ShowsOnlyStart(shown) && !card.GetApproval().GetStepUp() {
 			f.addAnswers(card)
 		}
 	case f.Traits.GetReplies():

@@ -33,7 +33,7 @@ func (w *Webhook) Wants(entryType string) bool { return w.Events.fits(entryType)
 
 var (
 	settledEvents = []string{"allowed", "denied", "expired", "cancelled"}
-	shortEvents   = slices.Concat([]string{"requested", "settled"}, settledEvents, []string{"voted", "escalated", "rerouted", "consumed", "withdrawn", "replaced"})
+	shortEvents   = slices.Concat([]string{"requested", "settled"}, settledEvents, []string{"voted", "recounted", "raised", "escalated", "rerouted", "consumed", "withdrawn", "replaced"})
 )
 
 func (c *checker) webhooks() {

@@ -108,7 +108,7 @@ func (c Card) Commands() (Part, bool) {
 		}
 	}
 	label := chattext.TypeToAnswer
-	if c.NeedsAnswer() {
+	if c.NeedsAnswer() || c.Approval.GetStepUp() {
 		label = chattext.TypeToDeny
 	}
 	return Part{Label: c.say(label), Text: strings.Join(commands, "\n"), Style: Block}, len(commands) > 0

@@ -43,6 +43,11 @@ exit status is 0 once the vote is recorded; the request stays pending until it h
   approvalctl allow k7qm --always --for 8h --prefix 'python3 tools/report.py'`,
 		PreRunE: always.check,
 	}, func(cmd *cobra.Command, client *sdk.Client, approval *approvaldv1.Approval) error {
+		// approvald refuses it with the link, which must not wait for the right flags.
+		if approval.GetStepUp() && approval.GetOutcome() == nil {
+			_, err := answer(cmd, client, approval, &approvaldv1.ResolveApprovalRequest{Decision: approvaldv1.Decision_DECISION_ALLOW_ONCE})
+			return err
+		}
 		if always.wanted {
 			return always.allow(cmd, client, approval, note)
 		}

@@ -50,7 +50,7 @@ func show(cmd *cobra.Command, client *sdk.Client, approval *approvaldv1.Approval
 	if outcome := approval.GetOutcome(); outcome == nil {
 		sheet.Add("Status", cli.Line{view.Status(approval), cli.Plain(", " + view.Left(approval, time.Now()) + " left")})
 		sheet.Text("Answers", strings.Join(words.List(approval.GetPresentation().GetDecisions()), ", "))
-		if words.NeedsAnswer(approval.GetPresentation()) {
+		if words.NeedsAnswer(approval.GetPresentation()) && !approval.GetStepUp() {
 			sheet.Add("To answer", cli.Line{cli.Suggest("allow", approval.GetId(), "--answer", "ANSWER")},
 				cli.Line{cli.Plain("with " + view.Takes(approval.GetPresentation().GetQuestion()))})
 		}

@@ -14,6 +14,9 @@ func (s *Sheet) people(approval *approvaldv1.Approval) {
 	s.Text("Belongs to", approval.GetPresentation().GetOwner())
 	s.Text("Started by", strings.Join(approval.GetPresentation().GetInitiators(), ", "))
 	s.Text("Needs", chattext.Need(approval, "en"))
+	if approval.GetStepUp() && approval.GetOutcome() == nil {
+		s.Text("To allow", "use a passkey, on the approval page")
+	}
 	if at := approval.GetEscalateTime(); at != nil {
 		s.Text("Escalated", cli.Time(at))
 	}

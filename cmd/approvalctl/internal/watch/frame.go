@@ -155,7 +155,7 @@ func (m *model) footer(columns int, now time.Time) []cli.Line {
 	}
 	steady = steady && m.current != nil
 	offers := func(decision approvaldv1.Decision) bool {
-		return steady && m.readAll && view.Offers(m.current, decision)
+		return steady && m.readAll && !m.current.GetStepUp() && view.Offers(m.current, decision)
 	}
 	allow := "allow"
 	if chattext.TakesVotes(m.current) {

@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -228,6 +229,8 @@ func (m *model) mayAnswer(k key) bool {
 func (m *model) mayAllow(k key, decision approvaldv1.Decision) bool {
 	switch {
 	case !m.mayAnswer(k):
+	case m.current.GetStepUp():
+		m.message = cli.Line{cli.Yellow("Use a passkey at "), cli.Cyan(cmp.Or(cli.Link(m.current), m.current.GetUrlPath()))}
 	case !view.Offers(m.current, decision):
 		m.message = cli.Line{cli.Yellow("This request does not offer that answer.")}
 	case chattext.ShowsOnlyStart(m.current.GetPresentation()):

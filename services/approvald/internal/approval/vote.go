@@ -115,6 +115,8 @@ type Recount struct {
 	People access.People
 	// Revoked is a token or a device that has just ended, if any.
 	Revoked access.Requester
+	// RemovedPasskey is the id of a passkey that has just been removed, if any.
+	RemovedPasskey string
 }
 
 func (c Recount) apply(r *Record, _ timestamp.Reading) (Event, error) {
@@ -143,7 +145,7 @@ func (c Recount) apply(r *Record, _ timestamp.Reading) (Event, error) {
 
 func (c Recount) credentialStands(vote Vote) bool {
 	switch {
-	case c.People.Removed(vote.Person), vote.TokenID != "" && vote.TokenID == c.Revoked.TokenID:
+	case c.People.Removed(vote.Person), vote.TokenID != "" && vote.TokenID == c.Revoked.TokenID, vote.Passkey != "" && vote.Passkey == c.RemovedPasskey:
 		return false
 	case vote.Identity.ID == "":
 		return true

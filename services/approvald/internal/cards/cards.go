@@ -130,8 +130,13 @@ func (b builder) answers() {
 	if incomplete {
 		b.prose(chattext.Phrase{}, chattext.Incomplete.In(b.language))
 	}
+	open := chattext.Open
+	if approval.GetStepUp() {
+		b.prose(chattext.Phrase{}, chattext.NeedsPasskey.In(b.language))
+		open = chattext.OpenToAllow
+	}
 	// A worker that can send an answer adds the buttons for it.
-	if incomplete || words.NeedsAnswer(approval.GetPresentation()) {
+	if incomplete || approval.GetStepUp() || words.NeedsAnswer(approval.GetPresentation()) {
 		offered = []pb.Decision{pb.Decision_DECISION_DENY}
 	}
 	once, onceShort := chattext.AllowOnce, chattext.AllowOnce
@@ -163,8 +168,10 @@ func (b builder) answers() {
 		}
 		b.prose(chattext.AllowAlways, meaning.In(b.language))
 	}
-	if link, open := approval.GetUrl(), chattext.Open.In(b.language); link != "" {
-		b.card.Buttons = append(b.card.Buttons, &pb.CardButton{Label: open, ShortLabel: open, Action: &pb.CardButton_Url{Url: link}})
+	if link := approval.GetUrl(); link != "" {
+		b.card.Buttons = append(b.card.Buttons, &pb.CardButton{
+			Label: open.In(b.language), ShortLabel: chattext.Open.In(b.language), Action: &pb.CardButton_Url{Url: link},
+		})
 	}
 }
 

@@ -57,6 +57,8 @@ func (t *turn) answerByReply(message *pb.HandleMessageRequest, text string) bool
 		t.report(t.typeAnswer(card, text))
 	case card.GetCard().GetApproval().GetStatus() != pb.Status_STATUS_PENDING, !chattext.Agrees(text):
 		t.report(t.resolve(card, deny, text))
+	case card.GetCard().GetApproval().GetStepUp():
+		t.report(t.answer(forbidden, chattext.PasskeyNeeded, card.GetCard().GetApproval().GetUrl()))
 	case card.GetPartial():
 		t.report(t.answer(invalid, chattext.Unread))
 	default:

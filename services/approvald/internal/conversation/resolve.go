@@ -65,6 +65,8 @@ func (t *turn) refuse(found *pb.GetCardResponse, decision pb.Decision) (answer, 
 	switch approval := found.GetCard().GetApproval(); {
 	case approval.GetStatus() != pb.Status_STATUS_PENDING:
 		return t.answer(alreadySettled, chattext.AlreadySettled, found.GetCard().GetSummary()), true
+	case approval.GetStepUp() && decision != deny:
+		return t.answer(forbidden, chattext.PasskeyNeeded, approval.GetUrl()), true
 	case !offers(approval, decision):
 		return t.answer(invalid, chattext.NotOffered), true
 	case found.GetPartial() && decision != deny:
@@ -125,7 +127,9 @@ func (t *turn) explain(err error, notFound chattext.Phrase) answer {
 		return t.answer(forbidden, chattext.CannotAllow, refusal.Message)
 	case fault.Conflict:
 		return t.answer(invalid, chattext.Refused, refusal.Message+". "+refusal.NextStep)
-	case fault.Forbidden, pb.ErrorReason_ERROR_REASON_STEP_UP_REQUIRED:
+	case fault.StepUpRequired:
+		return t.answer(forbidden, chattext.PasskeyNeeded, refusal.Metadata["url"])
+	case fault.Forbidden:
 		return t.answer(forbidden, chattext.Refused, refusal.Message)
 	case pb.ErrorReason_ERROR_REASON_UNSPECIFIED, fault.Storage, fault.Internal, fault.ShuttingDown, fault.Unauthenticated:
 		t.failure = cmp.Or(t.failure, err)

@@ -47,6 +47,7 @@ func (d *Daemon) wire(epoch int64) error {
 	d.passkeys = passkeys.New(identity.Options{Ledger: d.ledger, Journal: d.journal, Key: d.key}, d.directory, d.passkeySite())
 	d.approvals, err = lifecycle.Open(d.running, lifecycle.Options{
 		Ledger: d.ledger, Journal: d.journal, Epoch: epoch, Key: d.key, Grants: d.grants, Limits: limiter, Hub: d.hub,
+		Passkeys: d.passkeys, PasskeySite: d.passkeySite(),
 		Couriers: []lifecycle.Courier{pushes, d.deliveries}, Names: d.directory, NodeName: func(id string) string { return nodes.Name(d.ledger, id) },
 		Config: d.config.Load, Links: d.Site, Log: d.Log, Metrics: d.registry,
 	})
@@ -85,7 +86,7 @@ func (d *Daemon) wire(epoch int64) error {
 	pb.RegisterSessionServiceServer(d.grpc, grpcapi.Sessions{Service: sessions.New(d.ledger, d.journal, limiter)})
 	pb.RegisterMaintenanceServiceServer(d.grpc, grpcapi.Maintenance{Daemon: d})
 	pb.RegisterAdminServiceServer(d.grpc, grpcapi.Admin{Tokens: d.tokens, People: people})
-	pb.RegisterPasskeyServiceServer(d.grpc, grpcapi.Passkeys{Service: d.passkeys})
+	pb.RegisterPasskeyServiceServer(d.grpc, grpcapi.Passkeys{Service: d.passkeys, Approvals: d.approvals})
 	pb.RegisterSignInServiceServer(d.grpc, grpcapi.SignIn{Service: d.signIns, Unconfirmed: d.revocations.Held})
 	pb.RegisterAuditServiceServer(d.grpc, grpcapi.Audit{Journal: d.journal})
 	pb.RegisterPushServiceServer(d.grpc, grpcapi.Push{Service: pushes})

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	pb "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/services/approvald/internal/lifecycle"
 	"github.com/approvald/approvald/services/approvald/internal/passkeys"
 )
 
@@ -19,7 +20,8 @@ var _ = permit(table{
 // Passkeys serves PasskeyService.
 type Passkeys struct {
 	pb.UnsafePasskeyServiceServer
-	Service *passkeys.Service
+	Service   *passkeys.Service
+	Approvals *lifecycle.Service
 }
 
 func (p Passkeys) CreatePasskeyCode(ctx context.Context, req *pb.CreatePasskeyCodeRequest) (*pb.CreatePasskeyCodeResponse, error) {
@@ -43,5 +45,5 @@ func (p Passkeys) ListPasskeys(ctx context.Context, req *pb.ListPasskeysRequest)
 }
 
 func (p Passkeys) RemovePasskey(ctx context.Context, req *pb.RemovePasskeyRequest) (*pb.RemovePasskeyResponse, error) {
-	return p.Service.Remove(withSurface(ctx), req)
+	return p.Service.Remove(withSurface(ctx), req, p.Approvals.PasskeyRemoved)
 }

@@ -75,7 +75,7 @@ func TestEachLesserCallerGetsExactlyTheseRPCs(t *testing.T) {
 	}{
 		"edge":     {&access.Caller{Role: access.Edge}, "CheckReady Connect WhoAmI"},
 		"agent":    {&access.Caller{Role: access.Agent}, anyone + asking + "ListApprovals ListHistory SubscribeApprovals ReportSession GetNode PrepareRun RunApproved"},
-		"channel":  {&access.Caller{Role: access.Channel}, anyone + "GetApproval ReadAttachment ListApprovals ResolveApproval AttachWorker RenewLease ReportTask GetCard AdoptCard PreviewGrant ListGrants RevokeGrant ResendCards RedeemChatInvite"},
+		"channel":  {&access.Caller{Role: access.Channel}, anyone + "GetApproval ReadAttachment ListApprovals ResolveApproval AttachWorker RenewLease ReportTask GetCard AdoptCard PreviewGrant ListGrants RevokeGrant ResendCards RedeemChatInvite HandleMessage HandlePress"},
 		"node":     {&access.Caller{Role: access.Node, Scopes: []string{access.ScopeAdmin}}, anyone + "ReportResult ReportProgress ReportEvent PublishTools DrainWork PullActions AckActions"},
 		"reader":   {operator(access.ScopeRead), anyone + reading},
 		"writer":   {operator(access.ScopeWrite), anyone + reading + "PrepareRun RunApproved InvokeNode InvokeTool EnqueueWork"},

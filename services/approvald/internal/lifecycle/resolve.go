@@ -59,6 +59,10 @@ func (s *Service) resolve(caller *access.Caller, req *pb.ResolveApprovalRequest,
 		if record.Status != approval.Pending {
 			return nil
 		}
+		passkey, err := s.stepUp(tx, record, caller, req)
+		if err != nil {
+			return err
+		}
 		wellFormed, err := check(record)
 		if err != nil {
 			return err
@@ -72,7 +76,9 @@ func (s *Service) resolve(caller *access.Caller, req *pb.ResolveApprovalRequest,
 			}
 		}
 		if answer.Decision != approval.Deny && record.Quorum != nil {
-			record, applied, err = s.vote(tx, record, approval.VoteOf(caller, s.Names), answer)
+			vote := approval.VoteOf(caller, s.Names)
+			vote.Passkey = passkey
+			record, applied, err = s.vote(tx, record, vote, answer)
 			return err
 		}
 		record, applied, err = s.settleAndGrant(tx, record, answer, req.Grant)

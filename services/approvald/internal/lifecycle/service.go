@@ -12,6 +12,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/approvald/approvald/internal/config"
+	"github.com/approvald/approvald/internal/settings"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/access"
 	"github.com/approvald/approvald/services/approvald/internal/action"
@@ -53,7 +54,10 @@ type Options struct {
 	Limits   *limits.Limiter
 	Hub      *subscriptions.Hub
 	Couriers []Courier
-	Names    access.People
+	Passkeys Passkeys
+	// PasskeySite is where passkeys work, which is known even without a public URL if the page is on this machine.
+	PasskeySite settings.Site
+	Names       access.People
 	// NodeName returns the sanitized name of a node, or "".
 	NodeName func(id string) string
 	// Config returns the configuration now in force.

@@ -152,7 +152,7 @@ func (s *Service) List(ctx context.Context, caller *access.Caller, req *pb.ListP
 }
 
 // Remove deletes one of the caller's own passkeys or, for an admin, anyone's. It needs no assertion, since it only takes power away.
-func (s *Service) Remove(caller *access.Caller, req *pb.RemovePasskeyRequest) (*pb.RemovePasskeyResponse, error) {
+func (s *Service) Remove(caller *access.Caller, req *pb.RemovePasskeyRequest, dropVotes func(tx *ledger.Tx, passkeyID string) error) (*pb.RemovePasskeyResponse, error) {
 	response := &pb.RemovePasskeyResponse{}
 	return response, s.Ledger.WriteFor(caller, func(tx *ledger.Tx) error {
 		passkey, err := store.FindPasskey(tx, strings.ToLower(strings.TrimSpace(req.Id)))
@@ -163,7 +163,10 @@ func (s *Service) Remove(caller *access.Caller, req *pb.RemovePasskeyRequest) (*
 			return fault.New(fault.NotFound, "there is no passkey with that id", "See `approvalctl passkeys list`.")
 		}
 		response.Passkey = passkey.Proto()
-		return s.remove(tx, passkey)
+		if err := s.remove(tx, passkey); err != nil {
+			return err
+		}
+		return dropVotes(tx, passkey.ID)
 	})
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
 	"github.com/approvald/approvald/services/approvald/internal/policy"
 	"github.com/approvald/approvald/services/approvald/internal/store"
+	"github.com/approvald/approvald/services/approvald/internal/timestamp"
 )
 
 // body returns nil for an entry that the receiver has not asked for.
@@ -51,6 +52,12 @@ func asOf(record *approval.Record, entry *pb.JournalEntry) *approval.Record {
 	then.Consumed, then.SuccessorID = 0, ""
 	if !slices.Contains(settling, what) {
 		then.Status, then.Outcome = approval.Pending, approval.Outcome{}
+		at := timestamp.FromProto(entry.Time)
+		isLater := func(when timestamp.Millis) bool { return when > at || what == journal.ApprovalRequested }
+		then.Votes = slices.DeleteFunc(slices.Clone(then.Votes), func(vote approval.Vote) bool { return isLater(vote.Cast) })
+		if isLater(then.Escalated) {
+			then.Escalated = 0
+		}
 	}
 	return &then
 }

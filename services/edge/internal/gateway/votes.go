@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"strings"
 
 	"google.golang.org/protobuf/proto"
@@ -21,12 +22,17 @@ func stillPending(approval *approvaldv1.Approval) error {
 // asGatewayShows returns an approval in the terms that the protocol has.
 func asGatewayShows(approval *approvaldv1.Approval) *approvaldv1.Approval {
 	approval = withoutQuestion(approval)
-	if !chattext.TakesVotes(approval) || approval.GetOutcome() != nil {
+	if !chattext.TakesVotes(approval) && !approval.GetStepUp() || approval.GetOutcome() != nil {
 		return approval
 	}
 	// The protocol has no field for votes, so they go before the text that its clients show.
 	notice := "An allow is one vote. Votes so far: " + chattext.Cut(chattext.Progress(approval, "en"), 120) + ".\n\n"
 	approval = proto.CloneOf(approval)
+	// Nor can it carry a passkey's assertion.
+	if approval.GetStepUp() {
+		notice = "To allow, use a passkey at " + cmp.Or(approval.GetUrl(), approval.GetUrlPath()) + " (here you can only deny).\n\n"
+		approval.Presentation.Decisions = []approvaldv1.Decision{deny}
+	}
 	switch shown := approval.GetPresentation().GetKind().(type) {
 	case *approvaldv1.Presentation_Exec:
 		shown.Exec.Warning = strings.TrimSpace(notice + shown.Exec.GetWarning())

@@ -1,5 +1,5 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { AnswerJson, DecisionJson } from "../gen/approvald/v1/approval_pb";
+import type { AnswerJson, ApprovalJson, DecisionJson } from "../gen/approvald/v1/approval_pb";
 import type { GrantTermsJson } from "../gen/approvald/v1/grant_pb";
 import { t } from "../i18n";
 import { type Entry, live, resolve } from "../state/approvals";
@@ -65,8 +65,7 @@ export function Actions({ entry, guard, overdue, unfold, answer }: Props) {
       </Busy>
     );
   };
-  const allowLabel = voted ? t("You have voted") : takesVotes(approval) ? t("Vote to allow") : t("Allow once");
-  const answerLabel = takesVotes(approval) ? t("Vote for this answer") : t("Send answer");
+  const allowLabel = voted ? t("You have voted") : labelOfAllow(approval, !!answer);
   const onNoteKey = (event: KeyboardEvent) => {
     if (event.key === "Escape") noteField.current?.closest("article")?.focus();
     if (!isConfirm(event) || event.isComposing) return;
@@ -114,7 +113,7 @@ export function Actions({ entry, guard, overdue, unfold, answer }: Props) {
         {button("DECISION_DENY", "deny", t("Deny"), () => send("DECISION_DENY"))}
         {offers("DECISION_ALLOW_ONCE") &&
           (answer
-            ? button("DECISION_ALLOW_ONCE", "primary allow", answerLabel, sendAnswer)
+            ? button("DECISION_ALLOW_ONCE", "primary allow", allowLabel, sendAnswer)
             : button("DECISION_ALLOW_ONCE", "primary allow", allowLabel, () => send("DECISION_ALLOW_ONCE")))}
         {unfold && (
           <button type="button" class="button unfold" onClick={unfold.run}>
@@ -136,4 +135,11 @@ export function Actions({ entry, guard, overdue, unfold, answer }: Props) {
       )}
     </footer>
   );
+}
+
+function labelOfAllow(approval: ApprovalJson, answers: boolean): string {
+  if (approval.stepUp && takesVotes(approval)) return t("Vote with passkey");
+  if (approval.stepUp) return answers ? t("Answer with passkey") : t("Allow with passkey");
+  if (takesVotes(approval)) return answers ? t("Vote for this answer") : t("Vote to allow");
+  return answers ? t("Send answer") : t("Allow once");
 }

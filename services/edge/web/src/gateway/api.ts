@@ -8,6 +8,7 @@ import type { AuditService } from "../gen/approvald/v1/audit_pb";
 import type { DeviceService } from "../gen/approvald/v1/device_pb";
 import type { GrantService } from "../gen/approvald/v1/grant_pb";
 import type { NodeService } from "../gen/approvald/v1/node_pb";
+import type { PasskeyService } from "../gen/approvald/v1/passkey_pb";
 import type { PushService } from "../gen/approvald/v1/push_pb";
 import { type ErrorFrame, GatewayError, noConnection, type Socket } from "./socket";
 
@@ -21,6 +22,7 @@ type Methods = MethodsOf<"AdminService", typeof AdminService> &
   MethodsOf<"DeviceService", typeof DeviceService> &
   MethodsOf<"GrantService", typeof GrantService> &
   MethodsOf<"NodeService", typeof NodeService> &
+  MethodsOf<"PasskeyService", typeof PasskeyService> &
   MethodsOf<"PushService", typeof PushService>;
 
 type Method = keyof Methods;

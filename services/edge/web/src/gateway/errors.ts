@@ -12,6 +12,8 @@ const REASONS: Partial<Record<ErrorReasonJson, string>> = {
   ERROR_REASON_NOT_OFFERED: t("This request does not offer that."),
   ERROR_REASON_SHUTTING_DOWN: t("approvald is stopping. Try again in a moment."),
   ERROR_REASON_STORAGE: t("approvald cannot write its ledger, so nothing was changed."),
+  ERROR_REASON_STEP_UP_REQUIRED: t("This takes a passkey. Add one under Settings, with a code from an admin."),
+  ERROR_REASON_PASSKEY_REFUSED: t("The passkey was not accepted. Try again."),
   ERROR_REASON_CONFLICT: t("That does not fit the present state."),
 };
 

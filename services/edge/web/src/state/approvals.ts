@@ -4,6 +4,7 @@ import { batch, computed, signal } from "@preact/signals";
 import { hasVoted, tally } from "../approval/quorum";
 import { describeEnding, describeOutcome, headline, isGuarded, requesterOf } from "../approval/words";
 import { call, connection, explain, follow, reasonOf } from "../gateway/api";
+import { assertPasskey } from "../gateway/passkeys";
 import { session } from "../gateway/session";
 import type { ApprovalJson, DecisionJson } from "../gen/approvald/v1/approval_pb";
 import type { ReplayJson, ResolveApprovalRequestJson } from "../gen/approvald/v1/approval_service_pb";
@@ -227,10 +228,19 @@ export async function resolve(id: string, verdict: Verdict): Promise<void> {
   if (!entry || entry.attempt || !isPending(entry.approval)) return;
   const { decision } = verdict;
   patch(id, { attempt: { decision, checking: false }, failure: undefined });
+  let passkeyAssertion: string | undefined;
+  if (entry.approval.stepUp && decision !== "DECISION_DENY") {
+    try {
+      passkeyAssertion = await assertPasskey({ verdict: { id, decision, answer: verdict.answer } });
+    } catch (error) {
+      return patch(id, { attempt: undefined, failure: `${t("Your answer was not recorded.")} ${explain(error)}` });
+    }
+  }
   const socket = connection.peek();
   let applied = false;
   try {
-    const reply = await call("ApprovalService/ResolveApproval", { id, kind: entry.approval.kind, ...verdict }, socket);
+    const request = { id, kind: entry.approval.kind, passkeyAssertion, ...verdict };
+    const reply = await call("ApprovalService/ResolveApproval", request, socket);
     record(reply.approval);
     applied = !!reply.applied;
     if (reply.voted) return voteRecorded(id, reply.noteMasked);

@@ -13,6 +13,7 @@ import { Badge, Mark, PageHeader, Problem, Segmented } from "../ui/parts";
 import { RowButton } from "../ui/RowButton";
 import { FormSheet } from "../ui/Sheet";
 import { fingerprint } from "./deviceParts";
+import { Passkeys } from "./Passkeys";
 import type { ViewProps } from "./places";
 
 const PUSH_WORDS = {
@@ -126,6 +127,7 @@ export function Settings({ me, version }: ViewProps) {
         </Setting>
       </ul>
       <Problem>{push.error}</Problem>
+      {me.reviewer && reviews(me) && <Passkeys person={me.reviewer} />}
       <p class="hint">approvald {version}</p>
       {leaving && (
         <FormSheet
