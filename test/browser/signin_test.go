@@ -56,7 +56,7 @@ func TestSignInReturnsToTheLinkAndPutsNoCredentialInAURL(t *testing.T) {
 	assert.False(t, eval[bool](b, stored+`.privateKey.extractable`, "keys"))
 	assert.NotEmpty(t, eval[string](b, stored, "token"))
 	assert.Contains(t, b.requested(), "ws://"+s.network.addr+"/")
-	known := regexp.MustCompile(`^\w+://[\d.:]+/(|approve/` + approval.GetId() + `|app-\w{12}\.(js|css)|icon[-\d]*\.\w+|manifest\.webmanifest|sw\.js)$`)
+	known := regexp.MustCompile(`^\w+://[\d.:]+/(|approve/` + approval.GetId() + `|app-\w{12}/\w+\.(js|css)|signin/provider|icon[-\d]*\.\w+|manifest\.webmanifest|sw\.js)$`)
 	for _, url := range b.requested() {
 		assert.Regexp(t, known, url)
 	}

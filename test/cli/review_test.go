@@ -139,7 +139,7 @@ func TestATokenWorksFromCreationUntilRevocation(t *testing.T) {
 	ends(t, w.ctl([]string{"APPROVALD_TOKEN=" + reader}, append([]string{"run"}, marked...)...), 69, "operator.approvals", "approvalctl token create")
 }
 
-func TestRemovingAReviewerFailsWhileTheConfigurationStillListsThem(t *testing.T) {
+func TestRemovingAReviewerSaysThatTheConfigurationStillListsThem(t *testing.T) {
 	w := start(t)
 	w.Reload("channels:\n  mail: {}\nreviewers:\n  ana:\n    accounts: {mail: 42}\n")
 	assert.Regexp(t, `ana +- +0 +0 +0 +mail 42`, w.MustCtl("reviewers", "list"))

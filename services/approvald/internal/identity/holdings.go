@@ -24,16 +24,17 @@ type Holder struct {
 // Track adds a Holder, before anything is served.
 func (p *People) Track(holder Holder) { p.holders = append(p.holders, holder) }
 
-// List returns everybody who is in a group, holds a credential or is listed as a reviewer, and those who are removed.
+// List returns everybody who is in a group or holds a credential, and those who are removed. An invite alone makes nobody a reviewer yet.
 func (p *People) List(ctx context.Context) (*pb.ListReviewersResponse, error) {
 	everybody, err := p.everybody(p.Ledger.Reader(ctx))
 	response := &pb.ListReviewersResponse{}
 	for _, name := range slices.Sorted(maps.Keys(everybody)) {
 		person := everybody[name]
 		person.Holdings = slices.DeleteFunc(person.Holdings, func(held *pb.Holding) bool { return held.Kind == pb.HoldingKind_HOLDING_KIND_VOTE })
-		if person.Removal != nil {
+		switch {
+		case person.Removal != nil:
 			response.Removed = append(response.Removed, person)
-		} else {
+		case len(person.Groups) > 0, slices.ContainsFunc(person.Holdings, func(held *pb.Holding) bool { return held.Kind != pb.HoldingKind_HOLDING_KIND_INVITE }):
 			response.Reviewers = append(response.Reviewers, person)
 		}
 	}

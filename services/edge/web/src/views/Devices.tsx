@@ -25,7 +25,7 @@ const scopeNames = (scopes: string[] = []) => scopes.map((scope) => scope.replac
 export function Devices({ me }: ViewProps) {
   const list = deviceList.state.value;
   const nodes = nodeList.state.value.data?.nodes ?? [];
-  const invites = useLive("invites", ["invite"], () => call("AdminService/ListInvites", {}));
+  const invites = useLive("invites", ["invite", "reviewer"], () => call("AdminService/ListInvites", {}));
   const [sheet, setSheet] = useState<ComponentChildren>();
   useEffect(refreshDevices, []);
 

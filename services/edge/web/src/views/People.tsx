@@ -7,7 +7,7 @@ import { replaceQuery, route } from "../router";
 import { useLive } from "../state/live";
 import { Badge, Empty, Group, Link, Loading, Mark, PageHeader, Problem, RelativeTime } from "../ui/parts";
 import { countsOf, PEOPLE_TOPICS } from "./Holdings";
-import { InviteSheet } from "./Invitations";
+import { Invitations, InviteSheet } from "./Invitations";
 import { Person } from "./Person";
 import type { ViewProps } from "./places";
 
@@ -21,6 +21,7 @@ export function People({ me }: ViewProps) {
 
 function Everybody() {
   const { data, error } = useLive("people", PEOPLE_TOPICS, () => call("AdminService/ListReviewers", {}));
+  const invites = useLive("invites", ["invite", "reviewer"], () => call("AdminService/ListInvites", {}));
   const [inviting, setInviting] = useState(false);
   const { q = "" } = route.value.query;
   const wanted = q.trim().toLowerCase().replace(/^@/, "");
@@ -49,6 +50,7 @@ function Everybody() {
       {!data && !error && <Loading />}
       {data && !present.length && !removed.length && <Empty icon="person" title={t("Nobody found")} />}
       <Group title={tn(present.length, "1 person", "{n} people")} rows={rows(present)} />
+      {!wanted && <Invitations invites={invites.data?.invites ?? []} onChange={invites.reload} />}
       <Group title={t("Removed people")} rows={rows(removed)} />
       {hidden > 0 && <p class="hint">{t("{n} more are not shown. Search to find them.", { n: hidden })}</p>}
       {inviting && <InviteSheet onClose={() => setInviting(false)} />}
