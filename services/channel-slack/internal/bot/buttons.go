@@ -44,7 +44,7 @@ func (how look) layOut(card channel.Card) (blocks []slack.Block, links []channel
 			button.Confirm = slack.NewConfirmationBlockObject(button.Text, how.text(confirmAlways), button.Text, how.text(cancelLabel))
 		case from.Decision == approvaldv1.Decision_DECISION_DENY:
 			// The buttons that open a form carry Deny's data, which names the request and can allow nothing.
-			if card.Approval.GetPresentation().GetQuestion().GetFreeText() && !card.IsPartial() {
+			if card.Approval.GetPresentation().GetQuestion().GetFreeText() && !card.IsPartial() && !card.Approval.GetStepUp() {
 				choices = append(choices, newButton(answerAction, writeAnswer.in(how.language), from.Data))
 			}
 			others = append(others, button.WithStyle(slack.StyleDanger))

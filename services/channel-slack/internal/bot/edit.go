@@ -9,6 +9,8 @@ import (
 	"github.com/approvald/approvald/sdk/channel"
 )
 
+var _ channel.Updater = (*app)(nil)
+
 var errNoLocator = errors.New("the card's receipt does not say where it is")
 
 // Finalize edits a card to its outcome.
@@ -28,17 +30,15 @@ func (a *app) Finalize(ctx context.Context, _ channel.Chat, sent channel.Receipt
 }
 
 // Update edits a pending card to show its votes. It offers Allow only if the chat has had the whole request.
-func (a *app) Update(ctx context.Context, chat channel.Chat, sent channel.Receipt, card channel.Card) (err error) {
+func (a *app) Update(ctx context.Context, _ channel.Chat, sent channel.Receipt, card channel.Card) error {
 	at := locate(sent)
 	if sent.Partial {
 		card = card.Partial()
-	} else if at.File == "" {
-		// The votes may have made it too long.
-		if at.File, err = a.attach(ctx, channel.Outgoing{Key: sent.MessageKey, Chat: chat, Card: card}); err != nil {
-			return err
-		}
+	} else if at.File == "" && !(look{language: a.language}).fitsIn(maxTextUnits)(card) {
+		return nil // showing the votes would cost the card its Allow
 	}
-	if _, err = a.edit(ctx, at, a.withFile(card, at.File)); uneditable(err) {
+	_, err := a.edit(ctx, at, a.withFile(card, at.File))
+	if uneditable(err) {
 		return channel.Permanent(err)
 	}
 	return err
