@@ -64,7 +64,7 @@ func (s *Service) HandlePress(ctx context.Context, caller *access.Caller, req *p
 		answer := t.press(req)
 		t.logResult("button pressed", answer)
 		// The outcome, or a reply, follows in the chat anyway.
-		if req.GetAnswerInChat() && answer.result != recorded && !t.repliesHere() && answer != t.answer(handled, chattext.CommandRun) {
+		if req.GetAnswerInChat() && (answer.result != recorded || answer.vote) && !t.repliesHere() && answer != t.answer(handled, chattext.CommandRun) {
 			t.reply(answer.part())
 		}
 		return &pb.HandlePressResponse{Replies: t.replies, Result: answer.result, Text: chattext.Cut(answer.text, maxAnswerText)}, t.failure

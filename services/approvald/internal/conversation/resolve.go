@@ -29,6 +29,8 @@ type answer struct {
 	text   string
 	// foreign is true if the text holds a name or an id, which must not become markup.
 	foreign bool
+	// vote is true if what was recorded is a vote, which no outcome follows yet.
+	vote bool
 }
 
 func (t *turn) answer(result pb.ChatResult, phrase chattext.Phrase, values ...any) answer {
@@ -95,7 +97,7 @@ func (t *turn) send(approval *pb.Approval, req *pb.ResolveApprovalRequest) answe
 		if resp.GetNoteMasked() {
 			progress += "\n" + t.Say(chattext.NoteMasked)
 		}
-		return t.answer(recorded, chattext.VoteRecorded, progress)
+		return answer{result: recorded, text: t.Say(chattext.VoteRecorded, progress), foreign: true, vote: true}
 	}
 	if !resp.GetApplied() {
 		return t.answer(alreadySettled, chattext.AlreadySettled, summary)
