@@ -63,22 +63,29 @@ func readDoc(t *testing.T, name string) string {
 }
 
 func TestTheManualsCurlCommandsAskWaitAndConsume(t *testing.T) {
-	if _, err := exec.LookPath("curl"); err != nil {
-		t.Skip("curl is not installed")
+	for _, program := range []string{"bash", "curl"} {
+		if _, err := exec.LookPath(program); err != nil {
+			t.Skip(program, "is not installed")
+		}
 	}
 	w := start(t)
 	var script string
-	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(readDoc(t, "rest.md"), 2) {
-		script += strings.ReplaceAll(block[1], "http://127.0.0.1:18789", w.URL)
+	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(readDoc(t, "rest.md"), -1) {
+		if strings.Contains(block[1], "/v1/approvals") {
+			script += strings.ReplaceAll(block[1], "http://127.0.0.1:18789", w.URL)
+		}
 	}
-	cmd := exec.Command("sh", "-ec", script)
+	cmd := exec.Command("bash", "-ec", script)
 	cmd.Env = append(os.Environ(), w.stack.Env()...)
 	shell := teststack.Launch(t, cmd)
 
 	w.stack.Resolve(w.stack.AwaitPending(1)[0], pb.Decision_DECISION_ALLOW_ONCE, "")
+	w.stack.Resolve(w.stack.AwaitPending(1)[0], pb.Decision_DECISION_ALLOW_ONCE, "")
 	require.Zero(t, shell.Wait())
-	assert.Contains(t, shell.Stdout(), "STATUS_ALLOWED")
-	assert.NotNil(t, w.stack.Get("deploy-42").GetOutcome().GetConsumeTime())
+	assert.Contains(t, shell.Stdout(), "Run the tool.")
+	for _, id := range []string{"deploy-42", "refund-1042"} {
+		assert.NotNil(t, w.stack.Get(id).GetOutcome().GetConsumeTime(), id)
+	}
 }
 
 func TestRESTActsAsTheTokensHolder(t *testing.T) {
