@@ -19,6 +19,7 @@ func TestJobsMessagesAndSkillsOnEachSurface(t *testing.T) {
 	checkJobsCommand(t, w)
 	checkTextForAgents(t, w)
 	checkJobPatches(t, w)
+	checkJobsOverREST(t, w)
 	checkSkills(t, w, n)
 }
 
@@ -104,4 +105,17 @@ func checkSkills(t *testing.T, w *world, n node) {
 	assert.ElementsMatch(t, []string{n.ID[:24] + "-wave", second.ID[:24] + "-wave"}, listed())
 	second.socket.Close()
 	teststack.Await(t, "its skills to go with a node", func() bool { return len(listed()) == 1 })
+}
+
+func checkJobsOverREST(t *testing.T, w *world) {
+	definition := params{"definition": params{"schedule": params{"every": params{"interval": "3600s"}}, "text": params{"text": "over REST"}}}
+	w.rest(403, "agent", "POST", "/jobs", definition)
+	id := w.rest(200, "admin", "POST", "/jobs", definition).Str("job.id")
+	w.rest(409, "admin", "PUT", "/jobs/"+id, with(definition, params{"expectedRevision": "stale"}))
+	w.rest(200, "admin", "POST", "/jobs/"+id+"/run", params{})
+	w.rest(200, "admin", "DELETE", "/jobs/"+id, nil)
+	assert.Equal(t, []string{"JOB_RUN_STATUS_OK"}, w.rest(200, "admin", "GET", "/job-runs?jobId="+id, nil).Each("runs", "status"))
+	inbox := w.rest(200, "agent", "GET", "/inbox?wait=60s", nil)
+	assert.Equal(t, []string{"over REST"}, inbox.Each("messages", "text"))
+	assert.EqualValues(t, 1, w.rest(200, "agent", "POST", "/inbox/ack", params{"ids": inbox.Each("messages", "id")}).Int("acknowledged"))
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	pb "github.com/approvald/approvald/proto/approvald/v1"
+	"github.com/approvald/approvald/sdk"
 	"github.com/approvald/approvald/test/internal/gatewaytest"
 	"github.com/approvald/approvald/test/internal/teststack"
 )
@@ -99,11 +100,15 @@ func TestAJobsCommandThatFailsOrIsRemoved(t *testing.T) {
 		if in.Command == "system.run" && in.Params.Str("command.1") == "test" {
 			return gatewaytest.Success(params{"exitCode": 2, "stderr": "cannot use " + in.Params.Str("env.LOGIN")})
 		}
+		if in.Params.Str("command.1") == "-lc" {
+			return gatewaytest.Failure("INVALID_REQUEST")
+		}
 		return stallsOnRun(in)
 	})
-	failing := w.commandJob(w.admin, params{"argv": []string{"check", "test"}, "env": params{"LOGIN": "plain words"}})
+	failing := w.commandJob(w.admin, params{"argv": []string{"sh", "-lc", "check 'test'"}, "env": params{"LOGIN": "plain words"}})
 	failed := failing.answer(allowOnce)
 	assert.Equal(t, []string{"failed", "the command exited with status 2", "cannot use ***"}, []string{failed.Str("completionStatus"), failed.Str("error"), failed.Str("summary")})
+	assert.Contains(t, w.commandJob(w.admin, params{"argv": []string{"sh", "-lc", "make && make install"}}).runUnasked().Str("error"), "scripted failure")
 
 	stalled := w.commandJob(w.admin, params{"argv": []string{"make", "release"}, "cwd": "/srv"})
 	assert.Nil(t, w.admin.Must("cron.run", params{"id": stalled.id, "waitTimeoutMs": 1}).Get("run"))
@@ -112,4 +117,45 @@ func TestAJobsCommandThatFailsOrIsRemoved(t *testing.T) {
 	w.admin.Must("cron.remove", params{"id": stalled.id})
 	teststack.Await(t, "the node to be told to stop", func() bool { return len(n.Heard("node.invoke.cancel")) == 1 })
 	assert.Equal(t, []string{"the job was removed"}, w.admin.Must("cron.runs", params{"id": stalled.id}).Each("entries", "error"))
+}
+
+func TestWhoIsBehindAJobDoesNotVoteOnIt(t *testing.T) {
+	w := startWith(t, "routes: [{reviewers: [ana, ben, cy, dee], independent: true}]")
+	n := w.node()
+	as := func(person string, role pb.TokenRole) *sdk.Client {
+		made, err := w.Client("admin").Admin().CreateToken(t.Context(), &pb.CreateTokenRequest{Name: person + "-" + sdk.NewID(), Role: role, Owner: person})
+		require.NoError(t, err)
+		return w.Dial(made.GetSecret())
+	}
+	reviewers := map[string]*sdk.Client{}
+	for _, person := range []string{"ana", "ben", "cy", "dee"} {
+		reviewers[person] = as(person, pb.TokenRole_TOKEN_ROLE_REVIEWER)
+	}
+	j := w.commandJob(w.admin, params{"argv": []string{"echo", "hello"}})
+	stored, err := w.Client("admin").Jobs().GetJob(t.Context(), &pb.GetJobRequest{Id: j.id})
+	require.NoError(t, err)
+	d := stored.GetJob().GetDefinition()
+	made, err := as("ana", pb.TokenRole_TOKEN_ROLE_ADMIN).Jobs().CreateJob(t.Context(), &pb.CreateJobRequest{Definition: d})
+	require.NoError(t, err)
+	j.id = made.GetJob().GetId()
+	change := func(person string) {
+		_, err := as(person, pb.TokenRole_TOKEN_ROLE_ADMIN).Jobs().UpdateJob(t.Context(), &pb.UpdateJobRequest{Id: j.id, Definition: d})
+		require.NoError(t, err)
+	}
+	d.GetCommand().Cwd = "/srv"
+	change("ben")
+	d.Description = "only words"
+	change("cy")
+
+	approval, result := j.start()
+	allow := func(person string) error {
+		_, err := reviewers[person].Approvals().ResolveApproval(t.Context(), &pb.ResolveApprovalRequest{Id: approval.GetId(), Kind: pb.Kind_KIND_EXEC, Decision: allowOnce})
+		return err
+	}
+	for _, person := range []string{"ana", "ben", "cy"} {
+		assert.Equal(t, pb.ErrorReason_ERROR_REASON_CANNOT_ALLOW, sdk.Reason(allow(person)), person)
+	}
+	assert.Empty(t, n.runs())
+	require.NoError(t, allow("dee"))
+	assert.Equal(t, "ok", result().Str("status"))
 }

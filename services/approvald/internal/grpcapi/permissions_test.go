@@ -65,7 +65,7 @@ func TestEachLesserCallerGetsExactlyTheseRPCs(t *testing.T) {
 		reviewing = "ResolveApproval ListApprovals ListHistory SubscribeApprovals RequestLegacyApproval FindLegacyApproval ResolveLegacyApproval " +
 			"SignOut PreviewGrant ListGrants RevokeGrant GetPushKey SetPushSubscription DeletePushSubscription SendTestPush " +
 			"BeginPasskeyRegistration FinishPasskeyRegistration BeginPasskeyAssertion ListPasskeys RemovePasskey WatchChanges "
-		reading = "ListNodes GetNode WatchNodes ListTools "
+		reading = "GetJob ListJobs ListJobRuns WatchJobs ListSkills ListNodes GetNode WatchNodes ListTools "
 	)
 	runtime := operator(access.ScopeApprovals)
 	runtime.Runtime = true
@@ -74,11 +74,11 @@ func TestEachLesserCallerGetsExactlyTheseRPCs(t *testing.T) {
 		want   string
 	}{
 		"edge":     {&access.Caller{Role: access.Edge}, "CheckReady Connect WhoAmI"},
-		"agent":    {&access.Caller{Role: access.Agent}, anyone + asking + "ListApprovals ListHistory SubscribeApprovals ReportSession GetNode PrepareRun RunApproved"},
+		"agent":    {&access.Caller{Role: access.Agent}, anyone + asking + "ListApprovals ListHistory SubscribeApprovals ReportSession GetNode PrepareRun RunApproved ListMessages AckMessages"},
 		"channel":  {&access.Caller{Role: access.Channel}, anyone + "GetApproval ReadAttachment ListApprovals ResolveApproval AttachWorker RenewLease ReportTask GetCard AdoptCard PreviewGrant ListGrants RevokeGrant ResendCards RedeemChatInvite HandleMessage HandlePress"},
-		"node":     {&access.Caller{Role: access.Node, Scopes: []string{access.ScopeAdmin}}, anyone + "ReportResult ReportProgress ReportEvent PublishTools DrainWork PullActions AckActions"},
+		"node":     {&access.Caller{Role: access.Node, Scopes: []string{access.ScopeAdmin}}, anyone + "ReportResult ReportProgress ReportEvent PublishTools PublishSkills DrainWork PullActions AckActions"},
 		"reader":   {operator(access.ScopeRead), anyone + reading},
-		"writer":   {operator(access.ScopeWrite), anyone + reading + "PrepareRun RunApproved InvokeNode InvokeTool EnqueueWork"},
+		"writer":   {operator(access.ScopeWrite), anyone + reading + "PrepareRun RunApproved InvokeNode InvokeTool EnqueueWork SendMessage"},
 		"reviewer": {operator(access.ScopeApprovals), anyone + asking + reviewing},
 		"runtime":  {runtime, anyone + asking + reviewing + "ReportSession"},
 		"pairer": {operator(access.ScopePairing), anyone + "ListDevices WatchDevices ApprovePairing RejectPairing RenameDevice RemoveDevice " +

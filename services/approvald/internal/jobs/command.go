@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -14,7 +12,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/approvald/approvald/internal/chattext"
-	"github.com/approvald/approvald/internal/sanitize"
+	"github.com/approvald/approvald/internal/shell"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/access"
 	"github.com/approvald/approvald/services/approvald/internal/fault"
@@ -134,10 +132,27 @@ func (s *Service) prepare(ctx context.Context, c *commandRun) (*pb.ExecAction, e
 	if err != nil {
 		return nil, err
 	}
-	prepared, err := onceConnected(ctx, func() (*pb.PrepareRunResponse, error) {
-		return s.Nodes.PrepareRun(ctx, c.caller, &pb.PrepareRunRequest{NodeId: nodeID, Argv: command.Argv, Cwd: command.Cwd, SessionKey: d.SessionKey})
-	})
+	plan := func(argv []string) (*pb.PrepareRunResponse, error) {
+		return onceConnected(ctx, func() (*pb.PrepareRunResponse, error) {
+			return s.Nodes.PrepareRun(ctx, c.caller, &pb.PrepareRunRequest{NodeId: nodeID, Argv: argv, Cwd: command.Cwd, SessionKey: d.SessionKey})
+		})
+	}
+	prepared, err := plan(command.Argv)
+	if plain := withoutLoginShell(command.Argv); plain != nil && fault.ReasonOf(err) == fault.NodeFailed {
+		prepared, err = plan(plain)
+	}
 	return &pb.ExecAction{Host: "node", NodeId: nodeID, SystemRunPlan: prepared.GetPlan(), Env: command.Env}, err
+}
+
+// withoutLoginShell returns the one plain command that argv gives to `sh -lc`, or nil. That is how OpenClaw's command
+// line writes every --command, and its node host prepares no login shell.
+func withoutLoginShell(argv []string) []string {
+	if len(argv) == 3 && argv[0] == "sh" && argv[1] == "-lc" {
+		if plain, ok := shell.SimpleCommand(argv[2]); ok {
+			return plain
+		}
+	}
+	return nil
 }
 
 // ask returns the settled approval. It needs no route, since nobody is kept waiting and a reviewer may come later.
@@ -182,37 +197,4 @@ func (s *Service) failure(ctx context.Context, c *commandRun, err error) outcome
 		known = cmp.Or(ledger.AsFault(err), fault.New(fault.Internal, "approvald failed unexpectedly", "Its log has the details."))
 	}
 	return outcome{status: statusError, problem: maskEnv(explain(known), c.job.definition.GetCommand().Env)}
-}
-
-func outcomeOf(result *pb.RunApprovedResponse, env map[string]string) outcome {
-	// Masked whole, because a cut could part a secret from what gives it away.
-	output := []rune(sanitize.Prose(maskEnv(strings.TrimSpace(strings.TrimRight(result.Stdout, "\n")+"\n"+result.Stderr), env)))
-	if len(output) > maxSummaryLength {
-		output = append([]rune("…"), output[len(output)-maxSummaryLength+1:]...)
-	}
-	o := outcome{status: statusError, summary: string(output), exitCode: result.ExitCode}
-	switch {
-	case result.TimedOut:
-		o.problem = "the command took longer than its timeout"
-	case result.Error != "" || result.ExitCode == nil:
-		o.problem = chattext.Cut("the command failed: "+cmp.Or(sanitize.Line(maskEnv(result.Error, env)), "it has no exit status"), maxSummaryLength)
-	case *result.ExitCode != 0:
-		o.problem = fmt.Sprint("the command exited with status ", *result.ExitCode)
-	default:
-		o.status = statusOK
-	}
-	return o
-}
-
-// maskEnv hides the values of a job's variables where a command has printed them. Short ones, such as "1" or "true",
-// are no secret and occur by chance.
-func maskEnv(text string, env map[string]string) string {
-	const shortestSecret = 8
-	// Longest first, so that one value within another leaves no rest of that other.
-	for _, value := range slices.SortedFunc(maps.Values(env), func(a, b string) int { return len(b) - len(a) }) {
-		if len(value) >= shortestSecret {
-			text = strings.ReplaceAll(text, value, maskedValue)
-		}
-	}
-	return text
 }

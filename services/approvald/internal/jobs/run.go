@@ -128,12 +128,3 @@ func (s *Service) sendText(tx *ledger.Tx, j *job) error {
 	}
 	return s.finish(tx, j, outcome{status: statusOK, summary: j.Summary})
 }
-
-// explain words a failure for a run's record.
-func explain(failure *fault.Error) string {
-	text := failure.Message
-	if detail := failure.Metadata["node_message"]; detail != "" {
-		text += ": " + detail
-	}
-	return text + ". " + failure.NextStep
-}

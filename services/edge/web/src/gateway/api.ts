@@ -7,6 +7,7 @@ import type { ApprovalService } from "../gen/approvald/v1/approval_service_pb";
 import type { AuditService } from "../gen/approvald/v1/audit_pb";
 import type { DeviceService } from "../gen/approvald/v1/device_pb";
 import type { GrantService } from "../gen/approvald/v1/grant_pb";
+import type { JobService } from "../gen/approvald/v1/job_pb";
 import type { NodeService } from "../gen/approvald/v1/node_pb";
 import type { PasskeyService } from "../gen/approvald/v1/passkey_pb";
 import type { PushService } from "../gen/approvald/v1/push_pb";
@@ -21,6 +22,7 @@ type Methods = MethodsOf<"AdminService", typeof AdminService> &
   MethodsOf<"AuditService", typeof AuditService> &
   MethodsOf<"DeviceService", typeof DeviceService> &
   MethodsOf<"GrantService", typeof GrantService> &
+  MethodsOf<"JobService", typeof JobService> &
   MethodsOf<"NodeService", typeof NodeService> &
   MethodsOf<"PasskeyService", typeof PasskeyService> &
   MethodsOf<"PushService", typeof PushService>;

@@ -4,6 +4,7 @@ const PATHS = {
   alert: "M10.3 4.5 2.8 17.5a2 2 0 0 0 1.7 3h15a2 2 0 0 0 1.7-3l-7.5-13a2 2 0 0 0-3.4 0zM12 9.5v4M12 17h.01",
   back: "M15 5l-7 7 7 7",
   bell: "M6 16v-5a6 6 0 0 1 12 0v5l1.5 2h-15zM10 21h4",
+  calendar: "M4 6h16v14H4zM4 10.5h16M8.5 3.5v4M15.5 3.5v4",
   cancelled: `${circle}M5.7 5.7l12.6 12.6`,
   check: "M5 12.5l4.5 4.5L19 7.5",
   clock: `${circle}M12 7.5V12l3 2`,

@@ -1,4 +1,5 @@
 // The views that most visits never need. They are loaded on demand, so nothing else may import them.
 
 export { Devices } from "./Devices";
+export { Jobs } from "./Jobs";
 export { People } from "./People";
