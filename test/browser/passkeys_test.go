@@ -28,20 +28,20 @@ func (b *tab) submitPasskey(code, name string) {
 }
 
 // up runs `approvalctl up` for a site that the browser reaches directly, at the address that it prints.
-func up(t *testing.T, stack *teststack.Stack, flags ...string) (*site, *teststack.Process) {
+func up(t *testing.T, stack *teststack.Stack, flags ...string) *site {
 	teststack.Binary(t, "approvald")
 	teststack.Binary(t, "approval-edge")
 	process := stack.Ctl(append([]string{"up"}, flags...)...)
 	process.AwaitLog("Try it")
 	printed := regexp.MustCompile(`Page +http://(localhost:\d+)/`).FindStringSubmatch(process.Logs())
 	require.NotNil(t, printed, process.Logs())
-	return &site{Stack: stack, t: t, network: &relay{addr: printed[1]}}, process
+	return &site{Stack: stack, t: t, network: &relay{addr: printed[1]}}
 }
 
 func TestAPasskeyIsAddedUsedAndRemovedWithNoPublicURL(t *testing.T) {
 	sharedBrowser(t)
 	t.Parallel()
-	s, _ := up(t, teststack.Prepare(t, teststack.Options{Config: "routes: [{reviewers: ana, step_up: passkey}]"}), "--listen", "127.0.0.1:0")
+	s := up(t, teststack.Prepare(t, teststack.Options{Config: "routes: [{reviewers: ana, step_up: passkey}]"}), "--listen", "127.0.0.1:0")
 	b := s.visit("/").signIn(s.MustCtl("invite", "ana"))
 	key := b.plugIn()
 	run := s.Ctl("run", "--id", "deploy", "--", "echo", "deployed")

@@ -21,7 +21,7 @@ import (
 )
 
 const stepUpConfig = `
-reviewers: {ana: {accounts: {telegram: 1}, devices: anas-browser}}
+reviewers: {ana: {accounts: {telegram: 1}, devices: anas-browser, email: ana@example.com}}
 channels: {telegram: {}}
 rules: [{name: make, match: {commands: [make]}, decision: allow}]
 routes:
@@ -186,10 +186,10 @@ func TestAddingAPasskeyTakesMoreThanASession(t *testing.T) {
 		assert.Equal(t, fault.InvalidInvite, sdk.Reason(ana.add(byCode(code))))
 	}
 	browser := &access.Caller{Role: access.Operator, Scopes: []string{access.ScopeAdmin}, DeviceID: "anas-browser", Credential: access.NewCredential()}
-	_, err = s.passkeys.CreateCode(browser, &pb.CreatePasskeyCodeRequest{Person: "ana"})
+	_, err = s.passkeys.CreateCode(browser, &pb.CreatePasskeyCodeRequest{Person: "ana@example.com"})
 	assert.Equal(t, fault.Forbidden, fault.ReasonOf(err), "not even an admin's")
 
-	code := s.passkeyCode("ana")
+	code := s.passkeyCode("Ana@example.com")
 	unverified := ana.onAnotherDevice()
 	unverified.flags = protocol.FlagUserPresent
 	assert.Equal(t, fault.PasskeyRefused, sdk.Reason(unverified.add(byCode(code))))
