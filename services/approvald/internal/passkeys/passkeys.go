@@ -128,10 +128,9 @@ func (s *Service) List(ctx context.Context, caller *access.Caller, req *pb.ListP
 	}
 	person := s.personOf(caller)
 	if req.Person != "" {
-		person, err = config.ReviewerName(req.Person)
-		person = s.people.Canonical(person)
+		person, err = s.people.PersonNamed(req.Person)
 		if err != nil {
-			return nil, fault.Invalid("%v", err)
+			return nil, err
 		}
 	}
 	var found []*store.Passkey
