@@ -174,5 +174,5 @@ func because(refusal *fault.Error, cause error) *fault.Error {
 }
 
 func unavailable(cause error) *fault.Error {
-	return because(failed("approvald cannot use the sign-in provider just now", "Try again later. For an admin, `approvalctl doctor` says why."), cause)
+	return because(failed("approvald cannot use the sign-in provider just now", "Try again later. If it stays so, approvald's log says why."), cause)
 }
