@@ -52,6 +52,8 @@ go run ./cmd/approvalctl allow abc
 curl -d '{}' "$GATE/v1/approvals/$ID/resolve"`,
 		MakesCredential: `approvalctl token create x
 sudo approvalctl invite x
+approvalctl login --no-browser
+approvalctl reviewers reinstate ana
 approvalctl grants add --prefix rm
 approvalctl passkeys code ana
 curl -d {} "$GATE/v1/passkey-codes"

@@ -128,5 +128,6 @@ func (e *endpoints) userInfo(ctx context.Context, tokens *oauth2.Token, subject 
 	if info.Subject != subject {
 		return nil, errors.New("userinfo is about another subject than the ID token")
 	}
-	return said, info.Claims(&said)
+	err = info.Claims(&said)
+	return said, err
 }

@@ -32,7 +32,7 @@ export const PLACES: Place[] = [
   { path: "/history", name: t("History"), icon: "clock", view: History },
   { path: "/grants", name: t("Grants"), icon: "grant", view: Grants },
   { path: "/jobs", name: t("Jobs"), icon: "calendar", view: onDemand("Jobs"), for: admins },
-  { path: "/people", name: t("People"), icon: "person", view: onDemand("People"), for: admins },
   { path: "/devices", name: t("Devices"), icon: "device", view: onDemand("Devices"), for: admins },
+  { path: "/people", name: t("People"), icon: "person", view: onDemand("People"), for: admins },
   { path: "/settings", name: t("Settings"), icon: "settings", view: Settings },
 ];
