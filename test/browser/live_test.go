@@ -54,6 +54,15 @@ func TestListsFollowTheLedgerOrSayThatTheyDoNot(t *testing.T) {
 	eval[any](b, `((trueNow) => (performance.now = () => trueNow() + 2 * 3600e3, Date.now = ((now) => () => now() + 2 * 3600e3)(Date.now)))(performance.now.bind(performance))`)
 	b.await(`!/Asking to join|Open invitations/.test(document.body.innerText)`)
 
+	b.click("Invite someone")
+	b.fill(`[name="reviewer"]`, "dee")
+	s.network.set(down)
+	b.click("Create code")
+	b.awaitText("connection to approvald was lost")
+	s.network.set(working)
+	b.awaitCount(`dialog [role="alert"]`, 0)
+
+	second.awaitCount(`[data-state="connection-error"]`, 0)
 	s.network.set(holdingReplies)
 	second.awaitText("What you see may be out of date")
 	s.network.set(working)

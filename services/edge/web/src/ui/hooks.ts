@@ -1,18 +1,22 @@
 import { useEffect, useRef, useState } from "preact/hooks";
-import { explain } from "../gateway/api";
+import { connection, explain } from "../gateway/api";
 import { replays } from "../state/approvals";
 
-/** Runs something that the user asked for, and keeps its error for display. */
+/** Runs something that the user asked for, and keeps its error for display, but not past an outage that caused it. */
 export function useTask() {
-  const [state, setState] = useState<{ busy: boolean; error?: string }>({ busy: false });
+  const [state, setState] = useState<{ busy: boolean; error?: string; outage?: boolean }>({ busy: false });
   const run = (task: () => Promise<unknown>) => {
     setState({ busy: true });
     task().then(
       () => setState({ busy: false }),
-      (error) => setState({ busy: false, error: explain(error) }),
+      (error) => setState({ busy: false, error: explain(error), outage: !connection.peek() }),
     );
   };
-  return { ...state, run };
+  const recovered = state.outage && !!connection.value;
+  useEffect(() => {
+    if (recovered) setState({ busy: false });
+  }, [recovered]);
+  return { busy: state.busy, error: state.error, run };
 }
 
 /** Loads data for a key, and again after each reconnection. The data of another key is never returned. */

@@ -16,6 +16,8 @@ export function Approve({ id }: { id: string }) {
   const entry = entries.value.get(id);
   // An entry that vanishes is read again, to learn whether it was settled or is now out of this device's sight.
   const found = useQuery(() => view(id), `${id} ${!!entry}`);
+  // An auditor has no subscription that would bring the outcome.
+  useLive(`record ${id}`, ["approval"], async () => reviews(me.peek()) || view(id));
   useEffect(() => () => stopViewing(id), [id]);
 
   if (!entry) {
@@ -48,15 +50,8 @@ export function Approve({ id }: { id: string }) {
       )}
       <Card key={id} entry={entry} alone />
       {!isOpen(entry) && <Related approval={entry.approval} />}
-      {isOpen(entry) && !reviews(me.value) && <FollowRecord id={id} />}
     </div>
   );
-}
-
-/** An auditor has no subscription that would bring the outcome. */
-function FollowRecord({ id }: { id: string }) {
-  useLive(`record ${id}`, ["approval"], () => view(id));
-  return null;
 }
 
 function NotFound() {

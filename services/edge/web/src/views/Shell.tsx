@@ -88,7 +88,7 @@ export function Shell({ me, version }: ViewProps) {
 
 /** From a request to the list that it was opened from, at the same place, or else to the home view. */
 function WayBack({ count, home }: { count: number; home: string }) {
-  const from = PLACES.find((place) => place.path === cameFrom());
+  const from = PLACES.find((place) => place.path === (cameFrom() === "/" ? home : cameFrom()));
   const { path, name } = from ?? PLACES.find((place) => place.path === home) ?? {};
   const content = (
     <>
