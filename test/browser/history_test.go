@@ -95,7 +95,7 @@ func TestAnAuditorFindsWhoAllowedACommandAndKeepsTheirPlace(t *testing.T) {
 	b.await(`$(%s).innerText.includes("go vet live")`, rows)
 
 	b.click("Filters")
-	b.await(`$("[name=reviewer] [value=ben]") && $("[name=agent] [value=claude-code]")`)
+	b.await(`["ben", "claude-code"].every((name) => $$("option").some((option) => option.value === name))`)
 	b.choose(`[name="reviewer"]`, "ben")
 	b.choose(`[name="agent"]`, "claude-code")
 	b.choose(`[name="from"]`, time.Now().AddDate(0, 0, -7).Format(time.DateOnly))

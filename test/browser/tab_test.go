@@ -84,7 +84,8 @@ func (b *tab) observe(event any) {
 	case *page.EventNavigatedWithinDocument:
 		url = event.URL
 	}
-	if url != "" {
+	// Chromium loads its own icons, such as a date field's, as data. The policy would refuse the page's.
+	if url != "" && !strings.HasPrefix(url, "data:") {
 		b.urls = append(b.urls, url)
 		atProvider := b.site.issuer != "" && strings.HasPrefix(url, b.site.issuer+"/")
 		if !atProvider && !strings.Contains(strings.Replace(url, insecureHost, "127.0.0.1", 1), "://"+b.site.network.addr+b.site.basePath+"/") {

@@ -131,5 +131,5 @@ func (s *Service) PreviewGrant(ctx context.Context, caller *access.Caller, req *
 	if err := policy.CheckTerms(record.Presentation.GrantOffer, req.Terms); err != nil {
 		return nil, err
 	}
-	return &pb.PreviewGrantResponse{Summary: policy.Summary(record.Presentation, req.Terms)}, nil
+	return policy.Preview(record.Presentation, req.Terms), nil
 }
