@@ -17,7 +17,6 @@ func TestAdminFollowsAJobToItsApproval(t *testing.T) {
 	s.MustCtl("jobs", "add", "--name", "<u id=injected>backup", "--every", "2h", "--cwd", "/srv/app", "--", "echo", "saved")
 	b.awaitText("Next run in 2 h")
 	assert.Contains(t, b.text("main"), "Every 2 hours")
-	inspect(b, "jobs")
 	eval[any](b, `document.querySelector("main li a").click()`)
 
 	b.click("Run now")

@@ -119,6 +119,22 @@ func TestAJobsCommandThatFailsOrIsRemoved(t *testing.T) {
 	assert.Equal(t, []string{"the job was removed"}, w.admin.Must("cron.runs", params{"id": stalled.id}).Each("entries", "error"))
 }
 
+func TestManyJobsAtOnceTakeTurnsOnTheirNode(t *testing.T) {
+	const jobs, atOnce = 12, 8
+	w := startWith(t, "rules: [{name: make, match: {commands: [make]}, decision: allow}]")
+	n := w.scripted(stallsOnRun)
+	w.commandJob(w.admin, params{"argv": []string{"unanswered"}}).start()
+	for range jobs {
+		w.admin.Must("cron.run", params{"id": w.commandJob(w.admin, params{"argv": []string{"make", "all"}, "cwd": "/srv"}).id})
+	}
+	teststack.Await(t, "all to be allowed", func() bool {
+		return len(n.runs()) >= atOnce && len(w.admin.Must("approval.history", params{}).List("items")) == jobs
+	})
+	require.Len(t, n.runs(), atOnce)
+	n.socket.Must("node.invoke.result", n.Result(n.runs()[0], gatewaytest.Echo(n.runs()[0])))
+	teststack.Await(t, "the next to take its place", func() bool { return len(n.runs()) == atOnce+1 })
+}
+
 func TestWhoIsBehindAJobDoesNotVoteOnIt(t *testing.T) {
 	w := startWith(t, "routes: [{reviewers: [ana, ben, cy, dee], independent: true}]")
 	n := w.node()

@@ -107,13 +107,7 @@ func (s *Service) askAndRun(ctx context.Context, c *commandRun) outcome {
 	if answer.Status != pb.Status_STATUS_ALLOWED {
 		return outcome{status: statusError, problem: "not run: " + chattext.Summary(answer, "en")}
 	}
-	select {
-	case s.commandSlots <- struct{}{}:
-		defer func() { <-s.commandSlots }()
-	case <-ctx.Done():
-		return s.failure(ctx, c, ctx.Err())
-	}
-	result, err := onceConnected(ctx, func() (*pb.RunApprovedResponse, error) {
+	result, err := callNode(ctx, s.executing, func() (*pb.RunApprovedResponse, error) {
 		return s.Nodes.RunApproved(ctx, c.caller, &pb.RunApprovedRequest{NodeId: exec.NodeId, ApprovalId: c.id, Env: command.Env, Timeout: command.Timeout})
 	})
 	if err != nil {
@@ -133,7 +127,7 @@ func (s *Service) prepare(ctx context.Context, c *commandRun) (*pb.ExecAction, e
 		return nil, err
 	}
 	plan := func(argv []string) (*pb.PrepareRunResponse, error) {
-		return onceConnected(ctx, func() (*pb.PrepareRunResponse, error) {
+		return callNode(ctx, s.preparing, func() (*pb.PrepareRunResponse, error) {
 			return s.Nodes.PrepareRun(ctx, c.caller, &pb.PrepareRunRequest{NodeId: nodeID, Argv: argv, Cwd: command.Cwd, SessionKey: d.SessionKey})
 		})
 	}
@@ -175,13 +169,22 @@ func (s *Service) ask(ctx context.Context, c *commandRun, exec *pb.ExecAction) (
 	return settled.GetApproval(), err
 }
 
-// onceConnected repeats a call for a while, if its node is offline. An allow is spent once, so no repeat runs anything twice.
-func onceConnected[T any](ctx context.Context, call func() (T, error)) (T, error) {
-	patience, cancel := context.WithTimeout(ctx, nodePatience)
-	defer cancel()
+// callNode makes a call once there is room in places, and repeats it for a while if its node is offline.
+// An allow is spent once, so no repeat runs anything twice.
+func callNode[T any](ctx context.Context, places chan struct{}, call func() (T, error)) (result T, err error) {
+	var giveUp time.Time
 	for {
-		result, err := call()
-		if !nodes.IsOffline(err) || !pause(patience) {
+		select {
+		case places <- struct{}{}:
+		case <-ctx.Done():
+			return result, ctx.Err()
+		}
+		result, err = call()
+		<-places
+		if giveUp.IsZero() {
+			giveUp = time.Now().Add(nodePatience)
+		}
+		if !nodes.IsOffline(err) || time.Now().After(giveUp) || !pause(ctx) {
 			return result, err
 		}
 	}

@@ -63,8 +63,8 @@ type Service struct {
 	Options
 	index  *index
 	timers *timers.Queue
-	// commandSlots holds a token for each command that a node is running.
-	commandSlots chan struct{}
+	// These hold a token for each command that a node is preparing, and running.
+	preparing, executing chan struct{}
 	// watchers maps the mailbox of each Watch call to its *access.Caller.
 	watchers sync.Map
 	finished *prometheus.CounterVec
@@ -82,7 +82,8 @@ type Service struct {
 // Open loads the jobs, and ends the runs that the last approvald left unfinished. None runs until Start.
 func Open(ctx context.Context, options Options) (_ *Service, err error) {
 	s := &Service{
-		Options: options, index: newIndex(), commandSlots: make(chan struct{}, maxRunningCommands), active: map[string]*commandRun{},
+		Options: options, index: newIndex(), active: map[string]*commandRun{},
+		preparing: make(chan struct{}, maxRunningCommands), executing: make(chan struct{}, maxRunningCommands),
 		finished: promauto.With(options.Metrics).NewCounterVec(
 			prometheus.CounterOpts{Name: "approvald_job_runs_total", Help: "Runs of jobs that have ended."}, []string{"status"}),
 	}
