@@ -33,7 +33,7 @@ func (slowAnswer) WaitApproval(ctx context.Context, _ *pb.WaitApprovalRequest) (
 func TestOnlyACallWithATokenHoldsAConnection(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		listener := bufconn.Listen(1 << 20)
-		server, _ := New(zap.NewNop(), prometheus.NewRegistry(), noHold, oneCaller{&access.Caller{Role: access.Agent}})
+		server, _ := New(zap.NewNop(), prometheus.NewRegistry(), leased, noHold, oneCaller{&access.Caller{Role: access.Agent}})
 		server.RegisterService(&pb.ApprovalService_ServiceDesc, slowAnswer{})
 		go func() { _ = server.Serve(listener) }()
 		defer server.Stop()

@@ -35,7 +35,7 @@ type oneCaller struct{ *access.Caller }
 func (o oneCaller) Authenticate(string) *access.Caller { return o.Caller }
 
 func admit(caller *access.Caller, method string) error {
-	g := guard{authenticators: []Authenticator{oneCaller{caller}}, unconfirmed: noHold}
+	g := guard{authenticators: []Authenticator{oneCaller{caller}}, unconfirmed: noHold, leased: leased}
 	_, err := g.admit(metadata.NewIncomingContext(context.Background(), metadata.Pairs("authorization", "Bearer x")), method)
 	return err
 }
@@ -95,3 +95,5 @@ func TestEachLesserCallerGetsExactlyTheseRPCs(t *testing.T) {
 }
 
 func noHold() bool { return false }
+
+func leased() bool { return true }
