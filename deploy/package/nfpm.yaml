@@ -29,6 +29,7 @@ contents:
   - {dst: /etc/approvald/agents, type: dir, file_info: {mode: 0755}}
   - {dst: /etc/approvald/tls, type: dir, file_info: {mode: 0755}}
   - {src: deploy/prometheus/alerts.yaml, dst: /usr/share/approvald/alerts.yaml, file_info: {mode: 0644}}
+  - {src: deploy/systemd/postgres.conf, dst: /usr/share/approvald/postgres.conf, file_info: {mode: 0644}}
   - {src: docs/*.md, dst: /usr/share/doc/approvald/, file_info: {mode: 0644}}
   - {src: CHANGELOG.md, dst: /usr/share/doc/approvald/CHANGELOG.md, file_info: {mode: 0644}}
   - {src: LICENSE, dst: /usr/share/doc/approvald/copyright, file_info: {mode: 0644}}

@@ -3,19 +3,52 @@ groups:
   - name: approvald
     rules:
       - alert: ApprovaldDown
-        expr: up{job="approvald"} == 0 or absent(up{job="approvald"})
+        # Only an active approvald on PostgreSQL counts its standbys. While there is one, the service is up.
+        expr: (up{job="approvald"} == 0 unless on (job) approvald_standbys) or absent(up{job="approvald"})
         for: 1m
         labels: {severity: critical}
         annotations:
           summary: approvald is down, so every action that needs an approval is refused.
           action: Run `approvalctl doctor`, and read approvald's log.
 
+      - alert: ApprovaldNoneActive
+        expr: max by (job) (approvald_active) == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: Every approvald stands by, so every action that needs an approval is refused.
+          action: Check that PostgreSQL's primary runs, and its synchronous replica. A standby's log says what it waits for.
+
+      - alert: ApprovaldNoStandby
+        expr: approvald_standbys == 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: No approvald stands by for the one at {{ $labels.instance }}.
+          action: Start the second approvald, or read its log to see why it stopped.
+
+      - alert: ApprovaldStandbyCutOff
+        expr: approvald_standby_sees_active == 0
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: The standby at {{ $labels.instance }} cannot reach the database, so it could not take over.
+          action: Read its log, and check its way to PostgreSQL.
+
+      - alert: ApprovaldStandbyOutOfStep
+        expr: approvald_standby_in_step == 0 and approvald_standby_sees_active == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: The standby at {{ $labels.instance }} has other tokens or another configuration than the active approvald.
+          action: Its log says what differs. Copy that from the active one.
+
       - alert: ApprovaldLedgerFailing
         expr: increase(approvald_errors_total{reason="storage"}[5m]) > 0
         labels: {severity: critical}
         annotations:
           summary: The ledger is failing calls.
-          action: Check the free space of the state directory, and that nothing else has ledger.db open.
+          action: Check the free space of the state directory, and that nothing else has ledger.db open. On PostgreSQL, check the server's disk and log.
 
       - alert: ApprovaldNoRoute
         expr: sum without (kind) (increase(approvald_settlements_total{reason="no-route"}[10m])) > 0

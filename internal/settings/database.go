@@ -7,9 +7,11 @@ const DatabaseVariable = "APPROVALD_DATABASE_URL"
 
 // The names of approvald's gRPC health checks, beside the empty one. HealthActive is how a client with several
 // addresses chooses, and lasts until the last card is finished. HealthRunning also holds on a standby.
+// Only a standby has HealthInStep, which holds while its tokens and configuration are those in force.
 const (
 	HealthActive  = "approvald.active"
 	HealthRunning = "approvald.running"
+	HealthInStep  = "approvald.in-step"
 )
 
 // HasDatabase reports whether the environment names a PostgreSQL database.

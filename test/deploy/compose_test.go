@@ -24,6 +24,7 @@ type container struct {
 	Command     []string
 	Environment map[string]string
 	User        string
+	NetworkMode string                                `json:"network_mode"`
 	ReadOnly    bool                                  `json:"read_only"`
 	DependsOn   map[string]struct{ Condition string } `json:"depends_on"`
 	Healthcheck struct{ Test []string }
@@ -94,7 +95,7 @@ func TestComposeStopsApprovaldFirst(t *testing.T) {
 func TestEveryComposeCommandReachesTheWorkers(t *testing.T) {
 	dir := t.TempDir()
 	write(t, filepath.Join(dir, "compose.yaml"), read(t, inRepo(t, "deploy", "compose.yaml")), 0o644)
-	write(t, filepath.Join(dir, ".env"), strings.ReplaceAll(read(t, inRepo(t, "deploy", "env.example")), "#COMPOSE", "COMPOSE"), 0o644)
+	write(t, filepath.Join(dir, ".env"), strings.ReplaceAll(read(t, inRepo(t, "deploy", "env.example")), "#COMPOSE_PROFILES", "COMPOSE_PROFILES"), 0o644)
 	list := exec.Command(need(t, "docker-compose"), "config", "--services")
 	list.Dir, list.Env = dir, []string{"HOME=" + dir}
 	assert.ElementsMatch(t, append([]string{"init", "approvald", "edge"}, builtIn...), strings.Fields(must(t, list)))
@@ -118,6 +119,7 @@ type project struct {
 var (
 	imageSetting = regexp.MustCompile(`(?m)^ENV (APPROVALD_\w+)=(.*)$`)
 	anyAddress   = regexp.MustCompile(`0\.0\.0\.0:\d+`)
+	socketPath   = regexp.MustCompile(`unix:[^,]+`)
 )
 
 // outside returns where a container's path is. One that it has not mounted does not exist.
@@ -140,12 +142,22 @@ func (p *project) exec(name string, argv ...string) *teststack.Process {
 	}
 	maps.Copy(settings, c.Environment)
 	cmd := exec.Command(teststack.Binary(p.t, argv[0]), argv[1:]...)
+	for i, arg := range argv {
+		if filepath.IsAbs(arg) {
+			cmd.Args[i] = p.outside(c, arg)
+		}
+	}
+	// A second container of a kind has the same ports as the first.
+	address := func(inside string) string {
+		return p.address(inside + strings.TrimLeft(name, "abcdefghijklmnopqrstuvwxyz"))
+	}
 	cmd.Dir, cmd.Env = p.dir, slices.Clone(p.extra)
 	for variable, value := range settings {
 		if filepath.IsAbs(value) {
 			value = p.outside(c, value)
 		}
-		cmd.Env = append(cmd.Env, variable+"="+anyAddress.ReplaceAllStringFunc(value, p.address))
+		value = socketPath.ReplaceAllStringFunc(value, func(addr string) string { return "unix:" + p.outside(c, strings.TrimPrefix(addr, "unix:")) })
+		cmd.Env = append(cmd.Env, variable+"="+anyAddress.ReplaceAllStringFunc(value, address))
 	}
 	return teststack.Launch(p.t, cmd)
 }

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -44,16 +45,26 @@ func TestAlertsUseOnlySeriesThatAFreshStackExports(t *testing.T) {
 	platforms, addrs := startChats(t), []string{teststack.FreeAddr(t), teststack.FreeAddr(t)}
 	stack := teststack.New(t, teststack.Options{Config: chatConfig + refusingWebhook(t), Env: []string{"APPROVALD_METRICS_LISTEN=" + addrs[0]}})
 	stack.StartProcess("approval-telegram", append(platforms.telegram.Env(), "APPROVALD_CHANNEL_HEALTH_ADDR="+addrs[1])).AwaitLog("attached")
+	requireExported(t, false, addrs...)
+}
+
+func metrics(t *testing.T, addr string) string {
+	response, err := http.Get("http://" + addr + "/metrics")
+	require.NoError(t, err)
+	defer response.Body.Close()
+	text, err := io.ReadAll(response.Body)
+	require.NoError(t, err)
+	return string(text)
+}
+
+// requireExported checks either the series about standbys or all the others.
+func requireExported(t *testing.T, ofStandbys bool, addrs ...string) {
 	exported := "\n"
 	for _, addr := range addrs {
-		response, err := http.Get("http://" + addr + "/metrics")
-		require.NoError(t, err)
-		text, err := io.ReadAll(response.Body)
-		require.NoError(t, err)
-		require.NoError(t, response.Body.Close())
-		exported += string(text)
+		exported += metrics(t, addr)
 	}
 	selectors := regexp.MustCompile(`\b((?:approvald|process)_\w+)(?:\{(reason="[^"]*")\})?`).FindAllStringSubmatch(read(t, inRepo(t, "deploy", "prometheus", "alerts.yaml")), -1)
+	selectors = slices.DeleteFunc(selectors, func(selector []string) bool { return strings.Contains(selector[1], "standby") != ofStandbys })
 	require.NotEmpty(t, selectors)
 	for _, selector := range selectors {
 		assert.True(t, regexp.MustCompile(`\n`+selector[1]+`[{ ].*`+selector[2]).MatchString(exported), "nothing exports %s", selector[0])

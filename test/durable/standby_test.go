@@ -131,3 +131,20 @@ func TestADatabaseThatHasGoneBackInTimeIsHeld(t *testing.T) {
 	assert.Contains(t, s.MustCtl("restore", "--confirm", "--yes"), "ci")
 	assert.True(t, accepts(t, s, token))
 }
+
+func TestAMachineThatWasAwayBringsNoReplacedTokenBack(t *testing.T) {
+	t.Parallel()
+	options := teststack.Options{Database: testdb.New(t)}
+	first := teststack.New(t, options)
+	away, leaked := first.PrepareStandby(options), first.Token("agent")
+	first.Stop()
+	require.NoError(t, os.WriteFile(first.State.TokenFile("agent"), []byte("a-replacement-of-enough-length"), 0o600))
+	first.Start()
+	first.Stop()
+
+	assert.Contains(t, refusal(t, away.StartProcess("approvald", nil, "serve")), "the agent token here is not the one in use")
+	require.NoError(t, os.Remove(away.State.TokenFile("agent")))
+	away.Start()
+	assert.False(t, accepts(t, away, leaked))
+	assert.True(t, accepts(t, away, away.Token("agent")))
+}

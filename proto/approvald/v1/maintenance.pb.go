@@ -161,7 +161,9 @@ type GetStatusResponse struct {
 	// What is probably a slip in the configuration in force.
 	ConfigWarnings []*ConfigWarning `protobuf:"bytes,21,rep,name=config_warnings,json=configWarnings,proto3" json:"config_warnings,omitempty"`
 	// The webhooks in force, in order.
-	Webhooks      []*WebhookStatus `protobuf:"bytes,30,rep,name=webhooks,proto3" json:"webhooks,omitempty"`
+	Webhooks []*WebhookStatus `protobuf:"bytes,30,rep,name=webhooks,proto3" json:"webhooks,omitempty"`
+	// Set if the ledger is in PostgreSQL.
+	Database      *DatabaseStatus `protobuf:"bytes,40,opt,name=database,proto3" json:"database,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -280,6 +282,95 @@ func (x *GetStatusResponse) GetWebhooks() []*WebhookStatus {
 	return nil
 }
 
+func (x *GetStatusResponse) GetDatabase() *DatabaseStatus {
+	if x != nil {
+		return x.Database
+	}
+	return nil
+}
+
+// The PostgreSQL database that holds the ledger.
+type DatabaseStatus struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Its name and address, in words.
+	Description string `protobuf:"bytes,1,opt,name=description,proto3" json:"description,omitempty"`
+	// How many approvalds stand by on it.
+	Standbys int32 `protobuf:"varint,2,opt,name=standbys,proto3" json:"standbys,omitempty"`
+	// Whether the server syncs a commit to its disk.
+	Fsync bool `protobuf:"varint,3,opt,name=fsync,proto3" json:"fsync,omitempty"`
+	// How many replicas stream from the server.
+	Replicas int32 `protobuf:"varint,4,opt,name=replicas,proto3" json:"replicas,omitempty"`
+	// Whether a commit waits for a replica.
+	Synchronous   bool `protobuf:"varint,5,opt,name=synchronous,proto3" json:"synchronous,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DatabaseStatus) Reset() {
+	*x = DatabaseStatus{}
+	mi := &file_approvald_v1_maintenance_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DatabaseStatus) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DatabaseStatus) ProtoMessage() {}
+
+func (x *DatabaseStatus) ProtoReflect() protoreflect.Message {
+	mi := &file_approvald_v1_maintenance_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DatabaseStatus.ProtoReflect.Descriptor instead.
+func (*DatabaseStatus) Descriptor() ([]byte, []int) {
+	return file_approvald_v1_maintenance_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *DatabaseStatus) GetDescription() string {
+	if x != nil {
+		return x.Description
+	}
+	return ""
+}
+
+func (x *DatabaseStatus) GetStandbys() int32 {
+	if x != nil {
+		return x.Standbys
+	}
+	return 0
+}
+
+func (x *DatabaseStatus) GetFsync() bool {
+	if x != nil {
+		return x.Fsync
+	}
+	return false
+}
+
+func (x *DatabaseStatus) GetReplicas() int32 {
+	if x != nil {
+		return x.Replicas
+	}
+	return 0
+}
+
+func (x *DatabaseStatus) GetSynchronous() bool {
+	if x != nil {
+		return x.Synchronous
+	}
+	return false
+}
+
 // A name in the configuration that stands for nothing, or a route that can never match.
 type ConfigWarning struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -295,7 +386,7 @@ type ConfigWarning struct {
 
 func (x *ConfigWarning) Reset() {
 	*x = ConfigWarning{}
-	mi := &file_approvald_v1_maintenance_proto_msgTypes[4]
+	mi := &file_approvald_v1_maintenance_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -307,7 +398,7 @@ func (x *ConfigWarning) String() string {
 func (*ConfigWarning) ProtoMessage() {}
 
 func (x *ConfigWarning) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_maintenance_proto_msgTypes[4]
+	mi := &file_approvald_v1_maintenance_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -320,7 +411,7 @@ func (x *ConfigWarning) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConfigWarning.ProtoReflect.Descriptor instead.
 func (*ConfigWarning) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_maintenance_proto_rawDescGZIP(), []int{4}
+	return file_approvald_v1_maintenance_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *ConfigWarning) GetRoute() int32 {
@@ -366,7 +457,7 @@ type RouteStatus struct {
 
 func (x *RouteStatus) Reset() {
 	*x = RouteStatus{}
-	mi := &file_approvald_v1_maintenance_proto_msgTypes[5]
+	mi := &file_approvald_v1_maintenance_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -378,7 +469,7 @@ func (x *RouteStatus) String() string {
 func (*RouteStatus) ProtoMessage() {}
 
 func (x *RouteStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_maintenance_proto_msgTypes[5]
+	mi := &file_approvald_v1_maintenance_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -391,7 +482,7 @@ func (x *RouteStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RouteStatus.ProtoReflect.Descriptor instead.
 func (*RouteStatus) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_maintenance_proto_rawDescGZIP(), []int{5}
+	return file_approvald_v1_maintenance_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *RouteStatus) GetCatchAll() bool {
@@ -432,7 +523,7 @@ type ConfirmRestoreRequest struct {
 
 func (x *ConfirmRestoreRequest) Reset() {
 	*x = ConfirmRestoreRequest{}
-	mi := &file_approvald_v1_maintenance_proto_msgTypes[6]
+	mi := &file_approvald_v1_maintenance_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -444,7 +535,7 @@ func (x *ConfirmRestoreRequest) String() string {
 func (*ConfirmRestoreRequest) ProtoMessage() {}
 
 func (x *ConfirmRestoreRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_maintenance_proto_msgTypes[6]
+	mi := &file_approvald_v1_maintenance_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -457,7 +548,7 @@ func (x *ConfirmRestoreRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConfirmRestoreRequest.ProtoReflect.Descriptor instead.
 func (*ConfirmRestoreRequest) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_maintenance_proto_rawDescGZIP(), []int{6}
+	return file_approvald_v1_maintenance_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *ConfirmRestoreRequest) GetListOnly() bool {
@@ -478,7 +569,7 @@ type ConfirmRestoreResponse struct {
 
 func (x *ConfirmRestoreResponse) Reset() {
 	*x = ConfirmRestoreResponse{}
-	mi := &file_approvald_v1_maintenance_proto_msgTypes[7]
+	mi := &file_approvald_v1_maintenance_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -490,7 +581,7 @@ func (x *ConfirmRestoreResponse) String() string {
 func (*ConfirmRestoreResponse) ProtoMessage() {}
 
 func (x *ConfirmRestoreResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_maintenance_proto_msgTypes[7]
+	mi := &file_approvald_v1_maintenance_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -503,7 +594,7 @@ func (x *ConfirmRestoreResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConfirmRestoreResponse.ProtoReflect.Descriptor instead.
 func (*ConfirmRestoreResponse) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_maintenance_proto_rawDescGZIP(), []int{7}
+	return file_approvald_v1_maintenance_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *ConfirmRestoreResponse) GetHeld() bool {
@@ -534,7 +625,7 @@ type RestoredAccess struct {
 
 func (x *RestoredAccess) Reset() {
 	*x = RestoredAccess{}
-	mi := &file_approvald_v1_maintenance_proto_msgTypes[8]
+	mi := &file_approvald_v1_maintenance_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -546,7 +637,7 @@ func (x *RestoredAccess) String() string {
 func (*RestoredAccess) ProtoMessage() {}
 
 func (x *RestoredAccess) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_maintenance_proto_msgTypes[8]
+	mi := &file_approvald_v1_maintenance_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -559,7 +650,7 @@ func (x *RestoredAccess) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RestoredAccess.ProtoReflect.Descriptor instead.
 func (*RestoredAccess) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_maintenance_proto_rawDescGZIP(), []int{8}
+	return file_approvald_v1_maintenance_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *RestoredAccess) GetType() string {
@@ -591,7 +682,7 @@ type CheckReadyRequest struct {
 
 func (x *CheckReadyRequest) Reset() {
 	*x = CheckReadyRequest{}
-	mi := &file_approvald_v1_maintenance_proto_msgTypes[9]
+	mi := &file_approvald_v1_maintenance_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -603,7 +694,7 @@ func (x *CheckReadyRequest) String() string {
 func (*CheckReadyRequest) ProtoMessage() {}
 
 func (x *CheckReadyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_maintenance_proto_msgTypes[9]
+	mi := &file_approvald_v1_maintenance_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -616,7 +707,7 @@ func (x *CheckReadyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckReadyRequest.ProtoReflect.Descriptor instead.
 func (*CheckReadyRequest) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_maintenance_proto_rawDescGZIP(), []int{9}
+	return file_approvald_v1_maintenance_proto_rawDescGZIP(), []int{10}
 }
 
 type CheckReadyResponse struct {
@@ -627,7 +718,7 @@ type CheckReadyResponse struct {
 
 func (x *CheckReadyResponse) Reset() {
 	*x = CheckReadyResponse{}
-	mi := &file_approvald_v1_maintenance_proto_msgTypes[10]
+	mi := &file_approvald_v1_maintenance_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -639,7 +730,7 @@ func (x *CheckReadyResponse) String() string {
 func (*CheckReadyResponse) ProtoMessage() {}
 
 func (x *CheckReadyResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_maintenance_proto_msgTypes[10]
+	mi := &file_approvald_v1_maintenance_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -652,7 +743,7 @@ func (x *CheckReadyResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckReadyResponse.ProtoReflect.Descriptor instead.
 func (*CheckReadyResponse) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_maintenance_proto_rawDescGZIP(), []int{10}
+	return file_approvald_v1_maintenance_proto_rawDescGZIP(), []int{11}
 }
 
 var File_approvald_v1_maintenance_proto protoreflect.FileDescriptor
@@ -663,7 +754,7 @@ const file_approvald_v1_maintenance_proto_rawDesc = "" +
 	"\x13CreateBackupRequest\"*\n" +
 	"\x14CreateBackupResponse\x12\x12\n" +
 	"\x04data\x18\x01 \x01(\fR\x04data\"\x12\n" +
-	"\x10GetStatusRequest\"\x86\x04\n" +
+	"\x10GetStatusRequest\"\xc0\x04\n" +
 	"\x11GetStatusResponse\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\tR\aversion\x12\x1d\n" +
 	"\n" +
@@ -678,7 +769,14 @@ const file_approvald_v1_maintenance_proto_rawDesc = "" +
 	"\x12push_subscriptions\x18\t \x01(\x05R\x11pushSubscriptions\x12/\n" +
 	"\x13restore_unconfirmed\x18\x14 \x01(\bR\x12restoreUnconfirmed\x12D\n" +
 	"\x0fconfig_warnings\x18\x15 \x03(\v2\x1b.approvald.v1.ConfigWarningR\x0econfigWarnings\x127\n" +
-	"\bwebhooks\x18\x1e \x03(\v2\x1b.approvald.v1.WebhookStatusR\bwebhooks\"x\n" +
+	"\bwebhooks\x18\x1e \x03(\v2\x1b.approvald.v1.WebhookStatusR\bwebhooks\x128\n" +
+	"\bdatabase\x18( \x01(\v2\x1c.approvald.v1.DatabaseStatusR\bdatabase\"\xa2\x01\n" +
+	"\x0eDatabaseStatus\x12 \n" +
+	"\vdescription\x18\x01 \x01(\tR\vdescription\x12\x1a\n" +
+	"\bstandbys\x18\x02 \x01(\x05R\bstandbys\x12\x14\n" +
+	"\x05fsync\x18\x03 \x01(\bR\x05fsync\x12\x1a\n" +
+	"\breplicas\x18\x04 \x01(\x05R\breplicas\x12 \n" +
+	"\vsynchronous\x18\x05 \x01(\bR\vsynchronous\"x\n" +
 	"\rConfigWarning\x12\x14\n" +
 	"\x05route\x18\x01 \x01(\x05R\x05route\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12\x1b\n" +
@@ -719,39 +817,41 @@ func file_approvald_v1_maintenance_proto_rawDescGZIP() []byte {
 	return file_approvald_v1_maintenance_proto_rawDescData
 }
 
-var file_approvald_v1_maintenance_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
+var file_approvald_v1_maintenance_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_approvald_v1_maintenance_proto_goTypes = []any{
 	(*CreateBackupRequest)(nil),    // 0: approvald.v1.CreateBackupRequest
 	(*CreateBackupResponse)(nil),   // 1: approvald.v1.CreateBackupResponse
 	(*GetStatusRequest)(nil),       // 2: approvald.v1.GetStatusRequest
 	(*GetStatusResponse)(nil),      // 3: approvald.v1.GetStatusResponse
-	(*ConfigWarning)(nil),          // 4: approvald.v1.ConfigWarning
-	(*RouteStatus)(nil),            // 5: approvald.v1.RouteStatus
-	(*ConfirmRestoreRequest)(nil),  // 6: approvald.v1.ConfirmRestoreRequest
-	(*ConfirmRestoreResponse)(nil), // 7: approvald.v1.ConfirmRestoreResponse
-	(*RestoredAccess)(nil),         // 8: approvald.v1.RestoredAccess
-	(*CheckReadyRequest)(nil),      // 9: approvald.v1.CheckReadyRequest
-	(*CheckReadyResponse)(nil),     // 10: approvald.v1.CheckReadyResponse
-	(*WebhookStatus)(nil),          // 11: approvald.v1.WebhookStatus
+	(*DatabaseStatus)(nil),         // 4: approvald.v1.DatabaseStatus
+	(*ConfigWarning)(nil),          // 5: approvald.v1.ConfigWarning
+	(*RouteStatus)(nil),            // 6: approvald.v1.RouteStatus
+	(*ConfirmRestoreRequest)(nil),  // 7: approvald.v1.ConfirmRestoreRequest
+	(*ConfirmRestoreResponse)(nil), // 8: approvald.v1.ConfirmRestoreResponse
+	(*RestoredAccess)(nil),         // 9: approvald.v1.RestoredAccess
+	(*CheckReadyRequest)(nil),      // 10: approvald.v1.CheckReadyRequest
+	(*CheckReadyResponse)(nil),     // 11: approvald.v1.CheckReadyResponse
+	(*WebhookStatus)(nil),          // 12: approvald.v1.WebhookStatus
 }
 var file_approvald_v1_maintenance_proto_depIdxs = []int32{
-	5,  // 0: approvald.v1.GetStatusResponse.routes:type_name -> approvald.v1.RouteStatus
-	4,  // 1: approvald.v1.GetStatusResponse.config_warnings:type_name -> approvald.v1.ConfigWarning
-	11, // 2: approvald.v1.GetStatusResponse.webhooks:type_name -> approvald.v1.WebhookStatus
-	8,  // 3: approvald.v1.ConfirmRestoreResponse.access:type_name -> approvald.v1.RestoredAccess
-	0,  // 4: approvald.v1.MaintenanceService.CreateBackup:input_type -> approvald.v1.CreateBackupRequest
-	2,  // 5: approvald.v1.MaintenanceService.GetStatus:input_type -> approvald.v1.GetStatusRequest
-	6,  // 6: approvald.v1.MaintenanceService.ConfirmRestore:input_type -> approvald.v1.ConfirmRestoreRequest
-	9,  // 7: approvald.v1.MaintenanceService.CheckReady:input_type -> approvald.v1.CheckReadyRequest
-	1,  // 8: approvald.v1.MaintenanceService.CreateBackup:output_type -> approvald.v1.CreateBackupResponse
-	3,  // 9: approvald.v1.MaintenanceService.GetStatus:output_type -> approvald.v1.GetStatusResponse
-	7,  // 10: approvald.v1.MaintenanceService.ConfirmRestore:output_type -> approvald.v1.ConfirmRestoreResponse
-	10, // 11: approvald.v1.MaintenanceService.CheckReady:output_type -> approvald.v1.CheckReadyResponse
-	8,  // [8:12] is the sub-list for method output_type
-	4,  // [4:8] is the sub-list for method input_type
-	4,  // [4:4] is the sub-list for extension type_name
-	4,  // [4:4] is the sub-list for extension extendee
-	0,  // [0:4] is the sub-list for field type_name
+	6,  // 0: approvald.v1.GetStatusResponse.routes:type_name -> approvald.v1.RouteStatus
+	5,  // 1: approvald.v1.GetStatusResponse.config_warnings:type_name -> approvald.v1.ConfigWarning
+	12, // 2: approvald.v1.GetStatusResponse.webhooks:type_name -> approvald.v1.WebhookStatus
+	4,  // 3: approvald.v1.GetStatusResponse.database:type_name -> approvald.v1.DatabaseStatus
+	9,  // 4: approvald.v1.ConfirmRestoreResponse.access:type_name -> approvald.v1.RestoredAccess
+	0,  // 5: approvald.v1.MaintenanceService.CreateBackup:input_type -> approvald.v1.CreateBackupRequest
+	2,  // 6: approvald.v1.MaintenanceService.GetStatus:input_type -> approvald.v1.GetStatusRequest
+	7,  // 7: approvald.v1.MaintenanceService.ConfirmRestore:input_type -> approvald.v1.ConfirmRestoreRequest
+	10, // 8: approvald.v1.MaintenanceService.CheckReady:input_type -> approvald.v1.CheckReadyRequest
+	1,  // 9: approvald.v1.MaintenanceService.CreateBackup:output_type -> approvald.v1.CreateBackupResponse
+	3,  // 10: approvald.v1.MaintenanceService.GetStatus:output_type -> approvald.v1.GetStatusResponse
+	8,  // 11: approvald.v1.MaintenanceService.ConfirmRestore:output_type -> approvald.v1.ConfirmRestoreResponse
+	11, // 12: approvald.v1.MaintenanceService.CheckReady:output_type -> approvald.v1.CheckReadyResponse
+	9,  // [9:13] is the sub-list for method output_type
+	5,  // [5:9] is the sub-list for method input_type
+	5,  // [5:5] is the sub-list for extension type_name
+	5,  // [5:5] is the sub-list for extension extendee
+	0,  // [0:5] is the sub-list for field type_name
 }
 
 func init() { file_approvald_v1_maintenance_proto_init() }
@@ -766,7 +866,7 @@ func file_approvald_v1_maintenance_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_approvald_v1_maintenance_proto_rawDesc), len(file_approvald_v1_maintenance_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   11,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -34,3 +34,41 @@ tests:
           - {labels: '{alertname="ApprovaldRestarting"}', value: 1}
           - {labels: '{alertname="ApprovaldInternalErrors"}', value: 1}
           - {labels: '{alertname="ApprovaldUnknownTokens"}', value: 1}
+
+  # A pair on PostgreSQL: a is active and b stands by. At 20 minutes a is lost, and b takes over.
+  - interval: 1m
+    input_series:
+      - {series: 'up{job="approvald",instance="a"}', values: 1x19 0x20}
+      - {series: 'up{job="approvald",instance="b"}', values: 1x40}
+      - {series: 'approvald_active{job="approvald",instance="a"}', values: 1x19 stale}
+      - {series: 'approvald_active{job="approvald",instance="b"}', values: 0x19 1x20}
+      - {series: 'approvald_standbys{job="approvald",instance="a"}', values: 1x19 stale}
+      - {series: 'approvald_standbys{job="approvald",instance="b"}', values: _x20 0x20}
+      - {series: 'approvald_standby_sees_active{job="approvald",instance="b"}', values: 1x19 stale}
+      - {series: 'approvald_standby_in_step{job="approvald",instance="b"}', values: 1x19 stale}
+    promql_expr_test:
+      - {expr: 'ALERTS', eval_time: 19m, exp_samples: []}
+      - {expr: 'ALERTS{alertstate="firing"}', eval_time: 25m, exp_samples: []}
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 35m
+        exp_samples: [{labels: '{alertname="ApprovaldNoStandby"}', value: 1}]
+
+  # The standby has an old configuration. At 20 minutes the database is lost.
+  - interval: 1m
+    input_series:
+      - {series: 'up{job="approvald",instance="a"}', values: 1x30}
+      - {series: 'up{job="approvald",instance="b"}', values: 1x30}
+      - {series: 'approvald_active{job="approvald",instance="a"}', values: 1x19 0x10}
+      - {series: 'approvald_active{job="approvald",instance="b"}', values: 0x30}
+      - {series: 'approvald_standbys{job="approvald",instance="a"}', values: 1x19 stale}
+      - {series: 'approvald_standby_sees_active{job="approvald",instance="b"}', values: 1x19 0x10}
+      - {series: 'approvald_standby_in_step{job="approvald",instance="b"}', values: 0x30}
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 15m
+        exp_samples: [{labels: '{alertname="ApprovaldStandbyOutOfStep"}', value: 1}]
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 25m
+        exp_samples:
+          - {labels: '{alertname="ApprovaldNoneActive"}', value: 1}
+          - {labels: '{alertname="ApprovaldStandbyCutOff"}', value: 1}

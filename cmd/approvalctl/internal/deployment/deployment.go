@@ -36,6 +36,13 @@ type described struct {
 	TokenVariable string
 }
 
+// project is a Compose project as its template sees it.
+type project struct {
+	Workers []described
+	// Standby asks for PostgreSQL, a second approvald and a second edge.
+	Standby bool
+}
+
 // Command returns the deployment command.
 func Command() *cobra.Command {
 	var dir string
@@ -44,7 +51,7 @@ func Command() *cobra.Command {
 		Use:   "deployment PLATFORM...",
 		Short: "Write the systemd and Compose files for chat workers",
 		Long: `Ask each worker, approval-PLATFORM, what it needs, and write its systemd unit and its settings file, and for all
-of them together the system users and a Compose project. A release comes with the files for its own workers.`,
+of them together the system users and the Compose projects. A release comes with the files for its own workers.`,
 		Example: "  approvalctl deployment --dir out telegram acme",
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, platforms []string) error {
@@ -85,7 +92,8 @@ func render(workers []described) (map[string][]byte, error) {
 		err = errors.Join(err, parsed.ExecuteTemplate(&text, name+".tmpl", data))
 		files[path] = text.Bytes()
 	}
-	add("compose.yaml", "compose.yaml", workers)
+	add("compose.yaml", "compose.yaml", project{Workers: workers})
+	add("compose.standby.yaml", "compose.yaml", project{Workers: workers, Standby: true})
 	add("env.example", "env.example", workers)
 	add("systemd/sysusers.conf", "sysusers.conf", workers)
 	for _, w := range workers {

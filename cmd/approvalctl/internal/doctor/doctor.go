@@ -74,7 +74,7 @@ func Command() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Find what is wrong with this installation, and say what to do",
-		Long: `Check approvald, its configuration, routes, workers, webhooks, edge, the public URL, the sign-in provider, nodes, file modes and agents' hooks.
+		Long: `Check approvald, its database and standbys, its configuration, routes, workers, webhooks, edge, the public URL, the sign-in provider, nodes, file modes and agents' hooks.
 It changes nothing. The exit status is 0 without problems, 1 with some, and 69 if approvald is unreachable.`,
 		Args: cli.Args(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -111,12 +111,15 @@ func (e *examination) examine(ctx context.Context, edge string) error {
 	}
 	if err != nil {
 		check{e, "approvald"}.failed(err)
+		check{e, "standby"}.standbys(ctx, nil)
 		check{e, "config"}.localConfig()
 		check{e, "files"}.files(e.configPath())
 		check{e, "hooks"}.hooks()
 		return err
 	}
 	check{e, "approvald"}.service(status)
+	check{e, "database"}.database(status.GetDatabase())
+	check{e, "standby"}.standbys(ctx, status.GetDatabase())
 	check{e, "config"}.config(status)
 	channels := check{e, "workers"}.workers(ctx, client)
 	check{e, "routes"}.routes(status, channels)
@@ -133,8 +136,11 @@ func (e *examination) examine(ctx context.Context, edge string) error {
 
 func (c check) service(status *approvaldv1.GetStatusResponse) {
 	if status.GetLedgerError() != "" {
-		c.report(problem, "Check the free space and permissions of the state directory, and close whatever else has ledger.db open.",
-			"The ledger takes no changes: %s", status.GetLedgerError())
+		nextStep := "Check the free space and permissions of the state directory, and close whatever else has ledger.db open."
+		if status.GetDatabase() != nil {
+			nextStep = "Check the free space of the PostgreSQL server, and read its log."
+		}
+		c.report(problem, nextStep, "The ledger takes no changes: %s", status.GetLedgerError())
 	}
 	if status.GetRestoreUnconfirmed() {
 		c.report(problem, "Run `approvalctl restore --confirm`.", "The ledger has been restored, and only the admin is served until its credentials and grants are confirmed.")

@@ -27,7 +27,7 @@ var (
 	groupSecret = rule{0o027, "g-w,o-rwx", "is open to other users"}
 	trusted     = rule{0o022, "go-w", "can be changed by other users"}
 
-	secretSetting = regexp.MustCompile(`(TOKEN|SECRET)(_FILE)?$`)
+	secretSetting = regexp.MustCompile(`(TOKEN|SECRET|DATABASE_URL)(_FILE)?$`)
 )
 
 func (c check) files(configPath string) {

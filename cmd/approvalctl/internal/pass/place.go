@@ -42,7 +42,7 @@ func At(dir string) *Place {
 		p.home = p.resolve(home)
 	}
 	state, _ := settings.ReadShared().StateDir()
-	for _, path := range []string{string(state), settings.SystemConfigDir, os.Getenv("APPROVALD_CONFIG"), os.Getenv("APPROVALD_TOKEN_FILE"), os.Getenv("APPROVALD_CLIENT_KEY_FILE")} {
+	for _, path := range []string{string(state), settings.SystemConfigDir, os.Getenv("APPROVALD_CONFIG"), os.Getenv("APPROVALD_TOKEN_FILE"), os.Getenv("APPROVALD_CLIENT_KEY_FILE"), os.Getenv(settings.DatabaseVariable + "_FILE")} {
 		if absolute, err := filepath.Abs(path); path != "" && err == nil {
 			p.own = append(p.own, p.resolve(absolute))
 		}

@@ -24,7 +24,7 @@ const stateVariable = "APPROVALD_STATE_DIR"
 var (
 	keptName   = regexp.MustCompile(`^(APPROVALD_\w+|(?i:https?_proxy|no_proxy)|SSL_CERT_(FILE|DIR)|TZ|PATH)$`)
 	clientName = regexp.MustCompile(`^APPROVALD_(ADDR|TOKEN|TOKEN_FILE)$`)
-	secretName = regexp.MustCompile(`_(TOKEN|SECRET)$`)
+	secretName = regexp.MustCompile(`_(TOKEN|SECRET|DATABASE_URL)$`)
 	pathName   = regexp.MustCompile(`_(FILE|CONFIG|SOCKET|STATE_DIR)$`)
 	// addressWithLogin allows for a proxy's address, which needs no scheme.
 	addressWithLogin = regexp.MustCompile(`^(\w+://)?[^/@]+@`)

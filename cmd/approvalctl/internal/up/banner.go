@@ -25,7 +25,9 @@ func (s *stack) printBanner(ctx context.Context, configured *config.Config) {
 		lines = append(lines, append(cli.Line{cli.Dim("  " + label + strings.Repeat(" ", 9-len(label)))}, spans...))
 	}
 	row("Page", cli.Cyan(cmp.Or(s.site.Origin, s.edgeOrigin())+s.site.BasePath+"/"))
-	if invite, err := s.firstInvite(ctx); err != nil {
+	if invite, err := s.firstInvite(ctx); sdk.IsUnreachable(err) && cli.Settings().HasDatabase() {
+		row("Standby", cli.Plain("another approvald is active; edge and the workers reach it if APPROVALD_ADDR names both"))
+	} else if err != nil {
 		row("Sign in", cli.Red("no invite: "+sdk.Message(err)))
 	} else if invite != nil {
 		lifetime := cli.Brief(time.Until(invite.GetInvite().GetExpireTime().AsTime()))

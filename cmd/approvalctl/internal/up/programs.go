@@ -26,7 +26,10 @@ func newPlan(state settings.State, environ []string) plan {
 		p.env[name] = value
 	}
 	p.env["APPROVALD_STATE_DIR"] = string(state)
-	p.env["APPROVALD_ADDR"] = "unix:" + cli.Settings().Socket(state)
+	// With a database, this approvald may be the standby, and edge and the workers must find the active one.
+	if !cli.Settings().HasDatabase() || p.env["APPROVALD_ADDR"] == "" {
+		p.env["APPROVALD_ADDR"] = "unix:" + cli.Settings().Socket(state)
+	}
 	p.env["APPROVALD_LOG_FORMAT"] = cmp.Or(p.env["APPROVALD_LOG_FORMAT"], "text")
 	return p
 }

@@ -1,7 +1,10 @@
 package main
 
 import (
+	"errors"
+	"io/fs"
 	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
@@ -12,22 +15,52 @@ import (
 
 // initCommand lets edge and the workers start before approvald, which is how systemd and compose come to stop them after it.
 func initCommand(given daemon.Settings) *cobra.Command {
-	return &cobra.Command{
+	var standby string
+	cmd := &cobra.Command{
 		Use: "init", Short: "Make the ledger and the tokens, unless edge already has its token", Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			options, err := given.StateOptions()
 			if err != nil {
 				return err
 			}
-			if _, err := os.Stat(given.TokenFileInUse(options.State, "edge")); err == nil || options.TokenVariables[settings.TokenVariable("edge")] != "" {
-				return nil
+			if standby != "" && options.Database == nil {
+				return badSettings{errors.New("a standby needs the ledger in PostgreSQL; set " + settings.DatabaseVariable)}
 			}
-			options.Log = zap.NewNop()
-			d, err := daemon.Start(options)
-			if err != nil {
+			if err := startOnce(given, options); err != nil || standby == "" {
 				return err
 			}
-			return d.Close()
+			return linkSecrets(options.State, standby)
 		},
 	}
+	cmd.Flags().StringVar(&standby, "standby-dir", "", "also make this state `directory`, for a standby on this machine, with links to the key and the tokens")
+	return cmd
+}
+
+func startOnce(given daemon.Settings, options daemon.Options) error {
+	if _, err := os.Stat(given.TokenFileInUse(options.State, "edge")); err == nil || options.TokenVariables[settings.TokenVariable("edge")] != "" {
+		return nil
+	}
+	options.Log = zap.NewNop()
+	d, err := daemon.Start(options)
+	if err != nil {
+		return err
+	}
+	return d.Close()
+}
+
+// linkSecrets links rather than copies, so that a token which either approvald generates is the other's too.
+func linkSecrets(state settings.State, dir string) error {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	for _, path := range []string{state.Key(), state.Path("tokens")} {
+		target, err := filepath.Abs(path)
+		if err != nil {
+			return err
+		}
+		if err := os.Symlink(target, filepath.Join(dir, filepath.Base(path))); err != nil && !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+	}
+	return nil
 }

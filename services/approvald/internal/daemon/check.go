@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"strings"
 
 	"github.com/approvald/approvald/internal/config"
 	"github.com/approvald/approvald/internal/settings"
 	"github.com/approvald/approvald/services/approvald/internal/identity"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
-	"github.com/approvald/approvald/services/approvald/internal/signin"
 	"github.com/approvald/approvald/services/approvald/internal/store"
 	"github.com/approvald/approvald/services/approvald/internal/webhooks"
 )
@@ -54,16 +54,17 @@ func Check(ctx context.Context, options Options, path string) (*config.Config, [
 		}
 		return err
 	}
-	if options.Database == nil {
+	nextStep := "Run the check as approvald's user."
+	switch {
+	case options.Database != nil:
+		err, nextStep = options.Database.Inspect(ctx, look), ""
+	case options.State.UsesDatabase():
+		err, nextStep = errors.New("that is in PostgreSQL"), "Set APPROVALD_DATABASE_URL_FILE as approvald has it."
+	default:
 		err = ledger.Inspect(ctx, options.State.Ledger(), look)
-	} else {
-		err = options.Database.Inspect(ctx, look)
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return loaded, []config.Warning{{
-			Message:  "The file was not compared with the ledger: " + err.Error() + ".",
-			NextStep: "Run the check as approvald's user.",
-		}}, nil
+		return loaded, []config.Warning{{Message: "The file was not compared with the ledger: " + strings.TrimSuffix(err.Error(), ".") + ".", NextStep: nextStep}}, nil
 	}
 	return loaded, append(loaded.Warnings(known), loaded.StepUpWarnings(options.passkeySite(), holders)...), loaded.Follows(path, outline)
 }
@@ -77,10 +78,7 @@ func (d *Daemon) dryRunReload(ctx context.Context) (*config.Config, error) {
 	if _, err := d.TLS.load(); err != nil {
 		return nil, err
 	}
-	if _, err := webhooks.Read(next.Webhooks); err != nil {
-		return nil, err
-	}
-	if _, err := signin.NewProvider(next.OIDC, d.Site); err != nil {
+	if err := d.checkSecretFiles(next); err != nil {
 		return nil, err
 	}
 	found, err := identity.PeekBuiltIns(d.State, d.TokenVariables, next.Channels)

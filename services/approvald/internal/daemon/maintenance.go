@@ -75,6 +75,10 @@ func (d *Daemon) Status(ctx context.Context) (_ *pb.GetStatusResponse, err error
 			Route: int32(warning.Route), Message: warning.Message, NextStep: warning.NextStep, Blocking: warning.Blocking,
 		})
 	}
+	status.Database, err = d.databaseStatus(ctx)
+	if err != nil {
+		return nil, err
+	}
 	status.Webhooks, err = d.webhooks.Status(ctx)
 	if err != nil {
 		return nil, err

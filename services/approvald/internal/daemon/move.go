@@ -25,7 +25,7 @@ func openStopped(ctx context.Context, options Options) (_ *ledger.Ledger, inUse 
 	if options.Database == nil {
 		return nil, false, SettingsError{errors.New("set APPROVALD_DATABASE_URL, or APPROVALD_DATABASE_URL_FILE, to the PostgreSQL database")}
 	}
-	refuse := func(ledger.Querier) error { return errors.New("an approvald is running on it; stop all of them first") }
+	refuse := func(ledger.Standby) error { return errors.New("an approvald is running on it; stop all of them first") }
 	l, err := options.Database.Open(ctx, options.State.Ledger(), refuse, options.Now)
 	if err != nil {
 		return nil, false, err
@@ -59,7 +59,8 @@ func MoveToPostgres(ctx context.Context, options Options) (aside string, _ error
 	d := newDaemon(source, options)
 	d.Database = nil
 	defer d.Close()
-	if _, err := d.openState(); err != nil {
+	epoch, err := d.openState()
+	if err != nil {
 		return "", err
 	}
 	if err := d.noteMove("PostgreSQL"); err != nil {
@@ -74,7 +75,7 @@ func MoveToPostgres(ctx context.Context, options Options) (aside string, _ error
 	if err != nil {
 		return "", withNextStep(err)
 	}
-	if err := errors.Join(options.noteDatabase(), d.Close()); err != nil {
+	if err := errors.Join(options.noteActive(epoch), d.Close()); err != nil {
 		return "", err
 	}
 	return moveAside(options, options.State.Revocations(), options.State.Ledger())

@@ -85,7 +85,7 @@ func (d *Daemon) beginEpoch() (epoch int64, err error) {
 	if err != nil || d.Database == nil {
 		return epoch, withNextStep(err)
 	}
-	return epoch, d.noteDatabase()
+	return epoch, d.noteActive(epoch)
 }
 
 func fingerprintOf(key *keyring.Key) []byte {

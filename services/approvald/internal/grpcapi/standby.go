@@ -14,12 +14,12 @@ import (
 var errNotActive = status.Error(codes.Unavailable, "this approvald is not the active one; list every approvald in APPROVALD_ADDR, between commas")
 
 // NewStandby returns a server that refuses every call, and whose health check leads clients to another.
-func NewStandby() *grpc.Server {
+func NewStandby() (*grpc.Server, *health.Server) {
 	s := grpc.NewServer(append(connectionOptions(), grpc.UnknownServiceHandler(func(any, grpc.ServerStream) error { return errNotActive }))...)
 	checks := health.NewServer()
 	checks.SetServingStatus("", healthpb.HealthCheckResponse_NOT_SERVING)
 	checks.SetServingStatus(settings.HealthActive, healthpb.HealthCheckResponse_NOT_SERVING)
 	checks.SetServingStatus(settings.HealthRunning, healthpb.HealthCheckResponse_SERVING)
 	healthpb.RegisterHealthServer(s, checks)
-	return s
+	return s, checks
 }

@@ -34,6 +34,8 @@ var builtInRoles = map[string]pb.TokenRole{
 type BuiltIn struct {
 	token  *store.Token
 	secret string
+	// missing is set by PeekBuiltIns for a token whose file would be generated.
+	missing bool
 }
 
 // Sync brings the ledger in step with the built-in tokens. A changed secret replaces the old one, and a channel that
@@ -161,8 +163,12 @@ func (s *Tokens) Check(q ledger.Querier, found []BuiltIn) error {
 }
 
 // FirstDiffering names a built-in token that is in use with another secret than its own, or returns "".
-func FirstDiffering(q ledger.Querier, key *keyring.Key, own []BuiltIn) (string, error) {
+// One whose file is missing counts unless mayRenew is set.
+func FirstDiffering(q ledger.Querier, key *keyring.Key, own []BuiltIn, mayRenew bool) (string, error) {
 	for _, one := range own {
+		if one.missing && mayRenew {
+			continue
+		}
 		live, err := store.LiveTokenNamed(q, one.token.Name)
 		if err != nil {
 			return "", err
@@ -185,13 +191,19 @@ func ReadBuiltIns(state settings.State, variables map[string]string, channels ma
 
 // PeekBuiltIns is ReadBuiltIns without writing: a missing file stands for a new secret.
 func PeekBuiltIns(state settings.State, variables map[string]string, channels map[string]config.Channel) ([]BuiltIn, error) {
-	return readBuiltIns(state, variables, channels, func(path string) (string, error) {
+	invented := map[string]bool{}
+	all, err := readBuiltIns(state, variables, channels, func(path string) (string, error) {
 		secret, err := settings.ReadSecret(path)
 		if errors.Is(err, fs.ErrNotExist) {
-			return keyring.NewSecret(TokenPrefix), nil
+			secret, err = keyring.NewSecret(TokenPrefix), nil
+			invented[secret] = true
 		}
 		return secret, err
 	})
+	for i := range all {
+		all[i].missing = invented[all[i].secret]
+	}
+	return all, err
 }
 
 func readBuiltIns(state settings.State, variables map[string]string, channels map[string]config.Channel, readFile func(path string) (string, error)) ([]BuiltIn, error) {
@@ -219,7 +231,7 @@ func readBuiltIns(state settings.State, variables map[string]string, channels ma
 		if err != nil {
 			return nil, fmt.Errorf("the %s token: %w", name, err)
 		}
-		all = append(all, BuiltIn{&store.Token{Name: name, Role: pb.TokenRole_TOKEN_ROLE_CHANNEL, Channel: channel, BuiltIn: true}, secret})
+		all = append(all, BuiltIn{token: &store.Token{Name: name, Role: pb.TokenRole_TOKEN_ROLE_CHANNEL, Channel: channel, BuiltIn: true}, secret: secret})
 	}
 	names := map[string]string{}
 	for _, want := range all {

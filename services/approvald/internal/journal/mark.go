@@ -48,19 +48,44 @@ func (m mark) write(last tail) {
 func (m mark) close() error { return errors.Join(m.file.Sync(), m.file.Close()) }
 
 // Follow moves the mark at path to the ledger's last entry, so that a standby too would notice the ledger going back in time.
-func Follow(q ledger.Querier, path string) error {
-	row, err := lastBefore(q, math.MaxInt64)
-	if row == nil {
-		return err
-	}
+// If it already has, lost is the marked entry that the ledger lacks.
+func Follow(q ledger.Standby, path string) (lost int64, _ error) {
 	m, marked, err := openMark(path)
 	if err != nil {
-		return err
+		return 0, err
 	}
-	if entry, _ := audit.Decode([]byte(row.Line)); entry != nil && entry.Hash != marked.hash {
-		m.write(tail{seq: row.Seq, hash: entry.Hash})
+	defer m.file.Close()
+	last, err := tailBefore(q, math.MaxInt64)
+	if last.hash == "" || last == marked {
+		return 0, err
 	}
-	return m.file.Close()
+	kept, err := tailBefore(q, marked.seq+1)
+	if err != nil {
+		return 0, err
+	}
+	// A mark that is ahead of the replica would make a sound promotion look like a restore.
+	replicated, err := q.Replicated()
+	if !replicated {
+		return 0, err
+	}
+	m.write(last)
+	if kept.seq > 0 && kept != marked {
+		return marked.seq, nil
+	}
+	return 0, nil
+}
+
+// tailBefore has no hash if there is no such entry, or it cannot be read.
+func tailBefore(q ledger.Querier, seq int64) (tail, error) {
+	row, err := lastBefore(q, seq)
+	if row == nil {
+		return tail{}, err
+	}
+	found := tail{seq: row.Seq}
+	if entry, _ := audit.Decode([]byte(row.Line)); entry != nil {
+		found.hash = entry.Hash
+	}
+	return found, nil
 }
 
 // wentBack reports whether the ledger lacks the marked entry. With no mark, only an empty journal is above doubt.

@@ -114,7 +114,7 @@ type postgresServer struct {
 
 // Open waits until no other approvald is active on the database, takes the ledger over and migrates it. While it
 // waits it keeps calling standBy with a view of the ledger, and gives up if that fails. Snapshots are made beside scratch.
-func (d *Database) Open(ctx context.Context, scratch string, standBy func(Querier) error, now func() time.Time) (_ *Ledger, err error) {
+func (d *Database) Open(ctx context.Context, scratch string, standBy func(Standby) error, now func() time.Time) (_ *Ledger, err error) {
 	defer func() {
 		if err != nil {
 			err = describe(d.String(), err)

@@ -12,7 +12,9 @@ import (
 const (
 	// The active approvald holds activeLock for as long as its session lasts. Each transaction of a writer holds writeLock.
 	activeLock, writeLock = applicationID, applicationID + 1
-	lockHolders           = `pg_locks JOIN pg_stat_activity USING (pid) WHERE datname = current_database()
+	// Those that have had to wait share presenceLock, so that they can be counted.
+	presenceLock = applicationID + 2
+	lockHolders  = `pg_locks JOIN pg_stat_activity USING (pid) WHERE datname = current_database()
 		AND locktype = 'advisory' AND classid = 0 AND objid = ?1 AND objsubid = 1 AND granted`
 
 	heartbeatInterval = time.Second
@@ -34,14 +36,14 @@ type lease struct {
 	stopped chan struct{}
 }
 
-func acquireLease(ctx context.Context, config *pgx.ConnConfig, standBy func(Querier) error) (*lease, error) {
-	conn, err := pgx.ConnectConfig(ctx, config)
+func acquireLease(ctx context.Context, config *pgx.ConnConfig, standBy func(Standby) error) (*lease, error) {
+	conn, warning, err := connectWithWarnings(ctx, config)
 	if err != nil {
 		return nil, err
 	}
 	for {
 		asked := time.Now()
-		won, err := tryLock(ctx, conn, standBy)
+		won, err := tryLock(ctx, conn, warning, standBy)
 		if err != nil {
 			hangUp(conn)
 			return nil, err
@@ -60,12 +62,16 @@ func acquireLease(ctx context.Context, config *pgx.ConnConfig, standBy func(Quer
 	}
 }
 
-func tryLock(ctx context.Context, conn *pgx.Conn, standBy func(Querier) error) (won bool, err error) {
+func tryLock(ctx context.Context, conn *pgx.Conn, warning *string, standBy func(Standby) error) (won bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, leaseTime)
 	defer cancel()
 	q := postgresConn{ctx, conn}
 	if won, err = One(q, Column[bool], `SELECT pg_try_advisory_lock(?1)`, activeLock); won || err != nil {
 		return won, err
+	}
+	const announce = `SELECT pg_try_advisory_lock_shared(?2) WHERE NOT EXISTS (SELECT FROM ` + lockHolders + ` AND pid = pg_backend_pid())`
+	if _, err := All(q, Column[bool], announce, presenceLock, presenceLock); err != nil {
+		return false, err
 	}
 	// The server keeps the session of a frozen or unreachable approvald open.
 	_, err = All(q, Column[bool], `SELECT pg_terminate_backend(pid) FROM `+lockHolders+` AND state_change < clock_timestamp() - make_interval(secs => ?2)`,
@@ -77,7 +83,7 @@ func tryLock(ctx context.Context, conn *pgx.Conn, standBy func(Querier) error) (
 	if version == 0 || err != nil {
 		return false, err
 	}
-	return false, standBy(q)
+	return false, standBy(Standby{postgresConn: q, warning: warning})
 }
 
 func (l *lease) keep() {

@@ -31,14 +31,12 @@ type postgresSession struct {
 	// lost is why the transaction cannot commit.
 	lost error
 	// warning is the server's latest.
-	warning *pgconn.Notice
+	warning *string
 }
 
 func openPostgresSession(held *lease, config *pgx.ConnConfig) (_ *postgresSession, err error) {
 	s := &postgresSession{lease: held, batch: &pgconn.Batch{}}
-	config = config.Copy()
-	config.OnNotice = func(_ *pgconn.PgConn, notice *pgconn.Notice) { s.warning = notice }
-	s.conn, err = pgx.ConnectConfig(held.active(), config)
+	s.conn, s.warning, err = connectWithWarnings(held.active(), config)
 	return s, err
 }
 
@@ -78,14 +76,14 @@ func (s *postgresSession) begin() error {
 }
 
 func (s *postgresSession) commit() error {
-	s.warning = nil
+	*s.warning = ""
 	err := s.queue("COMMIT")
 	if err == nil {
 		err = s.flush()
 	}
 	// A commit whose wait for a synchronous replica is cancelled succeeds with a warning, and may yet be lost.
-	if err == nil && s.warning != nil {
-		return s.depose(errors.New(s.warning.Message))
+	if err == nil && *s.warning != "" {
+		return s.depose(errors.New(*s.warning))
 	}
 	return err
 }

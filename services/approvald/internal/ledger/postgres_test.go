@@ -20,7 +20,7 @@ var errOtherIsActive = errors.New("another is active")
 func tryPostgres(t *testing.T, url string, standBy error) (*Ledger, error) {
 	database, err := ParseDatabase(url, true)
 	require.NoError(t, err)
-	l, err := database.Open(t.Context(), filepath.Join(t.TempDir(), "ledger.db"), func(Querier) error { return standBy }, time.Now)
+	l, err := database.Open(t.Context(), filepath.Join(t.TempDir(), "ledger.db"), func(Standby) error { return standBy }, time.Now)
 	if err == nil {
 		t.Cleanup(func() { assert.NoError(t, l.Close()) })
 	}

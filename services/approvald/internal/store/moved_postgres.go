@@ -12,3 +12,8 @@ func SetMoved(tx *ledger.Tx, moved bool) error {
 	_, err := tx.Exec(`UPDATE ledger_state SET moved = ?1`, moved)
 	return err
 }
+
+// LastEpoch returns what BeginEpoch last returned, on whichever machine, or zero.
+func LastEpoch(q ledger.Querier) (int64, error) {
+	return ledger.One(q, ledger.Column[int64], `SELECT coalesce(max(epoch), 0) FROM runtime_epochs`)
+}
