@@ -14,7 +14,7 @@ import (
 // englishLeft finds runs of English words outside what requesters wrote.
 const englishLeft = `$$("main *, nav *, dialog *").filter((e) => e.checkVisibility() && !e.closest("code, pre, .literal, blockquote, q"))
 	.flatMap((e) => [e.ariaLabel, e.title, e.placeholder, ...[...e.childNodes].filter((n) => n.nodeType === 3).map((n) => n.data)])
-	.filter((text) => /[a-z]{2,} [a-z]{2,}/.test((text ?? "").replace(/“.*?”|Chrome on Linux/g, "")))`
+	.filter((text) => /[a-z]{2,} [a-z]{2,}/.test((text ?? "").replace(/“.*?”|Chrome on Linux|approvalctl \w+/g, "")))`
 
 // cutOff finds what sticks out of the screen or out of a box that hides it. Only a title of several lines may be cut short.
 const cutOff = `[...($("dialog[open]") ?? $("main")).querySelectorAll("*")].filter((e) => e.checkVisibility() && !e.closest(".visually-hidden, option, svg") &&
@@ -73,7 +73,7 @@ func TestViewsAreInChineseAndReflowAtTwiceTheTextSize(t *testing.T) {
 		check("grant")
 		b.open(s.pathOf(used)).awaitState("allowed")
 		check("record")
-		for _, view := range [][2]string{{"history", "?status=allowed"}, {"grants", ""}, {"devices", ""}, {"settings", ""}} {
+		for _, view := range [][2]string{{"history", "?status=allowed"}, {"grants", ""}, {"devices", ""}, {"people", ""}, {"settings", ""}} {
 			b.open("/"+view[0]+view[1]).await(`$(%s)`, rows)
 			check(view[0])
 		}
@@ -82,4 +82,9 @@ func TestViewsAreInChineseAndReflowAtTwiceTheTextSize(t *testing.T) {
 	b.click("English")
 	b.awaitText("These apply to this browser only")
 	tour("Allow always", "without asking")
+
+	b.open(request).textSize("200%")
+	b.click("Allow always")
+	b.click("Allow always")
+	b.awaitState("allowed")
 }

@@ -1,18 +1,30 @@
 // The ways from a settled request to the people, grants and rules behind it.
 
+import { call } from "../gateway/api";
 import type { ApprovalJson } from "../gen/approvald/v1/approval_pb";
 import { t, tx } from "../i18n";
 import { approvalPath, type Query } from "../router";
+import { useLive } from "../state/live";
 import { me } from "../state/me";
 import { Icon, type IconName } from "../ui/Icon";
 import { exactTime, Link } from "../ui/parts";
 import { marked } from "./Code";
 import { requesterOf } from "./words";
 
+/** Whether People has a page for a name, which may also be that of a token or of a device without a reviewer. */
+function useHasPage(name: string): boolean {
+  const lookUp = async () => {
+    if (!name || !me.peek().admin) return false;
+    return call("AdminService/GetReviewer", { name }).then(Boolean, () => false);
+  };
+  return !!useLive(`page of ${name}`, ["reviewer"], lookUp).data;
+}
+
 /** A person's name. It leads admins to the person, and others to what the person has answered. */
 export function Person({ name = "" }: { name?: string }) {
+  const hasPage = useHasPage(name);
   return (
-    <Link to={me.value.admin ? "/people" : "/history"} query={me.value.admin ? { name } : { reviewer: name }}>
+    <Link to={hasPage ? "/people" : "/history"} query={hasPage ? { name } : { reviewer: name }}>
       <bdi>{marked(name)}</bdi>
     </Link>
   );
@@ -34,6 +46,7 @@ export function GrantOrigins({ approval: { outcome } }: { approval: ApprovalJson
 export function Related({ approval }: { approval: ApprovalJson }) {
   const { outcome, source } = approval;
   const { kind, name = "" } = outcome?.resolver ?? {};
+  const hasPage = useHasPage(name);
   const agent = requesterOf(approval);
   const links: [icon: IconName, label: string, to: string, query?: Query][] = [];
   for (const id of outcome?.grantIds ?? []) links.push(["grant", t("The grant"), "/grants", { id }]);
@@ -45,7 +58,7 @@ export function Related({ approval }: { approval: ApprovalJson }) {
   }
   if (name && kind !== "RESOLVER_KIND_SYSTEM") {
     links.push(["person", t("All that {name} answered", { name }), "/history", { reviewer: name }]);
-    if (me.value.admin) links.push(["person", t("About {name}", { name }), "/people", { name }]);
+    if (hasPage) links.push(["person", t("About {name}", { name }), "/people", { name }]);
   }
   links.push(["terminal", t("All that {name} asked", { name: agent }), "/history", { agent }]);
   // No token can have a name with a space.

@@ -44,10 +44,11 @@ class Guard {
     const element = this.element.current;
     if (!element) return false;
     const box = element.getBoundingClientRect();
-    const inDialog = !!element.closest("dialog");
-    const scrolled = inDialog ? 0 : scrollY;
+    const dialog = element.closest("dialog");
+    const inDialog = !!dialog;
+    const scrolled = dialog?.scrollTop ?? scrollY;
     // A sheet grows upwards, away from its buttons.
-    const edges = inDialog ? [box.bottom] : [box.top + scrolled, box.bottom + scrolled];
+    const edges = inDialog ? [box.bottom + scrolled] : [box.top + scrolled, box.bottom + scrolled];
     const place = [box.left, box.width, ...edges].map(Math.round).join();
     const pageHeight = inDialog ? 0 : document.documentElement.scrollHeight;
     if (place !== this.place || (pageHeight < this.pageHeight && scrollY !== lastScrollY)) this.disarm();

@@ -135,7 +135,7 @@ function SearchField({ text }: { text: string }) {
       type="search"
       name="q"
       aria-label={t("Search")}
-      placeholder={t("Command, tool or note")}
+      placeholder={t("Command or note")}
       maxLength={1000}
       autocapitalize="off"
       autocomplete="off"
