@@ -14,6 +14,8 @@ const (
 	maxQueuedBytes = 4 << 20
 	// syncTimeout keeps a log that nobody reads from holding up an exit.
 	syncTimeout = 2 * time.Second
+	// writePause lets the lines of a busy service gather, since each write also wakes whatever reads the log.
+	writePause = 20 * time.Millisecond
 )
 
 var droppedLines atomic.Uint64
@@ -22,7 +24,7 @@ var droppedLines atomic.Uint64
 func DroppedLines() uint64 { return droppedLines.Load() }
 
 // Queue is a writer of whole lines that never waits for its output. It drops lines that the output
-// refuses or has no room for. Those that gather during one write leave together in the next.
+// refuses or has no room for. The first line leaves at once, and those that closely follow it leave together.
 type Queue struct {
 	out    io.Writer
 	report func(dropped int)
@@ -75,6 +77,7 @@ func (q *Queue) drain() {
 		if dropped > 0 {
 			q.report(dropped)
 		}
+		time.Sleep(writePause)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"path"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -23,27 +24,31 @@ var contentTypes = map[string]string{
 	".webmanifest": "application/manifest+json",
 }
 
-// file is one response body, compressed once at start-up.
+// file is one response body, compressed when it is first asked for.
 type file struct {
 	contentType string
 	digest      string
 	plain       []byte
-	gzipped     []byte
+	gzipped     func() []byte
 	immutable   bool
 }
 
 func newFile(name string, content []byte) *file {
 	sum := sha256.Sum256(content)
-	var gzipped bytes.Buffer
-	zw := must(gzip.NewWriterLevel(&gzipped, gzip.BestCompression))
-	must(zw.Write(content))
-	_ = zw.Close()
 	return &file{
 		contentType: contentTypes[path.Ext(name)],
 		digest:      hex.EncodeToString(sum[:6]),
 		plain:       content,
-		gzipped:     gzipped.Bytes(),
+		gzipped:     sync.OnceValue(func() []byte { return compress(content) }),
 	}
+}
+
+func compress(content []byte) []byte {
+	var gzipped bytes.Buffer
+	zw := must(gzip.NewWriterLevel(&gzipped, gzip.BestCompression))
+	must(zw.Write(content))
+	_ = zw.Close()
+	return gzipped.Bytes()
 }
 
 func (f *file) serve(w http.ResponseWriter, r *http.Request) {
@@ -55,9 +60,9 @@ func (f *file) serve(w http.ResponseWriter, r *http.Request) {
 		header.Set("Cache-Control", "public, max-age=31536000, immutable")
 	}
 	body, etag := f.plain, f.digest
-	if len(f.gzipped) < len(f.plain) && strings.Contains(r.Header.Get("Accept-Encoding"), "gzip") {
+	if strings.Contains(r.Header.Get("Accept-Encoding"), "gzip") && len(f.gzipped()) < len(f.plain) {
 		header.Set("Content-Encoding", "gzip")
-		body, etag = f.gzipped, f.digest+"-gzip"
+		body, etag = f.gzipped(), f.digest+"-gzip"
 	}
 	header.Set("ETag", strconv.Quote(etag))
 	http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(body))
