@@ -127,6 +127,16 @@ func (c *Config) RouteFor(call *Call) *Route {
 	return strictest
 }
 
+// SureRoute returns the first route that surely matches a call, or nil.
+func (c *Config) SureRoute(call *Call) *Route {
+	for i := range c.Routes {
+		if c.Routes[i].Match.Hits(call) == Sure {
+			return &c.Routes[i]
+		}
+	}
+	return nil
+}
+
 // UnsureRoutes returns the routes before the first sure match which may match what cannot be seen of the call.
 func (c *Config) UnsureRoutes(call *Call) (routes []*Route) {
 	for i := range c.Routes {

@@ -74,7 +74,8 @@ func (c *checker) addresses() {
 		}
 	}
 	for _, route := range c.config.Routes {
-		for _, name := range route.Reviewers {
+		reviewers, _ := route.Eventually()
+		for _, name := range reviewers {
 			named[name] = true
 		}
 	}

@@ -19,16 +19,17 @@ func TestOIDCHasDefaultsAndKeepsItsIssuerAsWritten(t *testing.T) {
 func TestUnsafeSignInSettingsAndAmbiguousAddressesAreRefused(t *testing.T) {
 	const groups = "groups: {sre: [ana]}\n"
 	for text, want := range map[string]string{
-		groups + "oidc: {issuer: 'http://id.example.com', client_id: a}":                                   "line 2: oidc.issuer",
-		groups + "oidc: {issuer: 'https://id.example.com/.well-known/openid-configuration', client_id: a}": "oidc.issuer",
-		groups + "oidc: {issuer: 'https://id.example.com'}":                                                "oidc.client_id",
-		groups + "oidc: {issuer: 'https://id.example.com', client_id: a, sign_in_for: 31d}":                "at most 30d",
-		groups + "oidc: {issuer: 'https://id.example.com', client_id: a, client_secret: hunter2}":          `no setting "client_secret"`,
-		"oidc: {issuer: 'https://id.example.com', client_id: a}":                                           "only members of a group",
-		"reviewers: {ana: {email: ana}}":                                                                   "not an e-mail address",
-		"reviewers: {ana: {email: a@example.com}, ben: {email: A@example.com}}":                            "already belongs to ana",
-		"reviewers: {ana: {email: a@example.com}}\ngroups: {sre: [ana, A@example.com]}":                    "write ana wherever",
-		"reviewers: {ana@example.com: {}, Ana@Example.com: {}}":                                            "listed twice",
+		groups + "oidc: {issuer: 'http://id.example.com', client_id: a}":                                          "line 2: oidc.issuer",
+		groups + "oidc: {issuer: 'https://id.example.com/.well-known/openid-configuration', client_id: a}":        "oidc.issuer",
+		groups + "oidc: {issuer: 'https://id.example.com'}":                                                       "oidc.client_id",
+		groups + "oidc: {issuer: 'https://id.example.com', client_id: a, sign_in_for: 31d}":                       "at most 30d",
+		groups + "oidc: {issuer: 'https://id.example.com', client_id: a, client_secret: hunter2}":                 `no setting "client_secret"`,
+		"oidc: {issuer: 'https://id.example.com', client_id: a}":                                                  "only members of a group",
+		"reviewers: {ana: {email: ana}}":                                                                          "not an e-mail address",
+		"reviewers: {ana: {email: a@example.com}, ben: {email: A@example.com}}":                                   "already belongs to ana",
+		"reviewers: {ana: {email: a@example.com}}\ngroups: {sre: [ana, A@example.com]}":                           "write ana wherever",
+		"reviewers: {ana: {email: a@example.com}}\nroutes: [{escalate: [{after: 1m, reviewers: A@example.com}]}]": "write ana wherever",
+		"reviewers: {ana@example.com: {}, Ana@Example.com: {}}":                                                   "listed twice",
 	} {
 		_, err := Parse([]byte(text))
 		require.ErrorContains(t, err, want, text)
@@ -43,4 +44,13 @@ func TestOnlyThoseWhoCannotSignInAreSaidToNeedAnInvite(t *testing.T) {
 	warnings := parsed.Warnings(Known{})
 	require.Len(t, warnings, 1)
 	assert.Contains(t, warnings[0].Message, "names cy")
+}
+
+func TestAVoterWhoCouldSignInAsASecondPersonIsNamed(t *testing.T) {
+	parsed, err := Parse([]byte(`{oidc: {issuer: "https://id.example.com", client_id: a, groups_claim: groups}, reviewers: {ana: {email: a@example.com}},
+  groups: {sre: [ana, ben@example.com, cy]}, routes: [{match: {kinds: exec}, reviewers: "@sre", approvals: 2}, {reviewers: "@sre"}]}`))
+	require.NoError(t, err)
+	warnings := parsed.Warnings(Known{Reviewers: []string{"cy"}})
+	require.Len(t, warnings, 1)
+	assert.Contains(t, warnings[0].Message, "cy has no address")
 }

@@ -69,7 +69,10 @@ func (r *Route) Need() quorum.Need { return quorum.Need(r.Approvals).AtLeast(quo
 
 // IsIndependent reports whether those behind a request are kept from allowing it.
 func (r *Route) IsIndependent() bool {
-	return r.Independent != nil && *r.Independent || r.Approvals.Total > 1
+	if r.Independent == nil {
+		return r.Approvals.Total > 1 || len(r.Approvals.Groups) > 0
+	}
+	return *r.Independent || r.Approvals.Total > 1
 }
 
 // HasQuorum reports whether only the votes of listed people can allow the requests of a route, which may be nil.
@@ -77,13 +80,17 @@ func (r *Route) HasQuorum() bool {
 	return r != nil && (r.IsIndependent() || len(r.Approvals.Groups) > 0 || r.StepUp != "")
 }
 
-// asksMoreThan reports whether r wants more people than other, or a proof that other does not. Either may be nil.
+// asksMoreThan reports whether r wants more people than other, or particular ones, or a proof that other does not. Either may be nil.
 func (r *Route) asksMoreThan(other *Route) bool {
 	if !r.HasQuorum() || !other.HasQuorum() {
 		return r.HasQuorum()
 	}
 	if r.Need().Total != other.Need().Total {
 		return r.Need().Total > other.Need().Total
+	}
+	byGroup := len(r.Approvals.Groups) > 0
+	if byGroup != (len(other.Approvals.Groups) > 0) {
+		return byGroup
 	}
 	return r.StepUp != "" && other.StepUp == "" || r.IsIndependent() && !other.IsIndependent()
 }

@@ -45,6 +45,10 @@ func (c *Config) Warnings(known Known) (warnings []Warning) {
 		}
 		reviewers, _ := route.Eventually()
 		for _, name := range c.People(reviewers) {
+			if route.IsIndependent() && c.GroupsAreOpen() && !c.hasAddressToSignIn(name) {
+				warn(number, fmt.Sprintf("Add `%s: {email: ADDRESS}` under reviewers.", name),
+					"Route %d counts people, and %s has no address, so by signing in they could become a second person.", number, name)
+			}
 			if !enrolled[name] && !c.Reviewers[name].hasIdentity() && !c.hasAddressToSignIn(name) {
 				warn(number, fmt.Sprintf("Check the spelling, or run `approvalctl invite %s`.", name), "Route %d names %s, who has no browser or chat account.", number, name)
 			}

@@ -93,6 +93,7 @@ func TestSigningInThroughAProvider(t *testing.T) {
 		{"a removed person stays out", c.removal},
 		{"approvalctl login and logout", c.terminal},
 		{"a sign-in expires", c.expiry},
+		{"a vote outlasts its sign-in, but not the voter's right", c.votes},
 		{"doctor tries the client's secret", c.doctor},
 		{"those signed in answer without the provider", c.outage},
 	} {

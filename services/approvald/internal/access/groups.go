@@ -12,10 +12,14 @@ type Membership interface {
 	Members(group string) []string
 }
 
-// People is Membership that also knows who has been removed.
+// People is Membership with all else that counting votes needs.
 type People interface {
 	Membership
 	Removed(person string) bool
+	// ClaimedGroupsOf returns those of a person's groups that the sign-in provider gives them.
+	ClaimedGroupsOf(person string) []string
+	// MayBeOne reports whether two names are, or could well be, one person's. It is for refusing, never for admitting.
+	MayBeOne(a, b string) bool
 }
 
 // GroupKey is the viewer key of whoever is in a group at the moment of asking.
@@ -25,12 +29,14 @@ func GroupKey(name string) string { return "group:" + name }
 func GroupOfKey(key string) (string, bool) { return strings.CutPrefix(key, GroupKey("")) }
 
 // KeysOf returns the viewer keys that stand for a person: their own and their groups'. Nobody has none.
-func KeysOf(person string, names Names) []string {
+func KeysOf(person string, names Names) []string { return keysOf(person, names.GroupsOf(person)) }
+
+func keysOf(person string, groups []string) []string {
 	if person == "" {
 		return nil
 	}
 	keys := []string{ReviewerKey(person)}
-	for _, group := range names.GroupsOf(person) {
+	for _, group := range groups {
 		keys = append(keys, GroupKey(group))
 	}
 	return keys
@@ -38,7 +44,12 @@ func KeysOf(person string, names Names) []string {
 
 // Lists reports whether the reviewers name a person, or one of their groups.
 func (c Consent) Lists(person string, names Names) bool {
-	return slices.ContainsFunc(KeysOf(person, names), func(key string) bool { return slices.Contains(c.Reviewers, key) })
+	return c.ListsAs(person, names.GroupsOf(person))
+}
+
+// ListsAs is Lists for a person who is taken to be in these groups.
+func (c Consent) ListsAs(person string, groups []string) bool {
+	return slices.ContainsFunc(keysOf(person, groups), func(key string) bool { return slices.Contains(c.Reviewers, key) })
 }
 
 // ListsAGroup reports whether any of the reviewers is a group.

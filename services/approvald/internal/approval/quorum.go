@@ -22,6 +22,14 @@ type Quorum struct {
 	StepUp bool `json:"step_up"`
 }
 
+// Covers reports whether q asks for all that other does. Either may be nil.
+func (q *Quorum) Covers(other *Quorum) bool {
+	if q == nil || other == nil {
+		return other == nil
+	}
+	return q.Equal(q.AtLeast(other.Need)) && (q.Independent || !other.Independent) && (q.StepUp || !other.StepUp)
+}
+
 // NeedsPasskey reports whether an allow has to be proven with a passkey.
 func (r *Record) NeedsPasskey() bool { return r.Quorum != nil && r.Quorum.StepUp }
 
@@ -44,10 +52,17 @@ func (r *Record) tally() (counted int, byGroup map[string]int) {
 	return r.Quorum.Fill(voters)
 }
 
-// excludes reports whether a person is behind a request that needs independent people.
-func (r *Record) excludes(person string) bool {
-	shown := sanitize.Escape(person)
-	return r.Quorum.Independent && (shown == r.Presentation.GetOwner() || slices.Contains(r.Presentation.GetInitiators(), shown))
+// askerLike returns the owner or initiator whom a person is or may be, if the request needs independent people.
+func (r *Record) askerLike(person string, people access.People) string {
+	if !r.Quorum.Independent {
+		return ""
+	}
+	for _, asker := range append([]string{r.Presentation.GetOwner()}, r.Presentation.GetInitiators()...) {
+		if asker != "" && people.MayBeOne(asker, sanitize.Escape(person)) {
+			return asker
+		}
+	}
+	return ""
 }
 
 // CanMeetQuorum reports whether enough people could vote, now or after an escalation.
@@ -64,7 +79,7 @@ func (r *Record) CanMeetQuorum(people access.People, openGroups bool) bool {
 		need = quorum.Need{Total: need.Total}
 	}
 	return need.CanBeMet(consent.Listed(people.Members), people.Members, func(person string) bool {
-		return !r.excludes(person) && !people.Removed(person) && consent.Lists(person, people)
+		return r.askerLike(person, people) == "" && !people.Removed(person) && consent.Lists(person, people)
 	})
 }
 
@@ -72,16 +87,13 @@ func (r *Record) CanMeetQuorum(people access.People, openGroups bool) bool {
 type Raise struct{ To *Quorum }
 
 func (c Raise) apply(r *Record, _ timestamp.Reading) (Event, error) {
-	if r.Status != Pending || c.To == nil {
+	if r.Status != Pending || r.Quorum.Covers(c.To) {
 		return 0, nil
 	}
 	raised := *c.To
 	if was := r.Quorum; was != nil {
 		raised = Quorum{Need: was.AtLeast(c.To.Need), Independent: was.Independent || c.To.Independent, StepUp: was.StepUp || c.To.StepUp}
 		raised.Independent = raised.Independent || raised.Total > 1
-		if raised.Equal(was.Need) && raised.Independent == was.Independent && raised.StepUp == was.StepUp {
-			return 0, nil
-		}
 	}
 	r.Quorum = &raised
 	r.Revision++

@@ -22,7 +22,10 @@ type Vote struct {
 	Person string `json:"person"`
 	// Groups are those that the person was in when they voted, and still is.
 	Groups []string `json:"groups"`
-	// Identity is the device or chat account that it was cast with, and TokenID the token. It lasts as long as they do.
+	// Claimed are those of Groups that the sign-in provider gave. They hold until it says otherwise, even past the sign-in's end.
+	Claimed []string `json:"claimed"`
+	// Identity is the device or chat account that it was cast with, and TokenID the token. Revoking one drops the vote.
+	// Both are zero once that has merely expired or signed out.
 	Identity access.Identity `json:"identity"`
 	TokenID  string          `json:"token_id"`
 	// Passkey names the passkey that proved it, if any.
@@ -34,12 +37,12 @@ type Vote struct {
 }
 
 // VoteOf returns a caller's allow as a vote. Its Person is empty if the caller is no person.
-func VoteOf(caller *access.Caller, names access.Names) Vote {
+func VoteOf(caller *access.Caller, names access.People) Vote {
 	vote := Vote{Person: caller.Voter(names), Identity: access.Identity{ID: caller.DeviceID}, TokenID: caller.TokenID, Surface: caller.Surface}
 	if caller.Role == access.Channel {
 		vote.Identity, vote.Surface = caller.Sender, caller.Sender.Channel
 	}
-	vote.Groups = names.GroupsOf(vote.Person)
+	vote.Groups, vote.Claimed = names.GroupsOf(vote.Person), names.ClaimedGroupsOf(vote.Person)
 	return vote
 }
 
@@ -56,18 +59,34 @@ func cannotAllow(why, nextStep string) error {
 }
 
 // CheckVoter returns why somebody's allow would not count towards the record's Quorum, or nil.
-func (r *Record) CheckVoter(person string, names access.Names) error {
-	switch {
+func (r *Record) CheckVoter(person string, people access.People) error {
+	if err := r.checkStanding(person, people.GroupsOf(person), people); err != nil {
+		return err
+	}
+	for _, vote := range r.Votes {
+		if vote.Person != person && people.MayBeOne(vote.Person, person) {
+			return cannotAllow(sanitize.Escape(vote.Person)+" has already voted, and may be you under another name", tellThemApart)
+		}
+	}
+	return nil
+}
+
+const tellThemApart = "If that is somebody else, an admin can give them their own `email` under `reviewers` in the configuration."
+
+func (r *Record) checkStanding(person string, groups []string, people access.People) error {
+	switch asker := r.askerLike(person, people); {
 	case person == "":
 		return cannotAllow("only a named person can allow this request, and this credential is nobody's",
 			"Answer from a browser, chat account or reviewer token of one of its reviewers.")
-	case r.excludes(person):
+	case asker != "" && people.Canonical(asker) == sanitize.Escape(person):
 		return cannotAllow("this request is your own, so your allow does not count", "Ask its other reviewers.")
-	case !r.Lists(person, names):
+	case asker != "":
+		return cannotAllow(asker+" is behind this request, and may be you under another name", tellThemApart)
+	case !r.ListsAs(person, groups):
 		return cannotAllow("you are not among this request's reviewers, so your allow does not count", "Ask its reviewers.")
-	case !r.Quorum.HasPlaceFor(names.GroupsOf(person)):
-		groups := strings.Join(slices.Sorted(maps.Keys(r.Quorum.Groups)), ", ")
-		return cannotAllow("this request needs people from groups that you are not in: "+groups, "Ask them.")
+	case !r.Quorum.HasPlaceFor(groups):
+		needed := strings.Join(slices.Sorted(maps.Keys(r.Quorum.Groups)), ", ")
+		return cannotAllow("this request needs people from groups that you are not in: "+needed, "Ask them.")
 	}
 	return nil
 }
@@ -75,14 +94,14 @@ func (r *Record) CheckVoter(person string, names access.Names) error {
 // Cast adds a vote to a pending record, in place of the person's earlier one. It never settles it.
 type Cast struct {
 	Vote
-	Names access.Names
+	People access.People
 }
 
 func (c Cast) apply(r *Record, now timestamp.Reading) (Event, error) {
 	if r.Status != Pending {
 		return 0, nil
 	}
-	if err := r.CheckVoter(c.Person, c.Names); err != nil {
+	if err := r.CheckVoter(c.Person, c.People); err != nil {
 		return 0, err
 	}
 	if r.Quorum.StepUp && c.Passkey == "" {
@@ -108,49 +127,6 @@ func (c Cast) apply(r *Record, now timestamp.Reading) (Event, error) {
 
 func (c Cast) repeats(earlier Vote) bool {
 	return earlier.Person == c.Person && slices.Equal(earlier.Groups, c.Groups) && proto.Equal(earlier.Answer, c.Answer) && (c.Note == "" || c.Note == earlier.Note)
-}
-
-// Recount drops the votes of a pending record that could no longer be cast. It never makes one count for more.
-type Recount struct {
-	People access.People
-	// Revoked is a token or a device that has just ended, if any.
-	Revoked access.Requester
-	// RemovedPasskey is the id of a passkey that has just been removed, if any.
-	RemovedPasskey string
-}
-
-func (c Recount) apply(r *Record, _ timestamp.Reading) (Event, error) {
-	if r.Status != Pending {
-		return 0, nil
-	}
-	var kept []Vote
-	changed := false
-	for _, vote := range r.Votes {
-		groups := c.People.GroupsOf(vote.Person)
-		had := len(vote.Groups)
-		vote.Groups = slices.DeleteFunc(slices.Clone(vote.Groups), func(group string) bool { return !slices.Contains(groups, group) })
-		stands := c.credentialStands(vote) && r.CheckVoter(vote.Person, c.People) == nil && (vote.Passkey != "" || !r.Quorum.StepUp)
-		if stands {
-			kept = append(kept, vote)
-		}
-		changed = changed || !stands || len(vote.Groups) < had
-	}
-	if !changed {
-		return 0, nil
-	}
-	r.Votes = kept
-	r.Revision++
-	return Recounted, nil
-}
-
-func (c Recount) credentialStands(vote Vote) bool {
-	switch {
-	case c.People.Removed(vote.Person), vote.TokenID != "" && vote.TokenID == c.Revoked.TokenID, vote.Passkey != "" && vote.Passkey == c.RemovedPasskey:
-		return false
-	case vote.Identity.ID == "":
-		return true
-	}
-	return vote.Identity != access.Identity{ID: c.Revoked.DeviceID} && c.People.ReviewerOf(vote.Identity) == vote.Person
 }
 
 // VotersNote joins the voters' notes, so that the requester hears from all of them.

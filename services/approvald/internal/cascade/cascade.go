@@ -1,5 +1,5 @@
-// Package cascade ends what rests on a credential or a person when that ends: requests, unused allows, grants and
-// push subscriptions. Each call runs inside the transaction of the change that causes it.
+// Package cascade ends what rests on a credential or a person when that ends: requests, unused allows, votes, grants
+// and push subscriptions. Each call runs inside the transaction of the change that causes it.
 package cascade
 
 import (
@@ -8,6 +8,7 @@ import (
 	"github.com/approvald/approvald/internal/config"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/access"
+	"github.com/approvald/approvald/services/approvald/internal/approval"
 	"github.com/approvald/approvald/services/approvald/internal/grants"
 	"github.com/approvald/approvald/services/approvald/internal/identity"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
@@ -42,6 +43,17 @@ func (c Cascade) DeviceTokenEnded(tx *ledger.Tx, deviceID string) error {
 // DeviceRevoked follows a device that is removed or loses scopes.
 func (c Cascade) DeviceRevoked(tx *ledger.Tx, deviceID string) error {
 	return errors.Join(c.Grants.EndMadeWith(tx, access.DeviceKey(deviceID)), c.Approvals.EndRequester(tx, access.Requester{DeviceID: deviceID}))
+}
+
+// KeepVotes comes before the end of a token or a device that has merely expired or signed out. Its votes stand.
+func (c Cascade) KeepVotes(tx *ledger.Tx, credential access.Requester) error {
+	return c.Approvals.Recount(tx, approval.Recount{Lapsed: credential})
+}
+
+// ProviderSaid applies to pending votes the groups that the provider now gives some people, and the end of all trust
+// in the sign-ins of others.
+func (c Cascade) ProviderSaid(tx *ledger.Tx, claims map[string][]string, dismissed map[string]bool) error {
+	return c.Approvals.Recount(tx, approval.Recount{Claims: claims, Dismissed: dismissed})
 }
 
 // EnrolmentEnded revokes the grants whose makers can no longer review.

@@ -212,6 +212,23 @@ func TestAddingAPasskeyTakesMoreThanASession(t *testing.T) {
 	assert.Equal(t, fault.Forbidden, sdk.Reason(err))
 }
 
+func TestARemovalTakesThePasskeysItsDryRunListsAndReinstatingReturnsNone(t *testing.T) {
+	s := serveStepUp(t)
+	ben, id := s.withPasskey("ben"), s.mustAsk().Id
+	code, signedBefore := s.passkeyCode("ben"), ben.sign(ben.challenge(allowOf(id)))
+	for _, dryRun := range []bool{true, false} {
+		removal, err := s.admin().RemoveReviewer(s.as("admin"), &pb.RemoveReviewerRequest{Name: "Ben", DryRun: dryRun})
+		require.NoError(t, err)
+		assert.Contains(t, fmt.Sprint(removal.Ended), ben.passkeyID)
+	}
+	_, err := s.admin().ReinstateReviewer(s.as("admin"), &pb.ReinstateReviewerRequest{Name: "ben"})
+	require.NoError(t, err)
+	ben.ctx = s.signedIn("ben").ctx
+	assert.Equal(t, fault.PasskeyRefused, sdk.Reason(ben.allowWith(id, signedBefore)))
+	assert.Equal(t, fault.InvalidInvite, sdk.Reason(ben.add(byCode(code))))
+	assert.Equal(t, pb.Status_STATUS_PENDING, s.statusOf(id))
+}
+
 func TestPasskeysEndWithTheirPersonAndStayEndedAfterARestore(t *testing.T) {
 	s := serveStepUp(t).served
 	ana, _, cy := s.withPasskey("ana"), s.withPasskey("ben"), s.withPasskey("cy")

@@ -41,10 +41,11 @@ type rig struct {
 // nothingRests is the cascade where there are no requests or grants.
 type nothingRests struct{ identity.Cascade }
 
-func (nothingRests) DeviceTokenEnded(*ledger.Tx, string) error { return nil }
-func (nothingRests) DeviceRevoked(*ledger.Tx, string) error    { return nil }
-func (nothingRests) EnrolmentEnded(*ledger.Tx) error           { return nil }
-func (nothingRests) ResyncInboxes(access.Identity)             {}
+func (nothingRests) DeviceTokenEnded(*ledger.Tx, string) error    { return nil }
+func (nothingRests) KeepVotes(*ledger.Tx, access.Requester) error { return nil }
+func (nothingRests) DeviceRevoked(*ledger.Tx, string) error       { return nil }
+func (nothingRests) EnrolmentEnded(*ledger.Tx) error              { return nil }
+func (nothingRests) ResyncInboxes(access.Identity)                {}
 
 func newRig(t *testing.T) *rig {
 	r := &rig{t: t}

@@ -25,6 +25,7 @@ import (
 type Cascade interface {
 	DeviceTokenEnded(tx *ledger.Tx, deviceID string) error
 	DeviceRevoked(tx *ledger.Tx, deviceID string) error
+	KeepVotes(tx *ledger.Tx, credential access.Requester) error
 }
 
 // Options is what a Service works with.

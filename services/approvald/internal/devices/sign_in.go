@@ -61,8 +61,8 @@ func (a *attempt) pairSignedIn() (*refusal, error) {
 	if listed := a.People.ListedAs(access.Identity{ID: a.deviceID}); listed != "" && listed != admission.Person {
 		return a.refuseSignIn(fault.New(fault.Conflict, "the configuration lists this browser as somebody else's", "Use another browser profile.")), nil
 	}
-	// Nothing of the browser's last user stays.
-	if err := a.unpair(a.tx, a.deviceID); err != nil {
+	// The browser's last user is signed out.
+	if err := errors.Join(a.keepVotes(a.tx, a.deviceID), a.unpair(a.tx, a.deviceID)); err != nil {
 		return nil, err
 	}
 	a.means, a.invitedAs, a.record = byProvider, admission.Person, nil
@@ -91,7 +91,11 @@ func (s *Service) expire(tx *ledger.Tx, deviceID string) error {
 		return err
 	}
 	s.announceChange(tx, deviceID)
-	return s.remove(tx, journal.DeviceExpired, r)
+	return errors.Join(s.keepVotes(tx, deviceID), s.remove(tx, journal.DeviceExpired, r))
+}
+
+func (s *Service) keepVotes(tx *ledger.Tx, deviceID string) error {
+	return s.Cascade.KeepVotes(tx, access.Requester{DeviceID: deviceID})
 }
 
 // SignOutAllOf removes the browsers that a person has signed in on through the provider.
@@ -103,7 +107,7 @@ func (s *Service) SignOutAllOf(tx *ledger.Tx, person string) error {
 	for _, enrolment := range enrolments {
 		r, err := readRecord(tx, enrolment.Identity.ID)
 		if r != nil && r.Expires != 0 && enrolment.Identity.Channel == "" {
-			err = errors.Join(s.expire(tx, r.ID), s.unpair(tx, r.ID))
+			err = errors.Join(s.keepVotes(tx, r.ID), s.expire(tx, r.ID), s.unpair(tx, r.ID))
 		}
 		if err != nil {
 			return err

@@ -1,6 +1,7 @@
 package devices
 
 import (
+	"errors"
 	"slices"
 
 	pb "github.com/approvald/approvald/proto/approvald/v1"
@@ -61,7 +62,7 @@ func (a *attempt) signOut() (*refusal, error) {
 		if err := a.note(tx, journal.DeviceSignedOut, r, a.actor(), nil); err != nil {
 			return err
 		}
-		return a.DropRole(tx, deviceID, RoleOperator)
+		return errors.Join(a.keepVotes(tx, deviceID), a.DropRole(tx, deviceID, RoleOperator))
 	})
 	return verdict, err
 }

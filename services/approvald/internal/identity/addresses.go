@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/approvald/approvald/internal/config"
 	"github.com/approvald/approvald/services/approvald/internal/access"
@@ -17,6 +18,23 @@ func (d *Directory) Canonical(name string) string {
 	d.mu.RLock()
 	defer d.mu.RUnlock()
 	return cmp.Or(d.byAddress[name], name)
+}
+
+// MayBeOne implements access.People. Somebody who is ana in the file becomes ana@example.com by signing in, so a name
+// that has no address is taken to have any that begins with it.
+func (d *Directory) MayBeOne(a, b string) bool {
+	isShortFor := func(name, address string) bool {
+		return strings.HasPrefix(address, name+"@") && d.addressOf(name) == ""
+	}
+	return d.Canonical(a) == d.Canonical(b) || isShortFor(a, b) || isShortFor(b, a)
+}
+
+// ClaimedGroupsOf implements access.People.
+func (d *Directory) ClaimedGroupsOf(person string) []string {
+	d.mu.RLock()
+	claimed := d.claimedGroups[person]
+	d.mu.RUnlock()
+	return d.NamedGroups(claimed)
 }
 
 // PersonNamed is Canonical for a name as a caller wrote it.

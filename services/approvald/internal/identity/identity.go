@@ -13,6 +13,8 @@ import (
 type Cascade interface {
 	TokenEnded(tx *ledger.Tx, tokenID string) error
 	TokenNameRevoked(tx *ledger.Tx, name string) error
+	KeepVotes(tx *ledger.Tx, credential access.Requester) error
+	ProviderSaid(tx *ledger.Tx, claims map[string][]string, dismissed map[string]bool) error
 	EnrolmentEnded(tx *ledger.Tx) error
 	PeopleChanged(tx *ledger.Tx, before access.Roster) error
 	ResyncInboxes(who access.Identity)

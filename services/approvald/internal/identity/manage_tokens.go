@@ -58,22 +58,41 @@ func (s *Tokens) CreateSignedIn(tx *ledger.Tx, person string, expires timestamp.
 
 // RevokeAllOf voids a person's tokens.
 func (s *Tokens) RevokeAllOf(tx *ledger.Tx, person string) error {
-	return s.revokeOf(tx, person, false)
+	owned, err := store.LiveTokensOf(tx, person)
+	for _, token := range owned {
+		err = errors.Join(err, s.revoke(tx, token))
+	}
+	return err
 }
 
 // SignOutAllOf voids the tokens that a person got by signing in.
 func (s *Tokens) SignOutAllOf(tx *ledger.Tx, person string) error {
-	return s.revokeOf(tx, person, true)
-}
-
-func (s *Tokens) revokeOf(tx *ledger.Tx, person string, onlySignedIn bool) error {
 	owned, err := store.LiveTokensOf(tx, person)
 	for _, token := range owned {
-		if token.SignedIn || !onlySignedIn {
-			err = errors.Join(err, s.revoke(tx, token))
+		if token.SignedIn {
+			err = errors.Join(err, s.signOut(tx, token))
 		}
 	}
 	return err
+}
+
+// SignOut voids the caller's own reviewer token.
+func (s *Tokens) SignOut(caller *access.Caller) error {
+	return s.Ledger.WriteFor(caller, func(tx *ledger.Tx) error {
+		token, err := store.FindToken(tx, caller.TokenID)
+		if token == nil {
+			return err
+		}
+		return s.signOut(tx, token)
+	})
+}
+
+// signOut is revoke, but leaves the token's votes standing.
+func (s *Tokens) signOut(tx *ledger.Tx, token *store.Token) error {
+	if err := s.Cascade.KeepVotes(tx, access.Requester{TokenID: token.ID}); err != nil {
+		return err
+	}
+	return s.revoke(tx, token)
 }
 
 // Holder lists and ends the tokens that people own.

@@ -146,6 +146,9 @@ func (s *Tokens) expire(tx *ledger.Tx, id string) error {
 	if token == nil || token.Revoked != 0 {
 		return err
 	}
+	if err := s.Cascade.KeepVotes(tx, access.Requester{TokenID: token.ID}); err != nil {
+		return err
+	}
 	if token.SignedIn {
 		return errors.Join(s.record(tx, journal.TokenExpired, token), s.drop(tx, token), s.endGrantsMadeWith(tx, token))
 	}

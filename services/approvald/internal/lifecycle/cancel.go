@@ -76,7 +76,7 @@ func (s *Service) EndRequester(tx *ledger.Tx, requester access.Requester) error 
 	if _, err := s.applyAll(tx, pending, requesterRevoked); err != nil {
 		return err
 	}
-	if err := s.dropVotesOf(tx, requester); err != nil {
+	if err := s.Recount(tx, approval.Recount{Revoked: requester}); err != nil {
 		return err
 	}
 	allowed, err := store.UsableOfRequester(tx, tx.Clock, requester)

@@ -47,7 +47,7 @@ func (s *Service) route(d *draft) {
 	// The approval runtime's own list of devices is no way around a quorum.
 	r.Routed = r.Routed || route.HasQuorum()
 	if r.Routed {
-		d.route, r.Consent, r.Quorum = route, consent, policy.QuorumOf(route)
+		d.route, r.Consent, r.Quorum = route, consent, policy.QuorumFor(d.decidedBy, d.Call, route)
 		if route != nil {
 			r.RemindAfter, r.Durable = time.Duration(route.RemindAfter), r.Durable || route.Durable && d.CanBeDurable()
 		}

@@ -46,7 +46,9 @@ func journalEntry(was, r *approval.Record, event approval.Event) journal.Entry {
 		}
 		addPeople(entry.Details, r)
 	case approval.Recounted:
-		entry.Type, entry.Details = journal.ApprovalRecounted, journal.Details{"dropped": strings.Join(droppedVoters(was, r), " ")}
+		entry.Type, entry.Details = journal.ApprovalRecounted, journal.Details{
+			"dropped": strings.Join(droppedVoters(was, r), " "), "signed_out": strings.Join(lapsedVoters(r), " "),
+		}
 		addPeople(entry.Details, r)
 	case approval.Raised:
 		entry.Type, entry.Details = journal.ApprovalRaised, journal.Details{}

@@ -58,13 +58,18 @@ func callOf(r *approval.Record, action *pb.Action) *config.Call {
 	return &config.Call{Kind: r.Kind, Agent: r.Source.AgentId, Risks: r.Presentation.Risks, Action: action}
 }
 
-// overruled returns the refusal for an allow that has not outlasted a change of rules.
+// overruled returns the refusal for an allow that has not outlasted a change of rules or routes.
 func (s *Service) overruled(r *approval.Record, action *pb.Action) error {
 	requested := r.Deadline.Add(r.Created.Sub(r.Expires))
 	if r.Status != approval.Allowed || r.Epoch == s.Epoch && requested > s.reconsidered {
 		return nil
 	}
-	if why := policy.Overrule(s.Config(), callOf(r, action), r.Outcome); why != "" {
+	call := callOf(r, action)
+	why := policy.Overrule(s.Config(), call, r.Outcome)
+	if why == "" && !r.Quorum.Covers(policy.QuorumNow(s.Config(), call)) {
+		why = "its route now asks for more votes, or for a passkey"
+	}
+	if why != "" {
 		return fault.New(fault.AllowLapsed, "the allow has ended, because "+why, "Do not act on it. Ask again.")
 	}
 	return nil

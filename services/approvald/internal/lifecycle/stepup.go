@@ -40,6 +40,5 @@ func (s *Service) stepUp(tx *ledger.Tx, r *approval.Record, caller *access.Calle
 
 // PasskeyRemoved drops the votes that a passkey has proven, since it may have been in the wrong hands.
 func (s *Service) PasskeyRemoved(tx *ledger.Tx, id string) error {
-	_, err := s.applyAll(tx, s.votedOn(), approval.Recount{People: s.Names, RemovedPasskey: id})
-	return err
+	return s.Recount(tx, approval.Recount{RemovedPasskey: id})
 }

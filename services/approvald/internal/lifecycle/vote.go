@@ -31,7 +31,7 @@ func (s *Service) vote(tx *ledger.Tx, r *approval.Record, vote approval.Vote, an
 		return nil, false, err
 	}
 	vote.Note, vote.Answer = answer.Note, answer.Answer
-	r, _, err = s.apply(tx, r, approval.Cast{Vote: vote, Names: s.Names})
+	r, _, err = s.apply(tx, r, approval.Cast{Vote: vote, People: s.Names})
 	if err != nil || r.Status != approval.Pending || !r.QuorumIsMet() {
 		return r, false, err
 	}
@@ -40,9 +40,10 @@ func (s *Service) vote(tx *ledger.Tx, r *approval.Record, vote approval.Vote, an
 	return settled, settledByCommand(settled, events), err
 }
 
-// dropVotesOf follows a token or a device that has been revoked.
-func (s *Service) dropVotesOf(tx *ledger.Tx, revoked access.Requester) error {
-	_, err := s.applyAll(tx, s.votedOn(), approval.Recount{People: s.Names, Revoked: revoked})
+// Recount tells every pending record that has votes what has become of a credential or a person.
+func (s *Service) Recount(tx *ledger.Tx, news approval.Recount) error {
+	news.People = s.Names
+	_, err := s.applyAll(tx, s.votedOn(), news)
 	return err
 }
 
@@ -110,4 +111,14 @@ func (s *Service) recordRevised(tx *ledger.Tx, was, r *approval.Record, event ap
 func droppedVoters(was, r *approval.Record) []string {
 	kept := r.Voters()
 	return slices.DeleteFunc(was.Voters(), func(name string) bool { return slices.Contains(kept, name) })
+}
+
+// lapsedVoters returns those whose votes stand although what they voted with has expired or signed out.
+func lapsedVoters(r *approval.Record) (names []string) {
+	for i, name := range r.Voters() {
+		if r.Votes[i].Lapsed() {
+			names = append(names, name)
+		}
+	}
+	return names
 }

@@ -9,20 +9,28 @@ import (
 	"github.com/approvald/approvald/services/approvald/internal/timestamp"
 )
 
-// QuorumOf returns nil for a route, itself perhaps nil, on which any one reviewer decides.
-func QuorumOf(route *config.Route) *approval.Quorum {
+// QuorumFor returns what a call needs on its route, which may be nil. It is nil if any one reviewer decides.
+// Hiding part of a command sheds neither the passkey nor the independence of another route that it may be on.
+func QuorumFor(current *config.Config, call *config.Call, route *config.Route) *approval.Quorum {
 	if !route.HasQuorum() {
 		return nil
 	}
-	return &approval.Quorum{Need: route.Need(), Independent: route.IsIndependent(), StepUp: route.StepUp == config.StepUpPasskey}
+	quorum := &approval.Quorum{Need: route.Need()}
+	for _, possible := range append(current.UnsureRoutes(call), route, current.SureRoute(call)) {
+		if possible != nil {
+			quorum.Independent = quorum.Independent || possible.IsIndependent()
+			quorum.StepUp = quorum.StepUp || possible.StepUp == config.StepUpPasskey
+		}
+	}
+	return quorum
 }
 
-// QuorumNow returns what the routes now ask of a pending request. It is nil if it cannot be told which one it takes.
+// QuorumNow returns what the routes now ask of a request. It is nil if it cannot be told which one it takes.
 func QuorumNow(current *config.Config, call *config.Call) *approval.Quorum {
 	if !call.IsWhole() && len(current.UnsureRoutes(call)) > 0 {
 		return nil
 	}
-	return QuorumOf(current.RouteFor(call))
+	return QuorumFor(current, call, current.RouteFor(call))
 }
 
 // Escalations returns the steps of a route, which may be nil, that fall due within a request's timeout.

@@ -73,7 +73,10 @@ func (s *Service) Admit(tx *ledger.Tx, proof *Proof, surface string) (Admission,
 	if err := s.Expiries.Set(tx, account.Person, account.Expires, timers.Durable); err != nil {
 		return Admission{}, err
 	}
-	return Admission{Person: account.Person, Expires: account.Expires}, s.save(tx, account)
+	if err := s.save(tx, account); err != nil {
+		return Admission{}, err
+	}
+	return Admission{Person: account.Person, Expires: account.Expires}, s.Cascade.ProviderSaid(tx, map[string][]string{account.Person: account.Groups}, nil)
 }
 
 // refusalOf keeps out a removed person, and a second account that has come by a person's address.
@@ -96,7 +99,13 @@ func (s *Service) refuseOutsider(tx *ledger.Tx, proof *Proof, known *store.Provi
 	s.Log.Info("a sign-in is in no configured group", zap.String("address", proof.address), zap.String("groups_claim", proof.provider.GroupsClaim),
 		zap.Strings("claimed", proof.groups[:min(len(proof.groups), 20)]))
 	refused := Admission{Refusal: failed(proof.address+" is in none of approvald's groups", "Ask an admin to add you to one, then sign in again.")}
-	return refused, s.dismiss(tx, known, "the provider puts them in no configured group")
+	if known == nil {
+		return refused, nil
+	}
+	if err := s.dismiss(tx, known, "the provider puts them in no configured group"); err != nil {
+		return refused, err
+	}
+	return refused, s.Cascade.ProviderSaid(tx, nil, map[string]bool{known.Person: true})
 }
 
 // save stores an account, and applies a change of its groups to inboxes, grants and what is pending.
@@ -117,7 +126,8 @@ func (s *Service) save(tx *ledger.Tx, account *store.ProviderAccount) error {
 	return errors.Join(s.Cascade.EnrolmentEnded(tx), s.Cascade.PeopleChanged(tx, before))
 }
 
-// dismiss ends an account's sign-ins and claimed groups, if it has any. The account stays tied to its person.
+// dismiss ends an account's sign-ins and claimed groups, if it has any. The account stays tied to its person, and
+// their votes stand until ProviderSaid ends them.
 func (s *Service) dismiss(tx *ledger.Tx, account *store.ProviderAccount, why string) error {
 	if account == nil || account.Expires == 0 {
 		return nil
@@ -153,22 +163,36 @@ func (s *Service) Configure(tx *ledger.Tx, next *Provider) error {
 		return err
 	}
 	groups := s.People.Roster().Groups
+	claims, dismissed := map[string][]string{}, map[string]bool{}
 	for _, account := range accounts {
-		switch {
-		case next == nil || next.Issuer != account.Issuer:
-			err = s.dismiss(tx, account, "their provider is no longer configured")
-		case next.GroupsClaim == "" && len(account.Groups) > 0:
-			err = s.dismiss(tx, account, "groups no longer come from the provider")
-		case s.People.Canonical(account.Address) != account.Person:
-			err = s.dismiss(tx, account, "their address now names "+s.People.Canonical(account.Address))
-		case len(groups.GroupsOf(account.Person)) == 0:
-			err = s.dismiss(tx, account, "they are in no configured group")
+		why := s.whyDismissed(next, account, groups)
+		if why == "" {
+			if next.GroupsClaim == "" {
+				claims[account.Person] = nil
+			}
+			continue
 		}
-		if err != nil {
+		dismissed[account.Person] = true
+		if err := s.dismiss(tx, account, why); err != nil {
 			return fmt.Errorf("sign out %s: %w", account.Person, err)
 		}
 	}
-	return nil
+	return s.Cascade.ProviderSaid(tx, claims, dismissed)
+}
+
+// whyDismissed is empty if a provider, which may be nil, would still let an account in.
+func (s *Service) whyDismissed(next *Provider, account *store.ProviderAccount, groups access.Groups) string {
+	switch {
+	case next == nil || next.Issuer != account.Issuer:
+		return "their provider is no longer configured"
+	case next.GroupsClaim == "" && len(account.Groups) > 0:
+		return "groups no longer come from the provider"
+	case s.People.Canonical(account.Address) != account.Person:
+		return "their address now names " + s.People.Canonical(account.Address)
+	case account.Expires != 0 && len(groups.GroupsOf(account.Person)) == 0: // an expired sign-in has no claimed groups to go by
+		return "they are in no configured group"
+	}
+	return ""
 }
 
 // Holder lists and ends people's accounts at the provider.

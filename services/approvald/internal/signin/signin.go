@@ -174,8 +174,7 @@ func (s *Service) SignOut(caller *access.Caller) error {
 	if !caller.ReviewerToken {
 		return fault.New(fault.Forbidden, "only a reviewer token can sign itself out", "An admin ends any other with `approvalctl token revoke`.")
 	}
-	_, err := s.Tokens.Revoke(caller, &pb.RevokeTokenRequest{Token: caller.TokenID})
-	return err
+	return s.Tokens.SignOut(caller)
 }
 
 // Check says what would keep people from signing in.
