@@ -31,10 +31,10 @@ func (c *company) votes(t *testing.T) {
 		code := url.Values{"ticket": {answer.GetTicket()}, "state": {answer.GetState()}, "code": {answer.GetCode()}}
 		return c.edge.Connect(gatewaytest.Page(device, c.edge.URL, map[string]string{"bootstrapToken": "oidc:" + code.Encode()}))
 	}
-	browsers := map[string]*gatewaytest.Device{}
-	for _, name := range []string{"jo", "kim", "lu"} {
-		browsers[name] = gatewaytest.NewDevice()
-		signIn(browsers[name], name).Bridge("ApprovalService/ResolveApproval", gatewaytest.Params{"id": asked.GetId(), "kind": "KIND_EXEC", "decision": "DECISION_ALLOW_ONCE"})
+	browsers := map[string]*gatewaytest.Client{}
+	for _, name := range []string{"ivy", "jo", "kim", "lu"} {
+		browsers[name] = signIn(gatewaytest.NewDevice(), name)
+		browsers[name].Bridge("ApprovalService/ResolveApproval", gatewaytest.Params{"id": asked.GetId(), "kind": "KIND_EXEC", "decision": "DECISION_ALLOW_ONCE"})
 	}
 	for _, name := range []string{"max", "noa"} {
 		_, client := c.mustLogin(engineer(name))
@@ -43,9 +43,13 @@ func (c *company) votes(t *testing.T) {
 		_, err = pb.NewSignInServiceClient(client.Conn()).SignOut(t.Context(), &pb.SignOutRequest{})
 		require.NoError(t, err)
 	}
-	signIn(browsers["jo"], "jo")
-	c.MustCtl("devices", "remove", browsers["lu"].ID)
-	assert.Equal(t, "jo kim max noa", voters(), "signing out, or in again, keeps a vote, and revoking the browser does not")
+	signOut := gatewaytest.Page(nil, c.edge.URL, map[string]string{"deviceToken": browsers["ivy"].Hello.Str("auth.deviceToken")})
+	signOut.Caps, signOut.Client["instanceId"] = append(signOut.Caps, "approvald-sign-out"), browsers["ivy"].Device().ID
+	c.edge.Open(signOut).Refused()
+	assert.Equal(t, 4001, browsers["ivy"].CloseCode())
+	signIn(browsers["jo"].Device(), "jo")
+	c.MustCtl("devices", "remove", browsers["lu"].Device().ID)
+	assert.Equal(t, "ivy jo kim max noa", voters(), "signing out, or in again, keeps a vote, and revoking the browser does not")
 
 	// All of a person's sign-ins end with their latest.
 	c.Reload(voting + c.provider.Config("sign_in_for: 1s"))
@@ -54,15 +58,18 @@ func (c *company) votes(t *testing.T) {
 	}
 	teststack.Await(t, "the claimed groups to end", func() bool { return len(c.person("noa@example.com").GetGroups()) == 0 })
 	c.Reload(voting + c.provider.Config())
-	assert.Equal(t, "jo kim max noa", voters(), "nor does an expiry drop it, or the next reload")
+	assert.Equal(t, "ivy jo kim max noa", voters(), "nor does an expiry drop it, or the next reload")
 
 	moved, outsider := engineer("max"), engineer("noa")
 	moved.Groups, outsider.Groups = []string{"security"}, nil
 	c.mustLogin(moved)
 	_, err := c.login(outsider)
 	require.ErrorContains(t, err, "in none of approvald's groups")
-	assert.Equal(t, "jo kim", voters(), "the provider's next word does")
+	assert.Equal(t, "ivy jo kim", voters(), "the provider's next word does")
 
 	c.Reload(strings.Replace(voting, "{ben:", "{kimberly: {email: kim@example.com}, ben:", 1) + c.provider.Config())
-	assert.Equal(t, "jo", voters(), "under a new name, kim could vote again")
+	assert.Equal(t, "ivy jo", voters(), "under a new name, kim could vote again")
+	c.Reload(strings.Replace(voting, "SRE: []", "SRE: [ivy@example.com, jo@example.com, a, b, c, d, e, f, g]", 1))
+	assert.Empty(t, voters(), "votes end with their provider, even where the file lists the voter")
+	assert.Equal(t, "pending", c.outcome(asked))
 }
