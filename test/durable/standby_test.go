@@ -122,14 +122,19 @@ func TestADatabaseThatHasGoneBackInTimeIsHeld(t *testing.T) {
 	options := teststack.Options{Database: testdb.New(t)}
 	s := teststack.New(t, options)
 	token := s.NewAgentToken("ci")
+	s.MustCtl("jobs", "add", "--at", "1h", "--text", "pay the invoice")
 	s.MustCtl("token", "revoke", "ci")
 	s.Stop()
+	// As if the job's time had come, and its run were among what is lost.
+	testdb.Exec(t, options.Database, `UPDATE approvald.jobs SET state_json = '{"nextRunTime": "2020-01-01T00:00:00Z"}'`)
 	testdb.Exec(t, options.Database, `ALTER TABLE approvald.tokens DISABLE TRIGGER USER; UPDATE approvald.tokens SET revoked_at_ms = 0;
 		DELETE FROM approvald.journal WHERE seq >= (SELECT min(seq) FROM approvald.journal WHERE line LIKE '%token.revoked%')`)
 	s.Start()
 	assert.False(t, accepts(t, s, token))
 	assert.Contains(t, s.MustCtl("restore", "--confirm", "--yes"), "ci")
 	assert.True(t, accepts(t, s, token))
+	teststack.Await(t, "the overdue job to be looked at", func() bool { return s.MustCtl("jobs", "runs") != "" })
+	assert.Contains(t, s.MustCtl("jobs", "runs"), "skipped")
 }
 
 func TestAMachineThatWasAwayBringsNoReplacedTokenBack(t *testing.T) {

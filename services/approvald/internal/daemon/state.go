@@ -52,7 +52,7 @@ func (d *Daemon) openRecords(epoch int64) (err error) {
 		d.revocations, err = revocations.Open(d.running, d.ledger, d.journal, d.State.Revocations(), begin)
 	} else {
 		d.revocations, err = revocations.OpenShared(d.running, d.ledger, d.journal, func(tx *ledger.Tx) (bool, error) {
-			return d.journal.BeginShared(tx, started, store.EndDurability)
+			return d.journal.BeginShared(tx, started, distrustLostTime)
 		})
 	}
 	if err != nil {
