@@ -104,6 +104,10 @@ func (f *jobFlags) applySchedule(given func(string) bool, d *approvaldv1.JobDefi
 	switch {
 	case given("cron"):
 		cron := &approvaldv1.CronSchedule{Expression: f.cron, TimeZone: d.GetSchedule().GetCron().GetTimeZone()}
+		// --exact stays. A spread is left for approvald to give, as only some expressions get one.
+		if stagger := d.GetSchedule().GetCron().GetStagger(); stagger.AsDuration() == 0 {
+			cron.Stagger = stagger
+		}
 		d.Schedule, d.DeleteAfterRun = &approvaldv1.Schedule{Kind: &approvaldv1.Schedule_Cron{Cron: cron}}, nil
 	case given("every"):
 		every := &approvaldv1.IntervalSchedule{Interval: durationpb.New(time.Duration(f.every))}
