@@ -52,7 +52,7 @@ func TestOpenClawSchedulesACommandThatRunsOnceAfterAllowAndNotAfterDeny(t *testi
 	}
 
 	var job struct{ ID string }
-	added := output("cron", "add", "--name", "nightly", "--cron", "0 3 * * *", "--tz", "Europe/Berlin", "--command", "mktemp run.XXXXXX", "--command-cwd", dir)
+	added := output("cron", "add", "--name", "nightly", "--cron", "0 3 * * *", "--tz", "Europe/Berlin", "--command", "mktemp run.$$.XXXXXX", "--command-cwd", dir)
 	require.NoError(t, json.Unmarshal([]byte(added), &job))
 	assert.Contains(t, output("cron", "list"), "nightly")
 	for files, decision := range []pb.Decision{pb.Decision_DECISION_DENY, pb.Decision_DECISION_ALLOW_ONCE} {
@@ -63,6 +63,18 @@ func TestOpenClawSchedulesACommandThatRunsOnceAfterAllowAndNotAfterDeny(t *testi
 		require.NoError(t, err)
 		assert.Len(t, made, files)
 	}
+
+	// A pipe is refused at once, and runs from a script.
+	piped := start("cron", "add", "--name", "piped", "--cron", "0 3 * * *", "--command", "echo $WORD | tr a-z A-Z")
+	assert.NotZero(t, piped.Wait())
+	assert.Contains(t, piped.Logs()+piped.Stdout(), "the node refuses this command")
+	assert.Contains(t, piped.Logs()+piped.Stdout(), "into a script on the node")
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "nightly.sh"), []byte("#!/bin/sh\necho $WORD | tr a-z A-Z\n"), 0o700))
+	s.MustCtl("jobs", "add", "--name", "script", "--cron", "0 3 * * *", "--cwd", dir, "-e", "WORD=piped", "--", "sh", "-lc", "./nightly.sh")
+	run := s.Ctl("jobs", "run", "script", "--wait")
+	s.Resolve(s.AwaitPending(1)[0], pb.Decision_DECISION_ALLOW_ONCE, "")
+	require.Zero(t, run.Wait(), run.Logs())
+	assert.Equal(t, "PIPED\n", run.Stdout())
 
 	output("system", "event", "--mode", "now", "--text", "the deploy is done")
 	assert.Contains(t, s.MustCtl("inbox"), "the deploy is done")

@@ -1,6 +1,7 @@
 package nodes_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -100,15 +101,11 @@ func TestAJobsCommandThatFailsOrIsRemoved(t *testing.T) {
 		if in.Command == "system.run" && in.Params.Str("command.1") == "test" {
 			return gatewaytest.Success(params{"exitCode": 2, "stderr": "cannot use " + in.Params.Str("env.LOGIN")})
 		}
-		if in.Params.Str("command.1") == "-lc" {
-			return gatewaytest.Failure("INVALID_REQUEST")
-		}
 		return stallsOnRun(in)
 	})
 	failing := w.commandJob(w.admin, params{"argv": []string{"sh", "-lc", "check 'test'"}, "env": params{"LOGIN": "plain words"}})
 	failed := failing.answer(allowOnce)
 	assert.Equal(t, []string{"failed", "the command exited with status 2", "cannot use ***"}, []string{failed.Str("completionStatus"), failed.Str("error"), failed.Str("summary")})
-	assert.Contains(t, w.commandJob(w.admin, params{"argv": []string{"sh", "-lc", "make && make install"}}).runUnasked().Str("error"), "scripted failure")
 
 	stalled := w.commandJob(w.admin, params{"argv": []string{"make", "release"}, "cwd": "/srv"})
 	assert.Nil(t, w.admin.Must("cron.run", params{"id": stalled.id, "waitTimeoutMs": 1}).Get("run"))
@@ -117,6 +114,55 @@ func TestAJobsCommandThatFailsOrIsRemoved(t *testing.T) {
 	w.admin.Must("cron.remove", params{"id": stalled.id})
 	teststack.Await(t, "the node to be told to stop", func() bool { return len(n.Heard("node.invoke.cancel")) == 1 })
 	assert.Equal(t, []string{"the job was removed"}, w.admin.Must("cron.runs", params{"id": stalled.id}).Each("entries", "error"))
+}
+
+// strictAboutShells follows OpenClaw's node host, which in `sh -lc` takes no operator and no script, and needs rawCommand.
+func strictAboutShells(in invocation) answer {
+	script := in.Params.Str("command.2")
+	if in.Params.Str("command.1") == "-lc" && in.Command == "system.run.prepare" &&
+		(in.Params.Str("rawCommand") != script || strings.ContainsAny(script, ";&|<>") || strings.HasPrefix(script, "./")) {
+		return gatewaytest.Failure("INVALID_REQUEST")
+	}
+	return gatewaytest.Echo(in)
+}
+
+func TestACommandThatCannotRunIsRefusedWhenItIsScheduled(t *testing.T) {
+	w := start(t)
+	jobs := w.Client("admin").Jobs()
+	inShell := func(script string) params { return params{"argv": []string{"sh", "-lc", script}} }
+	add := func(node, script string) error {
+		_, err := jobs.CreateJob(t.Context(), &pb.CreateJobRequest{Definition: &pb.JobDefinition{
+			Schedule: &pb.Schedule{Kind: &pb.Schedule_Cron{Cron: &pb.CronSchedule{Expression: "@yearly"}}},
+			Task:     &pb.JobDefinition_Command{Command: &pb.JobCommand{Node: node, Argv: []string{"sh", "-lc", script}}},
+		}})
+		return err
+	}
+	assert.ErrorContains(t, add("", "dump | gzip"), "into a script on the node", "with no node to ask")
+	assert.NoError(t, add("", "grep 'a|b' log"))
+
+	n := w.scripted(strictAboutShells)
+	assert.ErrorContains(t, add("", "dump | gzip"), "the node refuses this command: scripted failure")
+	assert.ErrorContains(t, add("bilder", "dump"), "no node named")
+	assert.Equal(t, "sh -lc ls *.log", w.commandJob(w.admin, inShell("ls *.log")).answer(allowOnce).Str("summary"))
+	j := w.commandJob(w.admin, inShell("./nightly.sh 'all of it'"))
+	assert.Equal(t, "./nightly.sh all of it", j.answer(allowOnce).Str("summary"))
+
+	stored, err := jobs.GetJob(t.Context(), &pb.GetJobRequest{Id: j.id})
+	require.NoError(t, err)
+	change := &pb.UpdateJobRequest{Id: j.id, Definition: stored.GetJob().GetDefinition()}
+	change.Definition.GetCommand().Argv[2] = "dump > all.sql"
+	_, err = jobs.UpdateJob(t.Context(), change)
+	assert.ErrorContains(t, err, "the node refuses")
+	change.Definition.Enabled = new(false)
+	_, err = jobs.UpdateJob(t.Context(), change)
+	require.NoError(t, err, "a paused job may wait for its node to be made ready")
+	_, err = jobs.SetJobEnabled(t.Context(), &pb.SetJobEnabledRequest{Id: j.id, Enabled: true})
+	assert.ErrorContains(t, err, "the node refuses")
+	assert.Contains(t, j.runUnasked().Str("error"), "into a script on the node")
+	assert.Len(t, n.runs(), 2)
+
+	w.add(gatewaytest.NewNode("other"))
+	assert.ErrorContains(t, add("", "dump"), "several nodes")
 }
 
 func TestManyJobsAtOnceTakeTurnsOnTheirNode(t *testing.T) {

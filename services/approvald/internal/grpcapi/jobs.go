@@ -31,7 +31,7 @@ type Jobs struct {
 }
 
 func (j Jobs) CreateJob(ctx context.Context, req *pb.CreateJobRequest) (*pb.CreateJobResponse, error) {
-	return j.Service.Create(callerOf(ctx), req)
+	return j.Service.Create(ctx, callerOf(ctx), req)
 }
 
 func (j Jobs) GetJob(ctx context.Context, req *pb.GetJobRequest) (*pb.GetJobResponse, error) {
@@ -43,11 +43,11 @@ func (j Jobs) ListJobs(ctx context.Context, req *pb.ListJobsRequest) (*pb.ListJo
 }
 
 func (j Jobs) UpdateJob(ctx context.Context, req *pb.UpdateJobRequest) (*pb.UpdateJobResponse, error) {
-	return j.Service.Update(callerOf(ctx), req)
+	return j.Service.Update(ctx, callerOf(ctx), req)
 }
 
 func (j Jobs) SetJobEnabled(ctx context.Context, req *pb.SetJobEnabledRequest) (*pb.SetJobEnabledResponse, error) {
-	return j.Service.SetEnabled(callerOf(ctx), req)
+	return j.Service.SetEnabled(ctx, callerOf(ctx), req)
 }
 
 func (j Jobs) DeleteJob(ctx context.Context, req *pb.DeleteJobRequest) (*pb.DeleteJobResponse, error) {

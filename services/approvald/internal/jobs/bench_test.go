@@ -40,7 +40,7 @@ func BenchmarkJobs(b *testing.B) {
 			return err
 		})
 		if count == maxJobs {
-			_, err := w.Create(admin, &pb.CreateJobRequest{Definition: reminder(every(time.Hour))})
+			_, err := w.Create(b.Context(), admin, &pb.CreateJobRequest{Definition: reminder(every(time.Hour))})
 			require.Equal(b, fault.LimitReached, fault.ReasonOf(err))
 		}
 		list := func(req *pb.ListJobsRequest) {
@@ -62,12 +62,19 @@ func BenchmarkJobs(b *testing.B) {
 				list(middle)
 			})
 		})
-		b.Run(fmt.Sprint("first-list/", count), func(b *testing.B) {
-			measure(b, func() {
-				w.index.listings = nil
-				list(middle)
+		for name, req := range map[string]*pb.ListJobsRequest{
+			"first-list/":          {Enabled: new(true)},
+			"first-list-by-name/":  {Order: pb.JobOrder_JOB_ORDER_NAME, Descending: true},
+			"first-list-filtered/": {Query: "plants", Order: pb.JobOrder_JOB_ORDER_UPDATE_TIME},
+		} {
+			req.PageSize = maxPageSize
+			b.Run(fmt.Sprint(name, count), func(b *testing.B) {
+				measure(b, func() {
+					w.index.listings = w.index.listings[:len(standingFilters)]
+					list(req)
+				})
 			})
-		})
+		}
 		b.Run(fmt.Sprint("idle-second/", count), func(b *testing.B) {
 			w.Start()
 			debug.FreeOSMemory()

@@ -5,14 +5,12 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"go.uber.org/zap"
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/approvald/approvald/internal/chattext"
-	"github.com/approvald/approvald/internal/shell"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/access"
 	"github.com/approvald/approvald/services/approvald/internal/fault"
@@ -94,7 +92,7 @@ func (s *Service) whileActive(c *commandRun, change func(*ledger.Tx, *job) error
 
 func (s *Service) askAndRun(ctx context.Context, c *commandRun) outcome {
 	command := c.job.definition.GetCommand()
-	exec, err := s.prepare(ctx, c)
+	exec, err := s.actionOf(ctx, c)
 	if err != nil {
 		o := s.failure(ctx, c, err)
 		o.transient = nodes.IsOffline(err)
@@ -116,37 +114,20 @@ func (s *Service) askAndRun(ctx context.Context, c *commandRun) outcome {
 	return outcomeOf(result, command.Env)
 }
 
-// prepare has the node turn the command into the plan that reviewers see.
-func (s *Service) prepare(ctx context.Context, c *commandRun) (*pb.ExecAction, error) {
-	d, command := c.job.definition, c.job.definition.GetCommand()
+// actionOf returns what a run asks for.
+func (s *Service) actionOf(ctx context.Context, c *commandRun) (*pb.ExecAction, error) {
+	command := c.job.definition.GetCommand()
 	if command.Input != "" {
 		return nil, errInput
 	}
-	nodeID, err := s.Nodes.Runner(ctx, cmp.Or(strings.TrimSpace(command.Node), s.Config().Jobs.Node))
+	nodeID, err := s.nodeOf(ctx, command)
 	if err != nil {
 		return nil, err
 	}
-	plan := func(argv []string) (*pb.PrepareRunResponse, error) {
-		return callNode(ctx, s.preparing, func() (*pb.PrepareRunResponse, error) {
-			return s.Nodes.PrepareRun(ctx, c.caller, &pb.PrepareRunRequest{NodeId: nodeID, Argv: argv, Cwd: command.Cwd, SessionKey: d.SessionKey})
-		})
-	}
-	prepared, err := plan(command.Argv)
-	if plain := withoutLoginShell(command.Argv); plain != nil && fault.ReasonOf(err) == fault.NodeFailed {
-		prepared, err = plan(plain)
-	}
+	prepared, err := callNode(ctx, s.preparing, func() (*pb.PrepareRunResponse, error) {
+		return s.prepare(ctx, c.caller, nodeID, c.job.definition)
+	})
 	return &pb.ExecAction{Host: "node", NodeId: nodeID, SystemRunPlan: prepared.GetPlan(), Env: command.Env}, err
-}
-
-// withoutLoginShell returns the one plain command that argv gives to `sh -lc`, or nil. That is how OpenClaw's command
-// line writes every --command, and its node host prepares no login shell.
-func withoutLoginShell(argv []string) []string {
-	if len(argv) == 3 && argv[0] == "sh" && argv[1] == "-lc" {
-		if plain, ok := shell.SimpleCommand(argv[2]); ok {
-			return plain
-		}
-	}
-	return nil
 }
 
 // ask returns the settled approval. It needs no route, since nobody is kept waiting and a reviewer may come later.
@@ -199,5 +180,5 @@ func (s *Service) failure(ctx context.Context, c *commandRun, err error) outcome
 		s.Log.Error("a job's run failed", zap.String("job", c.job.ID), zap.Error(err))
 		known = cmp.Or(ledger.AsFault(err), fault.New(fault.Internal, "approvald failed unexpectedly", "Its log has the details."))
 	}
-	return outcome{status: statusError, problem: maskEnv(explain(known), c.job.definition.GetCommand().Env)}
+	return outcome{status: statusError, problem: explain(known, c.job.definition.GetCommand().Env)}
 }

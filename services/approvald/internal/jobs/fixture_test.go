@@ -108,7 +108,7 @@ func reminder(when *pb.Schedule) *pb.JobDefinition {
 }
 
 func (w *world) create(d *pb.JobDefinition) *pb.Job {
-	response, err := w.Create(admin, &pb.CreateJobRequest{Definition: d})
+	response, err := w.Create(w.t.Context(), admin, &pb.CreateJobRequest{Definition: d})
 	require.NoError(w.t, err)
 	return response.Job
 }
@@ -120,7 +120,7 @@ func (w *world) get(job *pb.Job) *pb.Job {
 }
 
 func (w *world) enable(job *pb.Job, enabled bool) error {
-	_, err := w.SetEnabled(admin, &pb.SetJobEnabledRequest{Id: job.Id, Enabled: enabled})
+	_, err := w.SetEnabled(w.t.Context(), admin, &pb.SetJobEnabledRequest{Id: job.Id, Enabled: enabled})
 	return err
 }
 

@@ -15,14 +15,22 @@ import (
 	"github.com/approvald/approvald/services/approvald/internal/timestamp"
 )
 
-// maxListings is how many ways of listing are kept in order. Another takes the place of the one longest unused.
-const maxListings = 8
+// maxRecent is how many further listings are kept. Another takes the place of the one longest unused.
+const maxRecent = 8
 
-// index holds the committed jobs. It keeps recent listings up to date, so that a page costs the same however many jobs there are.
+// standingFilters are the listings that are always kept: all jobs in each order, and the gateway's default.
+var standingFilters = []filter{
+	{}, {descending: true},
+	{order: pb.JobOrder_JOB_ORDER_UPDATE_TIME}, {order: pb.JobOrder_JOB_ORDER_UPDATE_TIME, descending: true},
+	{order: pb.JobOrder_JOB_ORDER_NAME}, {order: pb.JobOrder_JOB_ORDER_NAME, descending: true},
+	{byEnabled: true, enabled: true},
+}
+
+// index holds the committed jobs. It keeps listings up to date, so that a page costs the same however many jobs there are.
 type index struct {
 	mu   sync.Mutex
 	byID map[string]*entry
-	// listings has the most recently used last.
+	// listings has the standing ones, and then the recent ones with the most recently used last.
 	listings []*listing
 }
 
@@ -35,7 +43,7 @@ type entry struct {
 	digest      [16]byte
 }
 
-// filter says which jobs a listing has, and in what order.
+// filter says which jobs a listing has, and in what order. The order must be a known one.
 type filter struct {
 	byEnabled, enabled bool
 	byStatus           bool
@@ -53,7 +61,13 @@ type listing struct {
 	digest [16]byte
 }
 
-func newIndex() *index { return &index{byID: map[string]*entry{}} }
+func newIndex() *index {
+	x := &index{byID: map[string]*entry{}}
+	for _, f := range standingFilters {
+		x.listings = append(x.listings, &listing{filter: f})
+	}
+	return x
+}
 
 func newEntry(j *job) *entry {
 	e := &entry{job: j, nextOrNever: cmp.Or(j.next(), math.MaxInt64), name: strings.ToLower(j.definition.Name)}
@@ -141,30 +155,32 @@ func (x *index) named(name string) (found []*entry) {
 func (x *index) page(f filter, offset, size int) (_ []*entry, total int, digest string) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	l := x.take(f)
-	x.listings = append(x.listings, l)
+	l := x.listingOf(f)
 	total = len(l.entries)
 	return slices.Clone(l.entries[min(offset, total):min(offset+size, total)]), total, hex.EncodeToString(l.digest[:])
 }
 
-// take removes the listing for a filter from those kept, or else makes room for it and builds it.
-func (x *index) take(f filter) *listing {
-	for i, l := range x.listings {
-		if l.filter == f {
-			x.listings = slices.Delete(x.listings, i, i+1)
-			return l
-		}
+// listingOf finds a listing, or else picks its jobs from the standing one that has the same order.
+func (x *index) listingOf(f filter) *listing {
+	if at := slices.Index(standingFilters, f); at >= 0 {
+		return x.listings[at]
 	}
-	if len(x.listings) == maxListings {
-		x.listings = slices.Delete(x.listings, 0, 1)
+	standing := len(standingFilters)
+	if at := slices.IndexFunc(x.listings, func(l *listing) bool { return l.filter == f }); at >= 0 {
+		l := x.listings[at]
+		x.listings = append(slices.Delete(x.listings, at, at+1), l)
+		return l
+	}
+	if len(x.listings) == standing+maxRecent {
+		x.listings = slices.Delete(x.listings, standing, standing+1)
 	}
 	l := &listing{filter: f}
-	for _, e := range x.byID {
+	for _, e := range x.listingOf(filter{order: f.order, descending: f.descending}).entries {
 		if f.admits(e) {
 			l.entries = append(l.entries, e)
 			l.toggle(e)
 		}
 	}
-	slices.SortFunc(l.entries, f.compare)
+	x.listings = append(x.listings, l)
 	return l
 }

@@ -50,15 +50,20 @@ func TestBadInputChangesNothingAndSaysWhy(t *testing.T) {
 		{"is not a name", with(func(d *pb.JobDefinition) { d.AgentId = "two words" })},
 		{"needs a program", command(&pb.JobCommand{})},
 		{"any input", command(&pb.JobCommand{Argv: []string{"cat"}, Input: "x"})},
+		{"variables to a shell", command(&pb.JobCommand{Argv: []string{"sh", "-lc", "ls $DIR/"}, Env: map[string]string{"DIR": "/srv"}})},
+		{"variables to a shell", command(&pb.JobCommand{Argv: []string{"/bin/bash", "nightly.sh"}, Env: map[string]string{"DIR": "/srv"}})},
 		{"is required", nil},
 	} {
-		_, err := w.Create(admin, &pb.CreateJobRequest{Definition: c.d})
+		_, err := w.Create(t.Context(), admin, &pb.CreateJobRequest{Definition: c.d})
 		assert.ErrorContains(t, err, c.why)
-		_, err = w.Update(admin, &pb.UpdateJobRequest{Id: job.Id, Definition: c.d})
+		_, err = w.Update(t.Context(), admin, &pb.UpdateJobRequest{Id: job.Id, Definition: c.d})
 		assert.ErrorContains(t, err, c.why)
 	}
-	_, err := w.Update(admin, &pb.UpdateJobRequest{Id: job.Id, Definition: reminder(every(time.Hour)), ExpectedRevision: "stale"})
+	_, err := w.Update(t.Context(), admin, &pb.UpdateJobRequest{Id: job.Id, Definition: reminder(every(time.Hour)), ExpectedRevision: "stale"})
 	assert.Equal(t, fault.Conflict, fault.ReasonOf(err))
+
+	_, err = w.Run(t.Context(), admin, &pb.RunJobRequest{Id: job.Id, Mode: 9})
+	assert.ErrorContains(t, err, "unknown value")
 
 	w.restart(0)
 	list, err := w.List(admin, &pb.ListJobsRequest{})
@@ -72,7 +77,7 @@ func TestDeclaringAJobAgain(t *testing.T) {
 	declare := func(name string, interval time.Duration) *pb.CreateJobResponse {
 		d := reminder(every(interval))
 		d.Key, d.Name = "plants", name
-		response, err := w.Create(admin, &pb.CreateJobRequest{Definition: d})
+		response, err := w.Create(t.Context(), admin, &pb.CreateJobRequest{Definition: d})
 		require.NoError(t, err)
 		return response
 	}
@@ -168,12 +173,46 @@ func TestAListingThatIsKeptEqualsAFreshOne(t *testing.T) {
 			require.NoError(t, err)
 			jobs = jobs[1:]
 		}
-		for _, f := range filters {
-			kept, _, keptDigest := w.index.page(f, 0, maxPageSize)
-			fresh, _, freshDigest := (&index{byID: w.index.byID}).page(f, 0, maxPageSize)
-			require.True(t, slices.Equal(fresh, kept) && freshDigest == keptDigest, "step %d, %+v", step, f)
+		// More filters than are kept, so that some listings are followed through changes and some are built anew.
+		for _, f := range append(filters, filter{query: fmt.Sprint(step % 20), descending: true}) {
+			fresh := &listing{filter: f}
+			for _, e := range w.index.byID {
+				if f.admits(e) {
+					fresh.entries = append(fresh.entries, e)
+					fresh.toggle(e)
+				}
+			}
+			slices.SortFunc(fresh.entries, f.compare)
+			kept := w.index.listingOf(f)
+			require.True(t, slices.Equal(fresh.entries, kept.entries) && fresh.digest == kept.digest, "step %d, %+v", step, f)
 		}
 	}
+	assert.Len(t, w.index.listings, len(standingFilters)+maxRecent)
+	_, err := w.List(admin, &pb.ListJobsRequest{Order: 9})
+	assert.ErrorContains(t, err, "unknown value")
+}
+
+func TestVariablesAreMaskedHoweverTheyArePrinted(t *testing.T) {
+	env := map[string]string{"FROM_FILE": "ends in a break\n", "KEY": "first half\nsecond half", "PHRASE": "two  spaces", "DEBUG": "1"}
+	for printed, want := range map[string]string{
+		"1: ends in a break\n": "1: ***", "first half\nsecond half\n": "***", "> first half\r\n> second half": "> ***\n> ***",
+	} {
+		assert.Equal(t, want, outcomeOf(&pb.RunApprovedResponse{Stdout: printed}, env).summary)
+	}
+	assert.Equal(t, "refused: not ***", explain(fault.New(fault.NodeFailed, "refused", "").With("node_message", "not two  spaces"), env))
+}
+
+func TestAnotherStaggerDoesNotRepeatASlot(t *testing.T) {
+	w := newWorld(t, "2027-01-06T11:59:00Z")
+	job := w.create(reminder(cron("0 12 * * *", "UTC")))
+	w.step(time.Minute)
+	job.Definition.Schedule.GetCron().Stagger.Seconds = 3600
+	_, err := w.Update(t.Context(), admin, &pb.UpdateJobRequest{Id: job.Id, Definition: job.Definition})
+	require.NoError(t, err)
+	w.step(2 * time.Hour)
+	assert.Len(t, w.runs(job), 1)
+	w.step(day)
+	assert.Len(t, w.runs(job), 2)
 }
 
 func TestRunsAreFilteredAndTrimmed(t *testing.T) {

@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"strconv"
 
@@ -24,7 +25,18 @@ import (
 const maxJobs = 10_000
 
 // Create adds a job, or declares anew the one that has its key.
-func (s *Service) Create(caller *access.Caller, req *pb.CreateJobRequest) (*pb.CreateJobResponse, error) {
+func (s *Service) Create(ctx context.Context, caller *access.Caller, req *pb.CreateJobRequest) (*pb.CreateJobResponse, error) {
+	declared, err := store.JobByKey(s.Ledger.Reader(ctx), req.Definition.GetKey())
+	if err != nil {
+		return nil, err
+	}
+	var current *entry
+	if declared != nil {
+		current = s.index.get(declared.ID)
+	}
+	if err := s.tryOut(ctx, current, req.Definition); err != nil {
+		return nil, err
+	}
 	response := &pb.CreateJobResponse{}
 	return response, s.Ledger.WriteFor(caller, func(tx *ledger.Tx) error {
 		j, err := s.unseal(store.JobByKey(tx, req.Definition.GetKey()))
@@ -80,7 +92,12 @@ func redeclared(old, given *pb.JobDefinition) *pb.JobDefinition {
 }
 
 // Update replaces a job's definition.
-func (s *Service) Update(caller *access.Caller, req *pb.UpdateJobRequest) (*pb.UpdateJobResponse, error) {
+func (s *Service) Update(ctx context.Context, caller *access.Caller, req *pb.UpdateJobRequest) (*pb.UpdateJobResponse, error) {
+	if current := s.index.get(req.Id); current != nil {
+		if err := s.tryOut(ctx, current, req.Definition); err != nil {
+			return nil, err
+		}
+	}
 	response := &pb.UpdateJobResponse{}
 	return response, s.change(caller, req.Id, func(tx *ledger.Tx, j *job) error {
 		if req.ExpectedRevision != "" && req.ExpectedRevision != j.Revision {
@@ -93,7 +110,14 @@ func (s *Service) Update(caller *access.Caller, req *pb.UpdateJobRequest) (*pb.U
 }
 
 // SetEnabled pauses or resumes a job.
-func (s *Service) SetEnabled(caller *access.Caller, req *pb.SetJobEnabledRequest) (*pb.SetJobEnabledResponse, error) {
+func (s *Service) SetEnabled(ctx context.Context, caller *access.Caller, req *pb.SetJobEnabledRequest) (*pb.SetJobEnabledResponse, error) {
+	if current := s.index.get(req.Id); current != nil && req.Enabled {
+		resumed := proto.CloneOf(current.definition)
+		resumed.Enabled = new(true)
+		if err := s.tryOut(ctx, current, resumed); err != nil {
+			return nil, err
+		}
+	}
 	response := &pb.SetJobEnabledResponse{}
 	return response, s.change(caller, req.Id, func(tx *ledger.Tx, j *job) error {
 		if !req.Enabled {
@@ -130,7 +154,7 @@ func (s *Service) redefine(tx *ledger.Tx, j *job, d *pb.JobDefinition, enabled b
 		}
 	}
 	if rescheduled {
-		j.UsedSlot = 0
+		j.UsedSlot = schedule.StillUsed(before.definition.Schedule, d.Schedule, j.ID, j.UsedSlot)
 	}
 	if enabled && !before.Enabled {
 		j.State.ConsecutiveErrors, j.State.AutoDisableTime = 0, nil

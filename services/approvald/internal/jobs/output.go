@@ -3,7 +3,6 @@ package jobs
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -14,9 +13,9 @@ import (
 )
 
 // explain words a failure for a run's record.
-func explain(failure *fault.Error) string {
+func explain(failure *fault.Error, env map[string]string) string {
 	if said := failure.Metadata["node_message"]; said != "" {
-		return failure.Message + ": " + strings.Join(strings.Fields(said), " ")
+		return failure.Message + ": " + strings.Join(strings.Fields(maskEnv(said, env)), " ")
 	}
 	return failure.Message + ". " + failure.NextStep
 }
@@ -45,11 +44,20 @@ func outcomeOf(result *pb.RunApprovedResponse, env map[string]string) outcome {
 // are no secret and occur by chance.
 func maskEnv(text string, env map[string]string) string {
 	const shortestSecret = 8
-	// Longest first, so that one value within another leaves no rest of that other.
-	for _, value := range slices.SortedFunc(maps.Values(env), func(a, b string) int { return len(b) - len(a) }) {
-		if len(value) >= shortestSecret {
-			text = strings.ReplaceAll(text, value, maskedValue)
+	var secrets []string
+	for _, value := range env {
+		// Each line counts too, since output is trimmed, and a command may print only part of a key or change its line ends.
+		for _, part := range append(strings.Split(value, "\n"), value) {
+			part = strings.TrimSpace(part)
+			if len(part) >= shortestSecret {
+				secrets = append(secrets, part)
+			}
 		}
+	}
+	// Longest first, so that one value within another leaves no rest of that other.
+	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
+	for _, secret := range secrets {
+		text = strings.ReplaceAll(text, secret, maskedValue)
 	}
 	return text
 }

@@ -62,6 +62,9 @@ func (s *Service) List(caller *access.Caller, req *pb.ListJobsRequest) (*pb.List
 	if err != nil {
 		return nil, err
 	}
+	if pb.JobOrder_name[int32(req.Order)] == "" {
+		return nil, fault.Invalid("order is an unknown value")
+	}
 	page, total, digest := s.index.page(filter{
 		byEnabled: req.Enabled != nil, enabled: req.GetEnabled(), byStatus: req.LastRunStatus != nil, status: req.GetLastRunStatus(),
 		query: strings.ToLower(strings.TrimSpace(req.Query)), agent: strings.ToLower(req.AgentId), kind: req.ScheduleKind,

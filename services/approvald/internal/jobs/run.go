@@ -49,6 +49,10 @@ func (s *Service) Run(ctx context.Context, caller *access.Caller, req *pb.RunJob
 	if wait < 0 || wait > maxTimeout {
 		return nil, fault.Invalid("wait must be between zero and 24 hours")
 	}
+	// A condition that this version does not know must not become no condition.
+	if pb.JobRunMode_name[int32(req.Mode)] == "" {
+		return nil, fault.Invalid("mode is an unknown value")
+	}
 	response := &pb.RunJobResponse{}
 	var command *commandRun
 	err := s.change(caller, req.Id, func(tx *ledger.Tx, j *job) (err error) {
@@ -121,7 +125,7 @@ func (s *Service) sendText(tx *ledger.Tx, j *job) error {
 		Sender: access.JobNamePrefix + j.Title, JobId: j.ID, RunId: j.State.ActiveRun.Id, Options: d.Options,
 	}, j.Summary)
 	if full, ok := errors.AsType[*fault.Error](err); ok && full.Reason == fault.LimitReached {
-		return s.finish(tx, j, outcome{status: statusError, problem: explain(full), transient: true})
+		return s.finish(tx, j, outcome{status: statusError, problem: explain(full, nil), transient: true})
 	}
 	if err != nil {
 		return err

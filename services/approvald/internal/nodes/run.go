@@ -3,6 +3,7 @@ package nodes
 import (
 	"cmp"
 	"context"
+	"path"
 	"strings"
 	"time"
 
@@ -145,7 +146,10 @@ func (s *Service) PrepareRun(ctx context.Context, caller *access.Caller, req *pb
 		return nil, fault.Invalid("argv is required")
 	}
 	params := object{"command": req.Argv}
-	for name, value := range map[string]string{"cwd": req.Cwd, "agentId": cmp.Or(caller.AgentID, req.AgentId), "sessionKey": req.SessionKey} {
+	// OpenClaw's node host prepares `sh -lc SCRIPT` only if rawCommand repeats the script.
+	for name, value := range map[string]string{
+		"rawCommand": loginScript(req.Argv), "cwd": req.Cwd, "agentId": cmp.Or(caller.AgentID, req.AgentId), "sessionKey": req.SessionKey,
+	} {
 		if value != "" {
 			params[name] = value
 		}
@@ -164,6 +168,14 @@ func (s *Service) PrepareRun(ctx context.Context, caller *access.Caller, req *pb
 		return nil, errUnreadable
 	}
 	return &pb.PrepareRunResponse{Plan: plan}, nil
+}
+
+// loginScript returns the script of `sh -lc SCRIPT`, or "".
+func loginScript(argv []string) string {
+	if len(argv) == 3 && argv[1] == "-lc" && path.Base(argv[0]) == "sh" {
+		return wrappedScript(argv)
+	}
+	return ""
 }
 
 // RunApproved spends an allow, and runs its plan.

@@ -92,6 +92,16 @@ func First(s *pb.Schedule, jobID string, now, used timestamp.Millis) (timestamp.
 	return at, nil
 }
 
+// StillUsed returns the latest slot that has been run, in the terms of a job's new schedule. Another schedule starts
+// afresh. Another stagger alone only moves the slots, and must not bring round again the one that has just run.
+func StillUsed(previous, s *pb.Schedule, jobID string, used timestamp.Millis) timestamp.Millis {
+	was, is := previous.GetCron(), s.GetCron()
+	if used == 0 || was == nil || is == nil || was.Expression != is.Expression || was.TimeZone != is.TimeZone {
+		return 0
+	}
+	return used.Add(delayOf(jobID, is.Stagger.AsDuration()) - delayOf(jobID, was.Stagger.AsDuration()))
+}
+
 // Next returns the first slot of a normalized schedule that is later than after, or zero if there is none.
 func Next(s *pb.Schedule, jobID string, after timestamp.Millis) timestamp.Millis {
 	switch kind := s.GetKind().(type) {
