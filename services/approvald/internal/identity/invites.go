@@ -43,12 +43,6 @@ func NormalizeCode(typed string) string {
 	}, strings.ToUpper(typed))
 }
 
-// LooksLikeCode reports whether text has the form of an invite code.
-func LooksLikeCode(text string) bool {
-	code := NormalizeCode(text)
-	return len(code) == codeLength && strings.Trim(code, keyring.CodeAlphabet) == ""
-}
-
 // CodeLifetime returns how long a single-use code lasts, given what was asked for, which may be nil.
 func CodeLifetime(asked *durationpb.Duration) (time.Duration, error) {
 	if asked == nil {

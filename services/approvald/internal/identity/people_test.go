@@ -75,8 +75,6 @@ func TestACodeEnrolsOneIdentityHoweverItIsTyped(t *testing.T) {
 	inBubble(t, func(t *testing.T, f *fixture) {
 		code := f.invite(" Ana").Code
 		typed := strings.NewReplacer("-", " – ", "0", "o", "1", "l").Replace(strings.ToLower(code)) + "\n"
-		assert.True(t, LooksLikeCode(typed))
-		assert.False(t, LooksLikeCode("hello, bot"))
 		assert.Zero(t, f.redeem(typed, "1"))
 		assert.Equal(t, fault.InvalidInvite, f.redeem(code, "2"))
 
