@@ -128,7 +128,7 @@ func TestAdminInvitesAndWithdraws(t *testing.T) {
 	b.awaitText("mistyped, expired or already used")
 
 	b.signIn(invite("ben"))
-	b.awaitText("Only admins manage devices")
+	b.awaitText("Your role does not include this page")
 	assert.NotContains(t, b.text("nav"), "Devices")
 }
 

@@ -32,6 +32,8 @@ func TestAllTabsSignOutAndInTogether(t *testing.T) {
 	second.awaitState("sign-in")
 	assert.NotContains(t, second.text("body"), "payroll")
 	s.awaitNoDevice()
+	// The form moves when this notice goes.
+	first.awaitCount(`[data-state="signing-out"]`, 0)
 
 	first.signIn(s.invite("ben", false))
 	second.awaitState("pending")
