@@ -192,7 +192,7 @@ func (a *analyzer) runEmbedded(name string, args []Word) {
 		return
 	}
 	for i := range args {
-		if isShell(baseName(args[i].Value)) && i+1 < len(args) && strings.HasPrefix(args[i+1].Value, "-") {
+		if IsShell(baseName(args[i].Value)) && i+1 < len(args) && strings.HasPrefix(args[i+1].Value, "-") {
 			if given, _ := shellOptions().split(args[i+1:]); given.has("c") {
 				a.run(args[i:])
 				return

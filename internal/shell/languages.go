@@ -14,7 +14,8 @@ type language struct {
 	other   string // options with which it runs neither a file nor its standard input
 }
 
-func isShell(name string) bool {
+// IsShell reports whether a program of this name is a Unix shell.
+func IsShell(name string) bool {
 	switch name {
 	case "sh", "bash", "zsh", "dash", "ash", "ksh", "mksh", "rbash", "fish", "csh", "tcsh":
 		return true
@@ -43,7 +44,7 @@ func languageNamed(name string) (language, bool) {
 	case "pwsh", "powershell":
 		l = language{options: options{attached: "cCeEfFnNwW"}}
 	default:
-		return language{options: shellOptions(), isShell: true, inline: "c command", other: "version n"}, isShell(name)
+		return language{options: shellOptions(), isShell: true, inline: "c command", other: "version n"}, IsShell(name)
 	}
 	return l, true
 }

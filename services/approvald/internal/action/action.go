@@ -59,6 +59,10 @@ func Read(caller *access.Caller, raw *pb.Action) (*Action, error) {
 	default:
 		l.fail(fault.Invalid("action needs one of exec, plugin, system_agent and question"))
 	}
+	// A gateway client gets what OpenClaw's own gateway would give it.
+	if a.exec.GetHost() == hostNode && caller.ConnectionID == "" && l.err == nil {
+		l.err = CheckNodeVariables(a.exec.Argv, a.exec.Env)
+	}
 	a.readAttachments(&l, raw.GetAttachments())
 	l.size("workspace", proto.Size(raw.GetWorkspace()), maxWorkspaceBytes, "bytes")
 	if l.err != nil {

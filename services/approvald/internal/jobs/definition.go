@@ -73,8 +73,8 @@ func checkCommand(command *pb.JobCommand) error {
 	if timeout := command.Timeout.AsDuration(); timeout != 0 && (timeout < time.Millisecond || timeout > maxTimeout) {
 		return fault.Invalid("the command's timeout must be between a millisecond and 24 hours")
 	}
-	if len(command.Env) > 0 && shellArguments(command) != nil {
-		return errShellVariables
+	if err := action.CheckNodeVariables(formsOf(command)[0], command.Env); err != nil {
+		return err
 	}
 	// What no approval could be asked for is refused now, and not at every run.
 	_, err := action.Read(&access.Caller{}, &pb.Action{Kind: &pb.Action_Exec{Exec: &pb.ExecAction{Argv: command.Argv, Cwd: command.Cwd, Env: command.Env}}})

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"path"
-	"regexp"
 	"strings"
 	"time"
 
@@ -28,13 +27,7 @@ const (
 	nameIt     = "Make that script executable, and give its path as the command."
 )
 
-var (
-	shellProgram = regexp.MustCompile(`^(a|ba|da|k|z|fi)?sh$`)
-
-	errShellOperators = fault.New(fault.InvalidRequest, "a node takes no such shell text under an approval"+useAScript, nameIt)
-	// The node host would drop them without a word, and `rm -r $DIR/` would run with an empty DIR.
-	errShellVariables = fault.New(fault.InvalidRequest, "a node does not pass a job's variables to a shell; the command must be a program, or a script on the node", nameIt)
-)
+var errShellOperators = fault.New(fault.InvalidRequest, "a node takes no such shell text under an approval"+useAScript, nameIt)
 
 // formsOf returns the ways to put a command to its node, the best first. OpenClaw's command line wraps every --command
 // in `sh -lc`, inside which its node host starts no script and sets no variable. One plain command can do without.
@@ -56,7 +49,7 @@ func formsOf(command *pb.JobCommand) [][]string {
 // shellArguments returns what a command gives to a shell that it cannot do without, or nil.
 func shellArguments(command *pb.JobCommand) []string {
 	forms := formsOf(command)
-	if argv := forms[len(forms)-1]; shellProgram.MatchString(path.Base(argv[0])) {
+	if argv := forms[len(forms)-1]; shell.IsShell(path.Base(argv[0])) {
 		return argv[1:]
 	}
 	return nil
