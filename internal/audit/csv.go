@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"encoding/csv"
 	"maps"
 	"slices"
 	"strconv"
@@ -13,6 +14,32 @@ import (
 
 // CSVHeader names the cells of CSVRow.
 var CSVHeader = []string{"seq", "time", "type", "subject", "actor_kind", "actor_id", "actor_name", "actor_surface", "actor_via", "summary", "digest", "details", "hash"}
+
+// AsCSV turns whole lines of an export into CSV, leaving out the head. The first lines of a file get the header.
+func AsCSV(lines string, first bool) (string, error) {
+	var (
+		out  strings.Builder
+		rows [][]string
+	)
+	if first {
+		// Without the byte order mark, Excel garbles all that is not ASCII.
+		out.WriteString("\uFEFF")
+		rows = append(rows, CSVHeader)
+	}
+	for line := range strings.Lines(lines) {
+		text := []byte(strings.TrimSuffix(line, "\n"))
+		if IsHead(text) {
+			break
+		}
+		entry, err := Decode(text)
+		if err != nil {
+			return "", err
+		}
+		rows = append(rows, entry.CSVRow())
+	}
+	err := csv.NewWriter(&out).WriteAll(rows)
+	return out.String(), err
+}
 
 // CSVRow returns an entry's cells, each of which stays text in a spreadsheet.
 func (e *Entry) CSVRow() []string {

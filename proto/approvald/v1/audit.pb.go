@@ -378,7 +378,9 @@ func (x *ListJournalResponse) GetNextPageToken() string {
 type ExportJournalRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Begin with the first entry at or after this instant. Unset exports all that is kept.
-	Since         *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=since,proto3" json:"since,omitempty"`
+	Since *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=since,proto3" json:"since,omitempty"`
+	// Sends CSV for a spreadsheet instead, which has no signed head.
+	Csv           bool `protobuf:"varint,2,opt,name=csv,proto3" json:"csv,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -418,6 +420,13 @@ func (x *ExportJournalRequest) GetSince() *timestamppb.Timestamp {
 		return x.Since
 	}
 	return nil
+}
+
+func (x *ExportJournalRequest) GetCsv() bool {
+	if x != nil {
+		return x.Csv
+	}
+	return false
 }
 
 type ExportJournalResponse struct {
@@ -665,9 +674,10 @@ const file_approvald_v1_audit_proto_rawDesc = "" +
 	"page_token\x18\a \x01(\tR\tpageToken\"s\n" +
 	"\x13ListJournalResponse\x124\n" +
 	"\aentries\x18\x01 \x03(\v2\x1a.approvald.v1.JournalEntryR\aentries\x12&\n" +
-	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"H\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"Z\n" +
 	"\x14ExportJournalRequest\x120\n" +
-	"\x05since\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\"-\n" +
+	"\x05since\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x12\x10\n" +
+	"\x03csv\x18\x02 \x01(\bR\x03csv\"-\n" +
 	"\x15ExportJournalResponse\x12\x14\n" +
 	"\x05lines\x18\x01 \x01(\tR\x05lines\"\x16\n" +
 	"\x14GetJournalKeyRequest\"6\n" +

@@ -9,6 +9,7 @@ package approvaldv1
 import (
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	durationpb "google.golang.org/protobuf/types/known/durationpb"
 	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	sync "sync"
@@ -894,11 +895,603 @@ func (x *ScreenActionResponse) GetJustSpent() bool {
 	return false
 }
 
+type ListRulesRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListRulesRequest) Reset() {
+	*x = ListRulesRequest{}
+	mi := &file_approvald_v1_rule_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListRulesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListRulesRequest) ProtoMessage() {}
+
+func (x *ListRulesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_approvald_v1_rule_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListRulesRequest.ProtoReflect.Descriptor instead.
+func (*ListRulesRequest) Descriptor() ([]byte, []int) {
+	return file_approvald_v1_rule_proto_rawDescGZIP(), []int{12}
+}
+
+type ListRulesResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// In the order of the configuration, without the built-in ones.
+	Rules         []*Rule `protobuf:"bytes,1,rep,name=rules,proto3" json:"rules,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListRulesResponse) Reset() {
+	*x = ListRulesResponse{}
+	mi := &file_approvald_v1_rule_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListRulesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListRulesResponse) ProtoMessage() {}
+
+func (x *ListRulesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_approvald_v1_rule_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListRulesResponse.ProtoReflect.Descriptor instead.
+func (*ListRulesResponse) Descriptor() ([]byte, []int) {
+	return file_approvald_v1_rule_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *ListRulesResponse) GetRules() []*Rule {
+	if x != nil {
+		return x.Rules
+	}
+	return nil
+}
+
+// One rule of config.yaml. The lists are those of its match. Every string in it is sanitized.
+type Rule struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Ruling        Ruling                 `protobuf:"varint,2,opt,name=ruling,proto3,enum=approvald.v1.Ruling" json:"ruling,omitempty"`
+	Reason        string                 `protobuf:"bytes,3,opt,name=reason,proto3" json:"reason,omitempty"`
+	Kinds         []string               `protobuf:"bytes,4,rep,name=kinds,proto3" json:"kinds,omitempty"`
+	Agents        []string               `protobuf:"bytes,5,rep,name=agents,proto3" json:"agents,omitempty"`
+	Commands      []string               `protobuf:"bytes,6,rep,name=commands,proto3" json:"commands,omitempty"`
+	Tools         []string               `protobuf:"bytes,7,rep,name=tools,proto3" json:"tools,omitempty"`
+	Domains       []string               `protobuf:"bytes,8,rep,name=domains,proto3" json:"domains,omitempty"`
+	Under         []string               `protobuf:"bytes,9,rep,name=under,proto3" json:"under,omitempty"`
+	Risks         []string               `protobuf:"bytes,10,rep,name=risks,proto3" json:"risks,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Rule) Reset() {
+	*x = Rule{}
+	mi := &file_approvald_v1_rule_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Rule) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Rule) ProtoMessage() {}
+
+func (x *Rule) ProtoReflect() protoreflect.Message {
+	mi := &file_approvald_v1_rule_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Rule.ProtoReflect.Descriptor instead.
+func (*Rule) Descriptor() ([]byte, []int) {
+	return file_approvald_v1_rule_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *Rule) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Rule) GetRuling() Ruling {
+	if x != nil {
+		return x.Ruling
+	}
+	return Ruling_RULING_UNSPECIFIED
+}
+
+func (x *Rule) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+func (x *Rule) GetKinds() []string {
+	if x != nil {
+		return x.Kinds
+	}
+	return nil
+}
+
+func (x *Rule) GetAgents() []string {
+	if x != nil {
+		return x.Agents
+	}
+	return nil
+}
+
+func (x *Rule) GetCommands() []string {
+	if x != nil {
+		return x.Commands
+	}
+	return nil
+}
+
+func (x *Rule) GetTools() []string {
+	if x != nil {
+		return x.Tools
+	}
+	return nil
+}
+
+func (x *Rule) GetDomains() []string {
+	if x != nil {
+		return x.Domains
+	}
+	return nil
+}
+
+func (x *Rule) GetUnder() []string {
+	if x != nil {
+		return x.Under
+	}
+	return nil
+}
+
+func (x *Rule) GetRisks() []string {
+	if x != nil {
+		return x.Risks
+	}
+	return nil
+}
+
+type GetOverviewRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// How many days, with today. Defaults to 7; at most 30.
+	Days uint32 `protobuf:"varint,1,opt,name=days,proto3" json:"days,omitempty"`
+	// The IANA name of the zone in which days begin. Defaults to approvald's own.
+	TimeZone      string `protobuf:"bytes,2,opt,name=time_zone,json=timeZone,proto3" json:"time_zone,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetOverviewRequest) Reset() {
+	*x = GetOverviewRequest{}
+	mi := &file_approvald_v1_rule_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetOverviewRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetOverviewRequest) ProtoMessage() {}
+
+func (x *GetOverviewRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_approvald_v1_rule_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetOverviewRequest.ProtoReflect.Descriptor instead.
+func (*GetOverviewRequest) Descriptor() ([]byte, []int) {
+	return file_approvald_v1_rule_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *GetOverviewRequest) GetDays() uint32 {
+	if x != nil {
+		return x.Days
+	}
+	return 0
+}
+
+func (x *GetOverviewRequest) GetTimeZone() string {
+	if x != nil {
+		return x.TimeZone
+	}
+	return ""
+}
+
+// It covers settled requests, by the time when they were settled.
+type GetOverviewResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Oldest first, also those on which nothing happened.
+	Days []*DayCounts `protobuf:"bytes,1,rep,name=days,proto3" json:"days,omitempty"`
+	// Set if there were more than 100,000 requests. Only those back to this instant are counted.
+	CountedSince *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=counted_since,json=countedSince,proto3" json:"counted_since,omitempty"`
+	// How long people took to allow or deny, shortest first.
+	AnswerTimes []*AnswerTimes `protobuf:"bytes,3,rep,name=answer_times,json=answerTimes,proto3" json:"answer_times,omitempty"`
+	// Unset if people answered nothing.
+	MedianAnswerTime *durationpb.Duration `protobuf:"bytes,4,opt,name=median_answer_time,json=medianAnswerTime,proto3" json:"median_answer_time,omitempty"`
+	// How many expired, or had nobody to go to.
+	Unanswered int32 `protobuf:"varint,5,opt,name=unanswered,proto3" json:"unanswered,omitempty"`
+	// The most frequent first, 10 at most.
+	MostAsked []*FrequentRequest `protobuf:"bytes,6,rep,name=most_asked,json=mostAsked,proto3" json:"most_asked,omitempty"`
+	// How many requests most_asked goes by: the latest that no rule or grant decided, 2,000 or 8 MiB at most.
+	Sampled       int32 `protobuf:"varint,7,opt,name=sampled,proto3" json:"sampled,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetOverviewResponse) Reset() {
+	*x = GetOverviewResponse{}
+	mi := &file_approvald_v1_rule_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetOverviewResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetOverviewResponse) ProtoMessage() {}
+
+func (x *GetOverviewResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_approvald_v1_rule_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetOverviewResponse.ProtoReflect.Descriptor instead.
+func (*GetOverviewResponse) Descriptor() ([]byte, []int) {
+	return file_approvald_v1_rule_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *GetOverviewResponse) GetDays() []*DayCounts {
+	if x != nil {
+		return x.Days
+	}
+	return nil
+}
+
+func (x *GetOverviewResponse) GetCountedSince() *timestamppb.Timestamp {
+	if x != nil {
+		return x.CountedSince
+	}
+	return nil
+}
+
+func (x *GetOverviewResponse) GetAnswerTimes() []*AnswerTimes {
+	if x != nil {
+		return x.AnswerTimes
+	}
+	return nil
+}
+
+func (x *GetOverviewResponse) GetMedianAnswerTime() *durationpb.Duration {
+	if x != nil {
+		return x.MedianAnswerTime
+	}
+	return nil
+}
+
+func (x *GetOverviewResponse) GetUnanswered() int32 {
+	if x != nil {
+		return x.Unanswered
+	}
+	return 0
+}
+
+func (x *GetOverviewResponse) GetMostAsked() []*FrequentRequest {
+	if x != nil {
+		return x.MostAsked
+	}
+	return nil
+}
+
+func (x *GetOverviewResponse) GetSampled() int32 {
+	if x != nil {
+		return x.Sampled
+	}
+	return 0
+}
+
+// What decided the requests of one day.
+type DayCounts struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// As 2026-01-31.
+	Date string `protobuf:"bytes,1,opt,name=date,proto3" json:"date,omitempty"`
+	// Left to a person, however they ended.
+	Asked         int32 `protobuf:"varint,2,opt,name=asked,proto3" json:"asked,omitempty"`
+	ByRule        int32 `protobuf:"varint,3,opt,name=by_rule,json=byRule,proto3" json:"by_rule,omitempty"`
+	ByGrant       int32 `protobuf:"varint,4,opt,name=by_grant,json=byGrant,proto3" json:"by_grant,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DayCounts) Reset() {
+	*x = DayCounts{}
+	mi := &file_approvald_v1_rule_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DayCounts) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DayCounts) ProtoMessage() {}
+
+func (x *DayCounts) ProtoReflect() protoreflect.Message {
+	mi := &file_approvald_v1_rule_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DayCounts.ProtoReflect.Descriptor instead.
+func (*DayCounts) Descriptor() ([]byte, []int) {
+	return file_approvald_v1_rule_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *DayCounts) GetDate() string {
+	if x != nil {
+		return x.Date
+	}
+	return ""
+}
+
+func (x *DayCounts) GetAsked() int32 {
+	if x != nil {
+		return x.Asked
+	}
+	return 0
+}
+
+func (x *DayCounts) GetByRule() int32 {
+	if x != nil {
+		return x.ByRule
+	}
+	return 0
+}
+
+func (x *DayCounts) GetByGrant() int32 {
+	if x != nil {
+		return x.ByGrant
+	}
+	return 0
+}
+
+// The answers that came within a time, but not within the one before.
+type AnswerTimes struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Unset for the last, which has no limit.
+	Within        *durationpb.Duration `protobuf:"bytes,1,opt,name=within,proto3" json:"within,omitempty"`
+	Count         int32                `protobuf:"varint,2,opt,name=count,proto3" json:"count,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AnswerTimes) Reset() {
+	*x = AnswerTimes{}
+	mi := &file_approvald_v1_rule_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AnswerTimes) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AnswerTimes) ProtoMessage() {}
+
+func (x *AnswerTimes) ProtoReflect() protoreflect.Message {
+	mi := &file_approvald_v1_rule_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AnswerTimes.ProtoReflect.Descriptor instead.
+func (*AnswerTimes) Descriptor() ([]byte, []int) {
+	return file_approvald_v1_rule_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *AnswerTimes) GetWithin() *durationpb.Duration {
+	if x != nil {
+		return x.Within
+	}
+	return nil
+}
+
+func (x *AnswerTimes) GetCount() int32 {
+	if x != nil {
+		return x.Count
+	}
+	return 0
+}
+
+// What one agent keeps asking for.
+type FrequentRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The start of a command, or a tool, or else the request's own text.
+	Subject string `protobuf:"bytes,1,opt,name=subject,proto3" json:"subject,omitempty"`
+	// As Presentation.requester_name.
+	Requester string `protobuf:"bytes,2,opt,name=requester,proto3" json:"requester,omitempty"`
+	Project   string `protobuf:"bytes,3,opt,name=project,proto3" json:"project,omitempty"`
+	Asked     int32  `protobuf:"varint,4,opt,name=asked,proto3" json:"asked,omitempty"`
+	// By people.
+	Allowed int32 `protobuf:"varint,5,opt,name=allowed,proto3" json:"allowed,omitempty"`
+	Denied  int32 `protobuf:"varint,6,opt,name=denied,proto3" json:"denied,omitempty"`
+	// The latest of them.
+	ApprovalId string `protobuf:"bytes,7,opt,name=approval_id,json=approvalId,proto3" json:"approval_id,omitempty"`
+	// Whether a new allow rule could cover it.
+	Coverable bool `protobuf:"varint,8,opt,name=coverable,proto3" json:"coverable,omitempty"`
+	// Set if SuggestRules would propose one from the sampled requests.
+	Rule          *SuggestedRule `protobuf:"bytes,9,opt,name=rule,proto3" json:"rule,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FrequentRequest) Reset() {
+	*x = FrequentRequest{}
+	mi := &file_approvald_v1_rule_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FrequentRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FrequentRequest) ProtoMessage() {}
+
+func (x *FrequentRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_approvald_v1_rule_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FrequentRequest.ProtoReflect.Descriptor instead.
+func (*FrequentRequest) Descriptor() ([]byte, []int) {
+	return file_approvald_v1_rule_proto_rawDescGZIP(), []int{19}
+}
+
+func (x *FrequentRequest) GetSubject() string {
+	if x != nil {
+		return x.Subject
+	}
+	return ""
+}
+
+func (x *FrequentRequest) GetRequester() string {
+	if x != nil {
+		return x.Requester
+	}
+	return ""
+}
+
+func (x *FrequentRequest) GetProject() string {
+	if x != nil {
+		return x.Project
+	}
+	return ""
+}
+
+func (x *FrequentRequest) GetAsked() int32 {
+	if x != nil {
+		return x.Asked
+	}
+	return 0
+}
+
+func (x *FrequentRequest) GetAllowed() int32 {
+	if x != nil {
+		return x.Allowed
+	}
+	return 0
+}
+
+func (x *FrequentRequest) GetDenied() int32 {
+	if x != nil {
+		return x.Denied
+	}
+	return 0
+}
+
+func (x *FrequentRequest) GetApprovalId() string {
+	if x != nil {
+		return x.ApprovalId
+	}
+	return ""
+}
+
+func (x *FrequentRequest) GetCoverable() bool {
+	if x != nil {
+		return x.Coverable
+	}
+	return false
+}
+
+func (x *FrequentRequest) GetRule() *SuggestedRule {
+	if x != nil {
+		return x.Rule
+	}
+	return nil
+}
+
 var File_approvald_v1_rule_proto protoreflect.FileDescriptor
 
 const file_approvald_v1_rule_proto_rawDesc = "" +
 	"\n" +
-	"\x17approvald/v1/rule.proto\x12\fapprovald.v1\x1a\x19approvald/v1/action.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"~\n" +
+	"\x17approvald/v1/rule.proto\x12\fapprovald.v1\x1a\x19approvald/v1/action.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"~\n" +
 	"\x10TestRulesRequest\x12,\n" +
 	"\x06action\x18\x01 \x01(\v2\x14.approvald.v1.ActionR\x06action\x12\x14\n" +
 	"\x05token\x18\x02 \x01(\tR\x05token\x12\x1b\n" +
@@ -963,14 +1556,64 @@ const file_approvald_v1_rule_proto_rawDesc = "" +
 	"\x14ScreenActionResponse\x12%\n" +
 	"\x0eneeds_approval\x18\x01 \x01(\bR\rneedsApproval\x12\x1d\n" +
 	"\n" +
-	"just_spent\x18\x02 \x01(\bR\tjustSpent*S\n" +
+	"just_spent\x18\x02 \x01(\bR\tjustSpent\"\x12\n" +
+	"\x10ListRulesRequest\"=\n" +
+	"\x11ListRulesResponse\x12(\n" +
+	"\x05rules\x18\x01 \x03(\v2\x12.approvald.v1.RuleR\x05rules\"\x86\x02\n" +
+	"\x04Rule\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12,\n" +
+	"\x06ruling\x18\x02 \x01(\x0e2\x14.approvald.v1.RulingR\x06ruling\x12\x16\n" +
+	"\x06reason\x18\x03 \x01(\tR\x06reason\x12\x14\n" +
+	"\x05kinds\x18\x04 \x03(\tR\x05kinds\x12\x16\n" +
+	"\x06agents\x18\x05 \x03(\tR\x06agents\x12\x1a\n" +
+	"\bcommands\x18\x06 \x03(\tR\bcommands\x12\x14\n" +
+	"\x05tools\x18\a \x03(\tR\x05tools\x12\x18\n" +
+	"\adomains\x18\b \x03(\tR\adomains\x12\x14\n" +
+	"\x05under\x18\t \x03(\tR\x05under\x12\x14\n" +
+	"\x05risks\x18\n" +
+	" \x03(\tR\x05risks\"E\n" +
+	"\x12GetOverviewRequest\x12\x12\n" +
+	"\x04days\x18\x01 \x01(\rR\x04days\x12\x1b\n" +
+	"\ttime_zone\x18\x02 \x01(\tR\btimeZone\"\x82\x03\n" +
+	"\x13GetOverviewResponse\x12+\n" +
+	"\x04days\x18\x01 \x03(\v2\x17.approvald.v1.DayCountsR\x04days\x12?\n" +
+	"\rcounted_since\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\fcountedSince\x12<\n" +
+	"\fanswer_times\x18\x03 \x03(\v2\x19.approvald.v1.AnswerTimesR\vanswerTimes\x12G\n" +
+	"\x12median_answer_time\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\x10medianAnswerTime\x12\x1e\n" +
+	"\n" +
+	"unanswered\x18\x05 \x01(\x05R\n" +
+	"unanswered\x12<\n" +
+	"\n" +
+	"most_asked\x18\x06 \x03(\v2\x1d.approvald.v1.FrequentRequestR\tmostAsked\x12\x18\n" +
+	"\asampled\x18\a \x01(\x05R\asampled\"i\n" +
+	"\tDayCounts\x12\x12\n" +
+	"\x04date\x18\x01 \x01(\tR\x04date\x12\x14\n" +
+	"\x05asked\x18\x02 \x01(\x05R\x05asked\x12\x17\n" +
+	"\aby_rule\x18\x03 \x01(\x05R\x06byRule\x12\x19\n" +
+	"\bby_grant\x18\x04 \x01(\x05R\abyGrant\"V\n" +
+	"\vAnswerTimes\x121\n" +
+	"\x06within\x18\x01 \x01(\v2\x19.google.protobuf.DurationR\x06within\x12\x14\n" +
+	"\x05count\x18\x02 \x01(\x05R\x05count\"\x9b\x02\n" +
+	"\x0fFrequentRequest\x12\x18\n" +
+	"\asubject\x18\x01 \x01(\tR\asubject\x12\x1c\n" +
+	"\trequester\x18\x02 \x01(\tR\trequester\x12\x18\n" +
+	"\aproject\x18\x03 \x01(\tR\aproject\x12\x14\n" +
+	"\x05asked\x18\x04 \x01(\x05R\x05asked\x12\x18\n" +
+	"\aallowed\x18\x05 \x01(\x05R\aallowed\x12\x16\n" +
+	"\x06denied\x18\x06 \x01(\x05R\x06denied\x12\x1f\n" +
+	"\vapproval_id\x18\a \x01(\tR\n" +
+	"approvalId\x12\x1c\n" +
+	"\tcoverable\x18\b \x01(\bR\tcoverable\x12/\n" +
+	"\x04rule\x18\t \x01(\v2\x1b.approvald.v1.SuggestedRuleR\x04rule*S\n" +
 	"\x06Ruling\x12\x16\n" +
 	"\x12RULING_UNSPECIFIED\x10\x00\x12\x10\n" +
 	"\fRULING_ALLOW\x10\x01\x12\x0e\n" +
 	"\n" +
 	"RULING_ASK\x10\x02\x12\x0f\n" +
-	"\vRULING_DENY\x10\x032\xdd\x02\n" +
+	"\vRULING_DENY\x10\x032\xff\x03\n" +
 	"\vRuleService\x12L\n" +
+	"\tListRules\x12\x1e.approvald.v1.ListRulesRequest\x1a\x1f.approvald.v1.ListRulesResponse\x12R\n" +
+	"\vGetOverview\x12 .approvald.v1.GetOverviewRequest\x1a!.approvald.v1.GetOverviewResponse\x12L\n" +
 	"\tTestRules\x12\x1e.approvald.v1.TestRulesRequest\x1a\x1f.approvald.v1.TestRulesResponse\x12R\n" +
 	"\vReplayRules\x12 .approvald.v1.ReplayRulesRequest\x1a!.approvald.v1.ReplayRulesResponse\x12U\n" +
 	"\fSuggestRules\x12!.approvald.v1.SuggestRulesRequest\x1a\".approvald.v1.SuggestRulesResponse\x12U\n" +
@@ -989,7 +1632,7 @@ func file_approvald_v1_rule_proto_rawDescGZIP() []byte {
 }
 
 var file_approvald_v1_rule_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_approvald_v1_rule_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
+var file_approvald_v1_rule_proto_msgTypes = make([]protoimpl.MessageInfo, 20)
 var file_approvald_v1_rule_proto_goTypes = []any{
 	(Ruling)(0),                   // 0: approvald.v1.Ruling
 	(*TestRulesRequest)(nil),      // 1: approvald.v1.TestRulesRequest
@@ -1004,35 +1647,57 @@ var file_approvald_v1_rule_proto_goTypes = []any{
 	(*SuggestedRule)(nil),         // 10: approvald.v1.SuggestedRule
 	(*ScreenActionRequest)(nil),   // 11: approvald.v1.ScreenActionRequest
 	(*ScreenActionResponse)(nil),  // 12: approvald.v1.ScreenActionResponse
-	(*Action)(nil),                // 13: approvald.v1.Action
-	(*timestamppb.Timestamp)(nil), // 14: google.protobuf.Timestamp
+	(*ListRulesRequest)(nil),      // 13: approvald.v1.ListRulesRequest
+	(*ListRulesResponse)(nil),     // 14: approvald.v1.ListRulesResponse
+	(*Rule)(nil),                  // 15: approvald.v1.Rule
+	(*GetOverviewRequest)(nil),    // 16: approvald.v1.GetOverviewRequest
+	(*GetOverviewResponse)(nil),   // 17: approvald.v1.GetOverviewResponse
+	(*DayCounts)(nil),             // 18: approvald.v1.DayCounts
+	(*AnswerTimes)(nil),           // 19: approvald.v1.AnswerTimes
+	(*FrequentRequest)(nil),       // 20: approvald.v1.FrequentRequest
+	(*Action)(nil),                // 21: approvald.v1.Action
+	(*timestamppb.Timestamp)(nil), // 22: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),   // 23: google.protobuf.Duration
 }
 var file_approvald_v1_rule_proto_depIdxs = []int32{
-	13, // 0: approvald.v1.TestRulesRequest.action:type_name -> approvald.v1.Action
+	21, // 0: approvald.v1.TestRulesRequest.action:type_name -> approvald.v1.Action
 	0,  // 1: approvald.v1.TestRulesResponse.ruling:type_name -> approvald.v1.Ruling
 	3,  // 2: approvald.v1.TestRulesResponse.parts:type_name -> approvald.v1.PartRuling
-	14, // 3: approvald.v1.ReplayRulesRequest.since:type_name -> google.protobuf.Timestamp
+	22, // 3: approvald.v1.ReplayRulesRequest.since:type_name -> google.protobuf.Timestamp
 	6,  // 4: approvald.v1.ReplayRulesResponse.was:type_name -> approvald.v1.RulingCounts
 	6,  // 5: approvald.v1.ReplayRulesResponse.now:type_name -> approvald.v1.RulingCounts
 	7,  // 6: approvald.v1.ReplayRulesResponse.changes:type_name -> approvald.v1.RulingChange
 	0,  // 7: approvald.v1.RulingChange.was:type_name -> approvald.v1.Ruling
 	0,  // 8: approvald.v1.RulingChange.now:type_name -> approvald.v1.Ruling
-	14, // 9: approvald.v1.SuggestRulesRequest.since:type_name -> google.protobuf.Timestamp
+	22, // 9: approvald.v1.SuggestRulesRequest.since:type_name -> google.protobuf.Timestamp
 	10, // 10: approvald.v1.SuggestRulesResponse.rules:type_name -> approvald.v1.SuggestedRule
-	13, // 11: approvald.v1.ScreenActionRequest.action:type_name -> approvald.v1.Action
-	1,  // 12: approvald.v1.RuleService.TestRules:input_type -> approvald.v1.TestRulesRequest
-	4,  // 13: approvald.v1.RuleService.ReplayRules:input_type -> approvald.v1.ReplayRulesRequest
-	8,  // 14: approvald.v1.RuleService.SuggestRules:input_type -> approvald.v1.SuggestRulesRequest
-	11, // 15: approvald.v1.RuleService.ScreenAction:input_type -> approvald.v1.ScreenActionRequest
-	2,  // 16: approvald.v1.RuleService.TestRules:output_type -> approvald.v1.TestRulesResponse
-	5,  // 17: approvald.v1.RuleService.ReplayRules:output_type -> approvald.v1.ReplayRulesResponse
-	9,  // 18: approvald.v1.RuleService.SuggestRules:output_type -> approvald.v1.SuggestRulesResponse
-	12, // 19: approvald.v1.RuleService.ScreenAction:output_type -> approvald.v1.ScreenActionResponse
-	16, // [16:20] is the sub-list for method output_type
-	12, // [12:16] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	21, // 11: approvald.v1.ScreenActionRequest.action:type_name -> approvald.v1.Action
+	15, // 12: approvald.v1.ListRulesResponse.rules:type_name -> approvald.v1.Rule
+	0,  // 13: approvald.v1.Rule.ruling:type_name -> approvald.v1.Ruling
+	18, // 14: approvald.v1.GetOverviewResponse.days:type_name -> approvald.v1.DayCounts
+	22, // 15: approvald.v1.GetOverviewResponse.counted_since:type_name -> google.protobuf.Timestamp
+	19, // 16: approvald.v1.GetOverviewResponse.answer_times:type_name -> approvald.v1.AnswerTimes
+	23, // 17: approvald.v1.GetOverviewResponse.median_answer_time:type_name -> google.protobuf.Duration
+	20, // 18: approvald.v1.GetOverviewResponse.most_asked:type_name -> approvald.v1.FrequentRequest
+	23, // 19: approvald.v1.AnswerTimes.within:type_name -> google.protobuf.Duration
+	10, // 20: approvald.v1.FrequentRequest.rule:type_name -> approvald.v1.SuggestedRule
+	13, // 21: approvald.v1.RuleService.ListRules:input_type -> approvald.v1.ListRulesRequest
+	16, // 22: approvald.v1.RuleService.GetOverview:input_type -> approvald.v1.GetOverviewRequest
+	1,  // 23: approvald.v1.RuleService.TestRules:input_type -> approvald.v1.TestRulesRequest
+	4,  // 24: approvald.v1.RuleService.ReplayRules:input_type -> approvald.v1.ReplayRulesRequest
+	8,  // 25: approvald.v1.RuleService.SuggestRules:input_type -> approvald.v1.SuggestRulesRequest
+	11, // 26: approvald.v1.RuleService.ScreenAction:input_type -> approvald.v1.ScreenActionRequest
+	14, // 27: approvald.v1.RuleService.ListRules:output_type -> approvald.v1.ListRulesResponse
+	17, // 28: approvald.v1.RuleService.GetOverview:output_type -> approvald.v1.GetOverviewResponse
+	2,  // 29: approvald.v1.RuleService.TestRules:output_type -> approvald.v1.TestRulesResponse
+	5,  // 30: approvald.v1.RuleService.ReplayRules:output_type -> approvald.v1.ReplayRulesResponse
+	9,  // 31: approvald.v1.RuleService.SuggestRules:output_type -> approvald.v1.SuggestRulesResponse
+	12, // 32: approvald.v1.RuleService.ScreenAction:output_type -> approvald.v1.ScreenActionResponse
+	27, // [27:33] is the sub-list for method output_type
+	21, // [21:27] is the sub-list for method input_type
+	21, // [21:21] is the sub-list for extension type_name
+	21, // [21:21] is the sub-list for extension extendee
+	0,  // [0:21] is the sub-list for field type_name
 }
 
 func init() { file_approvald_v1_rule_proto_init() }
@@ -1049,7 +1714,7 @@ func file_approvald_v1_rule_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_approvald_v1_rule_proto_rawDesc), len(file_approvald_v1_rule_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   12,
+			NumMessages:   20,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -19,6 +19,8 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
+	RuleService_ListRules_FullMethodName    = "/approvald.v1.RuleService/ListRules"
+	RuleService_GetOverview_FullMethodName  = "/approvald.v1.RuleService/GetOverview"
 	RuleService_TestRules_FullMethodName    = "/approvald.v1.RuleService/TestRules"
 	RuleService_ReplayRules_FullMethodName  = "/approvald.v1.RuleService/ReplayRules"
 	RuleService_SuggestRules_FullMethodName = "/approvald.v1.RuleService/SuggestRules"
@@ -31,6 +33,10 @@ const (
 //
 // Says what the rules of config.yaml make of a request. No call changes anything. All but ScreenAction are for admins.
 type RuleServiceClient interface {
+	// Lists the configured rules that are in force. Auditors may call it too.
+	ListRules(ctx context.Context, in *ListRulesRequest, opts ...grpc.CallOption) (*ListRulesResponse, error)
+	// Sums up the last days: how much people were asked, how soon they answered, and about what. Auditors may call it too.
+	GetOverview(ctx context.Context, in *GetOverviewRequest, opts ...grpc.CallOption) (*GetOverviewResponse, error)
 	// Says what would decide an action, and each of its parts.
 	TestRules(ctx context.Context, in *TestRulesRequest, opts ...grpc.CallOption) (*TestRulesResponse, error)
 	// Says which settled requests a configuration would have decided differently.
@@ -48,6 +54,26 @@ type ruleServiceClient struct {
 
 func NewRuleServiceClient(cc grpc.ClientConnInterface) RuleServiceClient {
 	return &ruleServiceClient{cc}
+}
+
+func (c *ruleServiceClient) ListRules(ctx context.Context, in *ListRulesRequest, opts ...grpc.CallOption) (*ListRulesResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListRulesResponse)
+	err := c.cc.Invoke(ctx, RuleService_ListRules_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *ruleServiceClient) GetOverview(ctx context.Context, in *GetOverviewRequest, opts ...grpc.CallOption) (*GetOverviewResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GetOverviewResponse)
+	err := c.cc.Invoke(ctx, RuleService_GetOverview_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
 }
 
 func (c *ruleServiceClient) TestRules(ctx context.Context, in *TestRulesRequest, opts ...grpc.CallOption) (*TestRulesResponse, error) {
@@ -96,6 +122,10 @@ func (c *ruleServiceClient) ScreenAction(ctx context.Context, in *ScreenActionRe
 //
 // Says what the rules of config.yaml make of a request. No call changes anything. All but ScreenAction are for admins.
 type RuleServiceServer interface {
+	// Lists the configured rules that are in force. Auditors may call it too.
+	ListRules(context.Context, *ListRulesRequest) (*ListRulesResponse, error)
+	// Sums up the last days: how much people were asked, how soon they answered, and about what. Auditors may call it too.
+	GetOverview(context.Context, *GetOverviewRequest) (*GetOverviewResponse, error)
 	// Says what would decide an action, and each of its parts.
 	TestRules(context.Context, *TestRulesRequest) (*TestRulesResponse, error)
 	// Says which settled requests a configuration would have decided differently.
@@ -115,6 +145,12 @@ type RuleServiceServer interface {
 // pointer dereference when methods are called.
 type UnimplementedRuleServiceServer struct{}
 
+func (UnimplementedRuleServiceServer) ListRules(context.Context, *ListRulesRequest) (*ListRulesResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListRules not implemented")
+}
+func (UnimplementedRuleServiceServer) GetOverview(context.Context, *GetOverviewRequest) (*GetOverviewResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetOverview not implemented")
+}
 func (UnimplementedRuleServiceServer) TestRules(context.Context, *TestRulesRequest) (*TestRulesResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method TestRules not implemented")
 }
@@ -146,6 +182,42 @@ func RegisterRuleServiceServer(s grpc.ServiceRegistrar, srv RuleServiceServer) {
 		t.testEmbeddedByValue()
 	}
 	s.RegisterService(&RuleService_ServiceDesc, srv)
+}
+
+func _RuleService_ListRules_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListRulesRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(RuleServiceServer).ListRules(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: RuleService_ListRules_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(RuleServiceServer).ListRules(ctx, req.(*ListRulesRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _RuleService_GetOverview_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetOverviewRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(RuleServiceServer).GetOverview(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: RuleService_GetOverview_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(RuleServiceServer).GetOverview(ctx, req.(*GetOverviewRequest))
+	}
+	return interceptor(ctx, in, info, handler)
 }
 
 func _RuleService_TestRules_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
@@ -227,6 +299,14 @@ var RuleService_ServiceDesc = grpc.ServiceDesc{
 	ServiceName: "approvald.v1.RuleService",
 	HandlerType: (*RuleServiceServer)(nil),
 	Methods: []grpc.MethodDesc{
+		{
+			MethodName: "ListRules",
+			Handler:    _RuleService_ListRules_Handler,
+		},
+		{
+			MethodName: "GetOverview",
+			Handler:    _RuleService_GetOverview_Handler,
+		},
 		{
 			MethodName: "TestRules",
 			Handler:    _RuleService_TestRules_Handler,

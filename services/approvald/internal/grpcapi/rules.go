@@ -9,6 +9,8 @@ import (
 )
 
 var _ = permit(table{
+	pb.RuleService_ListRules_FullMethodName:    auditors,
+	pb.RuleService_GetOverview_FullMethodName:  auditors,
 	pb.RuleService_TestRules_FullMethodName:    admins,
 	pb.RuleService_ReplayRules_FullMethodName:  admins,
 	pb.RuleService_SuggestRules_FullMethodName: admins,
@@ -20,6 +22,14 @@ type Rules struct {
 	pb.UnsafeRuleServiceServer
 	Service   rules.Service
 	Lifecycle *lifecycle.Service
+}
+
+func (r Rules) ListRules(context.Context, *pb.ListRulesRequest) (*pb.ListRulesResponse, error) {
+	return r.Service.List(), nil
+}
+
+func (r Rules) GetOverview(ctx context.Context, req *pb.GetOverviewRequest) (*pb.GetOverviewResponse, error) {
+	return r.Service.Overview(ctx, req)
 }
 
 func (r Rules) TestRules(ctx context.Context, req *pb.TestRulesRequest) (*pb.TestRulesResponse, error) {

@@ -24,6 +24,9 @@ var errOvertaken = fault.New(fault.Conflict, "the export was read so slowly that
 
 // Export sends the entries that are stored when it begins. It signs their head only if all are as approvald wrote them.
 func (j *Journal) Export(ctx context.Context, req *pb.ExportJournalRequest, send func(*pb.ExportJournalResponse) error) error {
+	if req.Csv {
+		send = sendingCSV(send)
+	}
 	// Pruning waits for an export, but not for ever: a reader that stalls could otherwise fill the disk.
 	j.exporting.RLock()
 	allowPruning := sync.OnceFunc(j.exporting.RUnlock)
@@ -93,6 +96,18 @@ func (j *Journal) Export(ctx context.Context, req *pb.ExportJournalRequest, send
 		return err
 	}
 	return send(&pb.ExportJournalResponse{Lines: string(signed) + "\n"})
+}
+
+func sendingCSV(send func(*pb.ExportJournalResponse) error) func(*pb.ExportJournalResponse) error {
+	first := true
+	return func(next *pb.ExportJournalResponse) error {
+		rows, err := audit.AsCSV(next.Lines, first)
+		if err != nil {
+			return err
+		}
+		first = false
+		return send(&pb.ExportJournalResponse{Lines: rows})
+	}
 }
 
 // chainBefore starts a chain at the entry before seq, if one is stored. Its seal proves that the export starts early enough.

@@ -41,16 +41,25 @@ func (s Service) Suggest(ctx context.Context, req *pb.SuggestRulesRequest) (*pb.
 	habits := slices.SortedFunc(maps.Keys(allows), func(a, b habit) int {
 		return cmp.Or(cmp.Compare(allows[b], allows[a]), cmp.Compare(fmt.Sprint(a), fmt.Sprint(b)))
 	})
-	response, names := &pb.SuggestRulesResponse{}, map[string]bool{config.SelfGuard: true, config.PlainReads: true}
+	response, names := &pb.SuggestRulesResponse{}, namesIn(current)
+	for _, h := range habits[:min(len(habits), maxListed)] {
+		response.Rules = append(response.Rules, h.rule(names, allows[h]))
+	}
+	return response, err
+}
+
+func namesIn(current *config.Config) map[string]bool {
+	names := map[string]bool{config.SelfGuard: true, config.PlainReads: true}
 	for _, rule := range current.Rules {
 		names[rule.Name] = true
 	}
-	for _, h := range habits[:min(len(habits), maxListed)] {
-		response.Rules = append(response.Rules, &pb.SuggestedRule{
-			Name: h.name(names), AgentId: h.agent, Under: h.project, Commands: listOf(h.command), Tools: listOf(h.tool), Domains: listOf(h.domain), Allows: allows[h],
-		})
+	return names
+}
+
+func (h habit) rule(taken map[string]bool, allows int32) *pb.SuggestedRule {
+	return &pb.SuggestedRule{
+		Name: h.name(taken), AgentId: h.agent, Under: h.project, Commands: listOf(h.command), Tools: listOf(h.tool), Domains: listOf(h.domain), Allows: allows,
 	}
-	return response, err
 }
 
 // habitsOf returns what would be suggested for the parts of a record that the rules in force leave open.

@@ -42,11 +42,12 @@ func parseCron(c *pb.CronSchedule) (*cronSchedule, error) {
 	if err != nil {
 		return nil, fault.New(fault.InvalidRequest, fmt.Sprintf("the cron expression cannot be read: %.200s", sanitize.Line(err.Error())), example)
 	}
-	zone, err := loadZone(strings.TrimSpace(c.GetTimeZone()))
+	zone, err := Zone(strings.TrimSpace(c.GetTimeZone()))
 	return &cronSchedule{fields, zone}, err
 }
 
-func loadZone(name string) (*time.Location, error) {
+// Zone returns the time zone of an IANA name or, for none, this machine's.
+func Zone(name string) (*time.Location, error) {
 	if zone, known := zones.Load(name); known {
 		return zone.(*time.Location), nil
 	}

@@ -1,6 +1,7 @@
 package store
 
 import (
+	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
 	"github.com/approvald/approvald/services/approvald/internal/timestamp"
 )
@@ -47,4 +48,22 @@ func HistoryPositions(q ledger.Querier, index HistoryIndex, since timestamp.Mill
 	return positionColumns.all(q, positionColumns.from(index.table)+
 		`WHERE resolved_at_ms > 0 AND resolved_at_ms >= ?1 AND (resolved_at_ms, approval_id) < (?2, ?3) `+index.condition+
 		` ORDER BY resolved_at_ms DESC, approval_id DESC LIMIT ?4`, append([]any{since, before.Resolved, before.ID, limit}, index.key...)...)
+}
+
+// Settlement is when and why an approval ended, without the long parts of its record.
+type Settlement struct {
+	Position
+	Created timestamp.Millis
+	Reason  pb.Reason
+}
+
+var settlementColumns = columnsOf(func(s *Settlement) []column {
+	return append(positionColumns.of(&s.Position), column{"created_at_ms", &s.Created}, column{"terminal_reason", word(&s.Reason)})
+})
+
+// Settlements returns the first limit below a bound, in history's order, and none settled before since.
+func Settlements(q ledger.Querier, since timestamp.Millis, before Position, limit int) ([]*Settlement, error) {
+	return settlementColumns.all(q, settlementColumns.from("operator_approvals")+
+		`WHERE resolved_at_ms > 0 AND resolved_at_ms >= ?1 AND (resolved_at_ms, approval_id) < (?2, ?3)
+		ORDER BY resolved_at_ms DESC, approval_id DESC LIMIT ?4`, since, before.Resolved, before.ID, limit)
 }

@@ -52,6 +52,8 @@ func TestEveryFilterOfHistoryIsPartOfOneSeek(t *testing.T) {
 		p.requireSeeks(t, found, err)
 		assert.Equal(t, len(index.key), strings.Count(p.steps[0], "=? AND"), p.steps[0])
 	}
+	settled, err := Settlements(p, 1, Position{Resolved: 9}, 50)
+	p.requireSeeks(t, settled, err)
 }
 
 func TestWhatEveryRequestReadsOrWritesUsesAnIndex(t *testing.T) {

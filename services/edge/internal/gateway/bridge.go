@@ -3,6 +3,7 @@ package gateway
 import (
 	"errors"
 	"io"
+	"net"
 	"slices"
 	"strings"
 
@@ -41,6 +42,7 @@ var bridgedServices = []string{
 	"approvald.v1.NodeService",
 	"approvald.v1.PasskeyService",
 	"approvald.v1.PushService",
+	"approvald.v1.RuleService",
 	"approvald.v1.SessionService",
 }
 
@@ -173,5 +175,9 @@ func (s *socket) relay(st *stream, b *bridged) error {
 			return err
 		}
 		s.broadcastOn(st, bridgeEvent, wire.Object{"stream": st.key.name, "message": message})
+		// An export comes faster than any network takes it, and would get its reader dropped as a slow consumer.
+		if b.path == approvaldv1.AuditService_ExportJournal_FullMethodName && !s.out.flush() {
+			return net.ErrClosed
+		}
 	}
 }
