@@ -113,6 +113,7 @@ func axeSource(t *testing.T) string {
 
 // `go test` hides what passing packages print, so `make test` runs this once more to show what was skipped.
 func TestToolsAreInstalled(t *testing.T) {
+	t.Run("Firefox", func(t *testing.T) { needFirefox(t) })
 	needBrowser(t)
 	require.Contains(t, axeSource(t), "axe")
 	if notice := testoidc.Missing(t); notice != "" {

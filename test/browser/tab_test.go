@@ -224,11 +224,14 @@ func (b *tab) choose(selector, value string) {
 	eval[any](b, `$(%[1]s).value = %[2]s, $(%[1]s).dispatchEvent(new Event("change"))`, selector, value)
 }
 
+// controlIsReady takes a scope and a name, and leaves the control's centre in window.spot.
+const controlIsReady = `((e) => e && (onTop(e) || e.scrollIntoView({block: "center"})) && e.ariaDisabled !== "true" &&
+	String(window.spot) === String(window.spot = centre(e)))(control(%s, %s))`
+
 // locate waits until the control whose name starts with name holds still and takes clicks, and returns where it is.
 func (b *tab) locate(scope, name string) (x, y float64) {
 	b.t.Helper()
-	b.await(`((e) => e && (onTop(e) || e.scrollIntoView({block: "center"})) && e.ariaDisabled !== "true" &&
-		String(window.spot) === String(window.spot = centre(e)))(control(%s, %s))`, scope, name)
+	b.await(controlIsReady, scope, name)
 	spot := eval[[2]float64](b, `spot`)
 	return spot[0], spot[1]
 }

@@ -5,7 +5,7 @@ import type { ApprovalJson } from "../gen/approvald/v1/approval_pb";
 import { t, tx } from "../i18n";
 import { approvalPath, type Query } from "../router";
 import { useLive } from "../state/live";
-import { me } from "../state/me";
+import { audits, me } from "../state/me";
 import { Icon, type IconName } from "../ui/Icon";
 import { exactTime, Link } from "../ui/parts";
 import { marked } from "./Code";
@@ -54,7 +54,8 @@ export function Related({ approval }: { approval: ApprovalJson }) {
     if (id) links.push(["check", t("The request on which the grant was given"), approvalPath(id)]);
   }
   for (const rule of outcome?.rule?.split(", ") ?? []) {
-    links.push(["settings", t("All that rule {name} decided", { name: rule }), "/history", { rule }]);
+    if (audits(me.value)) links.push(["rule", t("The rule {name}", { name: rule }), "/rules", { name: rule }]);
+    links.push(["clock", t("All that rule {name} decided", { name: rule }), "/history", { rule }]);
   }
   if (name && kind !== "RESOLVER_KIND_SYSTEM") {
     links.push(["person", t("All that {name} answered", { name }), "/history", { reviewer: name }]);
@@ -67,6 +68,7 @@ export function Related({ approval }: { approval: ApprovalJson }) {
   if (source?.sessionKey) links.push(["clock", t("All of this session"), "/history", { session: source.sessionKey }]);
   if (approval.predecessorId)
     links.push(["back", t("The request that this one replaced"), approvalPath(approval.predecessorId)]);
+  if (audits(me.value)) links.push(["journal", t("Its entries in the journal"), "/journal", { subject: approval.id }]);
   return (
     <nav class="related" aria-label={t("Related")}>
       {links.map(([icon, label, to, query]) => (

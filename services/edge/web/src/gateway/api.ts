@@ -11,6 +11,7 @@ import type { JobService } from "../gen/approvald/v1/job_pb";
 import type { NodeService } from "../gen/approvald/v1/node_pb";
 import type { PasskeyService } from "../gen/approvald/v1/passkey_pb";
 import type { PushService } from "../gen/approvald/v1/push_pb";
+import type { RuleService } from "../gen/approvald/v1/rule_pb";
 import { type ErrorFrame, GatewayError, noConnection, type Socket } from "./socket";
 
 type MethodsOf<Name extends string, Service extends { method: object }> = {
@@ -25,7 +26,8 @@ type Methods = MethodsOf<"AdminService", typeof AdminService> &
   MethodsOf<"JobService", typeof JobService> &
   MethodsOf<"NodeService", typeof NodeService> &
   MethodsOf<"PasskeyService", typeof PasskeyService> &
-  MethodsOf<"PushService", typeof PushService>;
+  MethodsOf<"PushService", typeof PushService> &
+  MethodsOf<"RuleService", typeof RuleService>;
 
 type Method = keyof Methods;
 type Json<Message> = Message extends DescMessage ? MessageJsonType<Message> : never;
@@ -65,7 +67,7 @@ export function follow<M extends Method>(
   method: M,
   request: Request<M>,
   onMessage: (message: Response<M>) => void,
-  onBreak?: (error?: GatewayError) => void,
+  onBreak?: (error?: GatewayError, complete?: boolean) => void,
 ): () => void {
   const tries = signal(0);
   return effect(() => {
@@ -75,13 +77,13 @@ export function follow<M extends Method>(
 
     const stream = `s${++lastStream}`;
     let retry = 0;
-    const ended = (error: GatewayError) => {
+    const ended = (error: GatewayError, complete?: boolean) => {
       if (!streams.delete(stream)) return;
-      onBreak?.(error);
+      onBreak?.(error, complete);
       retry = setTimeout(() => tries.value++, RESUBSCRIBE_MS);
     };
     streams.set(stream, (event) =>
-      event.end ? ended(new GatewayError(event.error ?? {})) : onMessage(event.message as Response<M>),
+      event.end ? ended(new GatewayError(event.error ?? {}), !event.error) : onMessage(event.message as Response<M>),
     );
     socket.request("approvald.subscribe", { stream, method: `approvald.v1.${method}`, request }).catch(ended);
     return () => {
@@ -89,6 +91,21 @@ export function follow<M extends Method>(
       if (streams.delete(stream)) socket.request("approvald.unsubscribe", { stream }).catch(() => {});
     };
   });
+}
+
+/** Reads a stream once, to its end. It fails if the stream does, the connection goes or the signal is aborted. */
+export async function readStream<M extends Method>(
+  method: M,
+  request: Request<M>,
+  onMessage: (message: Response<M>) => void,
+  signal: AbortSignal,
+): Promise<void> {
+  const { promise, resolve, reject } = Promise.withResolvers<void>();
+  const stop = follow(method, request, onMessage, (error, complete) =>
+    complete ? resolve() : reject(error ?? noConnection()),
+  );
+  signal.addEventListener("abort", () => reject(signal.reason));
+  await promise.finally(stop);
 }
 
 export { explain, reasonOf } from "./errors";

@@ -1,6 +1,6 @@
 import { useTask } from "../ui/hooks";
 import { keep, kept } from "./kept";
-import { useLive } from "./live";
+import { type LiveOptions, useLive } from "./live";
 
 export interface Page<T> {
   items: T[];
@@ -12,9 +12,10 @@ export function useLiveList<T extends { id?: string }>(
   key: string,
   topics: string[],
   loadPage: (token?: string) => Promise<Page<T>>,
+  options?: LiveOptions,
 ) {
   const lengthKey = `length of ${key}`;
-  const { data, error, reload } = useLive<Page<T>>(key, topics, async (previous) => {
+  const load = async (previous?: Page<T>): Promise<Page<T>> => {
     const items: T[] = [];
     const last = previous?.items.at(-1);
     const wanted = kept<number>(lengthKey) ?? 1;
@@ -30,7 +31,8 @@ export function useLiveList<T extends { id?: string }>(
     // New rows at the top must not push out the last ones, which somebody may be reading.
     if (next && last && !items.some(({ id }) => id === last.id)) await readPage();
     return { items, next };
-  });
+  };
+  const { data, error, reload } = useLive(key, topics, load, options);
   const task = useTask();
   const loadMore = () => {
     keep(lengthKey, (data?.items.length ?? 0) + 1);

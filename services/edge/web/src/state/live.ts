@@ -8,6 +8,14 @@ import { dropKept } from "./kept";
 
 const UNWATCHED_KEPT = 20;
 const RETRY_MS = 3000;
+/** After a costly read, changes wait this many times as long as it took. */
+const REST_FACTOR = 5;
+const LONGEST_REST_MS = 15_000;
+
+export interface LiveOptions {
+  /** A read may take approvald seconds, so a steady flow of changes must not keep it reading. */
+  costly?: boolean;
+}
 
 class Resource<T> {
   readonly state = signal<{ data?: T; error?: string }>({});
@@ -15,11 +23,25 @@ class Resource<T> {
   private reading?: Promise<void>;
   private outdated = false;
   private retry = 0;
+  private restsUntil = 0;
+  private due = false;
 
   constructor(
     readonly topics: string[],
     public load: (previous?: T) => Promise<T>,
+    private readonly options: LiveOptions,
   ) {}
+
+  /** Follows a change. */
+  async refresh(): Promise<void> {
+    if (!this.options.costly) return this.reload();
+    if (this.due) return;
+    this.due = true;
+    await this.reading;
+    await new Promise((wake) => setTimeout(wake, this.restsUntil - performance.now()));
+    this.due = false;
+    if (this.watchers) return this.reload();
+  }
 
   /** One read at a time, and one more if it is asked for meanwhile. */
   readonly reload = (): Promise<void> => {
@@ -36,7 +58,9 @@ class Resource<T> {
       clearTimeout(this.retry);
       const { data } = this.state.peek();
       try {
+        const started = performance.now();
         this.state.value = { data: await this.load(data) };
+        this.restsUntil = performance.now() + Math.min(REST_FACTOR * (performance.now() - started), LONGEST_REST_MS);
       } catch (error) {
         // The banner speaks for a lost connection, and the next one reads everything again.
         if (!connection.peek()) continue;
@@ -49,8 +73,13 @@ class Resource<T> {
 
 const resources = new Map<string, Resource<unknown>>();
 
-function resourceFor<T>(key: string, topics: string[], load: (previous?: T) => Promise<T>): Resource<T> {
-  const resource = (resources.get(key) as Resource<T> | undefined) ?? new Resource(topics, load);
+function resourceFor<T>(
+  key: string,
+  topics: string[],
+  load: (previous?: T) => Promise<T>,
+  options: LiveOptions,
+): Resource<T> {
+  const resource = (resources.get(key) as Resource<T> | undefined) ?? new Resource(topics, load, options);
   resource.load = load;
   // A Map keeps its order, so the first are those that were used longest ago.
   resources.delete(key);
@@ -64,8 +93,13 @@ function resourceFor<T>(key: string, topics: string[], load: (previous?: T) => P
  * Loads data, and again whenever one of the topics changes or the connection returns. A topic is a journal type's
  * part before the dot, and "*" is any. The key must name everything that `load` depends on.
  */
-export function useLive<T>(key: string, topics: string[], load: (previous?: T) => Promise<T>) {
-  const resource = resourceFor(key, topics, load);
+export function useLive<T>(
+  key: string,
+  topics: string[],
+  load: (previous?: T) => Promise<T>,
+  options: LiveOptions = {},
+) {
+  const resource = resourceFor(key, topics, load, options);
   useEffect(() => {
     if (resource.watchers++ === 0) void resource.reload();
     return () => void resource.watchers--;
@@ -87,7 +121,7 @@ export function changed(topics?: string[]): void {
   for (const { topic, run } of listeners) if (!topics || topics.includes(topic)) run();
   for (const resource of resources.values()) {
     const affected = !topics || resource.topics.some((topic) => topic === "*" || topics.includes(topic));
-    if (affected && resource.watchers) void resource.reload();
+    if (affected && resource.watchers) void (topics ? resource.refresh() : resource.reload());
   }
 }
 

@@ -1,19 +1,16 @@
 import { useEffect, useState } from "preact/hooks";
-import { Card } from "../approval/Card";
 import { NoticeRow } from "../approval/NoticeRow";
 import { OutcomeRow } from "../approval/Outcome";
 import { follow } from "../gateway/api";
 import { t, tx } from "../i18n";
 import { route } from "../router";
 import { cards, isOpen, recent, refusal, replays, truncated } from "../state/approvals";
-import { useKept } from "../state/kept";
 import { notices } from "../state/notices";
 import { enablePush, pushState } from "../state/push";
 import { useTask } from "../ui/hooks";
 import { Icon } from "../ui/Icon";
 import { Busy, Copyable, Empty, Group, Link, Loading, PageHeader, Problem } from "../ui/parts";
-
-const CARDS_AT_A_TIME = 20;
+import { InboxRuns } from "./InboxRuns";
 
 /** The ids that a session and its descendants have asked under. */
 function useSessionIds(sessionKey?: string): ReadonlySet<string | undefined> | undefined {
@@ -32,10 +29,8 @@ function useSessionIds(sessionKey?: string): ReadonlySet<string | undefined> | u
 export function Inbox() {
   const { session } = route.value.query;
   const sessionIds = useSessionIds(session);
-  const [limit, setLimit] = useKept("inbox length", CARDS_AT_A_TIME);
   const shown = cards.value.filter((entry) => !sessionIds || sessionIds.has(entry.id));
   const count = shown.filter(isOpen).length;
-  const more = shown.length - limit;
   return (
     <>
       <PageHeader title={t("Inbox")}>
@@ -55,14 +50,7 @@ export function Inbox() {
       <Problem>{refusal.value}</Problem>
       {!replays.value && !refusal.value && <Loading />}
       {replays.value > 0 && shown.length === 0 && <AllClear />}
-      {shown.slice(0, limit).map((entry) => (
-        <Card key={entry.id} entry={entry} />
-      ))}
-      {more > 0 && (
-        <button type="button" class="button show-more" onClick={() => setLimit(limit + CARDS_AT_A_TIME)}>
-          {t("Show more ({n} left)", { n: more })}
-        </button>
-      )}
+      <InboxRuns key={session} entries={shown} />
       <Group title={t("Notices")} rows={notices.value.map((notice) => <NoticeRow key={notice.id} notice={notice} />)} />
       <Group
         title={t("Just settled")}

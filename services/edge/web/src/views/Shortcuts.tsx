@@ -48,10 +48,14 @@ function step(by: 1 | -1): void {
   const gap = cards.findLastIndex((above) => passed.has(above.dataset.id)) + 1;
   const resumed = Math.max(0, Math.min(by > 0 ? gap : gap - 1, cards.length - 1));
   const next = cards[card ? cards.indexOf(card) + by : resumed];
-  const more = document.querySelector<HTMLElement>(".show-more");
-  if (!next && by > 0 && more) {
+  // What is folded away comes first: the rest of this card's section, and at the end the other sections.
+  const more = [card?.nextElementSibling, !next && document.querySelector("main > .show-more")].find(
+    (after): after is HTMLElement => !!after && after.matches(".show-more"),
+  );
+  if (by > 0 && more) {
     more.click();
     setTimeout(() => step(by));
+    return;
   }
   next?.focus({ preventScroll: true });
   next?.scrollIntoView({ block: next.offsetHeight > innerHeight ? "start" : "nearest" });

@@ -2,4 +2,7 @@
 
 export { Devices } from "./Devices";
 export { Jobs } from "./Jobs";
+export { Journal } from "./Journal";
+export { Overview } from "./Overview";
 export { People } from "./People";
+export { Rules } from "./Rules";

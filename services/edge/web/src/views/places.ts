@@ -3,7 +3,7 @@
 import type { ComponentType } from "preact";
 import type { WhoAmIResponseJson } from "../gen/approvald/v1/device_pb";
 import { t } from "../i18n";
-import { reviews } from "../state/me";
+import { audits, reviews } from "../state/me";
 import type { IconName } from "../ui/Icon";
 import { Grants } from "./Grants";
 import { History } from "./History";
@@ -31,6 +31,9 @@ export const PLACES: Place[] = [
   { path: "/", name: t("Inbox"), icon: "inbox", view: Inbox, for: reviews },
   { path: "/history", name: t("History"), icon: "clock", view: History },
   { path: "/grants", name: t("Grants"), icon: "grant", view: Grants },
+  { path: "/overview", name: t("Overview"), icon: "chart", view: onDemand("Overview"), for: audits },
+  { path: "/journal", name: t("Journal"), icon: "journal", view: onDemand("Journal"), for: audits },
+  { path: "/rules", name: t("Rules"), icon: "rule", view: onDemand("Rules"), for: audits },
   { path: "/jobs", name: t("Jobs"), icon: "calendar", view: onDemand("Jobs"), for: admins },
   { path: "/devices", name: t("Devices"), icon: "device", view: onDemand("Devices"), for: admins },
   { path: "/people", name: t("People"), icon: "person", view: onDemand("People"), for: admins },

@@ -1,0 +1,72 @@
+package browser_test
+
+import (
+	"flag"
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+var measureInbox = flag.Bool("inbox", false, "time keys in inboxes of 100 and 1,000 requests")
+
+// timeKeys records, for each key, the milliseconds from its event until the page has rendered and laid out its effect.
+const timeKeys = `window.times = [], addEventListener("keydown", () => { window.pressed = performance.now(); }, true),
+	addEventListener("keydown", async () => {
+		for (let i = 0; i < 10; i++) await null;
+		document.body.offsetHeight;
+		times.push(performance.now() - pressed);
+	})`
+
+// Two inboxes of ten sessions each take turns.
+func TestKeysInALargeInbox(t *testing.T) {
+	if !*measureInbox {
+		t.Skip("a benchmark: run it with -inbox")
+	}
+	const rounds = 31
+	s := newSite(t, siteOptions{config: "routes: [{match: {agents: small}, reviewers: ana}, {reviewers: ben}]\nlimits: {requests_per_second: 10000}"})
+	var tabs []*tab
+	for _, inbox := range []struct {
+		agent, reviewer string
+		size            int
+	}{{"small", "ana", 100}, {"large", "ben", 1000}} {
+		s.agent = s.Dial(s.NewAgentToken(inbox.agent))
+		for i := range inbox.size {
+			s.ask(shell(fmt.Sprint("rm part", i)), inSession(fmt.Sprint("s", i%10)))
+		}
+		b := s.reviewer(inbox.reviewer, "/")
+		b.desktop()
+		b.await(`document.title.startsWith(%s)`, fmt.Sprintf("(%d)", inbox.size))
+		eval[any](b, timeKeys)
+		tabs = append(tabs, b)
+	}
+	times := map[string][2][]float64{}
+	for round := range rounds {
+		for i, b := range tabs {
+			record := func(name, key string) {
+				b.press(key)
+				both := times[name]
+				both[i] = append(both[i], eval[float64](b, `times.pop()`))
+				times[name] = both
+			}
+			eval[any](b, `$$(".run")[%s].querySelector("article").focus()`, round%10)
+			record("J, to pick", "j")
+			b.await(`document.activeElement.querySelector(".deny").ariaDisabled === "false"`)
+			card := fmt.Sprintf("article[data-id=%q]", eval[string](b, `document.activeElement.dataset.id`))
+			b.press("d")
+			eval[any](b, `addEventListener("keydown", async () => {
+				for (let i = 0; i < 10; i++) await null;
+				window.shown = $(%s).dataset.state;
+			}, {once: true})`, card)
+			record("Ctrl+Enter, to deny", confirm)
+			require.Equal(t, "resolving", eval[string](b, `shown`), "the time must include the rendering")
+			b.awaitCount(card, 0)
+		}
+	}
+	for name, both := range times {
+		small, large := slices.Sorted(slices.Values(both[0]))[rounds/2], slices.Sorted(slices.Values(both[1]))[rounds/2]
+		t.Logf("%s: median %.1f ms among 100, %.1f ms among 1,000, ratio %.2f", name, small, large, large/small)
+		require.Less(t, large, 2*small)
+	}
+}
