@@ -24,13 +24,16 @@ const (
 )
 
 var (
-	stopBrowser = func() {}
+	// running holds a function that stops each browser.
+	running     sync.Map
 	skipNotices sync.Map
 )
 
 func TestMain(m *testing.M) {
 	code := m.Run()
-	stopBrowser()
+	for _, stop := range running.Range {
+		stop.(func())()
+	}
 	for notice := range skipNotices.Range {
 		fmt.Println(notice)
 	}
@@ -59,9 +62,20 @@ var findBrowser = sync.OnceValue(func() string {
 	return ""
 })
 
-var startBrowser = sync.OnceValues(func() (context.Context, error) {
+// The headless shell is Chromium without windows, and opens a profile for half the work. It has no notifications.
+var (
+	wholeBrowser = sync.OnceValues(func() (context.Context, error) { return startBrowser(findBrowser()) })
+	lightBrowser = sync.OnceValues(func() (context.Context, error) {
+		if path, err := exec.LookPath("chromium-headless-shell"); err == nil && os.Getenv(browserEnv) == "" {
+			return startBrowser(path)
+		}
+		return wholeBrowser()
+	})
+)
+
+func startBrowser(path string) (context.Context, error) {
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(findBrowser()),
+		chromedp.ExecPath(path),
 		chromedp.StartTimeout(teststack.Patience),
 		chromedp.DisableGPU,
 		// Chromium refuses to start as root with its sandbox on.
@@ -78,18 +92,23 @@ var startBrowser = sync.OnceValues(func() (context.Context, error) {
 	)
 	allocator, stopAllocator := chromedp.NewExecAllocator(context.Background(), options...)
 	ctx, stop := chromedp.NewContext(allocator)
-	stopBrowser = func() {
+	running.Store(path, func() {
 		stop()
 		stopAllocator()
-	}
+	})
 	return ctx, chromedp.Do(ctx)
-})
+}
 
-// sharedBrowser returns the one Chromium that all tests open their tabs in.
+// sharedBrowser returns the Chromium that most tests open their tabs in.
 func sharedBrowser(t *testing.T) context.Context {
 	t.Helper()
+	return browserFrom(t, lightBrowser)
+}
+
+func browserFrom(t *testing.T, start func() (context.Context, error)) context.Context {
+	t.Helper()
 	needBrowser(t)
-	ctx, err := startBrowser()
+	ctx, err := start()
 	require.NoError(t, err)
 	return ctx
 }

@@ -39,7 +39,7 @@ func up(t *testing.T, stack *teststack.Stack, flags ...string) *site {
 }
 
 func TestAPasskeyIsAddedUsedAndRemovedWithNoPublicURL(t *testing.T) {
-	sharedBrowser(t)
+	needBrowser(t)
 	t.Parallel()
 	s := up(t, teststack.Prepare(t, teststack.Options{Config: "routes: [{reviewers: ana, step_up: passkey}]"}), "--listen", "127.0.0.1:0")
 	b := s.visit("/").signIn(s.MustCtl("invite", "ana"))

@@ -15,7 +15,7 @@ import (
 // newCompany is a site with a real sign-in provider. The browser reaches edge directly, at the public URL.
 func newCompany(t *testing.T, basePath, config string) (*site, *testoidc.Provider) {
 	t.Helper()
-	sharedBrowser(t)
+	needBrowser(t)
 	t.Parallel()
 	addr := teststack.FreeAddr(t)
 	public := "http://" + addr + basePath

@@ -42,7 +42,7 @@ type siteOptions struct {
 
 func newSite(t *testing.T, options siteOptions) *site {
 	t.Helper()
-	sharedBrowser(t)
+	needBrowser(t)
 	t.Parallel()
 	stack := teststack.New(t, teststack.Options{Config: options.config, Env: []string{"APPROVALD_BASE_PATH=" + options.basePath}})
 	edge := stack.StartEdge()

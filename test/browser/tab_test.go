@@ -53,7 +53,11 @@ func (b *tab) sibling(path string) *tab {
 func (s *site) newTab(options ...chromedp.ContextOption) *tab {
 	s.t.Helper()
 	b := &tab{t: s.t, site: s}
-	ctx, closeTab := chromedp.NewContext(sharedBrowser(s.t), append(options, chromedp.WithListener(b.observe))...)
+	browser := sharedBrowser(s.t)
+	if len(options) == 0 {
+		browser = browserFrom(s.t, wholeBrowser) // for the default profile, which has notifications
+	}
+	ctx, closeTab := chromedp.NewContext(browser, append(options, chromedp.WithListener(b.observe))...)
 	b.ctx = ctx
 	s.t.Cleanup(func() {
 		closeTab()

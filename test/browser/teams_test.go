@@ -18,7 +18,7 @@ import (
 
 // TestTheTeamsGuideLeadsToADeployWithTwoPasskeys follows docs/teams.md, with its own configuration and commands.
 func TestTheTeamsGuideLeadsToADeployWithTwoPasskeys(t *testing.T) {
-	sharedBrowser(t)
+	needBrowser(t)
 	t.Parallel()
 	text, err := os.ReadFile(filepath.Join(teststack.Root(t), "docs/teams.md"))
 	require.NoError(t, err)
