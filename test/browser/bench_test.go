@@ -6,18 +6,22 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
 var measureInbox = flag.Bool("inbox", false, "time keys in inboxes of 100 and 1,000 requests")
 
-// timeKeys records, for each key, the milliseconds from its event until the page has rendered and laid out its effect.
-const timeKeys = `window.times = [], addEventListener("keydown", () => { window.pressed = performance.now(); }, true),
-	addEventListener("keydown", async () => {
+// The first of these must listen before the page does, and the second after it. Between them lie a key's
+// handlers, the rendering that they cause, and its layout.
+const (
+	startTimingKeys = `addEventListener("keydown", () => { window.pressed = performance.now(); }, true)`
+	stopTimingKeys  = `window.times = [], addEventListener("keydown", async () => {
 		for (let i = 0; i < 10; i++) await null;
 		document.body.offsetHeight;
 		times.push(performance.now() - pressed);
 	})`
+)
 
 // Two inboxes of ten sessions each take turns.
 func TestKeysInALargeInbox(t *testing.T) {
@@ -37,8 +41,10 @@ func TestKeysInALargeInbox(t *testing.T) {
 		}
 		b := s.reviewer(inbox.reviewer, "/")
 		b.desktop()
+		b.beforeLoad(startTimingKeys)
+		b.reload()
 		b.await(`document.title.startsWith(%s)`, fmt.Sprintf("(%d)", inbox.size))
-		eval[any](b, timeKeys)
+		eval[any](b, stopTimingKeys)
 		tabs = append(tabs, b)
 	}
 	times := map[string][2][]float64{}
@@ -67,6 +73,6 @@ func TestKeysInALargeInbox(t *testing.T) {
 	for name, both := range times {
 		small, large := slices.Sorted(slices.Values(both[0]))[rounds/2], slices.Sorted(slices.Values(both[1]))[rounds/2]
 		t.Logf("%s: median %.1f ms among 100, %.1f ms among 1,000, ratio %.2f", name, small, large, large/small)
-		require.Less(t, large, 2*small)
+		assert.Less(t, large, 2*small)
 	}
 }

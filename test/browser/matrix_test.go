@@ -1,8 +1,10 @@
 package browser_test
 
 import (
+	"flag"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -14,6 +16,8 @@ import (
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/test/internal/gatewaytest"
 )
+
+var sceneNames = flag.String("scenes", "", "with -gallery, only the scenes that match this, such as zh-journal")
 
 const busyConfig = `groups: {sre: [ana, ben], security: [cy]}
 routes:
@@ -77,7 +81,7 @@ func TestEveryViewInEverySizeThemeAndLanguage(t *testing.T) {
 		{"export", "/journal", "dialog", []string{".page-header button"}},
 		{"rules", "/rules", rows, nil},
 		{"jobs", "/jobs", rows, nil},
-		{"job", "/jobs", ".facts", []string{"main li a"}},
+		{"job", "/jobs", "main dl", []string{"main li a"}},
 		{"devices", "/devices", rows, nil},
 		{"people", "/people", rows, nil},
 		{"person", "/people?name=ben", rows, nil},
@@ -94,6 +98,9 @@ func TestEveryViewInEverySizeThemeAndLanguage(t *testing.T) {
 		b.press(enter)
 		b.await(`$("nav")`)
 		for _, scene := range scenes {
+			if !regexp.MustCompile(*sceneNames).MatchString(language + "-" + scene.name) {
+				continue
+			}
 			b.open(scene.path)
 			for _, selector := range scene.press {
 				b.await(`$(%[1]s) && $(%[1]s).ariaDisabled !== "true" && ($(%[1]s).click(), true)`, selector)

@@ -64,3 +64,12 @@ func TestTheOverviewCountsByLocalDayAndSuggestsOnlyWhatNobodyDenied(t *testing.T
 		requireFault(t, fault.InvalidRequest, err)
 	}
 }
+
+func TestTheOverviewReadsFewWholeRecordsAndCountsTheRest(t *testing.T) {
+	f := newFixture(t)
+	f.askMany(2001, command("true"))
+	f.restart()
+	overview, err := f.overview(&pb.GetOverviewRequest{Days: 1, TimeZone: "UTC"})
+	require.NoError(t, err)
+	assert.Equal(t, []int32{2001, 2000, 2000}, []int32{overview.Days[0].Asked, overview.Sampled, overview.MostAsked[0].Asked})
+}

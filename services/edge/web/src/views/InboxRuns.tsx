@@ -69,7 +69,7 @@ function Run({ section, count, onEnd }: { section: Section; count: number; onEnd
             <bdi>{marked(heading.requester)}</bdi> <span class="muted whole">{literal(heading.session)}</span>
           </h2>
           {heading.origin && (
-            <span class="row-detail clip">{tx("Says it is {origin}", { origin: marked(heading.origin) })}</span>
+            <span class="row-detail clamp">{tx("Says it is {origin}", { origin: marked(heading.origin) })}</span>
           )}
         </div>
         <RowButton off={!live.value} onClick={onEnd}>

@@ -48,38 +48,40 @@ export function JournalRow({ entry }: { entry: JournalEntryJson }) {
         <span class="row-detail">
           <bdi>{who ? marked(who) : "approvald"}</bdi> {marked(whereAnswered(actor.surface))}
         </span>
-        <span class="row-links">
-          {(damaged ? [] : linksOf(entry)).map(([label, to, query]) => (
-            <Link to={to} query={query}>
-              {marked(label)}
-            </Link>
-          ))}
-        </span>
-        <details class="suggestion">
-          <summary>{t("Details")}</summary>
-          <Facts
-            rows={[
-              [t("Number"), seq],
-              [t("Subject"), literal(subject)],
-              [t("Who did it"), literal([actor.kind, actor.id, actor.via].filter(Boolean).join(" · "))],
-              ...Object.entries(details)
-                .sort()
-                .map(([name, value]): [string, ReturnType<typeof literal>] => [name, literal(value)]),
-              [t("Digest"), literal(digest)],
-              [t("Hash"), literal(hash)],
-            ]}
-          />
-          <span class="row-links">
-            <Link to="/journal" query={{ subject }}>
-              {t("All entries about it")}
-            </Link>
-            {who && (
-              <Link to="/journal" query={{ actor: who }}>
-                {marked(t("All that {name} did", { name: who }))}
+        <div class="entry-foot">
+          <details class="suggestion">
+            <summary>{t("Details")}</summary>
+            <Facts
+              rows={[
+                [t("Number"), seq],
+                [t("Subject"), literal(subject)],
+                [t("Who did it"), literal([actor.kind, actor.id, actor.via].filter(Boolean).join(" · "))],
+                ...Object.entries(details)
+                  .sort()
+                  .map(([name, value]): [string, ReturnType<typeof literal>] => [name, literal(value)]),
+                [t("Digest"), literal(digest)],
+                [t("Hash"), literal(hash)],
+              ]}
+            />
+            <span class="row-links">
+              <Link to="/journal" query={{ subject }}>
+                {t("All entries about it")}
               </Link>
-            )}
+              {who && (
+                <Link to="/journal" query={{ actor: who }}>
+                  {marked(t("All that {name} did", { name: who }))}
+                </Link>
+              )}
+            </span>
+          </details>
+          <span class="row-links">
+            {(damaged ? [] : linksOf(entry)).map(([label, to, query]) => (
+              <Link to={to} query={query}>
+                {marked(label)}
+              </Link>
+            ))}
           </span>
-        </details>
+        </div>
       </div>
     </li>
   );

@@ -29,7 +29,7 @@ export function DailyChart({ days }: { days: DayCountsJson[] }) {
               <i class={`series ${key}`} /> {label}
             </dt>
             <dd>
-              <strong>{figure(sum((day) => day[key]))}</strong> {share.format(sum((day) => day[key]) / sum(totalOf))}
+              <strong>{figure(sum((day) => day[key]))}</strong> ({share.format(sum((day) => day[key]) / sum(totalOf))})
             </dd>
           </div>
         ))}
