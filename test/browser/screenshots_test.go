@@ -27,7 +27,7 @@ func TestDocumentedScenesLookAsDescribed(t *testing.T) {
 	b.awaitCount("article", 2)
 	assert.Equal(t, 1, b.count(".added"))
 	assert.Contains(t, b.text("main"), "Critical")
-	capture("page-inbox", "light", 1120, 940, 1)
+	capture("page-inbox", "light", 1120, 1000, 1)
 
 	b.open(s.pathOf(risky)).awaitText("Runs code that it downloads")
 	capture("page-request", "light", 375, 667, 1.5)
@@ -44,4 +44,12 @@ func TestDocumentedScenesLookAsDescribed(t *testing.T) {
 	}
 	b.await(`$(".grant-preview").innerText.includes("hour")`)
 	capture("page-grant", "dark", 375, 667, 1.5)
+
+	if *imagesDir != "" {
+		s.Reload(busyConfig)
+		s.work()
+		b.open("/overview").click("Suggested rule")
+		eval[any](b, `scrollTo(0, 0)`)
+		capture("page-overview", "light", 1120, 1100, 1)
+	}
 }
