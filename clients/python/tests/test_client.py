@@ -4,6 +4,8 @@ import asyncio
 import dataclasses
 import datetime
 import decimal
+import functools
+import importlib.util
 import inspect
 import json
 import os
@@ -58,12 +60,23 @@ class Gate(unittest.TestCase):
 
     def test_reviewers_see_every_argument_that_is_not_omitted(self):
         class Tables:
-            @approvald.gate(omit=["connection"])
+            @approvald.gate(tool="drop", omit=["connection"])
             def drop(self, connection, name, *more, cascade=False): ...
 
         with self.assertRaises(approvald.Refused) as caught:
             Tables().drop(object(), "rides", "fares")
         self.assertEqual(shown(caught.exception.approval), {"name": "rides", "more": ["fares"], "cascade": False})
+
+    def test_different_functions_do_not_share_a_name(self):
+        class Passwords:
+            @approvald.gate
+            def search(self): ...
+
+        with self.assertRaises(approvald.Refused, msg="the rule for search is not about this method") as caught:
+            Passwords().search()
+        self.assertEqual(caught.exception.approval.raw["presentation"]["plugin"]["toolName"], "Passwords.search")
+        for nameless in [lambda: None, functools.partial(shown)]:
+            self.assertRaisesRegex(TypeError, "tool=", approvald.gate, nameless)
 
 
 class Arguments(unittest.TestCase):
@@ -73,8 +86,27 @@ class Arguments(unittest.TestCase):
             eur: decimal.Decimal
 
         args = {"price": Price(decimal.Decimal("0.10")), "day": datetime.date(2026, 1, 2), "id": 2**64 + 1}
-        want = {"price": {"eur": "0.10"}, "day": "2026-01-02", "id": 2**64 + 1}
+        want = {"price": {"__class__": "Price", "eur": "0.10"}, "day": "2026-01-02", "id": 2**64 + 1}
         self.assertEqual(shown(approvald.ask(tool="search", args=args)), want)
+
+    @unittest.skipUnless(importlib.util.find_spec("pydantic"), "this needs pydantic")
+    def test_a_model_is_shown_as_the_class_that_it_really_has(self):
+        import pydantic
+
+        class Payment(pydantic.BaseModel):
+            eur: int
+
+        class Wire(Payment):
+            bank: pydantic.HttpUrl
+            pin: pydantic.SecretStr
+            session: str = pydantic.Field(exclude=True)
+
+        class Order(pydantic.BaseModel):
+            payment: Payment
+
+        order = Order(payment=Wire(eur=5, bank="https://bank.example/", pin="1234", session="s"))
+        wire = {"__class__": "Wire", "eur": 5, "bank": "https://bank.example/", "pin": "**********"}
+        self.assertEqual(shown(approvald.ask(tool="search", args=order)), {"__class__": "Order", "payment": wire})
 
     def test_what_cannot_be_shown_or_bound_is_refused(self):
         for request in [
@@ -89,12 +121,18 @@ class Arguments(unittest.TestCase):
             with self.subTest(request), self.assertRaises((TypeError, ValueError)):
                 approvald.ask(**request)
 
-    def test_arguments_that_change_before_the_consume_do_not_match(self):
-        moving = mock.Mock(spec=["model_dump"])
-        moving.model_dump.side_effect = [{"eur": 5}, {"eur": 500}]
-        with self.assertRaises(approvald.APIError) as caught:
-            approvald.ask(tool="search", args=moving)
-        self.assertEqual(caught.exception.reason, "binding-mismatch")
+    def test_arguments_that_change_before_or_during_the_consume_do_not_match(self):
+        for readings in [["/a", "/b"], ["/a", "/a", "/b"]]:
+            moving = mock.MagicMock(spec=os.PathLike)
+            moving.__fspath__.side_effect = readings
+            with self.subTest(readings), self.assertRaises(approvald.APIError) as caught:
+                approvald.ask(tool="search", args={"path": moving})
+            self.assertEqual(caught.exception.reason, "binding-mismatch")
+
+
+class Webhooks(unittest.TestCase):
+    def test_a_parsed_body_is_named_as_the_fault(self):
+        self.assertRaisesRegex(TypeError, "as it arrived", approvald.verify_webhook, {}, {}, "A" * 32)
 
 
 class Settings(unittest.TestCase):
@@ -113,6 +151,7 @@ class Settings(unittest.TestCase):
             ({"url": "https://ana:hunter2@approvals.example"}, "APPROVALD_URL"),
             ({"token": "hunter2\nmore"}, "more than one word"),
             ({"token_file": "no-such-file"}, "no-such-file"),
+            ({"token_file": "apv_" + "hunter2" * 5}, "looks like a token"),
         ]:
             with self.subTest(words), self.assertRaisesRegex(approvald.ConfigError, words) as caught:
                 approvald.Client(**settings)

@@ -75,6 +75,9 @@ class Graphs(unittest.TestCase):
         self.assertEqual(self.ran, [1, 1], "a replay runs nothing")
         self.assertNotIn(first, waiting(graph.invoke(self.calls(1), self.config)), "a later message asks anew")
 
+    def test_review_refuses_a_message_that_a_resume_could_not_find_again(self):
+        self.assertRaisesRegex(ValueError, "add_messages", approvald.langgraph.ToolGate().review, self.calls(1))
+
     def test_without_review_the_tool_node_waits(self):
         decisions = ["deny", "allow-once"]
         gate = approvald.langgraph.ToolGate(

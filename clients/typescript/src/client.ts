@@ -46,7 +46,7 @@ export async function ask(request: Request): Promise<Approval> {
 
 export interface GateOptions<Args extends unknown[]> extends Options {
   client?: Client;
-  /** Picks what reviewers see and the allow is bound to. The default is the only argument, or else the list of all. */
+  /** Picks what reviewers see and the allow is bound to, by default all arguments. It is called more than once. */
   args?: (...args: Args) => unknown;
 }
 
@@ -57,8 +57,15 @@ export function gate<This, Args extends unknown[], Result>(
   { client, args: pick, ...options }: GateOptions<Args> = {},
 ): (this: This, ...args: Args) => Promise<Awaited<Result>> {
   return async function (...args): Promise<Awaited<Result>> {
-    const shown = pick ? pick(...args) : args.length > 1 ? args : args[0];
-    await (client ?? new Client()).ask({ ...options, tool, args: shown });
+    await (client ?? new Client()).ask({
+      ...options,
+      tool,
+      // This is read again when the allow is spent. What pick returned at first may be a copy that shows no change.
+      get args() {
+        if (pick) return pick(...args);
+        return args.length > 1 || Array.isArray(args[0]) ? args : args[0];
+      },
+    });
     return await run.apply(this, args);
   };
 }

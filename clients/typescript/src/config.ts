@@ -58,8 +58,10 @@ function readSecret(path: string): string {
     );
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
+    // The error may reach a log or a model, and the token itself is easily given in place of its file.
+    const named = /^[^/\\.]{24,}$/.test(path) ? "a file whose name looks like a token" : path;
     throw new ConfigError(
-      `cannot read the token in ${path}: ${code}; set APPROVALD_TOKEN_FILE to an agent token's file`,
+      `cannot read the token in ${named}: ${code}; set APPROVALD_TOKEN_FILE to an agent token's file`,
     );
   }
 }

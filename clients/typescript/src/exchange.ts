@@ -1,5 +1,6 @@
 import { randomInt } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
 import type { Approval } from "./approval.js";
 import type { Endpoint } from "./config.js";
 import { APIError, ApprovaldError, Refused, Unconfirmed, Unreachable } from "./errors.js";
@@ -16,6 +17,8 @@ const longPoll = 10_000;
 const callTimeout = 15_000;
 /** How long after the deadline a reply is still awaited, such as the news that it has passed. */
 const lateReply = 2000;
+
+const askAgain = "Ask again with a new id.";
 
 const now = () => performance.now();
 const seconds = (ms: number) => `${(ms / 1000).toFixed(3)}s`;
@@ -140,7 +143,8 @@ export class Exchange {
   /** If a reply is lost, the repeat finds the allow spent and fails: a rival may have been the one. */
   async #consume(id: string): Promise<Approval> {
     // The action is read anew, so that arguments which were changed during the wait do not match.
-    const call: Call = { method: "POST", path: pathOf(id, "consume"), body: { action: actionOf(this.#request) } };
+    const action = actionOf(this.#request);
+    const call: Call = { method: "POST", path: pathOf(id, "consume"), body: { action } };
     let tries = 0;
     let why = "the reply does not say that it was";
     try {
@@ -148,18 +152,17 @@ export class Exchange {
         tries++;
         return call;
       });
-      if (approval.id === id && approval.status === "allowed" && approval.spent) return approval;
+      if (approval.id === id && approval.status === "allowed" && approval.spent) {
+        if (isDeepStrictEqual(actionOf(this.#request), action)) return approval;
+        throw new APIError("the action changed while its allow was spent", "binding-mismatch", askAgain);
+      }
     } catch (error) {
       if (!(error instanceof APIError)) throw error;
       const lostReply = tries > 1 && error.reason === "already-consumed";
       if (!(lostReply || error instanceof Unreachable || error.reason === "bad-reply")) throw error;
       why = error.message;
     }
-    throw new Unconfirmed(
-      `the allow may or may not have been spent: ${why}`,
-      "unconfirmed",
-      "Ask again with a new id.",
-    );
+    throw new Unconfirmed(`the allow may or may not have been spent: ${why}`, "unconfirmed", askAgain);
   }
 
   /** Repeats a call until it ends clearly or giveUp has passed. It is always made once. */

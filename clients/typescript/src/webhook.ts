@@ -21,6 +21,9 @@ export function verifyWebhook(
   headers: Iterable<[string, string]> | Record<string, string | string[] | undefined>,
   secret: string,
 ): WebhookEvent {
+  if (typeof body !== "string" && !ArrayBuffer.isView(body)) {
+    throw new TypeError("give the body as it arrived, in a Buffer or as text: a parsed one cannot be verified");
+  }
   const encoded = secret.trim().replace(/^whsec_/, "");
   const key = Buffer.from(encoded, "base64");
   if (!/^[A-Za-z0-9+/]+=*$/.test(encoded) || key.length < 24) {

@@ -5,7 +5,7 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
-import { ask, Client, gate, type Request } from "approvald";
+import { ask, Client, gate, type Request, verifyWebhook } from "approvald";
 import plugin from "../src/openclaw.js";
 
 test("a tool runs only after an allow", async () => {
@@ -42,6 +42,29 @@ test("arguments that change before the consume do not match", async () => {
   await assert.rejects(asked, { reason: "binding-mismatch" });
 });
 
+test("nor do those that change during it, or behind what a gate has picked", async () => {
+  const readings = [5, 5, 500];
+  await assert.rejects(ask({ tool: "search", args: { toJSON: () => readings.shift() } }), {
+    reason: "binding-mismatch",
+  });
+
+  const order = { eur: 5 };
+  const search = gate("search", (_: typeof order) => assert.fail("it ran"), { args: ({ eur }) => ({ eur }) });
+  const asked = search(order);
+  order.eur = 500;
+  await assert.rejects(asked, { reason: "binding-mismatch" });
+});
+
+test("a list of arguments is not taken for one argument that is a list", async () => {
+  const drop = gate("drop", (..._: unknown[]) => {});
+  const shown = (...args: unknown[]) => drop(...args).catch((error) => error.approval.raw.presentation.plugin.arguments);
+  assert.notEqual(await shown("a", "b"), await shown(["a", "b"]));
+});
+
+test("a parsed body of a webhook is named as the fault", () => {
+  assert.throws(() => verifyWebhook(JSON.parse("{}"), {}, "A".repeat(32)), /as it arrived/);
+});
+
 test("a token file may be saved by any editor", async (t) => {
   const dir = mkdtempSync(join(tmpdir(), "token"));
   t.after(() => rmSync(dir, { recursive: true }));
@@ -61,6 +84,10 @@ test("bad settings are named", () => {
   assert.throws(() => new Client({ url: "localhost:18789" }), /APPROVALD_URL/);
   assert.throws(() => new Client({ token: "one\ntwo" }), /more than one word/);
   assert.throws(() => new Client({ tokenFile: "no-such-file" }), /no-such-file/);
+  assert.throws(
+    () => new Client({ tokenFile: `apv_${"hunter2".repeat(5)}` }),
+    ({ message }) => message.includes("looks like a token") && !message.includes("hunter2"),
+  );
 });
 
 test("the local token is found and stays on this machine", async (t) => {

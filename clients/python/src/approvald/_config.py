@@ -72,8 +72,10 @@ def _read_secret(path: Path) -> str:
         with path.expanduser().open("rb") as file:
             content = file.read(MAX_SECRET_BYTES + 1)
     except OSError as error:
+        # The error may reach a log or a model, and the token itself is easily given in place of its file.
+        named = "a file whose name looks like a token" if re.fullmatch(r"[^/\\.]{24,}", str(path)) else path
         raise ConfigError(
-            f"cannot read the token in {path}: {error.strerror}; set APPROVALD_TOKEN_FILE to an agent token's file"
+            f"cannot read the token in {named}: {error.strerror}; set APPROVALD_TOKEN_FILE to an agent token's file"
         ) from None
     if len(content) > MAX_SECRET_BYTES:
         raise ConfigError(f"{path} is too large; it should hold one token and nothing else")

@@ -31,7 +31,8 @@ def gate(
 ) -> Any:
     """Make each call of a function, sync or async, wait for an allow. Anything else raises, and it does not run.
 
-    Reviewers see the function's name, or tool, and every argument but self, cls and those named in omit.
+    Reviewers see tool, or else the function's name after that of its class. They see every argument but self, cls and
+    those named in omit.
     """
     left_out = {omit} if isinstance(omit, str) else set(omit)
 
@@ -39,13 +40,14 @@ def gate(
         signature = inspect.signature(function)
         if not left_out <= signature.parameters.keys():
             raise TypeError(f"omit names something that is not a parameter: {', '.join(sorted(left_out))}")
+        name = tool or _name_of(function)
         hidden = left_out | ({"self", "cls"} & set(list(signature.parameters)[:1]))
 
         def request(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Request:
             bound = signature.bind(*args, **kwargs)
             bound.apply_defaults()
-            shown = {name: value for name, value in bound.arguments.items() if name not in hidden}
-            return cast(Request, {**options, "tool": tool or function.__name__, "args": shown})
+            shown = {key: value for key, value in bound.arguments.items() if key not in hidden}
+            return cast(Request, {**options, "tool": name, "args": shown})
 
         if inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function):
             if isinstance(client, Client):
@@ -63,6 +65,14 @@ def gate(
         return cast(Tool, gated)
 
     return decorate(function) if function else decorate
+
+
+def _name_of(function: Callable[..., Any]) -> str:
+    """Grants and rules go by the name, so Cache.clear must not share one with Database.clear."""
+    name: str = getattr(function, "__qualname__", "").rpartition("<locals>.")[2]
+    if not name or name.endswith("<lambda>"):
+        raise TypeError("this function has no name for reviewers; give it one with gate(tool=...)")
+    return name
 
 
 def _gate_async(

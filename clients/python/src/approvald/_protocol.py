@@ -27,6 +27,7 @@ WITHDRAW_TIMEOUT = 3.0
 
 # It names no command: the reader may be an agent, and one that starts an approvald of its own can answer itself.
 TELL_OPERATOR = "The person who runs approvald has to start it, or to correct this client's settings."
+ASK_AGAIN = "Ask again with a new id."
 
 
 class Call(NamedTuple):
@@ -194,7 +195,8 @@ class Exchange:
     def _consume(self, approval_id: str) -> Steps[Approval]:
         """If a reply is lost, the repeat finds the allow spent and fails: a rival may have been the one."""
         # The action is read anew, so that arguments which were changed during the wait do not match.
-        call = _post(_path(approval_id, "consume"), {"action": action_of(self.request)})
+        action = action_of(self.request)
+        call = _post(_path(approval_id, "consume"), {"action": action})
         tries = 0
 
         def attempt() -> Call:
@@ -205,6 +207,8 @@ class Exchange:
         try:
             approval = (yield from self._retry(self.deadline, attempt)).approval
             if approval.id == approval_id and approval.status == "allowed" and approval.spent:
+                if action_of(self.request) != action:
+                    raise APIError("the action changed while its allow was spent", "binding-mismatch", ASK_AGAIN)
                 return approval
             why = "the reply does not say that it was"
         except APIError as error:
@@ -212,7 +216,7 @@ class Exchange:
             if not (lost_reply or isinstance(error, Unreachable) or error.reason == "bad-reply"):
                 raise
             why = str(error)
-        raise Unconfirmed(f"the allow may or may not have been spent: {why}", "unconfirmed", "Ask again with a new id.")
+        raise Unconfirmed(f"the allow may or may not have been spent: {why}", "unconfirmed", ASK_AGAIN)
 
     def _retry(self, give_up: float, make_call: Callable[[], Call]) -> Steps[Reply]:
         """Repeat a call until it ends clearly or give_up has passed. It is always made once."""

@@ -2,6 +2,7 @@ import dataclasses
 import datetime
 import decimal
 import enum
+import ipaddress
 import json
 import os
 import uuid
@@ -104,13 +105,31 @@ def _arguments(request: Action) -> str:
     return request["args_json"] or "{}"
 
 
+_SHOWN_AS_TEXT = (
+    decimal.Decimal,
+    uuid.UUID,
+    datetime.timedelta,
+    ipaddress.IPv4Address,
+    ipaddress.IPv6Address,
+    ipaddress.IPv4Network,
+    ipaddress.IPv6Network,
+)
+
+
+def _instance(value: object, fields: dict[str, Any]) -> dict[str, Any]:
+    """The class is all that tells Archive(id=1) from Delete(id=1)."""
+    if "__class__" in fields:
+        raise TypeError(f"a {type(value).__name__} with a field named __class__ cannot be shown; convert it")
+    return {"__class__": type(value).__name__, **fields}
+
+
 def _plain(value: Any) -> Any:
     """There is no fallback to repr: the reviewer would allow something that they cannot see."""
     if isinstance(value, enum.Enum):
         return value.value
     if isinstance(value, datetime.date | datetime.time):
         return value.isoformat()
-    if isinstance(value, decimal.Decimal | uuid.UUID):
+    if isinstance(value, _SHOWN_AS_TEXT):
         return str(value)
     if isinstance(value, os.PathLike):
         return os.fspath(value)
@@ -119,7 +138,10 @@ def _plain(value: Any) -> Any:
     if isinstance(value, set | frozenset):
         return sorted(value)
     if dataclasses.is_dataclass(value):
-        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-    if hasattr(value, "model_dump"):  # pydantic
-        return value.model_dump(mode="json")
+        return _instance(value, {field.name: getattr(value, field.name) for field in dataclasses.fields(value)})
+    if hasattr(value, "model_fields_set"):  # pydantic, whose model_dump would drop the fields that a subclass adds
+        excluded = {name for name, field in type(value).model_fields.items() if field.exclude}
+        return _instance(value, {name: field for name, field in value if name not in excluded})
+    if type(value).__module__ in ("pydantic.networks", "pydantic.types"):  # a URL, or a secret's stars
+        return str(value)
     raise TypeError(f"a {type(value).__name__} cannot be shown as JSON; convert it, or name it in gate(omit=...)")

@@ -31,6 +31,8 @@ class WebhookEvent:
 
 def verify_webhook(body: bytes | str, headers: Headers, secret: str) -> WebhookEvent:
     """Check a Standard Webhooks message and return its event, or raise WebhookError. body must be as it was received."""
+    if not isinstance(body, bytes | bytearray | str):
+        raise TypeError("give the body as it arrived, in bytes or as text: a parsed one cannot be verified")
     try:
         key = base64.b64decode(secret.removeprefix("\ufeff").strip().removeprefix("whsec_"), validate=True)
     except ValueError:

@@ -78,12 +78,14 @@ class ToolGate:
         message = self._last_message(state)
         if message is None:
             return
-        requests = [self._request(message, call) for call in message.tool_calls if call["name"] not in self._skip]
+        calls = [call for call in message.tool_calls if call["name"] not in self._skip]
+        if calls and not message.id:
+            raise ValueError("the model's message has no id, so each resume would ask anew; use add_messages")
         approvals = []
         with Client(self._url, token_file=self._token_file) as client:
-            for request in requests:
+            for call in calls:
                 try:
-                    approvals.append(client.submit(**request))
+                    approvals.append(client.submit(**self._request(message, call)))
                 except ApprovaldError as error:
                     for_model(error)  # The tool node meets the same refusal, and tells the model.
         pending = [approval for approval in approvals if approval.status == "pending"]

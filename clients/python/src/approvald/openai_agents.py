@@ -15,9 +15,11 @@ def guardrail(client: AsyncClient | None = None, **options: Unpack[Options]) -> 
 
     async def ask(data: ToolInputGuardrailData) -> ToolGuardrailFunctionOutput:
         call = data.context
+        # Two namespaces may each have a tool of this name. The SDK's first supported version has none.
+        tool = getattr(call, "qualified_tool_name", call.tool_name)
         try:
             async with borrow_async(client) as connected:
-                approval = await connected.ask(tool=call.tool_name, args_json=call.tool_arguments, **options)
+                approval = await connected.ask(tool=tool, args_json=call.tool_arguments, **options)
         except ApprovaldError as error:
             return ToolGuardrailFunctionOutput.reject_content(for_model(error), output_info=error)
         return ToolGuardrailFunctionOutput.allow(output_info=approval)
