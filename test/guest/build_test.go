@@ -18,7 +18,10 @@ const (
 	release = "5f4a2f7"
 )
 
-var cacheFlag = flag.String("cache", "", "where to keep the disks and the earlier release (default: approvald-guest in the user's cache directory)")
+var (
+	cacheFlag = flag.String("cache", "", "where to keep the disks and the earlier release (default: approvald-guest in the user's cache directory)")
+	distFlag  = flag.String("dist", repo+"/bin/test-dist", "the directory that `make dist` wrote")
+)
 
 // host runs a program on the host, in a directory.
 func host(t *testing.T, dir, program string, args ...string) {
@@ -37,7 +40,9 @@ func exists(pattern string) bool {
 // build returns the cache directory. It makes what is missing there, and gathers today's files afresh.
 func build(t *testing.T) string {
 	require.Zero(t, os.Geteuid(), "debootstrap needs root")
-	require.True(t, exists(repo+"/bin/test-dist/*.deb"), "there is no package in bin/test-dist. Run `make test-guest`, which builds it")
+	dist, err := filepath.Abs(*distFlag)
+	require.NoError(t, err)
+	require.True(t, exists(dist+"/*.deb"), "there is no package in %s. Run `make test-guest`, which builds it", dist)
 	for _, program := range []string{"qemu-system-x86_64", "qemu-img", "debootstrap", "mke2fs", "micromamba"} {
 		_, err := exec.LookPath(program)
 		require.NoError(t, err, "docs/testing.md lists what to install")
@@ -64,6 +69,6 @@ func build(t *testing.T) string {
 		host(t, checkout, "make", "dist", "DIST="+filepath.Join(cache, release))
 	}
 	host(t, ".", "go", "build", "-trimpath", "-tags", "guest,netgo", "-ldflags=-s -w", "-o", cache+"/agent", "./agent")
-	host(t, repo, "test/guest/testdata/make-files.sh", cache, "bin/test-dist", compose)
+	host(t, repo, "test/guest/testdata/make-files.sh", cache, dist, compose)
 	return cache
 }

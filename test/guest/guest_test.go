@@ -23,7 +23,10 @@ import (
 // hostPatience only ends a guest that hangs. The agent limits each step, in the guest's own time.
 const hostPatience = 20 * time.Minute
 
-var hold = flag.Bool("hold", false, "leave the guest of a failed stage running until it is powered off, for its shell on shell.sock in the cache")
+var (
+	hold      = flag.Bool("hold", false, "leave the guest of a failed stage running until it is powered off, for its shell on shell.sock in the cache")
+	realClock = flag.Bool("real-clock", false, "give the guest the host's clock, which is faster but needs a core to itself")
+)
 
 // Each stage has a disk of its own, laid over that of an earlier stage, so it can be run again alone.
 func TestDeployments(t *testing.T) {
@@ -75,14 +78,16 @@ func (g *guest) boot() {
 	defer listener.Close()
 
 	qemu := exec.CommandContext(g.t.Context(), "qemu-system-x86_64",
-		"-nodefaults", "-nic", "none", "-display", "none", "-no-reboot", "-m", "3G", "-smp", "1",
-		// The guest's clock counts a nanosecond for each instruction, so the product's timeouts hold however slow the host is.
-		"-accel", "tcg", "-icount", "shift=0",
+		"-nodefaults", "-accel", "tcg", "-nic", "none", "-display", "none", "-no-reboot", "-m", "3G", "-smp", "1",
 		"-kernel", "root/vmlinuz", "-initrd", "root/initrd.img",
 		"-append", "root=/dev/vda rw console=ttyS0 quiet panic=-1 mitigations=off apparmor=0 cryptomgr.notests systemd.debug_shell=ttyS1",
 		"-drive", "if=virtio,cache=unsafe,file="+g.disk, "-drive", "if=virtio,format=raw,readonly=on,file=files.img",
 		"-serial", "file:console.log", "-serial", "unix:shell.sock,server=on,wait=off",
 		"-device", "virtio-serial", "-chardev", "socket,id=agent,path=agent.sock", "-device", "virtserialport,chardev=agent,name=agent")
+	if !*realClock {
+		// The guest's clock counts a nanosecond for each instruction, so the product's timeouts hold however slow the host is.
+		qemu.Args = append(qemu.Args, "-icount", "shift=0")
+	}
 	qemu.Dir, qemu.Stderr, qemu.SysProcAttr = g.cache, os.Stderr, &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	require.NoError(g.t, qemu.Start())
 	exited := make(chan struct{})

@@ -61,14 +61,9 @@ func (g *guest) addAgent() {
 	g.follow("deployment.md", "sudo approvalctl token create billing --user billing")
 }
 
-func (g *guest) installPackage() {
-	g.t.Helper()
-	g.run("ln -sf /mnt/approvald_*.deb .")
-	g.follow("deployment.md", "sudo apt install ./approvald_*.deb")
-}
-
 func install(g *guest) {
-	g.installPackage()
+	g.run("ln -s /mnt/approvald_*.deb .")
+	g.follow("deployment.md", "sudo apt install ./approvald_*.deb")
 	g.expect("running", core...)
 	assert.Regexp(g.t, inviteCode, g.follow("deployment.md", "sudo approvalctl invite ana --admin"))
 	assert.Contains(g.t, g.refuse("sudo approvalctl doctor"), "There is no route")
@@ -180,7 +175,7 @@ func restore(g *guest) {
 
 	// That leaves a new machine.
 	g.run("sudo rm -r /var/lib/approvald")
-	g.installPackage()
+	g.run("sudo dpkg -i /mnt/approvald_*.deb")
 	g.follow("backup.md", steps...)
 	g.expect("running", core...)
 	assert.Contains(g.t, g.refuse("sudo approvalctl doctor"), "restore --confirm")
@@ -191,7 +186,7 @@ func restore(g *guest) {
 
 func upgrade(g *guest) {
 	units := all[:3]
-	g.run("sudo apt install /mnt/" + release + ".deb")
+	g.run("sudo dpkg -i /mnt/" + release + ".deb")
 	g.expect("running", core...)
 	assert.Contains(g.t, g.run("approvald --version"), release)
 	g.addAgent()
@@ -217,7 +212,7 @@ func upgrade(g *guest) {
 
 // tarball also has the two set-ups that do not depend on the package: a user's own service, and PostgreSQL under systemd.
 func tarball(g *guest) {
-	g.run("mkdir tree && tar -C tree --strip-components 1 -xf /mnt/approvald.tar")
+	g.run("mkdir tree && tar -C tree --strip-components 1 -xzf /mnt/approvald-*.tar.gz")
 	g.dir = "tree"
 	g.follow("deployment.md", "sudo install bin/* /usr/bin/",
 		"sudo install -m 644 deploy/systemd/approval* /etc/systemd/system/",
@@ -230,7 +225,7 @@ func tarball(g *guest) {
 	g.addAgent()
 
 	g.run(`sudo pg_createcluster 15 main && sudo systemctl enable --now postgresql && cd /
-sudo -u postgres psql -c "CREATE USER approvald PASSWORD 'guest'" && sudo -u postgres createdb --owner approvald approvald`)
+sudo -u postgres psql -c "CREATE USER approvald PASSWORD 'guest'" && sudo -u postgres createdb --owner approvald --encoding UTF8 --locale C --template template0 approvald`)
 	g.run(`echo postgres://approvald:guest@127.0.0.1/approvald > database.url
 sudo systemctl stop approvald
 sudo install -m 600 database.url /etc/approvald/secrets/database

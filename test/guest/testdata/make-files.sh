@@ -8,19 +8,8 @@ files=$(mktemp -d)
 trap 'rm -rf "$files"' EXIT
 chmod 755 "$files"
 
-# Decompressing is slow under emulation, so the host does it. The archives' contents stay as they were built.
-decompress_deb() {
-  local members=$files/members
-  mkdir "$members"
-  ar x --output "$members" "$1"
-  gunzip "$members/data.tar.gz"
-  ar rc "$2" "$members"/{debian-binary,control.tar.gz,data.tar}
-  rm -r "$members"
-}
-decompress_deb "$dist"/*.deb "$files/approvald_new.deb"
-decompress_deb "$dir"/5f4a2f7/*.deb "$files/5f4a2f7.deb"
-gunzip < "$dist"/*.tar.gz > "$files/approvald.tar"
-cp "$dir/agent" "$files/"
+cp "$dir/agent" "$dist"/approvald[-_]* "$files/"
+cp "$dir"/5f4a2f7/*.deb "$files/5f4a2f7.deb"
 cp "$compose" "$files/docker-compose"
 git ls-files -z .dockerignore Makefile go.mod go.sum cmd deploy internal proto sdk services | tar --null -T - -cf "$files/checkout.tar"
 
@@ -46,7 +35,7 @@ printf '#!/bin/sh\nmkdir -p "${2#DIST=}" && cp -r /built "${2#DIST=}/bin"\n' > "
 chmod 755 "$image/bin/go" "$image/bin/make"
 finish_image
 
-# Stands in for the PostgreSQL image, with its paths and the two variables that the Compose project sets.
+# Stands in for the PostgreSQL image, with its paths and the variables that the Compose project sets.
 start_image postgres /etc/passwd /etc/group /usr/lib/postgresql/15 /usr/share/postgresql/15 /usr/share/zoneinfo
 for program in postgres initdb pg_isready; do
   chroot "$root" /lib64/ld-linux-x86-64.so.2 --list "/usr/lib/postgresql/15/bin/$program"
@@ -62,7 +51,7 @@ install -m 755 /dev/stdin "$image/bin/start-postgres" <<'START'
 #!/bin/sh -e
 export PGDATA=/var/lib/postgresql/data
 if [ ! -f $PGDATA/PG_VERSION ]; then
-  initdb --username "$POSTGRES_USER" --auth "$POSTGRES_HOST_AUTH_METHOD" --encoding UTF8
+  initdb --username "$POSTGRES_USER" --auth "$POSTGRES_HOST_AUTH_METHOD" ${POSTGRES_INITDB_ARGS:---encoding UTF8}
   echo "CREATE DATABASE $POSTGRES_USER" | postgres --single postgres
 fi
 exec postgres -c 'listen_addresses=*'
