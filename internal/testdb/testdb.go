@@ -6,6 +6,8 @@ import (
 	"crypto/rand"
 	"net/url"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -19,15 +21,7 @@ const Variable = "APPROVALD_TEST_POSTGRES"
 // Need skips a test if there is no such server. CI is meant to have one, so there the test fails.
 func Need(t testing.TB) (server string) {
 	t.Helper()
-	const notice = "the PostgreSQL tests need the URL of a server in " + Variable
-	server = os.Getenv(Variable)
-	if server == "" && os.Getenv("CI") != "" {
-		t.Fatal(notice)
-	}
-	if server == "" {
-		t.Skip(notice)
-	}
-	return server
+	return need(t, os.Getenv(Variable), "the PostgreSQL tests need the URL of a server in "+Variable)
 }
 
 // New returns the URL of an empty database, which is dropped when the test ends.
@@ -51,4 +45,33 @@ func Exec(t testing.TB, database, statements string) {
 	defer conn.Close(ctx)
 	_, err = conn.Exec(ctx, statements)
 	require.NoError(t, err)
+}
+
+// Programs returns the directory of PostgreSQL's server programs, or "". Debian keeps them off the PATH.
+func Programs() string {
+	found, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb") // the pattern is well formed
+	if path, err := exec.LookPath("initdb"); err == nil && len(found) == 0 {
+		found = append(found, path)
+	}
+	if len(found) == 0 {
+		return ""
+	}
+	return filepath.Dir(found[len(found)-1])
+}
+
+// NeedPrograms is Need for a test that starts servers of its own.
+func NeedPrograms(t testing.TB) (dir string) {
+	t.Helper()
+	return need(t, Programs(), "the failover tests need PostgreSQL's server programs")
+}
+
+func need(t testing.TB, found, notice string) string {
+	t.Helper()
+	if found == "" && os.Getenv("CI") != "" {
+		t.Fatal(notice)
+	}
+	if found == "" {
+		t.Skip(notice)
+	}
+	return found
 }

@@ -123,6 +123,9 @@ var (
 
 // readChats puts what the chats show in the history. Only the ledger knows which cards' receipts got through.
 func (c *cluster) readChats() {
+	if c.State.UsesDatabase() {
+		c.MustCtl("ledger", "copy", "--to", "sqlite")
+	}
 	ledger, err := sql.Open("sqlite3", "file:"+c.State.Path("ledger.db")+"?mode=ro")
 	require.NoError(c.t, err)
 	defer ledger.Close()

@@ -176,10 +176,11 @@ func TestEachCheckerCatchesItsBreachAndNothingElse(t *testing.T) {
 			[]string{"linearizable", "votes kept"},
 		},
 
-		"a missing entry":      {func(s *sample) { s.entries = slices.Delete(s.entries, 2, 3) }, []string{"one entry"}},
-		"a repeated entry":     {func(s *sample) { s.entries = append(s.entries, "next expired") }, []string{"one entry"}},
-		"an untrue entry":      {func(s *sample) { s.entries[1] = "job denied" }, []string{"one entry"}},
-		"an entry for nothing": {func(s *sample) { s.entries = append(s.entries, "other requested") }, []string{"one entry"}},
+		"two writers in one epoch": {func(s *sample) { s.writers = map[int64][]string{1: {"a"}, 2: {"a", "b"}} }, []string{"one writer"}},
+		"a missing entry":          {func(s *sample) { s.entries = slices.Delete(s.entries, 2, 3) }, []string{"one entry"}},
+		"a repeated entry":         {func(s *sample) { s.entries = append(s.entries, "next expired") }, []string{"one entry"}},
+		"an untrue entry":          {func(s *sample) { s.entries[1] = "job denied" }, []string{"one entry"}},
+		"an entry for nothing":     {func(s *sample) { s.entries = append(s.entries, "other requested") }, []string{"one entry"}},
 		"an altered entry": {
 			func(s *sample) { s.tamper = strings.NewReplacer("deploy", "reboot").Replace },
 			[]string{"journal verifies"},

@@ -37,6 +37,8 @@ type clients struct {
 	voters   []voter
 	nodeIDs  []string
 
+	retryPause time.Duration
+
 	// finished counts the races that have been run.
 	finished atomic.Int64
 	// listeners are the subscribers and nodes.
@@ -44,9 +46,9 @@ type clients struct {
 }
 
 // connect sets the clients up. Subscribers and nodes keep coming back until ctx ends.
-func (c *cluster) connect(ctx context.Context) *clients {
+func (c *cluster) connect(ctx context.Context, backOff time.Duration) *clients {
 	all := &clients{
-		history: c.history, chats: c.chats,
+		history: c.history, chats: c.chats, retryPause: retryPause + backOff,
 		agent: []surface.Surface{surface.GRPC(c.Client("agent"))}, reviewers: []surface.Surface{surface.GRPC(c.Client("admin"))},
 	}
 	device, reviewer := surface.Admin(c.Token("gateway")), surface.Admin(c.Token("gateway"))
@@ -72,7 +74,7 @@ func (c *cluster) connect(ctx context.Context) *clients {
 
 func (c *clients) keepUp(ctx context.Context, session func()) {
 	c.listeners.Go(func() {
-		for ; ctx.Err() == nil; time.Sleep(retryPause) {
+		for ; ctx.Err() == nil; time.Sleep(c.retryPause) {
 			session()
 		}
 	})

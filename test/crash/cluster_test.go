@@ -31,6 +31,7 @@ type cluster struct {
 	t         *testing.T
 	history   *history
 	chats     *chats
+	clients   *clients
 	processes map[string]*teststack.Process
 	edges     map[string]*edgeAddr
 }
@@ -45,15 +46,22 @@ func (e *edgeAddr) get() (string, error) {
 	return "", errors.New("the edge is down")
 }
 
-func startCluster(t *testing.T, h *history, binaries map[string]string) *cluster {
-	c := &cluster{t: t, history: h, chats: newChats(t), processes: map[string]*teststack.Process{}, edges: map[string]*edgeAddr{edgeA: {}, edgeB: {}}}
-	c.Stack = teststack.Prepare(t, teststack.Options{
-		Config: c.chats.config(), Binaries: binaries, Env: []string{"APPROVALD_CHANNEL_LANGUAGE=en", "APPROVALD_LOG_LEVEL=error"},
-	})
-	for _, target := range targets {
-		c.start(target)
+func newCluster(t *testing.T, h *history) *cluster {
+	return &cluster{t: t, history: h, chats: newChats(t), processes: map[string]*teststack.Process{}, edges: map[string]*edgeAddr{edgeA: {}, edgeB: {}}}
+}
+
+func (c *cluster) options(binaries map[string]string) teststack.Options {
+	return teststack.Options{Config: c.chats.config(), Binaries: binaries, Env: []string{"APPROVALD_CHANNEL_LANGUAGE=en", "APPROVALD_LOG_LEVEL=error"}}
+}
+
+func (c *cluster) round(_ int, random *rand.Rand) { c.crash(chooseVictims(random)...) }
+func (c *cluster) restart()                       { c.crash(approvald) }
+func (c *cluster) stop()                          { c.Stop() }
+
+func (c *cluster) requireRunning() {
+	for target, process := range c.processes {
+		require.False(c.t, process.Exited(), "%s ended by itself", target)
 	}
-	return c
 }
 
 func (c *cluster) start(target string) {
@@ -82,9 +90,7 @@ func chooseVictims(random *rand.Rand) []string {
 
 // crash kills the victims together, and starts them again.
 func (c *cluster) crash(victims ...string) {
-	for target, process := range c.processes {
-		require.False(c.t, process.Exited(), "%s ended by itself", target)
-	}
+	c.requireRunning()
 	began := now()
 	var killing sync.WaitGroup
 	for _, victim := range victims {

@@ -1,8 +1,9 @@
 // Package crash_test kills approvald, two edges and both workers at random while clients race, and then checks
-// all that the clients saw against the service's promises.
+// all that the clients saw against the service's promises. It does the same for a pair of approvalds on PostgreSQL.
 package crash_test
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"fmt"
@@ -31,7 +32,7 @@ const (
 )
 
 func TestEveryPromiseHoldsThroughCrashes(t *testing.T) {
-	h := record(t, nil, func(h *history) bool { return len(h.tally().missing()) == 0 })
+	h := recordCrashes(t, nil, func(h *history) bool { return len(h.tally().missing()) == 0 })
 	counts := h.tally()
 	for _, channel := range []string{telegram, qq} {
 		counts["recorded cards on "+channel] = 0
@@ -43,42 +44,76 @@ func TestEveryPromiseHoldsThroughCrashes(t *testing.T) {
 	}
 	t.Logf("%s\n%9d  cards whose receipt a kill lost", counts, unrecorded)
 	assert.Empty(t, counts.missing(), "these never happened, so the run proves too little")
+	reportBreaches(t, h)
+}
+
+func reportBreaches(t *testing.T, h *history) {
 	for promise, broken := range breaches(h) {
 		t.Errorf("%q was broken %d times, such as:\n%s", promise, len(broken), broken[0])
 	}
 }
 
-// record runs the rounds, and further ones until enough is content. It does so in a subtest,
-// so that a broken promise is not buried under the output of every process.
-func record(t *testing.T, binaries map[string]string, enough func(*history) bool) *history {
-	h, chosen := newHistory(), *seed
-	if chosen == 0 {
-		chosen = rand.Uint64()
-	}
-	if !t.Run(fmt.Sprint("seed ", chosen), func(t *testing.T) {
-		c := startCluster(t, h, binaries)
+func chooseSeed() uint64 { return cmp.Or(*seed, rand.Uint64()) }
+
+// victim is what a scenario's faults befall.
+type victim interface {
+	// round inflicts a fault, and returns once everything runs again.
+	round(n int, random *rand.Rand)
+	// restart and stop end approvald's turn, before and after the last look.
+	restart()
+	stop()
+}
+
+// scenario is one run.
+type scenario struct {
+	seed   uint64
+	rounds int
+	// enough, if it is set, adds rounds until it is content.
+	enough func(*history) bool
+	// backOff is how much longer a client rests after it has not got through.
+	backOff time.Duration
+	start   func(*testing.T, *history) (*cluster, victim)
+}
+
+func recordCrashes(t *testing.T, binaries map[string]string, enough func(*history) bool) *history {
+	return scenario{seed: chooseSeed(), rounds: *rounds, enough: enough, start: func(t *testing.T, h *history) (*cluster, victim) {
+		c := newCluster(t, h)
+		c.Stack = teststack.Prepare(t, c.options(binaries))
+		for _, target := range targets {
+			c.start(target)
+		}
+		return c, c
+	}}.record(t)
+}
+
+// record runs in a subtest, so that a broken promise is not buried under the output of every process.
+func (s scenario) record(t *testing.T) *history {
+	h := newHistory()
+	if !t.Run(fmt.Sprint("seed ", s.seed), func(t *testing.T) {
+		c, v := s.start(t, h)
 		listening, stopListening := context.WithCancel(t.Context())
 		defer stopListening()
-		all := c.connect(listening)
-		stopRacing := all.startRacing(chosen)
+		all := c.connect(listening, s.backOff)
+		c.clients = all
+		stopRacing := all.startRacing(s.seed)
 		defer stopRacing()
 
-		random, round := rand.New(rand.NewPCG(chosen, 0)), 0
-		for ; round < *rounds || round < *rounds+spareRounds && !enough(h); round++ {
+		random, round := rand.New(rand.NewPCG(s.seed, 0)), 0
+		for ; round < s.rounds || s.enough != nil && round < s.rounds+spareRounds && !s.enough(h); round++ {
 			target := all.finished.Load() + racers
 			teststack.Await(t, "the clients to get through again", func() bool { return all.finished.Load() >= target })
 			time.Sleep(time.Duration(random.IntN(250)) * time.Millisecond)
-			c.crash(chooseVictims(random)...)
+			v.round(round, random)
 		}
 		t.Logf("%d rounds", round)
 		stopRacing()
 		stopListening()
 		all.listeners.Wait()
-		c.crash(approvald)
+		v.restart()
 		c.readLedger()
 		c.readJournal()
 		c.awaitDeliveries()
-		c.Stop()
+		v.stop()
 		c.readChats()
 	}) {
 		t.FailNow()

@@ -157,6 +157,9 @@ type history struct {
 	// journal is the export of that ledger.
 	journal    string
 	journalKey ed25519.PublicKey
+	// On PostgreSQL, writers are the sessions that committed in each epoch, and exits the last words of approvalds that gave up.
+	writers map[int64][]string
+	exits   []string
 }
 
 func newHistory() *history {

@@ -22,6 +22,7 @@ var promises = map[string]func(*history) []string{
 	"durable kept":       durableKept,
 	"enough people":      enoughPeople,
 	"votes kept":         votesKept,
+	"one writer":         oneWriter,
 	"one entry":          oneEntry,
 	"journal verifies":   journalVerifies,
 }
@@ -185,7 +186,7 @@ func expectedErrors(h *history) (broken []string) {
 			}
 		}
 	}
-	return broken
+	return append(broken, h.exits...)
 }
 
 func count(happened bool) int {

@@ -104,7 +104,7 @@ func (r *race) open(timeout time.Duration) (opened *view) {
 	together(moves...)
 	opened = replies[0].saw
 	if opened == nil {
-		time.Sleep(retryPause)
+		time.Sleep(r.retryPause)
 	}
 	return opened
 }

@@ -23,6 +23,8 @@ type edit struct{ file, old, new string }
 var sabotages = map[string]struct {
 	edits  []edit
 	breaks []string
+	// failover is the fault that shows it, if that takes PostgreSQL.
+	failover string
 }{
 	// The pending set in memory still turns away a verdict that comes after the winner's commit,
 	// so only rivals within one commit can show this.
@@ -60,6 +62,11 @@ var sabotages = map[string]struct {
 		edits:  []edit{{"subscriptions/hub.go", `if ev.serial > sub.joinedAfter &&`, `if ev.serial > sub.joinedAfter && ev.record.Created%100 != 0 &&`}},
 		breaks: []string{"no gap"},
 	},
+	"a write without its epoch check": {
+		edits:    []edit{{"ledger/postgres_session.go", "s.queue(`SELECT enter_epoch(?1, ?2)`, writeLock, s.epoch)", "s.queue(`SELECT pg_advisory_xact_lock(?1)`, writeLock)"}},
+		failover: lockLost,
+		breaks:   []string{"one writer"},
+	},
 	"a journal that drops some entries": {
 		edits: []edit{{
 			"lifecycle/apply.go", `if err := s.Journal.Append(`,
@@ -92,7 +99,12 @@ func TestTheCheckersCatchASabotagedBuild(t *testing.T) {
 				return // patch has checked that the edits still apply
 			}
 			binaries := map[string]string{approvald: teststack.PatchedBinary(t, approvald, files)}
-			found := breaches(record(t, binaries, func(h *history) bool { return h.tally()["approvals"] >= 400 }))
+			var found map[string][]string
+			if s.failover == "" {
+				found = breaches(recordCrashes(t, binaries, func(h *history) bool { return h.tally()["approvals"] >= 400 }))
+			} else {
+				found = breaches(recordFailovers(t, chooseSeed(), binaries, slices.Repeat([]string{s.failover}, 8)))
+			}
 			for promise, broken := range found {
 				t.Logf("%q was broken %d times, such as:\n%s", promise, len(broken), broken[0])
 			}

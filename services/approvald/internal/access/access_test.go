@@ -91,3 +91,11 @@ func TestAnAgentTokenNamesOnlyItsOwnSessions(t *testing.T) {
 	_, err = agent.SessionKey("agent:billing:x", "")
 	assert.Equal(t, fault.Forbidden, fault.ReasonOf(err))
 }
+
+func TestAKeyThatEscapingMakesTooLongToIndexIsRefused(t *testing.T) {
+	hidden := strings.Repeat("\x1b", maxKeyBytes)
+	for _, names := range [][2]string{{hidden, "ci"}, {"", hidden}} {
+		_, err := (&Caller{}).SessionKey(names[0], names[1])
+		assert.Equal(t, fault.TooLarge, fault.ReasonOf(err))
+	}
+}

@@ -11,6 +11,9 @@ import (
 // maxKeyBytes is the limit on a session key and on an agent id.
 const maxKeyBytes = 512
 
+// maxStoredKeyBytes keeps a key whose characters all need escaping within what PostgreSQL can index.
+const maxStoredKeyBytes = 2048
+
 // QualifySession returns a session key trimmed, lower-cased and, if it is bare, placed under an agent.
 func QualifySession(key, agent string) string {
 	key = strings.ToLower(strings.TrimSpace(key))
@@ -30,6 +33,12 @@ func (c *Caller) SessionKey(key, agent string) (string, error) {
 		return "", fault.Oversized("agent_id", maxKeyBytes, "bytes")
 	}
 	key = QualifySession(sanitize.Line(strings.TrimSpace(key)), cmp.Or(c.AgentID, sanitize.Line(strings.TrimSpace(agent))))
+	if len(sanitize.Line(agent)) > maxStoredKeyBytes {
+		return "", fault.Oversized("agent_id", maxStoredKeyBytes, "bytes once escaped")
+	}
+	if len(key) > maxStoredKeyBytes {
+		return "", fault.Oversized("session_key", maxStoredKeyBytes, "bytes once escaped")
+	}
 	if c.AgentID != "" && strings.HasPrefix(key, "agent:") && !strings.HasPrefix(key, "agent:"+c.AgentID+":") {
 		return "", fault.New(fault.Forbidden, "the session belongs to another agent than this token's, "+c.AgentID,
 			"Give a bare session key, or use that agent's token.")

@@ -94,11 +94,14 @@ func (w *watch) attempt(ctx context.Context) (*Daemon, error) {
 
 // standBy is called again and again while another approvald is active.
 func (w *watch) standBy(q ledger.Standby) error {
-	if !w.stoodBy {
+	// In a rolling upgrade the checks wait for the takeover, which migrates the ledger first.
+	if !w.stoodBy && !q.Older {
 		ready, err := w.checkCouldTakeOver(q)
 		if !ready || err != nil {
 			return err
 		}
+	}
+	if !w.stoodBy {
 		w.stoodBy = true
 		w.Log.Info("standing by, as another approvald is active")
 	}
@@ -116,11 +119,16 @@ func (w *watch) standBy(q ledger.Standby) error {
 }
 
 // recheck is a standby's reload. It goes on standing by whatever it finds, as the files may be on their way.
-func (w *watch) recheck(q ledger.Querier) {
+func (w *watch) recheck(q ledger.Standby) {
 	w.rechecked = time.Now()
 	certificates, err := w.TLS.load()
 	if err == nil {
 		w.standby.certificates.Store(certificates)
+	}
+	if err == nil && q.Older {
+		err = errors.New("the active approvald is of an older release; upgrade it too")
+	}
+	if err == nil {
 		err = w.checkInStep(q)
 	}
 	status, difference := healthpb.HealthCheckResponse_SERVING, ""

@@ -162,6 +162,9 @@ func (r postgresReader) Each(visit func(Row) error, query string, args ...any) e
 	err := r.server.readers.AcquireFunc(ctx, func(conn *pgxpool.Conn) error {
 		return postgresConn{ctx, conn.Conn()}.Each(visit, query, args...)
 	})
+	if err == nil {
+		err = r.server.vouch(ctx)
+	}
 	if err != nil && r.ctx.Err() == nil && (ctx.Err() != nil || isDisconnected(err)) {
 		return fmt.Errorf("%w: %w", ErrDeposed, err)
 	}

@@ -34,6 +34,8 @@ type lease struct {
 	// renewed is when the last answered heartbeat was sent.
 	renewed atomic.Pointer[time.Time]
 	stopped chan struct{}
+	// committing is closed when the commit that is under way has its answer.
+	committing atomic.Pointer[chan struct{}]
 }
 
 func acquireLease(ctx context.Context, config *pgx.ConnConfig, standBy func(Standby) error) (*lease, error) {
@@ -83,7 +85,11 @@ func tryLock(ctx context.Context, conn *pgx.Conn, warning *string, standBy func(
 	if version == 0 || err != nil {
 		return false, err
 	}
-	return false, standBy(Standby{postgresConn: q, warning: warning})
+	known, err := postgresFormat.migrations()
+	if err != nil {
+		return false, err
+	}
+	return false, standBy(Standby{postgresConn: q, Older: version < known[len(known)-1].version, warning: warning})
 }
 
 func (l *lease) keep() {
@@ -108,6 +114,22 @@ func (l *lease) keep() {
 func (l *lease) active() context.Context { return l.ctx }
 
 func (l *lease) leased() bool { return l.ctx.Err() == nil && time.Since(*l.renewed.Load()) < leaseTime }
+
+// vouch reports whether what has just been read is known to be stored. A commit can be read a moment before its
+// writer learns that no replica has it.
+func (l *lease) vouch(ctx context.Context) error {
+	if answered := l.committing.Load(); answered != nil {
+		select {
+		case <-*answered:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	if !l.leased() {
+		return ErrDeposed
+	}
+	return nil
+}
 
 func (l *lease) release() error {
 	l.end(ErrDeposed)

@@ -76,6 +76,9 @@ func (s *postgresSession) begin() error {
 }
 
 func (s *postgresSession) commit() error {
+	answered := make(chan struct{})
+	s.lease.committing.Store(&answered)
+	defer close(answered)
 	*s.warning = ""
 	err := s.queue("COMMIT")
 	if err == nil {

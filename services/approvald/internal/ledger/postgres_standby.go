@@ -10,6 +10,8 @@ import (
 // Standby is the view of a ledger that another approvald is active on.
 type Standby struct {
 	postgresConn
+	// Older means that a takeover would migrate the ledger, so the store's SQL may not fit it yet.
+	Older   bool
 	warning *string
 }
 

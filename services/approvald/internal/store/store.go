@@ -2,7 +2,7 @@
 // ledger.Tx or a ledger.Querier and plain values, and decide nothing.
 //
 // The SQL is kept to what SQLite and PostgreSQL share: numbered parameters, ON CONFLICT and RETURNING, and no rowid,
-// INDEXED BY, OR REPLACE or JSON functions. A test holds that.
+// INDEXED BY, OR REPLACE or JSON functions. Every function has a case in suite_test.go, which runs on both.
 package store
 
 import (

@@ -14,12 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-var (
-	sqlStatement = regexp.MustCompile(`\b(SELECT\s|INSERT\s+(INTO|OR)\b|REPLACE\s+INTO\b|UPDATE\s+\w+\s+SET\b|DELETE\s+FROM\b|CREATE\s+(TABLE|INDEX|TRIGGER)\b|PRAGMA\s)`)
-	sqliteOnly   = regexp.MustCompile(`(?i)\b(rowid|indexed\s+by|not\s+indexed|or\s+(replace|ignore)|replace\s+into|pragma|glob|nocase|autoincrement|sqlite_\w+)\b` +
-		`|\b(jsonb?(_\w+)?|iif|ifnull|instr|group_concat|total|printf|unixepoch|strftime|datetime|hex|changes)\(` +
-		`|\b(min|max)\([^()]*,|\blimit\s+-|\bis\s+(not\s+)?\?|\?[\s,)]`)
-)
+var sqlStatement = regexp.MustCompile(`\b(SELECT\s|INSERT\s+(INTO|OR)\b|REPLACE\s+INTO\b|UPDATE\s+\w+\s+SET\b|DELETE\s+FROM\b|CREATE\s+(TABLE|INDEX|TRIGGER)\b|PRAGMA\s)`)
 
 // eachLiteral visits the string literals of the Go files under dir, tests apart.
 func eachLiteral(t *testing.T, dir string, visit func(at token.Position, text string)) {
@@ -53,17 +48,4 @@ func TestOnlyStoreAndLedgerHoldSQL(t *testing.T) {
 		}
 	})
 	assert.Len(t, packages, 2)
-}
-
-func TestWhatOnlySQLiteUnderstandsIsInFilesNamedForIt(t *testing.T) {
-	var allowed int
-	eachLiteral(t, ".", func(at token.Position, text string) {
-		found := sqliteOnly.FindString(text)
-		if !strings.HasSuffix(at.Filename, "_sqlite.go") && !strings.HasSuffix(at.Filename, "_postgres.go") {
-			assert.Empty(t, found, "%s: write this portably, or move it to a *_sqlite.go file", at)
-		} else if found != "" {
-			allowed++
-		}
-	})
-	assert.NotZero(t, allowed, "the pattern finds nothing even where it should")
 }
