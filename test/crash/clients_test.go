@@ -3,6 +3,7 @@ package crash_test
 import (
 	"context"
 	"maps"
+	"math/rand/v2"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -38,6 +39,8 @@ type clients struct {
 	nodeIDs  []string
 
 	retryPause time.Duration
+	// calm thins the traffic out, so that a long wait does not cost more than the fault before it.
+	calm atomic.Bool
 
 	// finished counts the races that have been run.
 	finished atomic.Int64
@@ -76,8 +79,15 @@ func (c *clients) keepUp(ctx context.Context, session func()) {
 	c.listeners.Go(func() {
 		for ; ctx.Err() == nil; time.Sleep(c.retryPause) {
 			session()
+			c.rest()
 		}
 	})
+}
+
+func (c *clients) rest() {
+	for until := now() + time.Second + rand.N(8*time.Second); c.calm.Load() && now() < until; {
+		time.Sleep(5 * retryPause)
+	}
 }
 
 // subscribe leaves again after a while, so that many a replay is taken in the thick of things.

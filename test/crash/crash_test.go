@@ -128,6 +128,7 @@ func (c *clients) startRacing(seed uint64) (stop func()) {
 		random := rand.New(rand.NewPCG(seed, uint64(racer+1)))
 		running.Go(func() {
 			for n := 0; ctx.Err() == nil; n++ {
+				c.rest()
 				// The ending keeps one id from being the start of another.
 				r := c.newRace(random, fmt.Sprintf("race-%d-%d-end", racer, n))
 				if racer >= chatRacers {

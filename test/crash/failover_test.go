@@ -117,6 +117,9 @@ func recordFailovers(t *testing.T, seed uint64, binaries map[string]string, plan
 
 func (f *failingOver) round(n int, random *rand.Rand) {
 	finish := f.clients.leaveHalfDone(random, n)
+	calming := time.AfterFunc(200*time.Millisecond, func() { f.clients.calm.Store(true) })
+	defer f.clients.calm.Store(false)
+	defer calming.Stop()
 	f.inflict(f.plan[n])
 	finish()
 	f.history.note(func() { f.history.kills[f.plan[n]]++ })

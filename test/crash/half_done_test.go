@@ -20,9 +20,12 @@ func (c *clients) leaveHalfDone(random *rand.Rand, round int) (finish func()) {
 	}
 	unanswered, unspent, voted, fleeting := all[0], all[1], all[2], all[3]
 	voted.requester, voted.takesVotes, fleeting.durable = c.pipeline[:1], true, false
+	var requests []func()
 	for _, r := range all {
-		insist(func() bool { return r.open(5*time.Minute) != nil })
+		r.random = rand.New(rand.NewPCG(random.Uint64(), 0))
+		requests = append(requests, func() { insist(func() bool { return r.open(5*time.Minute) != nil }) })
 	}
+	together(requests...)
 	admin := c.reviewers[0]
 	together(
 		func() { unspent.allowSurely(admin, "before") },
