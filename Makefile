@@ -40,9 +40,10 @@ test-packaging:
 	go test -count=1 -timeout 30m -tags packaging ./test/sdk -run '^TestInstalled'
 	@go test -v -tags packaging ./test/deploy ./test/sdk -run '^TestPackagingToolsAreInstalled$$' | grep '^SKIPPED' || true
 
-# The long forms of the crash, fault and soak tests, one at a time. docs/testing.md explains them.
+# The long forms of the crash, failover, fault and soak tests, one at a time. docs/testing.md explains them.
 prove:
-	go test -count=1 -v -timeout 2h ./test/crash -run EveryPromise -rounds 500 -seed 0
+	go test -count=1 -v -timeout 2h ./test/crash -run ThroughCrashes -rounds 500 -seed 0
+	go test -count=1 -v -timeout 2h ./test/crash -run ThroughFailovers -failovers 500 -pairs 4 -seed 0
 	go test -count=1 -v -timeout 1h ./test/crash -run Sabotaged -sabotage
 	go test -count=1 -v ./test/faults -stop-within 5s
 	go test -count=1 -v -timeout 1h ./test/soak -soak 3m

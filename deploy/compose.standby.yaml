@@ -62,6 +62,7 @@ services:
     environment:
       POSTGRES_USER: approvald
       POSTGRES_HOST_AUTH_METHOD: trust
+      POSTGRES_INITDB_ARGS: --encoding=UTF8 --locale=C
     volumes:
       - postgres:/var/lib/postgresql/data
       - postgres-socket:/var/run/postgresql

@@ -95,7 +95,7 @@ func (p *postgres) run(program string, args ...string) {
 }
 
 func (p *postgres) start(s *server) {
-	process := p.launch("postgres", "-D", s.data(), "-k", s.dir)
+	process := p.launch("postgres", "-D", s.data(), "-k", s.dir, "-p", "5432")
 	s.process = process
 	// SIGKILL would leave its shared memory behind.
 	p.t.Cleanup(func() {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/approvald/approvald/test/internal/fakeqq"
 	"github.com/approvald/approvald/test/internal/faketelegram"
+	"github.com/approvald/approvald/internal/testdb"
 	"github.com/approvald/approvald/test/internal/teststack"
 )
 
@@ -57,6 +58,16 @@ func TestToolsAreInstalled(t *testing.T) {
 			need(t, program)
 		})
 	}
+	t.Run("PostgreSQL", func(t *testing.T) {
+		if os.Getenv(testdb.Variable) == "" {
+			fmt.Printf("SKIPPED: the PostgreSQL tests, which need the URL of a server in %s\n", testdb.Variable)
+		}
+		if testdb.Programs() == "" {
+			fmt.Println("SKIPPED: the failover tests, which need PostgreSQL's server programs")
+		}
+		testdb.Need(t)
+		testdb.NeedPrograms(t)
+	})
 }
 
 func inRepo(t *testing.T, path ...string) string {

@@ -93,8 +93,15 @@ func checkFields(q Querier) error {
 }
 
 func declareFields(tx *Tx) error {
+	declared, err := All(tx, Column[string], `SELECT name FROM stored_fields ORDER BY name`)
+	if err != nil {
+		return err
+	}
 	for _, name := range storedFields() {
-		if err := tx.Queue(`INSERT INTO stored_fields (name) VALUES (?1) ON CONFLICT DO NOTHING`, name); err != nil {
+		if _, found := slices.BinarySearch(declared, name); found {
+			continue
+		}
+		if err := tx.Queue(`INSERT INTO stored_fields (name) VALUES (?1)`, name); err != nil {
 			return err
 		}
 	}

@@ -90,8 +90,11 @@ func (d *Database) Inspect(ctx context.Context, look func(Querier) error) error 
 // postgresVersion returns the format of a ledger that this program can use, and zero for none.
 func postgresVersion(q Querier) (int, error) {
 	tables, err := All(q, Column[string], `SELECT tablename FROM pg_tables WHERE schemaname = 'approvald' ORDER BY tablename <> 'ledger_state' LIMIT 1`)
-	if len(tables) == 0 {
+	if err != nil {
 		return 0, err
+	}
+	if len(tables) == 0 {
+		return 0, checkEncoding(q)
 	}
 	if tables[0] != "ledger_state" {
 		return 0, errors.New("its schema approvald holds some other program's tables; choose another database")
@@ -101,6 +104,15 @@ func postgresVersion(q Querier) (int, error) {
 		return 0, err
 	}
 	return version, postgresFormat.check(q, version)
+}
+
+// checkEncoding refuses at the start what would otherwise fail on the first text that is not ASCII.
+func checkEncoding(q Querier) error {
+	encoding, err := One(q, Column[string], `SELECT current_setting('server_encoding')`)
+	if err == nil && encoding != "UTF8" {
+		return fmt.Errorf("its encoding is %s; make another with `createdb --encoding UTF8 --locale C --template template0`", encoding)
+	}
+	return err
 }
 
 // postgresServer is the engine of a ledger in PostgreSQL.

@@ -43,9 +43,10 @@ func acquireLease(ctx context.Context, config *pgx.ConnConfig, standBy func(Stan
 	if err != nil {
 		return nil, err
 	}
+	waiting := &candidate{conn: conn, view: Standby{warning: warning}}
 	for {
 		asked := time.Now()
-		won, err := tryLock(ctx, conn, warning, standBy)
+		won, err := waiting.tryLock(ctx, standBy)
 		if err != nil {
 			hangUp(conn)
 			return nil, err
@@ -64,16 +65,27 @@ func acquireLease(ctx context.Context, config *pgx.ConnConfig, standBy func(Stan
 	}
 }
 
-func tryLock(ctx context.Context, conn *pgx.Conn, warning *string, standBy func(Standby) error) (won bool, err error) {
+// candidate is an approvald that waits for the lock.
+type candidate struct {
+	conn *pgx.Conn
+	view Standby
+	// announced is whether it shares presenceLock, and checked the epoch whose format it has found usable.
+	announced bool
+	checked   int64
+}
+
+func (c *candidate) tryLock(ctx context.Context, standBy func(Standby) error) (won bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, leaseTime)
 	defer cancel()
-	q := postgresConn{ctx, conn}
+	c.view.postgresConn = postgresConn{ctx, c.conn}
+	q := c.view
 	if won, err = One(q, Column[bool], `SELECT pg_try_advisory_lock(?1)`, activeLock); won || err != nil {
 		return won, err
 	}
-	const announce = `SELECT pg_try_advisory_lock_shared(?2) WHERE NOT EXISTS (SELECT FROM ` + lockHolders + ` AND pid = pg_backend_pid())`
-	if _, err := All(q, Column[bool], announce, presenceLock, presenceLock); err != nil {
-		return false, err
+	if !c.announced {
+		if c.announced, err = One(q, Column[bool], `SELECT pg_try_advisory_lock_shared(?1)`, presenceLock); err != nil {
+			return false, err
+		}
 	}
 	// The server keeps the session of a frozen or unreachable approvald open.
 	_, err = All(q, Column[bool], `SELECT pg_terminate_backend(pid) FROM `+lockHolders+` AND state_change < clock_timestamp() - make_interval(secs => ?2)`,
@@ -81,15 +93,32 @@ func tryLock(ctx context.Context, conn *pgx.Conn, warning *string, standBy func(
 	if err != nil {
 		return false, err
 	}
-	version, err := postgresVersion(q)
-	if version == 0 || err != nil {
+	if err := c.checkFormat(); err != nil || c.checked == 0 {
 		return false, err
+	}
+	return false, standBy(c.view)
+}
+
+// checkFormat looks again after each takeover, which is when the format can change.
+func (c *candidate) checkFormat() error {
+	exists, err := One(c.view, Column[bool], `SELECT TRUE FROM pg_tables WHERE schemaname = 'approvald' AND tablename = 'ledger_state'`)
+	if !exists {
+		return err
+	}
+	epoch, err := One(c.view, Column[int64], `SELECT epoch FROM ledger_state`)
+	if err != nil || epoch == c.checked {
+		return err
+	}
+	version, err := postgresVersion(c.view)
+	if err != nil {
+		return err
 	}
 	known, err := postgresFormat.migrations()
 	if err != nil {
-		return false, err
+		return err
 	}
-	return false, standBy(Standby{postgresConn: q, Older: version < known[len(known)-1].version, warning: warning})
+	c.checked, c.view.Older = epoch, version < known[len(known)-1].version
+	return nil
 }
 
 func (l *lease) keep() {

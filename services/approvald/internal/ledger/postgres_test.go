@@ -141,6 +141,38 @@ func TestACommitWithAWarningIsNotTakenAsStored(t *testing.T) {
 	assert.Error(t, l.Active().Err())
 }
 
+func TestAReadSharesTheDoubtOfTheCommitUnderWay(t *testing.T) {
+	l := openPostgres(t, testdb.New(t))
+	held, answered := l.engine.(*postgresServer).lease, make(chan struct{})
+	held.committing.Store(&answered)
+	err := l.Reader(t.Context()).Each(func(Row) error {
+		time.AfterFunc(50*time.Millisecond, func() {
+			held.end(ErrDeposed)
+			close(answered)
+		})
+		return nil
+	}, `SELECT 1`)
+	assert.ErrorIs(t, err, ErrDeposed)
+}
+
+func TestAStandbyKnowsWhetherItsTakeoverWouldMigrate(t *testing.T) {
+	url := testdb.New(t)
+	openPostgres(t, url)
+	database, err := ParseDatabase(url, true)
+	require.NoError(t, err)
+	var older []bool
+	_, err = database.Open(t.Context(), "", func(s Standby) error {
+		older = append(older, s.Older)
+		if s.Older {
+			return errOtherIsActive
+		}
+		testdb.Exec(t, url, `UPDATE approvald.ledger_state SET format = format - 1, epoch = epoch + 1`)
+		return nil
+	}, time.Now)
+	assert.ErrorIs(t, err, errOtherIsActive)
+	assert.Equal(t, []bool{false, true}, older)
+}
+
 func TestADatabaseThatCannotBeUsedSaysWhy(t *testing.T) {
 	url := testdb.New(t)
 	testdb.Exec(t, url, `CREATE SCHEMA approvald; CREATE TABLE approvald.orders ()`)
@@ -157,6 +189,13 @@ func TestADatabaseThatCannotBeUsedSaysWhy(t *testing.T) {
 	_, err = tryPostgres(t, strings.Replace(url, "approvald_test_", "missing_", 1), nil)
 	assert.ErrorContains(t, err, "Check the user, password and database")
 	assert.False(t, IsOutage(err))
+
+	ascii := strings.Replace(url, "approvald_test_", "approvald_ascii_", 1)
+	name, _, _ := strings.Cut(ascii[strings.Index(ascii, "approvald_ascii_"):], "?")
+	testdb.Exec(t, url, `CREATE DATABASE `+name+` ENCODING SQL_ASCII LOCALE 'C' TEMPLATE template0`)
+	defer testdb.Exec(t, url, `DROP DATABASE `+name+` WITH (FORCE)`)
+	_, err = tryPostgres(t, ascii, nil)
+	assert.ErrorContains(t, err, "its encoding is SQL_ASCII")
 
 	_, err = tryPostgres(t, "postgres://approvald:hunter2@/approvald?host="+t.TempDir(), nil)
 	assert.ErrorContains(t, err, "the database cannot be reached")
