@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"testing"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -39,8 +40,8 @@ type clients struct {
 	nodeIDs  []string
 
 	retryPause time.Duration
-	// calm thins the traffic out, so that a long wait does not cost more than the fault before it.
-	calm atomic.Bool
+	// busyAgain is nil unless the clients are calm.
+	busyAgain atomic.Pointer[chan struct{}]
 
 	// finished counts the races that have been run.
 	finished atomic.Int64
@@ -79,15 +80,34 @@ func (c *clients) keepUp(ctx context.Context, session func()) {
 	c.listeners.Go(func() {
 		for ; ctx.Err() == nil; time.Sleep(c.retryPause) {
 			session()
-			c.rest()
+			c.rest(ctx)
 		}
 	})
 }
 
-func (c *clients) rest() {
-	for until := now() + time.Second + rand.N(8*time.Second); c.calm.Load() && now() < until; {
-		time.Sleep(5 * retryPause)
+func (c *clients) rest(ctx context.Context) {
+	if busy := c.busyAgain.Load(); busy != nil {
+		select {
+		case <-*busy:
+		case <-ctx.Done():
+		}
 	}
+}
+
+// calm has racers and subscribers rest after what they have begun, until stir is called.
+func (c *clients) calm() { c.busyAgain.CompareAndSwap(nil, new(make(chan struct{}))) }
+
+func (c *clients) stir() {
+	if busy := c.busyAgain.Swap(nil); busy != nil {
+		close(*busy)
+	}
+}
+
+// awaitRaces returns at a random moment after n more races have been run.
+func (c *clients) awaitRaces(t *testing.T, n int64, random *rand.Rand) {
+	target := c.finished.Load() + n
+	teststack.Await(t, "the clients to get through again", func() bool { return c.finished.Load() >= target })
+	time.Sleep(time.Duration(random.IntN(250)) * time.Millisecond)
 }
 
 // subscribe leaves again after a while, so that many a replay is taken in the thick of things.

@@ -54,9 +54,13 @@ func (c *cluster) options(binaries map[string]string) teststack.Options {
 	return teststack.Options{Config: c.chats.config(), Binaries: binaries, Env: []string{"APPROVALD_CHANNEL_LANGUAGE=en", "APPROVALD_LOG_LEVEL=error"}}
 }
 
-func (c *cluster) round(_ int, random *rand.Rand) { c.crash(chooseVictims(random)...) }
-func (c *cluster) restart()                       { c.crash(approvald) }
-func (c *cluster) stop()                          { c.Stop() }
+func (c *cluster) round(_ int, random *rand.Rand) {
+	c.clients.awaitRaces(c.t, racers, random)
+	c.crash(chooseVictims(random)...)
+}
+
+func (c *cluster) restart() { c.crash(approvald) }
+func (c *cluster) stop()    { c.Stop() }
 
 func (c *cluster) requireRunning() {
 	for target, process := range c.processes {

@@ -57,7 +57,7 @@ func chooseSeed() uint64 { return cmp.Or(*seed, rand.Uint64()) }
 
 // victim is what a scenario's faults befall.
 type victim interface {
-	// round inflicts a fault, and returns once everything runs again.
+	// round inflicts a fault in the thick of the races, and returns once everything runs again.
 	round(n int, random *rand.Rand)
 	// restart and stop end approvald's turn, before and after the last look.
 	restart()
@@ -68,6 +68,7 @@ type victim interface {
 type scenario struct {
 	seed   uint64
 	rounds int
+	racers int
 	// enough, if it is set, adds rounds until it is content.
 	enough func(*history) bool
 	// backOff is how much longer a client rests after it has not got through.
@@ -76,7 +77,7 @@ type scenario struct {
 }
 
 func recordCrashes(t *testing.T, binaries map[string]string, enough func(*history) bool) *history {
-	return scenario{seed: chooseSeed(), rounds: *rounds, enough: enough, start: func(t *testing.T, h *history) (*cluster, victim) {
+	return scenario{seed: chooseSeed(), rounds: *rounds, racers: racers, enough: enough, start: func(t *testing.T, h *history) (*cluster, victim) {
 		c := newCluster(t, h)
 		c.Stack = teststack.Prepare(t, c.options(binaries))
 		for _, target := range targets {
@@ -95,14 +96,11 @@ func (s scenario) record(t *testing.T) *history {
 		defer stopListening()
 		all := c.connect(listening, s.backOff)
 		c.clients = all
-		stopRacing := all.startRacing(s.seed)
+		stopRacing := all.startRacing(s.seed, s.racers)
 		defer stopRacing()
 
 		random, round := rand.New(rand.NewPCG(s.seed, 0)), 0
 		for ; round < s.rounds || s.enough != nil && round < s.rounds+spareRounds && !s.enough(h); round++ {
-			target := all.finished.Load() + racers
-			teststack.Await(t, "the clients to get through again", func() bool { return all.finished.Load() >= target })
-			time.Sleep(time.Duration(random.IntN(250)) * time.Millisecond)
 			v.round(round, random)
 		}
 		t.Logf("%d rounds", round)
@@ -121,14 +119,14 @@ func (s scenario) record(t *testing.T) *history {
 	return h
 }
 
-func (c *clients) startRacing(seed uint64) (stop func()) {
+func (c *clients) startRacing(seed uint64, racers int) (stop func()) {
 	ctx, stopRacers := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	for racer := range racers + chatRacers {
 		random := rand.New(rand.NewPCG(seed, uint64(racer+1)))
 		running.Go(func() {
 			for n := 0; ctx.Err() == nil; n++ {
-				c.rest()
+				c.rest(ctx)
 				// The ending keeps one id from being the start of another.
 				r := c.newRace(random, fmt.Sprintf("race-%d-%d-end", racer, n))
 				if racer >= chatRacers {

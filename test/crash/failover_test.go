@@ -104,7 +104,7 @@ type failingOver struct {
 }
 
 func recordFailovers(t *testing.T, seed uint64, binaries map[string]string, plan []string) *history {
-	return scenario{seed: seed, rounds: len(plan), backOff: 300 * time.Millisecond, start: func(t *testing.T, h *history) (*cluster, victim) {
+	return scenario{seed: seed, rounds: len(plan), racers: 3, backOff: 300 * time.Millisecond, start: func(t *testing.T, h *history) (*cluster, victim) {
 		c := newCluster(t, h)
 		f := &failingOver{cluster: c, pair: startPair(t, c.options(binaries)), plan: plan}
 		c.Stack = f.pair.front
@@ -116,10 +116,12 @@ func recordFailovers(t *testing.T, seed uint64, binaries map[string]string, plan
 }
 
 func (f *failingOver) round(n int, random *rand.Rand) {
+	f.clients.calm()
 	finish := f.clients.leaveHalfDone(random, n)
-	calming := time.AfterFunc(200*time.Millisecond, func() { f.clients.calm.Store(true) })
-	defer f.clients.calm.Store(false)
-	defer calming.Stop()
+	f.clients.stir()
+	f.clients.awaitRaces(f.t, 1, random)
+	// Races that begin during a long wait would cost more than all the rest, and meet no fault.
+	time.AfterFunc(200*time.Millisecond, f.clients.calm)
 	f.inflict(f.plan[n])
 	finish()
 	f.history.note(func() { f.history.kills[f.plan[n]]++ })

@@ -45,7 +45,7 @@ func (c *clients) leaveHalfDone(random *rand.Rand, round int) (finish func()) {
 // insist gives up quietly. What is then left undone shows in the tally, or stays pending.
 func insist(succeeded func() bool) {
 	for giveUp := now() + teststack.Patience; !succeeded() && now() < giveUp; {
-		time.Sleep(5 * retryPause)
+		time.Sleep(10 * retryPause)
 	}
 }
 

@@ -100,7 +100,7 @@ func startPair(t testing.TB, options teststack.Options) *pair {
 
 // tookOver returns who has opened an epoch since the pair last settled, if anybody.
 func (p *pair) tookOver() (taker *member, epoch int64) {
-	time.Sleep(80 * time.Millisecond)
+	time.Sleep(150 * time.Millisecond)
 	var name string
 	err := p.postgres.query(`SELECT epoch, member FROM proof.writers ORDER BY epoch DESC, began LIMIT 1`, &epoch, &name)
 	for _, m := range []*member{p.active, p.standby} {
