@@ -10,6 +10,7 @@ import inspect
 import json
 import os
 import pickle
+import socket
 import tempfile
 import unittest
 from pathlib import Path
@@ -147,6 +148,8 @@ class Settings(unittest.TestCase):
     def test_bad_settings_are_named_without_the_token(self):
         for settings, words in [
             ({"url": "http://approvals.example"}, "in the clear"),
+            ({"url": "https://a.example,http://b.example"}, "b.example in the clear"),
+            ({"url": "https://a.example,"}, "APPROVALD_URL"),
             ({"url": "localhost:18789"}, "APPROVALD_URL"),
             ({"url": "https://ana:hunter2@approvals.example"}, "APPROVALD_URL"),
             ({"token": "hunter2\nmore"}, "more than one word"),
@@ -160,4 +163,17 @@ class Settings(unittest.TestCase):
     def test_the_local_token_is_found_and_stays_on_this_machine(self):
         with mock.patch.dict(os.environ, APPROVALD_TOKEN_FILE=""):
             self.assertTrue(approvald.ask(tool="search").spent)
-            self.assertRaisesRegex(approvald.ConfigError, "no token", approvald.Client, "https://approvals.example")
+            for url in ["https://approvals.example", os.environ["APPROVALD_URL"] + ",https://approvals.example"]:
+                self.assertRaisesRegex(approvald.ConfigError, "no token", approvald.Client, url)
+
+    def test_an_edge_that_is_down_is_passed_over(self):
+        with socket.socket() as down:
+            down.bind(("127.0.0.1", 0))
+            urls = f"http://127.0.0.1:{down.getsockname()[1]}, {os.environ['APPROVALD_URL']}"
+            outages = []
+            with approvald.Client(urls) as client:
+                submitted = client.submit(tool="pay", shows_link=True, on_outage=outages.append)
+                self.assertTrue(client.ask(tool="search", on_outage=outages.append).spent)
+            self.assertEqual(len(outages), 1)
+            with approvald.Client(urls) as client:
+                self.assertEqual(client.withdraw(submitted.id).status, "cancelled")

@@ -14,29 +14,37 @@ export interface Settings {
 }
 
 export interface Endpoint {
-  /** Ends in a slash. */
-  base: string;
+  /** The addresses of approval-edge. Each ends in a slash. */
+  bases: string[];
+  /** Calls stay with one of them until it fails. */
+  current: number;
   token: string;
 }
 
 export function endpointOf(settings: Settings): Endpoint {
-  const text = settings.url || process.env.APPROVALD_URL || defaultURL;
+  const urls = (settings.url || process.env.APPROVALD_URL || defaultURL).split(",").map(urlOf);
+  const token = (settings.token ?? findToken(settings.tokenFile, urls.every(isLocal))).trim();
+  if (!/^[!-~]+$/.test(token)) {
+    throw new ConfigError("the token is empty or is more than one word; `approvalctl token create NAME` makes one");
+  }
+  return { bases: urls.map((url) => url.origin + url.pathname.replace(/\/?$/, "/")), current: 0, token };
+}
+
+function urlOf(text: string): URL {
   const url = URL.canParse(text) ? new URL(text) : undefined;
   if (!url || !["http:", "https:"].includes(url.protocol) || url.username || url.password || url.search || url.hash) {
     throw new ConfigError(`APPROVALD_URL must be the address of approval-edge, such as ${defaultURL}`);
   }
-  const host = url.hostname;
-  const local = host === "localhost" || host === "[::1]" || (isIPv4(host) && host.startsWith("127."));
-  if (url.protocol === "http:" && !local && process.env.APPROVALD_ALLOW_PLAINTEXT !== "1") {
+  if (url.protocol === "http:" && !isLocal(url) && process.env.APPROVALD_ALLOW_PLAINTEXT !== "1") {
     throw new ConfigError(
-      `the token would travel to ${host} in the clear; use https, or set APPROVALD_ALLOW_PLAINTEXT=1`,
+      `the token would travel to ${url.hostname} in the clear; use https, or set APPROVALD_ALLOW_PLAINTEXT=1`,
     );
   }
-  const token = (settings.token ?? findToken(settings.tokenFile, local)).trim();
-  if (!/^[!-~]+$/.test(token)) {
-    throw new ConfigError("the token is empty or is more than one word; `approvalctl token create NAME` makes one");
-  }
-  return { base: url.origin + url.pathname.replace(/\/?$/, "/"), token };
+  return url;
+}
+
+function isLocal({ hostname: host }: URL): boolean {
+  return host === "localhost" || host === "[::1]" || (isIPv4(host) && host.startsWith("127."));
 }
 
 function findToken(file: string | undefined, local: boolean): string {

@@ -165,9 +165,9 @@ export class Exchange {
     throw new Unconfirmed(`the allow may or may not have been spent: ${why}`, "unconfirmed", askAgain);
   }
 
-  /** Repeats a call until it ends clearly or giveUp has passed. It is always made once. */
+  /** Repeats a call until it ends clearly or giveUp has passed. It is always made once for each edge. */
   async #retry(giveUp: number, makeCall: () => Call): Promise<Reply> {
-    for (let pause = 100; ; pause = Math.min(2 * pause, 1000)) {
+    for (let tries = 1, pause = 100; ; tries++, pause = Math.min(2 * pause, 1000)) {
       try {
         const timeout = Math.min(callTimeout, Math.max(giveUp - now(), 0) + lateReply);
         return await send(this.#endpoint, makeCall(), timeout, this.#request.signal);
@@ -175,7 +175,7 @@ export class Exchange {
         if (!(error instanceof Unreachable)) throw error;
         if (!this.#inOutage) await this.#request.onOutage?.(error);
         this.#inOutage = true;
-        if (now() >= giveUp) throw error;
+        if (tries >= this.#endpoint.bases.length && now() >= giveUp) throw error;
       }
       await this.#pause(randomInt(pause / 2, pause));
     }

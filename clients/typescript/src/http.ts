@@ -28,8 +28,18 @@ export function pathOf(id: string, verb: string): string {
   return `v1/approvals/${encodeURIComponent(id)}/${verb}`;
 }
 
-/** Makes one call. Unreachable means that it may or may not have taken effect. */
+/** Makes one call. Unreachable means that it may or may not have taken effect. The next call then goes to another edge. */
 export async function send(endpoint: Endpoint, call: Call, timeoutMs: number, signal?: AbortSignal): Promise<Reply> {
+  const { bases, current, token } = endpoint;
+  try {
+    return await sendTo(bases[current] + call.path, token, call, timeoutMs, signal);
+  } catch (error) {
+    if (error instanceof Unreachable) endpoint.current = (current + 1) % bases.length;
+    throw error;
+  }
+}
+
+async function sendTo(url: string, token: string, call: Call, timeoutMs: number, signal?: AbortSignal): Promise<Reply> {
   signal?.throwIfAborted();
   // Node 20 may collect the timer of an AbortSignal.timeout that only AbortSignal.any refers to.
   const controller = new AbortController();
@@ -39,9 +49,9 @@ export async function send(endpoint: Endpoint, call: Call, timeoutMs: number, si
   let status: number;
   let text: string;
   try {
-    const response = await fetch(endpoint.base + call.path, {
+    const response = await fetch(url, {
       method: call.method,
-      headers: { authorization: `Bearer ${endpoint.token}`, "content-type": "application/json" },
+      headers: { authorization: `Bearer ${token}`, "content-type": "application/json" },
       body: call.body && JSON.stringify(call.body),
       redirect: "manual",
       signal: controller.signal,
@@ -82,5 +92,11 @@ function read(status: number, text: string): Reply {
 
 export async function withdraw(endpoint: Endpoint, id: string, note = ""): Promise<Approval> {
   const path = pathOf(id, `cancel?${new URLSearchParams({ note })}`);
-  return (await send(endpoint, { method: "POST", path }, 3000)).approval;
+  for (let tries = 1; ; tries++) {
+    try {
+      return (await send(endpoint, { method: "POST", path }, 3000)).approval;
+    } catch (error) {
+      if (!(error instanceof Unreachable) || tries === endpoint.bases.length) throw error;
+    }
+  }
 }

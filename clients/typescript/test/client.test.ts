@@ -1,7 +1,10 @@
 // What is particular to TypeScript. test/sdk runs this against an approvald whose rules allow search and "make test",
 // and deny drop.
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
@@ -57,7 +60,8 @@ test("nor do those that change during it, or behind what a gate has picked", asy
 
 test("a list of arguments is not taken for one argument that is a list", async () => {
   const drop = gate("drop", (..._: unknown[]) => {});
-  const shown = (...args: unknown[]) => drop(...args).catch((error) => error.approval.raw.presentation.plugin.arguments);
+  const shown = (...args: unknown[]) =>
+    drop(...args).catch((error) => error.approval.raw.presentation.plugin.arguments);
   assert.notEqual(await shown("a", "b"), await shown(["a", "b"]));
 });
 
@@ -81,6 +85,8 @@ test("a token file may be saved by any editor", async (t) => {
 
 test("bad settings are named", () => {
   assert.throws(() => new Client({ url: "http://127.0.0.1.example" }), /in the clear/);
+  assert.throws(() => new Client({ url: "https://a.example,http://b.example" }), /b.example in the clear/);
+  assert.throws(() => new Client({ url: "https://a.example," }), /APPROVALD_URL/);
   assert.throws(() => new Client({ url: "localhost:18789" }), /APPROVALD_URL/);
   assert.throws(() => new Client({ token: "one\ntwo" }), /more than one word/);
   assert.throws(() => new Client({ tokenFile: "no-such-file" }), /no-such-file/);
@@ -96,6 +102,20 @@ test("the local token is found and stays on this machine", async (t) => {
   process.env = { ...env, APPROVALD_TOKEN_FILE: "" };
   assert.ok((await ask({ tool: "search" })).spent);
   assert.throws(() => new Client({ url: "https://approvals.example" }), /no token/);
+  assert.throws(() => new Client({ url: `${env.APPROVALD_URL},https://approvals.example` }), /no token/);
+});
+
+test("an edge that is down is passed over", async (t) => {
+  const down = createServer((_, response) => response.writeHead(502).end()).listen(0, "127.0.0.1");
+  t.after(() => down.close());
+  await once(down, "listening");
+  const url = `http://127.0.0.1:${(down.address() as AddressInfo).port}, ${process.env.APPROVALD_URL}`;
+  const client = new Client({ url });
+  const onOutage = t.mock.fn();
+  const { id } = await client.submit({ tool: "pay", showsLink: true, onOutage });
+  assert.ok((await client.ask({ tool: "search", onOutage })).spent);
+  assert.equal(onOutage.mock.callCount(), 1);
+  assert.equal((await new Client({ url }).withdraw(id)).status, "cancelled");
 });
 
 type PluginAPI = Parameters<typeof plugin.register>[0];

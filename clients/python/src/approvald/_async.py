@@ -5,8 +5,8 @@ from typing import Self, Unpack, cast
 import httpx
 
 from ._approval import Approval
-from ._config import FilePath, http_settings
-from ._protocol import Call, Exchange, Result, Steps, once, withdraw
+from ._config import Edges, FilePath, http_settings
+from ._protocol import Call, Exchange, Result, Steps, withdraw
 from ._request import Action, Request
 
 
@@ -14,11 +14,12 @@ class AsyncClient:
     """Client for asyncio. It belongs to one event loop."""
 
     def __init__(self, url: str | None = None, *, token: str | None = None, token_file: FilePath | None = None) -> None:
-        self._http = httpx.AsyncClient(**http_settings(url, token, token_file))
+        self._edges = Edges(url)
+        self._http = httpx.AsyncClient(**http_settings(self._edges, token, token_file))
 
     async def ask(self, **request: Unpack[Request]) -> Approval:
         """See Client.ask. Cancelling the task withdraws the request."""
-        exchange = Exchange(request)
+        exchange = Exchange(self._edges, request)
         try:
             return await self._run(exchange.ask())
         except (Exception, asyncio.CancelledError) as error:
@@ -29,15 +30,15 @@ class AsyncClient:
 
     async def submit(self, **request: Unpack[Request]) -> Approval:
         """See Client.submit."""
-        return await self._run(Exchange(request).submit())
+        return await self._run(Exchange(self._edges, request).submit())
 
     async def wait(self, id: str, **action: Unpack[Action]) -> Approval:
         """See Client.wait."""
-        return await self._run(Exchange({**action, "id": id}).wait())
+        return await self._run(Exchange(self._edges, {**action, "id": id}).wait())
 
     async def withdraw(self, id: str, note: str = "") -> Approval:
         """See Client.withdraw."""
-        return await self._run(once(withdraw(id, note)))
+        return await self._run(withdraw(self._edges, id, note))
 
     async def aclose(self) -> None:
         await self._http.aclose()
@@ -62,7 +63,7 @@ class AsyncClient:
             await asyncio.sleep(step)
             return None
         try:
-            return await self._http.request(step.method, step.path, content=step.body, timeout=step.timeout)
+            return await self._http.request(step.method, step.url, content=step.body, timeout=step.timeout)
         except httpx.RequestError as error:
             return error
 

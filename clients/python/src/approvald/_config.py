@@ -16,19 +16,25 @@ MAX_SECRET_BYTES = 64 << 10
 FilePath = str | os.PathLike[str]
 
 
-def http_settings(url: str | None, token: str | None, token_file: FilePath | None) -> dict[str, Any]:
+class Edges:
+    """The addresses of approval-edge. Calls stay with one until it fails."""
+
+    def __init__(self, url: str | None) -> None:
+        self.urls = [_base_url(text) for text in (url or os.environ.get("APPROVALD_URL") or DEFAULT_URL).split(",")]
+        self.current = 0
+
+    def leave(self, failed: int) -> None:
+        """Many calls may fail on one edge at once, and must all move on to the same next one."""
+        self.current = (failed + 1) % len(self.urls)
+
+
+def http_settings(edges: Edges, token: str | None, token_file: FilePath | None) -> dict[str, Any]:
     """Return the arguments of an httpx client. What the caller leaves out comes from the environment."""
-    base = _base_url(url or os.environ.get("APPROVALD_URL") or DEFAULT_URL)
-    local = _is_loopback(base.host)
-    if base.scheme == "http" and not local and os.environ.get("APPROVALD_ALLOW_PLAINTEXT") != "1":
-        raise ConfigError(
-            f"the token would travel to {base.host} in the clear; use https, or set APPROVALD_ALLOW_PLAINTEXT=1"
-        )
+    local = all(_is_loopback(url.host) for url in edges.urls)
     token = (_find_token(token_file, local) if token is None else token).strip()
     if not re.fullmatch(r"[!-~]+", token):
         raise ConfigError("the token is empty or is more than one word; `approvalctl token create NAME` makes one")
     return {
-        "base_url": base,
         "headers": {"Authorization": f"Bearer {token}", "Content-Type": "application/json"},
         "verify": _trust(os.environ.get("APPROVALD_CA_FILE") or None),
         # Each waiting request holds a connection, and none may queue behind another.
@@ -45,7 +51,11 @@ def _base_url(text: str) -> httpx.URL:
         raise wrong from None
     if url.scheme not in ("http", "https") or not url.host or url.userinfo or url.query or url.fragment:
         raise wrong
-    return url
+    if url.scheme == "http" and not _is_loopback(url.host) and os.environ.get("APPROVALD_ALLOW_PLAINTEXT") != "1":
+        raise ConfigError(
+            f"the token would travel to {url.host} in the clear; use https, or set APPROVALD_ALLOW_PLAINTEXT=1"
+        )
+    return url.copy_with(raw_path=url.raw_path.rstrip(b"/") + b"/")
 
 
 def _is_loopback(host: str) -> bool:

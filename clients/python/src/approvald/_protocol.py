@@ -3,6 +3,7 @@
 Each generator yields a Call to make or a number of seconds to sleep. It is sent the call's response, or its failure.
 """
 
+import contextlib
 import json
 import random
 import secrets
@@ -15,6 +16,7 @@ from urllib.parse import quote
 import httpx
 
 from ._approval import Approval, word
+from ._config import Edges
 from ._errors import APIError, ApprovaldError, ConfigError, Refused, Unconfirmed, Unreachable
 from ._request import Request, action_of
 
@@ -32,7 +34,7 @@ ASK_AGAIN = "Ask again with a new id."
 
 class Call(NamedTuple):
     method: str
-    path: str
+    url: str  # relative, until an edge has been chosen
     body: bytes | None = None
     timeout: float = CALL_TIMEOUT
 
@@ -81,18 +83,29 @@ def _read(result: Result) -> Reply:
     raise Unreachable(*told) if status in (503, 504) else APIError(*told)
 
 
-def withdraw(approval_id: str, note: str = "") -> Call:
-    return Call("POST", _path(approval_id, f"cancel?note={quote(note)}"), timeout=WITHDRAW_TIMEOUT)
+def _send(edges: Edges, call: Call) -> Steps[Reply]:
+    """Make one call. If it ends unclearly, the next one goes to another edge."""
+    chosen = edges.current
+    try:
+        return _read((yield call._replace(url=f"{edges.urls[chosen]}{call.url}")))
+    except Unreachable:
+        edges.leave(chosen)
+        raise
 
 
-def once(call: Call) -> Steps[Approval]:
-    return _read((yield call)).approval
+def withdraw(edges: Edges, approval_id: str, note: str = "") -> Steps[Approval]:
+    call = Call("POST", _path(approval_id, f"cancel?note={quote(note)}"), timeout=WITHDRAW_TIMEOUT)
+    for _ in edges.urls[1:]:
+        with contextlib.suppress(Unreachable):
+            return (yield from _send(edges, call)).approval
+    return (yield from _send(edges, call)).approval
 
 
 class Exchange:
     """One request from start to end, which may span several approvals if approvald restarts."""
 
-    def __init__(self, request: Request) -> None:
+    def __init__(self, edges: Edges, request: Request) -> None:
+        self.edges = edges
         self.request = request
         self.action = action_of(request)
         self.id = request.get("id") or "".join(secrets.choice("0123456789abcdefghjkmnpqrstvwxyz") for _ in range(12))
@@ -219,17 +232,18 @@ class Exchange:
         raise Unconfirmed(f"the allow may or may not have been spent: {why}", "unconfirmed", ASK_AGAIN)
 
     def _retry(self, give_up: float, make_call: Callable[[], Call]) -> Steps[Reply]:
-        """Repeat a call until it ends clearly or give_up has passed. It is always made once."""
-        pause = 0.1
+        """Repeat a call until it ends clearly or give_up has passed. It is always made once for each edge."""
+        pause, untried = 0.1, len(self.edges.urls)
         while True:
             timeout = min(CALL_TIMEOUT, max(give_up - time.monotonic(), 0) + LATE_REPLY)
             try:
-                return _read((yield make_call()._replace(timeout=timeout)))
+                return (yield from _send(self.edges, make_call()._replace(timeout=timeout)))
             except Unreachable as error:
                 if not self.in_outage and "on_outage" in self.request:
                     self.request["on_outage"](error)
                 self.in_outage = True
-                if time.monotonic() >= give_up:
+                untried -= 1
+                if untried <= 0 and time.monotonic() >= give_up:
                     raise
             yield pause * random.uniform(0.5, 1)
             pause = min(2 * pause, 1)

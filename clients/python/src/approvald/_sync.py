@@ -5,8 +5,8 @@ from typing import Self, Unpack, cast
 import httpx
 
 from ._approval import Approval
-from ._config import FilePath, http_settings
-from ._protocol import Call, Exchange, Result, Steps, once, withdraw
+from ._config import Edges, FilePath, http_settings
+from ._protocol import Call, Exchange, Result, Steps, withdraw
 from ._request import Action, Request
 
 
@@ -14,14 +14,15 @@ class Client:
     """A connection to approvald, which threads may share. Settings default to APPROVALD_URL and APPROVALD_TOKEN_FILE."""
 
     def __init__(self, url: str | None = None, *, token: str | None = None, token_file: FilePath | None = None) -> None:
-        self._http = httpx.Client(**http_settings(url, token, token_file))
+        self._edges = Edges(url)
+        self._http = httpx.Client(**http_settings(self._edges, token, token_file))
 
     def ask(self, **request: Unpack[Request]) -> Approval:
         """Ask, wait for the answer and spend the allow. Act if, and only if, this returns.
 
         It asks again if approvald restarts, and withdraws the request if it is interrupted.
         """
-        exchange = Exchange(request)
+        exchange = Exchange(self._edges, request)
         try:
             return self._run(exchange.ask())
         except BaseException as error:
@@ -32,18 +33,18 @@ class Client:
 
     def submit(self, **request: Unpack[Request]) -> Approval:
         """Store a durable request and return at once. That allows nothing: wait does, perhaps in another process."""
-        return self._run(Exchange(request).submit())
+        return self._run(Exchange(self._edges, request).submit())
 
     def wait(self, id: str, **action: Unpack[Action]) -> Approval:
         """Wait for a submitted request and spend its allow on the action, which must be the one that was submitted.
 
         It withdraws nothing if it is interrupted, so that another wait can take over.
         """
-        return self._run(Exchange({**action, "id": id}).wait())
+        return self._run(Exchange(self._edges, {**action, "id": id}).wait())
 
     def withdraw(self, id: str, note: str = "") -> Approval:
         """Take a request off reviewers' screens, or give up its unspent allow."""
-        return self._run(once(withdraw(id, note)))
+        return self._run(withdraw(self._edges, id, note))
 
     def close(self) -> None:
         self._http.close()
@@ -68,7 +69,7 @@ class Client:
             time.sleep(step)
             return None
         try:
-            return self._http.request(step.method, step.path, content=step.body, timeout=step.timeout)
+            return self._http.request(step.method, step.url, content=step.body, timeout=step.timeout)
         except httpx.RequestError as error:
             return error
 
