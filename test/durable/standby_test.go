@@ -90,6 +90,7 @@ func TestALedgerMovesToPostgresAndBackAndIsRestoredThere(t *testing.T) {
 	assert.Contains(t, refusal(t, with("approvald", "serve")), "ledger copy --to postgres")
 	require.Zero(t, with("approvalctl", "ledger", "copy", "--to", "postgres").Wait())
 	assert.Contains(t, refusal(t, s.StartProcess("approvald", nil, "serve")), "is in PostgreSQL")
+	assert.Contains(t, refusal(t, with("approvalctl", "ledger", "copy", "--to", "postgres")), "is in PostgreSQL already")
 	serveWith()
 	assert.JSONEq(t, history, s.MustCtl("history", "--json"))
 	assert.Contains(t, refusal(t, with("approvalctl", "ledger", "copy", "--to", "sqlite")), "stop all of them first")
@@ -148,6 +149,7 @@ func TestAMachineThatWasAwayBringsNoReplacedTokenBack(t *testing.T) {
 	first.Stop()
 
 	assert.Contains(t, refusal(t, away.StartProcess("approvald", nil, "serve")), "the agent token here is not the one in use")
+	assert.Contains(t, refusal(t, away.Ctl("ledger", "copy", "--to", "sqlite")), "the agent token here is not the one in use")
 	require.NoError(t, os.Remove(away.State.TokenFile("agent")))
 	away.Start()
 	assert.False(t, accepts(t, away, leaked))

@@ -40,7 +40,11 @@ func openStopped(ctx context.Context, options Options) (_ *ledger.Ledger, inUse 
 
 // MoveToPostgres copies the state directory's ledger into the database, and returns where it has put the file aside.
 func MoveToPostgres(ctx context.Context, options Options) (aside string, _ error) {
-	if !exists(options.State.Ledger()) {
+	switch {
+	case exists(options.State.Ledger()):
+	case options.State.UsesDatabase():
+		return "", fmt.Errorf("the ledger of %s is in PostgreSQL already", options.State)
+	default:
 		return "", fmt.Errorf("there is no %s to copy; check APPROVALD_STATE_DIR", options.State.Ledger())
 	}
 	target, inUse, err := openStopped(ctx, options)
@@ -94,6 +98,10 @@ func MoveToSQLite(ctx context.Context, options Options) error {
 	defer d.Close()
 	if !inUse {
 		return ErrNoLedger
+	}
+	// The next start takes this machine's token files as they are.
+	if err := options.checkTakeover(source.Reader(ctx)); err != nil {
+		return err
 	}
 	if _, err := d.openState(); err != nil {
 		return err

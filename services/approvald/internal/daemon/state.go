@@ -98,7 +98,7 @@ func fingerprintOf(key *keyring.Key) []byte {
 func (o Options) loadKey(known []byte) (_ *keyring.Key, secret string, err error) {
 	ledgerName, remedy := o.State.Ledger(), "restore it from the same backup as the ledger"
 	if o.Database != nil {
-		ledgerName, remedy = "the ledger in "+o.Database.String(), "copy key and tokens/ from the state directory of another approvald on this database"
+		ledgerName, remedy = "the ledger in "+o.Database.String(), "copy key and tokens/ from the state directory of another approvald on this database, or take key out of a backup with tar"
 	}
 	switch {
 	case known != nil:
