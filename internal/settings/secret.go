@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -33,6 +34,10 @@ func SecretFrom(name, value, path string) (string, error) {
 
 // ReadSecret reads a file that holds one secret, as any editor saves it.
 func ReadSecret(path string) (string, error) {
+	if strings.Contains(path, "://") {
+		// An error that named the file would show the password.
+		return "", errors.New("a URL is given in place of a secret's file; put it into a file, and give that file's path")
+	}
 	file, err := os.Open(path)
 	if err != nil {
 		return "", err

@@ -77,3 +77,9 @@ func TestLinksFollowThePublicURLAndBasePath(t *testing.T) {
 		assert.Error(t, err, bad)
 	}
 }
+
+func TestAURLInPlaceOfItsFileIsNotQuoted(t *testing.T) {
+	_, err := SecretFrom(DatabaseVariable, "", "postgres://approvald:hunter2@db/approvald")
+	require.ErrorContains(t, err, "put it into a file")
+	assert.NotContains(t, err.Error(), "hunter2")
+}

@@ -65,7 +65,8 @@ func (e environment) updated(shell []string, flags map[string]string) (environme
 		env[stateVariable] = string(state)
 	}
 	for name, value := range env {
-		if !pathName.MatchString(name) {
+		// As a path, a URL's login would get past check.
+		if !pathName.MatchString(name) || strings.Contains(value, "://") {
 			continue
 		}
 		path, err := filepath.Abs(value)

@@ -77,6 +77,7 @@ func TestOnlySettingsAreKeptAndNoSecret(t *testing.T) {
 
 	for pair, says := range map[string]string{
 		"APPROVALD_TELEGRAM_TOKEN=hunter2": "APPROVALD_TELEGRAM_TOKEN_FILE", "https_proxy=http://me:hunter2@proxy": "login", "TZ=a\nb": "control",
+		"APPROVALD_DATABASE_URL_FILE=postgres://me:hunter2@db/approvald": "login",
 	} {
 		_, err := earlier.updated([]string{pair}, nil)
 		require.ErrorContains(t, err, says)

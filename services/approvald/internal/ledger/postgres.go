@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"net"
+	"regexp"
 	"strconv"
 	"strings"
 	"sync"
@@ -35,6 +36,9 @@ var sessionSettings = map[string]string{
 	"enable_seqscan": "off", "jit": "off",
 }
 
+// misplacedPassword matches a URL in which some of the password would be taken for a name, which errors show.
+var misplacedPassword = regexp.MustCompile(`://.*[/?#@].*@|://[^?]*password=|=[^&]*password=`)
+
 // Database is where a ledger in PostgreSQL is. All of it is in the schema "approvald".
 type Database struct {
 	config *pgxpool.Config
@@ -43,7 +47,9 @@ type Database struct {
 // ParseDatabase reads a PostgreSQL URL. Beyond loopback it must ask for TLS, unless allowPlaintext is set.
 func ParseDatabase(url string, allowPlaintext bool) (*Database, error) {
 	config, err := pgxpool.ParseConfig(url)
-	if err != nil {
+	// The parser would take any other text for a list of settings, and use its default server.
+	isURL := strings.HasPrefix(url, "postgres://") || strings.HasPrefix(url, "postgresql://")
+	if err != nil || !isURL || misplacedPassword.MatchString(url) {
 		// The parser's own words may quote the password.
 		return nil, errors.New("the database URL cannot be read, or a file that it names; write postgres://USER:PASSWORD@HOST:PORT/DATABASE, with special characters as %XX")
 	}

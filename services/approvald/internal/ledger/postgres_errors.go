@@ -55,7 +55,7 @@ func postgresFault(err error) *fault.Error {
 	case hasCode(err, codeNoPrivilege):
 		failure = fault.New(fault.Storage, "approvald's role lacks a right in the database", "Make it the database's owner, and use the same role for every approvald.")
 	case IsOutage(err):
-		failure = fault.New(fault.Storage, "the database cannot be reached", "Check that its primary runs, and the host and port in APPROVALD_DATABASE_URL.")
+		failure = fault.New(fault.Storage, "the database cannot be reached", "Check that its primary runs, and the host, port and options in APPROVALD_DATABASE_URL.")
 	default:
 		return nil
 	}
