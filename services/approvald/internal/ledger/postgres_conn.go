@@ -73,8 +73,8 @@ func (c postgresConn) add(batch *pgconn.Batch, query string, args []any) error {
 }
 
 // send runs a batch in one round trip, and gives visit the rows of the statement at index last.
-// It returns how many statements succeeded, and how many rows the last of them changed.
-func (c postgresConn) send(batch *pgconn.Batch, last int, visit func(Row) error) (succeeded int, changed int64, err error) {
+// It returns how many statements succeeded, and what the server says that the last of them did.
+func (c postgresConn) send(batch *pgconn.Batch, last int, visit func(Row) error) (succeeded int, done pgconn.CommandTag, err error) {
 	results := c.conn.PgConn().ExecBatch(c.ctx, batch)
 	// A visitor that panics must not leave the connection busy.
 	defer func() { err = errors.Join(err, results.Close()) }()
@@ -87,9 +87,9 @@ func (c postgresConn) send(batch *pgconn.Batch, last int, visit func(Row) error)
 		if failure != nil {
 			break
 		}
-		succeeded, changed = succeeded+1, tag.RowsAffected()
+		succeeded, done = succeeded+1, tag
 	}
-	return succeeded, changed, err
+	return succeeded, done, err
 }
 
 func (c postgresConn) Each(visit func(Row) error, query string, args ...any) error {

@@ -130,9 +130,10 @@ func (l *lease) keep() {
 		cancel()
 
 		sent := time.Now()
-		ctx, cancel := context.WithTimeout(l.ctx, leaseTime)
+		// Calls and streams that are already open must end with the lease too.
+		ctx, cancel := context.WithDeadline(l.ctx, l.renewed.Load().Add(leaseTime))
 		if err := l.conn.PgConn().Exec(ctx, `SELECT 1`).Close(); err != nil {
-			l.end(fmt.Errorf("%w: the session that held the lock has ended: %w", ErrDeposed, err))
+			l.end(fmt.Errorf("%w: the session that held the lock has ended, or has not answered in time: %w", ErrDeposed, err))
 		} else {
 			l.renewed.Store(&sent)
 		}
@@ -142,7 +143,11 @@ func (l *lease) keep() {
 
 func (l *lease) active() context.Context { return l.ctx }
 
-func (l *lease) leased() bool { return l.ctx.Err() == nil && time.Since(*l.renewed.Load()) < leaseTime }
+// leased asks the wall clock as well, because the monotonic one stands still while a machine is suspended.
+func (l *lease) leased() bool {
+	renewed, now := *l.renewed.Load(), time.Now()
+	return l.ctx.Err() == nil && max(now.Sub(renewed), now.Round(0).Sub(renewed)) < leaseTime
+}
 
 // vouch reports whether what has just been read is known to be stored. A commit can be read a moment before its
 // writer learns that no replica has it.

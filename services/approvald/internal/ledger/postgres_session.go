@@ -80,15 +80,21 @@ func (s *postgresSession) commit() error {
 	s.lease.committing.Store(&answered)
 	defer close(answered)
 	*s.warning = ""
-	err := s.queue("COMMIT")
-	if err == nil {
-		err = s.flush()
+	if err := s.queue("COMMIT"); err != nil {
+		return err
 	}
-	// A commit whose wait for a synchronous replica is cancelled succeeds with a warning, and may yet be lost.
-	if err == nil && *s.warning != "" {
+	done, err := s.send(s.queued, nil)
+	switch {
+	case err != nil:
+		return err
+	case *s.warning != "":
+		// A commit whose wait for a synchronous replica is cancelled succeeds with a warning, and may yet be lost.
 		return s.depose(errors.New(*s.warning))
+	case done.String() != "COMMIT":
+		// After a failed statement, COMMIT rolls back and reports no error.
+		return errors.New("a statement has failed, so nothing was stored")
 	}
-	return err
+	return nil
 }
 
 func (s *postgresSession) rollBack() {
@@ -128,7 +134,8 @@ func (s *postgresSession) exec(query string, args ...any) (int64, error) {
 	if err := s.queue(query, args...); err != nil {
 		return 0, err
 	}
-	return s.send(s.queued-1, nil)
+	done, err := s.send(s.queued-1, nil)
+	return done.RowsAffected(), err
 }
 
 func (s *postgresSession) Each(visit func(Row) error, query string, args ...any) error {
@@ -148,17 +155,17 @@ func (s *postgresSession) flush() error {
 }
 
 // send runs what is queued. Whoever queued the first few has gone on without their results, so if one of those fails, the transaction is lost.
-func (s *postgresSession) send(unattended int, visit func(Row) error) (changed int64, err error) {
+func (s *postgresSession) send(unattended int, visit func(Row) error) (done pgconn.CommandTag, err error) {
 	batch, succeeded := s.batch, 0
 	s.batch, s.queued = &pgconn.Batch{}, 0
 	err = s.roundTrip(func(c postgresConn) (err error) {
-		succeeded, changed, err = c.send(batch, unattended, visit)
+		succeeded, done, err = c.send(batch, unattended, visit)
 		return err
 	})
 	if err != nil && succeeded < unattended {
 		s.lost = err
 	}
-	return changed, err
+	return done, err
 }
 
 // script has no time limit, as a migration may rewrite a large table.

@@ -84,6 +84,20 @@ func TestOnPostgresAFailedChangeSparesItsBatch(t *testing.T) {
 	assert.ElementsMatch(t, []string{"first", "second", "last", "later"}, notes(t, l))
 }
 
+func TestOnPostgresACommitThatRollsBackIsAnError(t *testing.T) {
+	l := openPostgres(t, testdb.New(t))
+	err := l.Write(func(tx *Tx) error {
+		tx.BeforeCommit(func() error {
+			assert.Error(t, note("twice")(tx))
+			return nil
+		})
+		return note("twice")(tx)
+	})
+	assert.ErrorContains(t, err, "nothing was stored")
+	require.NoError(t, l.Write(note("later")))
+	assert.Equal(t, []string{"later"}, notes(t, l))
+}
+
 func TestPostgresKeepsAndOrdersEveryTextThatSQLiteDoes(t *testing.T) {
 	l := openPostgres(t, testdb.New(t))
 	texts := []string{"", "a", "a\x00", "a\x00b", "a\x01", "a\x01\x01", "a\x02", "a?1", "b", "审批"}
@@ -129,6 +143,16 @@ func TestATakeoverEndsATransactionThatWasLeftOpen(t *testing.T) {
 	assert.False(t, first.Leased())
 	_, err = All(first.Reader(t.Context()), Column[string], `SELECT text FROM notes`)
 	assert.ErrorIs(t, err, ErrDeposed)
+}
+
+func TestALeaseThatHasRunOutEndsTheTurn(t *testing.T) {
+	l := openPostgres(t, testdb.New(t))
+	lapsed := time.Now().Add(-leaseTime)
+	assert.Eventually(t, func() bool {
+		l.engine.(*postgresServer).renewed.Store(&lapsed)
+		return l.Active().Err() != nil
+	}, time.Minute, 10*time.Millisecond)
+	assert.ErrorIs(t, l.Write(note("too late")), ErrDeposed)
 }
 
 // That is how PostgreSQL reports a commit whose wait for a synchronous replica was cancelled.
@@ -209,6 +233,14 @@ func TestADatabaseURLMustBeSafeAndIsNeverQuoted(t *testing.T) {
 		"postgres://a:hunter2@127.0.0.1,db.example.com/a":           "unencrypted",
 		"postgres://a:hunter2%zz@db.example.com/a":                  "cannot be read",
 		"postgres://a:hunter2@db.example.com/a?sslmode=verify-full": "",
+		"postgres://a:/hunter2@db/a?sslmode=verify-full":            "cannot be read",
+		"postgres://a:12/hunter2@db/a?sslmode=verify-full":          "cannot be read",
+		"a:hunter2@db/a?sslmode=verify-full":                        "cannot be read",
+		"postgres://a:x@hunter2@db/a":                               "cannot be read",
+		"postgres://a@127.0.0.1/a&password=hunter2":                 "cannot be read",
+		"postgres://127.0.0.1/a?user=a?password=hunter2":            "cannot be read",
+		"postgres://a@127.0.0.1/a?sslmode=disable&password=hunter2": "",
+		"postgres://a%40b:%2Fhunter2@127.0.0.1/a":                   "",
 		"postgres://a:hunter2@127.0.0.1/a":                          "",
 		"postgres:///a?host=/run/postgresql":                        "",
 	} {
