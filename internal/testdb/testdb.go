@@ -47,6 +47,23 @@ func Exec(t testing.TB, database, statements string) {
 	require.NoError(t, err)
 }
 
+// Dump returns the bytes of every row in a ledger.
+func Dump(t testing.TB, database string) string {
+	t.Helper()
+	ctx := context.Background()
+	conn, err := pgx.Connect(ctx, database)
+	require.NoError(t, err)
+	defer conn.Close(ctx)
+	var tables []string
+	require.NoError(t, conn.QueryRow(ctx, `SELECT array_agg(tablename::text) FROM pg_tables WHERE schemaname = 'approvald'`).Scan(&tables))
+	var all strings.Builder
+	for _, table := range tables {
+		_, err := conn.PgConn().CopyTo(ctx, &all, "COPY approvald."+table+" TO STDOUT (FORMAT binary)")
+		require.NoError(t, err)
+	}
+	return all.String()
+}
+
 // Programs returns the directory of PostgreSQL's server programs, or "". Debian keeps them off the PATH.
 func Programs() string {
 	found, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb") // the pattern is well formed

@@ -304,8 +304,7 @@ func (c *company) outage(t *testing.T) {
 	c.Reload(team)
 	assert.False(t, works(t, client), "a sign-in ends with its provider's lines in the file")
 	c.Stop()
-	stored, err := os.ReadFile(c.State.Ledger())
-	require.NoError(t, err)
-	require.Contains(t, string(stored), "id-ana")
-	assert.NotContains(t, logs+c.Approvald.Logs()+string(stored), testoidc.ClientSecret)
+	stored := c.Stored()
+	require.Contains(t, stored, "id-ana")
+	assert.NotContains(t, logs+c.Approvald.Logs()+stored, testoidc.ClientSecret)
 }

@@ -3,7 +3,6 @@ package gateway_test
 import (
 	"encoding/base64"
 	"encoding/json"
-	"os"
 	"strings"
 	"testing"
 
@@ -38,10 +37,9 @@ func TestADeviceTokenIsGoodForOneDeviceRoleAndItsScopes(t *testing.T) {
 	}
 
 	w.stack.Stop()
-	ledger, err := os.ReadFile(w.stack.State.Ledger())
-	require.NoError(t, err)
-	require.Contains(t, string(ledger), paired.Device().ID)
-	assert.NotContains(t, string(ledger)+w.stack.Approvald.Logs()+w.Logs(), strings.TrimPrefix(token, "apd_"))
+	ledger := w.stack.Stored()
+	require.Contains(t, ledger, paired.Device().ID)
+	assert.NotContains(t, ledger+w.stack.Approvald.Logs()+w.Logs(), strings.TrimPrefix(token, "apd_"))
 }
 
 func TestARequestIDNeverGrantsMoreThanItShowed(t *testing.T) {

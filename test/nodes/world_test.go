@@ -2,8 +2,6 @@
 package nodes_test
 
 import (
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -154,16 +152,9 @@ func assertClaimRefused(t *testing.T, got *gatewaytest.Error, code string) {
 	assertRefused(t, got, "INVALID_REQUEST", "code", code)
 }
 
-// assertNotKept looks for a text in the ledger's files and in the logs.
+// assertNotKept looks for a text in the ledger and in the logs.
 func (w *world) assertNotKept(text string) {
 	w.t.Helper()
-	files, err := filepath.Glob(filepath.Join(string(w.State), "ledger.db*"))
-	require.NoError(w.t, err)
-	require.NotEmpty(w.t, files)
-	for _, file := range files {
-		content, err := os.ReadFile(file)
-		require.NoError(w.t, err)
-		assert.False(w.t, strings.Contains(string(content), text), "%s holds %s", file, text)
-	}
+	assert.False(w.t, strings.Contains(w.Stored(), text), "the ledger holds %s", text)
 	assert.NotContains(w.t, w.Approvald.Logs()+w.edge.Logs(), text)
 }

@@ -47,6 +47,7 @@ type Stack struct {
 	t        testing.TB
 	env      []string
 	binaries map[string]string
+	database string
 }
 
 // New starts approvald on a new state directory and waits until it serves.
@@ -75,6 +76,7 @@ func Prepare(t testing.TB, options Options) *Stack {
 		options.Database = testdb.New(t)
 	}
 	if options.Database != "" {
+		s.database = options.Database
 		s.env = append(s.env, settings.DatabaseVariable+"="+options.Database)
 	}
 	if options.Config != "" {
@@ -85,6 +87,23 @@ func Prepare(t testing.TB, options Options) *Stack {
 
 // Env returns the settings that lead a process to this stack, followed by extra.
 func (s *Stack) Env(extra ...string) []string { return slices.Concat(s.env, extra) }
+
+// Stored returns the ledger's bytes, on either engine.
+func (s *Stack) Stored() (all string) {
+	s.t.Helper()
+	if s.database != "" {
+		all = testdb.Dump(s.t, s.database)
+	}
+	files, err := filepath.Glob(s.State.Ledger() + "*")
+	require.NoError(s.t, err)
+	for _, file := range files {
+		content, err := os.ReadFile(file)
+		require.NoError(s.t, err)
+		all += string(content)
+	}
+	require.NotEmpty(s.t, all)
+	return all
+}
 
 // Start starts approvald and waits until it serves.
 func (s *Stack) Start() {

@@ -108,6 +108,7 @@ func checkHistory(t *testing.T, tx *ledger.Tx) {
 	}
 	assert.ElementsMatch(t, []string{"K3F-old", "k3f-a", "k3f-B"}, got(ListedIDs(tx, "k3F", 0)))
 	assert.Empty(t, got(ListedIDs(tx, "k_f", 0)))
+	assert.Equal(t, []*Settlement{{Position{now, "k3f-B"}, now - 10, pb.Reason_REASON_USER}}, got(Settlements(tx, now-1, Position{now, "k3f-a"}, 9)))
 	assert.Equal(t, 1, got(CountSettledBefore(tx, now)))
 }
 
