@@ -24,6 +24,7 @@ const (
 	GatewayService_RequestLegacyApproval_FullMethodName = "/approvald.v1.GatewayService/RequestLegacyApproval"
 	GatewayService_FindLegacyApproval_FullMethodName    = "/approvald.v1.GatewayService/FindLegacyApproval"
 	GatewayService_ResolveLegacyApproval_FullMethodName = "/approvald.v1.GatewayService/ResolveLegacyApproval"
+	GatewayService_Multiplex_FullMethodName             = "/approvald.v1.GatewayService/Multiplex"
 )
 
 // GatewayServiceClient is the client API for GatewayService service.
@@ -44,6 +45,9 @@ type GatewayServiceClient interface {
 	FindLegacyApproval(ctx context.Context, in *FindLegacyApprovalRequest, opts ...grpc.CallOption) (*FindLegacyApprovalResponse, error)
 	// Answers an approval found in that way. A decision that is not on offer is an error and changes nothing.
 	ResolveLegacyApproval(ctx context.Context, in *ResolveLegacyApprovalRequest, opts ...grpc.CallOption) (*ResolveLegacyApprovalResponse, error)
+	// Carries one connection's requests and verdicts, which is cheaper than a stream for each. They run concurrently,
+	// and each is authorized and answered as the RPC that it stands for. Closing the stream abandons them.
+	Multiplex(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[MultiplexRequest, MultiplexResponse], error)
 }
 
 type gatewayServiceClient struct {
@@ -122,6 +126,19 @@ func (c *gatewayServiceClient) ResolveLegacyApproval(ctx context.Context, in *Re
 	return out, nil
 }
 
+func (c *gatewayServiceClient) Multiplex(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[MultiplexRequest, MultiplexResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &GatewayService_ServiceDesc.Streams[2], GatewayService_Multiplex_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[MultiplexRequest, MultiplexResponse]{ClientStream: stream}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type GatewayService_MultiplexClient = grpc.BidiStreamingClient[MultiplexRequest, MultiplexResponse]
+
 // GatewayServiceServer is the server API for GatewayService service.
 // All implementations must embed UnimplementedGatewayServiceServer
 // for forward compatibility.
@@ -140,6 +157,9 @@ type GatewayServiceServer interface {
 	FindLegacyApproval(context.Context, *FindLegacyApprovalRequest) (*FindLegacyApprovalResponse, error)
 	// Answers an approval found in that way. A decision that is not on offer is an error and changes nothing.
 	ResolveLegacyApproval(context.Context, *ResolveLegacyApprovalRequest) (*ResolveLegacyApprovalResponse, error)
+	// Carries one connection's requests and verdicts, which is cheaper than a stream for each. They run concurrently,
+	// and each is authorized and answered as the RPC that it stands for. Closing the stream abandons them.
+	Multiplex(grpc.BidiStreamingServer[MultiplexRequest, MultiplexResponse]) error
 	mustEmbedUnimplementedGatewayServiceServer()
 }
 
@@ -164,6 +184,9 @@ func (UnimplementedGatewayServiceServer) FindLegacyApproval(context.Context, *Fi
 }
 func (UnimplementedGatewayServiceServer) ResolveLegacyApproval(context.Context, *ResolveLegacyApprovalRequest) (*ResolveLegacyApprovalResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ResolveLegacyApproval not implemented")
+}
+func (UnimplementedGatewayServiceServer) Multiplex(grpc.BidiStreamingServer[MultiplexRequest, MultiplexResponse]) error {
+	return status.Error(codes.Unimplemented, "method Multiplex not implemented")
 }
 func (UnimplementedGatewayServiceServer) mustEmbedUnimplementedGatewayServiceServer() {}
 func (UnimplementedGatewayServiceServer) testEmbeddedByValue()                        {}
@@ -262,6 +285,13 @@ func _GatewayService_ResolveLegacyApproval_Handler(srv interface{}, ctx context.
 	return interceptor(ctx, in, info, handler)
 }
 
+func _GatewayService_Multiplex_Handler(srv interface{}, stream grpc.ServerStream) error {
+	return srv.(GatewayServiceServer).Multiplex(&grpc.GenericServerStream[MultiplexRequest, MultiplexResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type GatewayService_MultiplexServer = grpc.BidiStreamingServer[MultiplexRequest, MultiplexResponse]
+
 // GatewayService_ServiceDesc is the grpc.ServiceDesc for GatewayService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -292,6 +322,12 @@ var GatewayService_ServiceDesc = grpc.ServiceDesc{
 			StreamName:    "RequestLegacyApproval",
 			Handler:       _GatewayService_RequestLegacyApproval_Handler,
 			ServerStreams: true,
+		},
+		{
+			StreamName:    "Multiplex",
+			Handler:       _GatewayService_Multiplex_Handler,
+			ServerStreams: true,
+			ClientStreams: true,
 		},
 	},
 	Metadata: "approvald/v1/gateway.proto",

@@ -101,10 +101,9 @@ func (c *child) runOnce(ctx context.Context) (ended *os.ProcessState, lastMessag
 	cmd.Env, cmd.Stdout, cmd.Stderr = c.env, input, input
 	// In a group of its own a child misses the terminal's Ctrl-C, so that children can be stopped in order.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	endWithParent(cmd.SysProcAttr)
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
 	cmd.WaitDelay = stopGrace
-	if err := cmd.Start(); err != nil {
+	if err := startService(cmd); err != nil {
 		return nil, "", err
 	}
 	if runtime.GOOS != "linux" {

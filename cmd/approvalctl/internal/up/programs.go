@@ -3,7 +3,9 @@ package up
 import (
 	"cmp"
 	"maps"
+	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/approvald/approvald/cmd/approvalctl/internal/cli"
@@ -45,6 +47,8 @@ func (p plan) edge() program {
 	if token := p.env[settings.TokenVariable("edge")]; token != "" {
 		own = map[string]string{"APPROVALD_TOKEN": token}
 	}
+	// With threads for every core, edge would take turns with approvald for each, and send its frames one at a time.
+	own["GOMAXPROCS"] = cmp.Or(p.env["GOMAXPROCS"], strconv.Itoa(max(1, runtime.GOMAXPROCS(0)/2)))
 	return program{"approval-edge", []string{"approval-edge"}, p.environ(own, func(string) bool { return false })}
 }
 

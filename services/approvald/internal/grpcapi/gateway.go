@@ -16,6 +16,7 @@ var _ = permit(table{
 	pb.GatewayService_RequestLegacyApproval_FullMethodName: operators.onlyWhenConfirmed(),
 	pb.GatewayService_FindLegacyApproval_FullMethodName:    operators,
 	pb.GatewayService_ResolveLegacyApproval_FullMethodName: operators,
+	pb.GatewayService_Multiplex_FullMethodName:             operators,
 })
 
 // Gateway serves GatewayService.

@@ -36,7 +36,11 @@ var errUnconfirmed = fault.New(fault.Storage, "approvald's ledger has been resto
 // callerOf returns the caller of an RPC. Every RPC but health and reflection has one.
 func callerOf(ctx context.Context) *access.Caller { return ctx.Value(callerKey{}).(*access.Caller) }
 
-type callerKey struct{}
+type (
+	callerKey struct{}
+	// guardKey gives a stream that carries other calls the guard to put before each.
+	guardKey struct{}
+)
 
 // guard stands before every RPC: it authenticates, applies the permission table, and turns errors into statuses.
 type guard struct {
@@ -66,7 +70,7 @@ func (g *guard) stream(service any, stream grpc.ServerStream, info *grpc.StreamS
 	if caller == nil {
 		return handle(service, stream)
 	}
-	ctx, cancel := context.WithCancel(context.WithValue(stream.Context(), callerKey{}, caller))
+	ctx, cancel := context.WithCancel(context.WithValue(context.WithValue(stream.Context(), guardKey{}, g), callerKey{}, caller))
 	defer cancel()
 	defer context.AfterFunc(caller.Ended(), cancel)()
 	err = handle(service, callerStream{stream, ctx})

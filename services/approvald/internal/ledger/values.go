@@ -10,6 +10,10 @@ import (
 // The usual arguments are spared database/sql's reflection.
 func valueOf(arg any) (driver.Value, error) {
 	switch arg := arg.(type) {
+	case string, int64, bool, []byte:
+		return arg, nil
+	case JSONColumn:
+		return arg.Value()
 	case *string:
 		return pointedTo(arg), nil
 	case *bool:

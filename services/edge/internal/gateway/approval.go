@@ -104,11 +104,11 @@ func resolveApproval(c *call) (any, error) {
 		}
 		request = &approvaldv1.ResolveApprovalRequest{Id: string(target.ID), Sender: target.Reviewer.sender()}
 	}
-	response, err := c.approvals.ResolveApproval(c.ctx, request)
+	response, err := c.resolve(request)
 	if request.Grant != nil && sdk.Reason(err) == approvaldv1.ErrorReason_ERROR_REASON_NOT_OFFERED {
 		// Clients send a grant's lifetime whether or not the request stores a grant.
 		request.Grant = nil
-		response, err = c.approvals.ResolveApproval(c.ctx, request)
+		response, err = c.resolve(request)
 	}
 	if err != nil {
 		return nil, hidden(err, errApprovalNotFound)

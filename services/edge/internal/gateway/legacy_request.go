@@ -232,11 +232,11 @@ func (c *call) ask(request *approvaldv1.RequestApprovalRequest, twoPhase bool) (
 	patience := request.GetTimeout().AsDuration() + TimeoutMargin
 	overdue := time.AfterFunc(patience, cancel)
 	defer overdue.Stop()
-	states, err := c.gateway.RequestLegacyApproval(ctx, &approvaldv1.RequestLegacyApprovalRequest{Request: request})
+	nextState, err := c.requestApproval(ctx, request)
 	if err != nil {
 		return nil, err
 	}
-	state, err := states.Recv()
+	state, err := nextState()
 	switch reason := sdk.Reason(err); {
 	case reason == approvaldv1.ErrorReason_ERROR_REASON_INVALID_ID:
 		return nil, errInvalidID
@@ -255,12 +255,10 @@ func (c *call) ask(request *approvaldv1.RequestApprovalRequest, twoPhase bool) (
 				CreatedAtMs: millis(approval.GetCreateTime()), ExpiresAtMs: millis(approval.GetExpireTime()),
 			})
 		}
-		if state, err = states.Recv(); err != nil {
+		if state, err = nextState(); err != nil {
 			// The request is stored, so whatever went wrong, sending it again is not the remedy.
 			return nil, unavailable(unreachable+"; reconnect and call waitDecision for "+approval.GetId(), false)
 		}
 	}
-	// Reading the stream's end releases it.
-	_, _ = states.Recv()
 	return verdictOf(state.GetApproval()), nil
 }

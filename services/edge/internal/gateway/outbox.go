@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 	"net"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -84,6 +85,8 @@ func (o *outbox) wake() {
 
 func (o *outbox) drain() {
 	for {
+		// Calls that are ready to run may add their frames first, and share the write.
+		runtime.Gosched()
 		o.mu.Lock()
 		batch, waiters := o.queue, o.waiters
 		o.queue, o.waiters, o.writing = nil, nil, len(batch)

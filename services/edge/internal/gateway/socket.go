@@ -57,6 +57,7 @@ type socket struct {
 	idle          chan struct{} // Closed once a closing socket has no open call.
 	streams       map[streamKey]*stream
 	ticker        *time.Timer
+	multiplexer   *multiplexer
 }
 
 // hijacker keeps the connection that the WebSocket library takes over, and gives the library a write buffer
