@@ -4,11 +4,14 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"flag"
 	"fmt"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -16,6 +19,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/approvald/approvald/internal/testdb"
 	gw "github.com/approvald/approvald/test/internal/gatewaytest"
 	"github.com/approvald/approvald/test/internal/teststack"
 )
@@ -56,15 +60,26 @@ func (c *cycler) cycle(ctx context.Context, id string) (time.Duration, error) {
 	return time.Since(start), nil
 }
 
-func newCycler(b *testing.B, options teststack.Options) *cycler {
-	edge := teststack.New(b, options).StartEdge()
-	c := &cycler{requester: edge.Operator("approvals")}
-	c.reviewer = edge.Connect(gw.Options{Scopes: gw.Scopes("admin"), Caps: []string{"approvals"}, OnEvent: func(_ *gw.Conn, event gw.Event) {
+func newCycler(b *testing.B, address, token string) *cycler {
+	connect := func(options gw.Options) *gw.Client {
+		options.Device, options.Auth = gw.NewDevice(), fields{"token": token}
+		return gw.Open(b, address, options).Admitted()
+	}
+	c := &cycler{requester: connect(gw.Options{Scopes: gw.Scopes("approvals")})}
+	c.reviewer = connect(gw.Options{Scopes: gw.Scopes("admin"), Caps: []string{"approvals", "exec-approvals"}, OnEvent: func(_ *gw.Conn, event gw.Event) {
 		if shown, found := c.shown.LoadAndDelete(event.Payload.Str("id")); found {
 			close(shown.(chan struct{}))
 		}
 	}})
 	return c
+}
+
+func cyclerOn(b *testing.B, options teststack.Options) *cycler {
+	if options.Binaries == nil {
+		options.Config = "limits: {storage_mib_per_day: 1000000}"
+	}
+	stack := teststack.New(b, options)
+	return newCycler(b, stack.StartEdge().SocketURL(), stack.Token("gateway"))
 }
 
 // round has some callers each go through some cycles, and adds that to the totals.
@@ -84,7 +99,7 @@ func (c *cycler) round(b *testing.B, callers, cyclesEach int) {
 	c.spent, c.wakes = c.spent+time.Since(start), append(c.wakes, wakes...)
 }
 
-func (c *cycler) perSecond() float64 { return float64(len(c.wakes)) / c.spent.Seconds() }
+func (c *cycler) perSecond() float64 { return float64(len(c.wakes)) / max(c.spent, 1).Seconds() }
 
 func (c *cycler) medianWakeMs() float64 {
 	slices.Sort(c.wakes)
@@ -110,25 +125,53 @@ func releaseBinaries(b *testing.B) map[string]string {
 	return binaries
 }
 
-// BenchmarkCycleThroughEdge times a request, its event at a reviewer, the verdict and the requester's wake-up.
-// This build and the release take turns in short rounds, so that a drift of the machine's speed meets both alike.
-func BenchmarkCycleThroughEdge(b *testing.B) {
+// compare has two gateways take turns in short rounds, so that a drift of the machine's speed meets both alike.
+// A cycle is a request, its event at a reviewer, the verdict and the requester's wake-up.
+func compare(b *testing.B, first, second func(*testing.B) *cycler) {
 	const rounds = 10
 	for _, load := range []struct{ callers, cyclesEach int }{{1, 200}, {64, 25}} {
 		b.Run(fmt.Sprint("callers=", load.callers), func(b *testing.B) {
-			current := newCycler(b, teststack.Options{Config: "limits: {storage_mib_per_day: 1000000}"})
-			released := newCycler(b, teststack.Options{Binaries: releaseBinaries(b)})
+			one, other := first(b), second(b)
 			for b.Loop() {
 				for range rounds {
-					current.round(b, load.callers, load.cyclesEach)
-					released.round(b, load.callers, load.cyclesEach)
+					one.round(b, load.callers, load.cyclesEach)
+					// A much slower gateway gets fewer cycles, so that its turn does not take minutes.
+					other.round(b, load.callers, max(2, int(float64(load.cyclesEach)*min(1, other.perSecond()/one.perSecond()))))
 				}
 			}
 			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(current.perSecond(), "cycles/s")
-			b.ReportMetric(current.medianWakeMs(), "wake-p50-ms")
-			b.ReportMetric(released.perSecond(), "release-cycles/s")
-			b.ReportMetric(current.perSecond()/released.perSecond(), "of-release")
+			b.ReportMetric(one.perSecond(), "cycles/s")
+			b.ReportMetric(one.medianWakeMs(), "wake-p50-ms")
+			b.ReportMetric(other.perSecond(), "other-cycles/s")
+			b.ReportMetric(other.medianWakeMs(), "other-wake-p50-ms")
+			b.ReportMetric(one.perSecond()/other.perSecond(), "of-other")
 		})
 	}
+}
+
+func onSQLite(b *testing.B) *cycler { return cyclerOn(b, teststack.Options{}) }
+
+func BenchmarkCycleAgainstTheRelease(b *testing.B) {
+	compare(b, onSQLite, func(b *testing.B) *cycler { return cyclerOn(b, teststack.Options{Binaries: releaseBinaries(b)}) })
+}
+
+func BenchmarkCycleOnPostgresAgainstSQLite(b *testing.B) {
+	compare(b, func(b *testing.B) *cycler { return cyclerOn(b, teststack.Options{Database: testdb.New(b)}) }, onSQLite)
+}
+
+var gateways = flag.String("gateways", "", "two running gateways for BenchmarkCycleOfTwoGateways, as ws://TOKEN@HOST:PORT,ws://TOKEN@HOST:PORT")
+
+func BenchmarkCycleOfTwoGateways(b *testing.B) {
+	first, second, given := strings.Cut(*gateways, ",")
+	if !given {
+		b.Skip("name two running gateways with -gateways")
+	}
+	at := func(address string) func(*testing.B) *cycler {
+		parsed, err := url.Parse(address)
+		require.NoError(b, err)
+		token := parsed.User.Username()
+		parsed.User = nil
+		return func(b *testing.B) *cycler { return newCycler(b, parsed.String(), token) }
+	}
+	compare(b, at(first), at(second))
 }

@@ -62,7 +62,7 @@ func TestEachLesserCallerGetsExactlyTheseRPCs(t *testing.T) {
 	const (
 		anyone    = "WhoAmI ConfirmHello "
 		asking    = "RequestApproval GetApproval WaitApproval ConsumeApproval CancelApproval CancelRun ScreenAction ReadAttachment Notify "
-		reviewing = "ResolveApproval ListApprovals ListHistory SubscribeApprovals RequestLegacyApproval FindLegacyApproval ResolveLegacyApproval " +
+		reviewing = "ResolveApproval ListApprovals ListHistory SubscribeApprovals RequestLegacyApproval FindLegacyApproval ResolveLegacyApproval Multiplex " +
 			"SignOut PreviewGrant ListGrants RevokeGrant GetPushKey SetPushSubscription DeletePushSubscription SendTestPush " +
 			"BeginPasskeyRegistration FinishPasskeyRegistration BeginPasskeyAssertion ListPasskeys RemovePasskey WatchChanges "
 		reading = "GetJob ListJobs ListJobRuns WatchJobs ListSkills ListNodes GetNode WatchNodes ListTools "

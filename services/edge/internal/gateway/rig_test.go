@@ -138,7 +138,7 @@ func (s *stubApprovald) NewStream(ctx context.Context, _ *grpc.StreamDesc, metho
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.connections = append(s.connections, stream)
-	case approvaldv1.GatewayService_RequestLegacyApproval_FullMethodName:
+	case approvaldv1.GatewayService_Multiplex_FullMethodName:
 		s.asked.Store(true)
 	case approvaldv1.ApprovalService_SubscribeApprovals_FullMethodName:
 		stream.messages <- &approvaldv1.SubscribeApprovalsResponse{}
