@@ -87,6 +87,7 @@ linters:
             - encoding/
             - errors$
             - fmt$
+            - iter$
             - maps$
             - math$
             - net/url
@@ -102,6 +103,7 @@ linters:
             - google.golang.org/protobuf
             - github.com/approvald/approvald/proto
             - github.com/approvald/approvald/internal/chattext
+            - github.com/approvald/approvald/internal/quorum
             - github.com/approvald/approvald/internal/commandline
             - github.com/approvald/approvald/internal/config
             - github.com/approvald/approvald/internal/programs
@@ -128,7 +130,7 @@ linters:
         path-except: internal/(approval|policy|action|access)/
       # Where settings are read, and tests.
       - linters: [forbidigo]
-        path: (^|/)(internal/(settings|edgesettings)/|cli/settings\.go|daemon/settings\.go|channel/worker\.go|channeltest/|test/)|_test\.go$
+        path: (^|/)(internal/(settings|edgesettings|testdb)/|cli/settings\.go|daemon/settings\.go|channel/worker\.go|channeltest/|test/)|_test\.go$
       # The hooks read the variables of whichever agent calls them.
       - linters: [forbidigo]
         path: cmd/approvalctl/internal/(hook|pass)/

@@ -14,9 +14,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/approvald/approvald/internal/testdb"
 	"github.com/approvald/approvald/test/internal/fakeqq"
 	"github.com/approvald/approvald/test/internal/faketelegram"
-	"github.com/approvald/approvald/internal/testdb"
 	"github.com/approvald/approvald/test/internal/teststack"
 )
 

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"regexp"
 	"testing"
 
@@ -38,7 +39,7 @@ func TestAWorkerInAnotherLanguage(t *testing.T) {
 		teststack.Binary(t, "approvald")
 		stack := teststack.Prepare(t, teststack.Options{})
 		// The worker's environment holds the fake's address and token, which is all that setup gets.
-		env := append(relay.Worker().Env, stack.Env("HOME="+t.TempDir(), "PATH="+bin+":"+os.Getenv("PATH"))...)
+		env := slices.Concat(relay.Worker().Env, stack.Env("HOME="+t.TempDir(), "PATH="+bin+":"+os.Getenv("PATH")))
 		setup := teststack.StartProcess(t, "approvalctl", env, "setup", "--name", "ana")
 
 		ana, printed := channel.Chat{ID: "u1"}, regexp.MustCompile(`@relaybot in a private chat: +(\S+)\s`)

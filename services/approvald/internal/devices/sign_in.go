@@ -56,7 +56,7 @@ func (a *attempt) pairSignedIn() (*refusal, error) {
 		return nil, err
 	}
 	if admission.Refusal != nil {
-		return a.refuseSignIn(admission.Refusal), nil
+		return a.refuseSignIn(admission.Refusal), nil //nolint:nilerr // A refusal is a verdict, and its transaction must commit.
 	}
 	if listed := a.People.ListedAs(access.Identity{ID: a.deviceID}); listed != "" && listed != admission.Person {
 		return a.refuseSignIn(fault.New(fault.Conflict, "the configuration lists this browser as somebody else's", "Use another browser profile.")), nil

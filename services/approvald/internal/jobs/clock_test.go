@@ -19,7 +19,7 @@ const day = 24 * time.Hour
 func TestDaylightSavingSkipsWhatIsMissingAndRunsWhatRepeatsOnce(t *testing.T) {
 	for name, c := range map[string]struct {
 		from, expression, zone string
-		hours                  time.Duration
+		hours                  int
 		want                   []string
 	}{
 		"a missing half past two":     {"2027-03-27T00:00:00Z", "30 2 * * *", "Europe/Berlin", 72, []string{"03-27 01:30", "03-29 00:30"}},
@@ -32,7 +32,7 @@ func TestDaylightSavingSkipsWhatIsMissingAndRunsWhatRepeatsOnce(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, c.from)
 			job := w.create(reminder(cron(c.expression, c.zone)))
-			w.pass(c.hours*time.Hour, 15*time.Minute)
+			w.pass(time.Duration(c.hours)*time.Hour, 15*time.Minute)
 			assert.Equal(t, c.want, w.slots(job))
 		})
 	}

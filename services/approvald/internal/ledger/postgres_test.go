@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -215,7 +216,7 @@ func TestADatabaseThatCannotBeUsedSaysWhy(t *testing.T) {
 	assert.False(t, IsOutage(err))
 
 	ascii := strings.Replace(url, "approvald_test_", "approvald_ascii_", 1)
-	name, _, _ := strings.Cut(ascii[strings.Index(ascii, "approvald_ascii_"):], "?")
+	name := regexp.MustCompile(`approvald_ascii_\w+`).FindString(ascii)
 	testdb.Exec(t, url, `CREATE DATABASE `+name+` ENCODING SQL_ASCII LOCALE 'C' TEMPLATE template0`)
 	defer testdb.Exec(t, url, `DROP DATABASE `+name+` WITH (FORCE)`)
 	_, err = tryPostgres(t, ascii, nil)
