@@ -53,11 +53,13 @@ var faults = map[string]struct {
 		p.awaitTakeover()
 		p.standby.AwaitServing(p.standby.Approvald)
 		p.active.Approvald.Signal(syscall.SIGCONT)
+		assert.False(p.t, p.active.passes(""), "it serves after its lease")
 	}},
 	cutOff: {4, func(p *pair) { p.active.onLinks((*link).cut) }},
 	silenced: {1, func(p *pair) {
 		p.active.onLinks((*link).silence)
 		p.awaitTakeover()
+		assert.False(p.t, p.active.passes(""), "it serves after its lease")
 		p.active.onLinks((*link).cut)
 	}},
 	lockLost: {4, func(p *pair) {

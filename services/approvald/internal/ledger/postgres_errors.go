@@ -21,6 +21,7 @@ const (
 	codeOtherEpoch    = "AP001"
 	codeReadOnly      = "25006"
 	codeDiskFull      = "53100"
+	codeCancelled     = "57014"
 	codeNoPrivilege   = "42501"
 	codeNoDatabase    = "3D000"
 	classBadLogin     = "28"
@@ -42,7 +43,7 @@ func isDisconnected(err error) bool {
 
 // IsOutage reports whether opening a Database failed for a reason that may pass by itself.
 func IsOutage(err error) bool {
-	return (errors.Is(err, ErrDeposed) || isDisconnected(err)) && !hasCode(err, classBadLogin, codeNoDatabase)
+	return (errors.Is(err, ErrDeposed) || isDisconnected(err) || hasCode(err, codeCancelled)) && !hasCode(err, classBadLogin, codeNoDatabase)
 }
 
 func postgresFault(err error) *fault.Error {

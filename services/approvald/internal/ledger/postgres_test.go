@@ -198,6 +198,18 @@ func TestAStandbyKnowsWhetherItsTakeoverWouldMigrate(t *testing.T) {
 	assert.Equal(t, []bool{false, true}, older)
 }
 
+func TestAStandbyOutlastsACancelledQuery(t *testing.T) {
+	url := testdb.New(t)
+	openPostgres(t, url)
+	database, err := ParseDatabase(url, true)
+	require.NoError(t, err)
+	_, err = database.Open(t.Context(), "", func(s Standby) error {
+		return s.Each(nil, `SELECT pg_cancel_backend(pg_backend_pid()), pg_sleep(5)`)
+	}, time.Now)
+	assert.ErrorContains(t, err, codeCancelled)
+	assert.True(t, IsOutage(err))
+}
+
 func TestADatabaseThatCannotBeUsedSaysWhy(t *testing.T) {
 	url := testdb.New(t)
 	testdb.Exec(t, url, `CREATE SCHEMA approvald; CREATE TABLE approvald.orders ()`)
