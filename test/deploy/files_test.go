@@ -26,7 +26,7 @@ func TestTheExampleConfigurationIsInactiveUntilUncommented(t *testing.T) {
 
 	active, err := config.Parse([]byte(strings.ReplaceAll(example, "\n#", "\n")))
 	require.NoError(t, err)
-	assert.Len(t, active.Routes, 2)
+	assert.Len(t, active.Routes, 3)
 	assert.Equal(t, config.Default().Limits, active.Limits)
 }
 
