@@ -4,7 +4,9 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -121,7 +123,7 @@ var sharedScenarios = []scenario{
 		assert.Equal(s, "denied by admin: Move it aside.", refused.Message)
 	}},
 	{"rules, the lack of a route and the deadline answer without a person", func(s scene) {
-		s.do("ask", request{Tool: "search"}).await("done")
+		assert.Regexp(s, `^[0-9a-hjkmnp-tv-z]{12}$`, s.do("ask", request{Tool: "search"}).await("done").ID)
 		assert.Equal(s, "denied by rule no-drop: Archive it.", s.do("ask", request{Tool: "drop"}).fails("rule").Message)
 		assert.Equal(s, "denied: no reviewer could be reached", s.do("ask", request{Tool: "pay"}).fails("no-route").Message)
 		assert.Equal(s, "expired: nobody answered in time", s.do("ask", request{Tool: "pay", ShowsLink: true, TimeoutMs: 20}).fails("timeout").Message)
@@ -130,7 +132,9 @@ var sharedScenarios = []scenario{
 		r := request{Tool: "label", Args: json.RawMessage(`{"id":1}`), ShowsLink: true}
 		s.stack.Resolve(s.do("ask", r).pending(), approvaldv1.Decision_DECISION_ALLOW_ALWAYS, "")
 		s.await("done")
-		assert.NotEmpty(s, s.stack.Get(s.do("ask", r).await("done").ID).GetOutcome().GetGrantId())
+		covered := s.stack.Get(s.do("ask", r).await("done").ID).GetOutcome()
+		assert.Equal(s, approvaldv1.Reason_REASON_GRANT, covered.GetReason())
+		assert.NotEmpty(s, covered.GetGrantId())
 		r.OnceOnly = true
 		asked := s.do("ask", r).pending()
 		assert.ElementsMatch(s, []approvaldv1.Decision{allowOnce, deny}, asked.GetPresentation().GetDecisions())
@@ -166,14 +170,17 @@ var sharedScenarios = []scenario{
 		s.stack.Resolve(s.do("ask", refund()).pending(), allowOnce, "")
 		assert.Contains(s, []string{"unconfirmed", "already-consumed"}, s.await("failed").Reason)
 	}},
-	{"a restart asks again, within the deadline", func(s scene) {
-		r := refund()
-		r.TimeoutMs = 300_000
-		first := s.do("ask", r).pending()
+	{"a restart asks again, within a deadline that leaves time to escalate", func(s scene) {
+		lifetime := func(a *approvaldv1.Approval) time.Duration {
+			return a.GetExpireTime().AsTime().Sub(a.GetCreateTime().AsTime())
+		}
+		first := s.do("ask", request{Tool: "wire", ShowsLink: true}).pending()
+		assert.Equal(s, 70*time.Minute, lifetime(first))
 		s.crash()
 		second := s.pending()
 		assert.Equal(s, first.GetId(), second.GetPredecessorId())
-		assert.Less(s, second.GetExpireTime().AsTime().Sub(second.GetCreateTime().AsTime()).Milliseconds(), int64(r.TimeoutMs))
+		assert.Less(s, lifetime(second), lifetime(first))
+		assert.Greater(s, lifetime(second), time.Hour)
 
 		// So does one between the allow and its use.
 		arrived, restarted := make(chan struct{}), make(chan struct{})
@@ -216,10 +223,14 @@ var sharedScenarios = []scenario{
 // restScenarios are about what the Go SDK does not have, and what can come between a client and edge.
 var restScenarios = []scenario{
 	{"only approvald's own word counts as a spent allow", func(s scene) {
-		unspent := `{"approval": {"id": "forged", "status": "STATUS_ALLOWED", "expireTime": "2030-01-01T00:00:00Z"}}`
-		for _, body := range []string{"", "{}", "null", "<html>Sign in</html>", unspent} {
+		const allowed = `"status": "STATUS_ALLOWED", "createTime": "2030-01-01T00:00:00Z", "expireTime": "2030-01-01T00:10:00Z"`
+		unspent := `{"approval": {"id": "$ID", ` + allowed + `}}`
+		another := `{"approval": {"id": "another", "outcome": {"consumeTime": "2030-01-01T00:01:00Z"}, ` + allowed + `}}`
+		for _, body := range []string{"", "{}", "null", "<html>Sign in</html>", unspent, another} {
+			id := sdk.NewID()
+			body = strings.ReplaceAll(body, "$ID", id)
 			s.faults.Store(&fault{step: "consume", forge: func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, body) }})
-			s.do("ask", request{Tool: "search"}).fails("unconfirmed")
+			s.do("ask", request{ID: id, Tool: "search"}).fails("unconfirmed")
 		}
 	}},
 	{"a redirect is not followed", func(s scene) {

@@ -20,6 +20,8 @@ rules:
   - {name: search, match: {tools: [search]}, decision: allow}
   - {name: tests, match: {commands: ["make test"]}, decision: allow}
   - {name: no-drop, match: {tools: [drop]}, decision: deny, reason: Archive it.}
+routes:
+  - {match: {tools: [wire]}, reviewers: [ana], escalate: [{after: 1h, reviewers: [ben]}]}
 `
 
 func inRepo(t testing.TB, path ...string) string {

@@ -68,6 +68,13 @@ class Gate(unittest.TestCase):
             Tables().drop(object(), "rides", "fares")
         self.assertEqual(shown(caught.exception.approval), {"name": "rides", "more": ["fares"], "cascade": False})
 
+        @approvald.gate
+        def drop(cls): ...
+
+        with self.assertRaises(approvald.Refused) as caught:
+            drop("economy")
+        self.assertEqual(shown(caught.exception.approval), {"cls": "economy"})
+
     def test_different_functions_do_not_share_a_name(self):
         class Passwords:
             @approvald.gate
@@ -106,12 +113,13 @@ class Arguments(unittest.TestCase):
             payment: Payment
 
         order = Order(payment=Wire(eur=5, bank="https://bank.example/", pin="1234", session="s"))
-        wire = {"__class__": "Wire", "eur": 5, "bank": "https://bank.example/", "pin": "**********"}
+        wire = {"__class__": "Wire", "eur": 5, "bank": "https://bank.example/", "pin": "*" * 10, "session": "*" * 10}
         self.assertEqual(shown(approvald.ask(tool="search", args=order)), {"__class__": "Order", "payment": wire})
 
     def test_what_cannot_be_shown_or_bound_is_refused(self):
         for request in [
             {"tool": "search", "args": {"db": object()}},
+            {"tool": "search", "args": {"kind": dataclasses.make_dataclass("Delete", [])}},
             {"tool": "search", "args": {"n": float("nan")}},
             {"tool": "search", "arguments": {"q": "a"}},
             {"tool": "search", "command": "ls"},
@@ -159,6 +167,10 @@ class Settings(unittest.TestCase):
             with self.subTest(words), self.assertRaisesRegex(approvald.ConfigError, words) as caught:
                 approvald.Client(**settings)
             self.assertNotIn("hunter2", str(caught.exception))
+
+    def test_a_wrong_path_is_a_fault_of_the_settings(self):
+        with approvald.Client(os.environ["APPROVALD_URL"] + "/v1") as client:
+            self.assertRaisesRegex(approvald.ConfigError, "without /v1", client.ask, tool="search")
 
     def test_the_local_token_is_found_and_stays_on_this_machine(self):
         with mock.patch.dict(os.environ, APPROVALD_TOKEN_FILE=""):

@@ -4,6 +4,7 @@ export interface Approval {
   status: "pending" | "allowed" | "denied" | "expired" | "cancelled";
   /** The link for a reviewer. It is only a path unless the operator has set a public URL. */
   url: string;
+  created: Date;
   expires: Date;
   /** Why it was settled, such as user, grant, rule, timeout or no-route. */
   reason: string;
@@ -22,6 +23,7 @@ export interface Approval {
 export interface RawApproval {
   id: string;
   status: string;
+  createTime: string;
   expireTime: string;
   url?: string;
   urlPath?: string;
@@ -47,6 +49,7 @@ export function approvalOf(raw: RawApproval): Approval {
     id: raw.id,
     status: word(raw.status, "STATUS_") as Approval["status"],
     url: raw.url || raw.urlPath || "",
+    created: new Date(raw.createTime),
     expires: new Date(raw.expireTime),
     reason: word(outcome?.reason ?? "", "REASON_"),
     by: outcome?.resolver?.name ?? "",

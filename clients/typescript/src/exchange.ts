@@ -31,7 +31,8 @@ export class Exchange {
   readonly #request: Request;
   readonly #action: object;
   readonly #id: string;
-  readonly #timeout: number;
+  /** Undefined leaves it to approvald, which allows for the route's escalations. */
+  #timeout: number | undefined;
   #deadline: number;
   /** A restart ended an earlier approval. */
   #again = false;
@@ -42,9 +43,10 @@ export class Exchange {
     this.#request = request;
     this.#action = actionOf(request);
     this.#id = request.id || newID();
-    this.#timeout = request.timeoutMs ?? defaultTimeout;
-    if (!(this.#timeout >= 1 && this.#timeout <= maxTimeout)) throw new RangeError("timeoutMs is from 1 up to 25 days");
-    this.#deadline = now() + this.#timeout;
+    this.#timeout = request.timeoutMs ?? undefined;
+    const timeout = this.#timeout ?? defaultTimeout;
+    if (!(timeout >= 1 && timeout <= maxTimeout)) throw new RangeError("timeoutMs is from 1 up to 25 days");
+    this.#deadline = now() + timeout;
   }
 
   async ask(): Promise<Approval> {
@@ -55,6 +57,10 @@ export class Exchange {
       try {
         if (this.#again) await this.#pause(50);
         const opened = await this.#open();
+        if (this.#timeout === undefined) {
+          this.#timeout = opened.approval.expires.getTime() - opened.approval.created.getTime();
+          this.#deadline += Math.max(this.#timeout - defaultTimeout, 0);
+        }
         waiting = true;
         const allowed = await this.#awaitAllow(opened);
         waiting = false;
@@ -108,11 +114,12 @@ export class Exchange {
   /** The first id is always sent. approvald leads from there to the one approval that stands for it. */
   #requestCall(): Call {
     const { onceOnly, durable, withdrawIfAbandoned, initiator, showsLink, waiveRoute } = this.#request;
+    const late = this.#again || this.#inOutage;
     const body = {
       id: this.#id,
       askAgain: true,
       action: this.#action,
-      timeout: seconds(this.#again || this.#inOutage ? Math.max(this.#deadline - now(), 1) : this.#timeout),
+      timeout: this.#timeout && seconds(late ? Math.max(this.#deadline - now(), 1) : this.#timeout),
       useGrants: !onceOnly,
       decisions: onceOnly ? ["DECISION_ALLOW_ONCE"] : undefined,
       durable,

@@ -4,6 +4,7 @@ import { APIError, ConfigError, Unreachable } from "./errors.js";
 
 // It names no command: the reader may be an agent, and one that starts an approvald of its own can answer itself.
 const tellOperator = "The person who runs approvald has to start it, or to correct this client's settings.";
+const wrongPath = "APPROVALD_URL has the wrong path; give the address of approval-edge and its base path, without /v1";
 
 export interface Call {
   method: "GET" | "POST";
@@ -83,6 +84,7 @@ function read(status: number, text: string): Reply {
   } catch {
     // These are a proxy's own words, or another program's.
   }
+  if ((status === 404 || status === 405) && told?.[1] === "invalid-request") throw new ConfigError(wrongPath);
   if (told) throw status === 503 || status === 504 ? new Unreachable(...told) : new APIError(...told);
   if (status >= 500 || status === 408 || status === 429) {
     throw new Unreachable(`cannot reach approvald: HTTP ${status}`, "unreachable", tellOperator);

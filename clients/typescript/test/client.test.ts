@@ -83,7 +83,8 @@ test("a token file may be saved by any editor", async (t) => {
   }
 });
 
-test("bad settings are named", () => {
+test("bad settings are named", async () => {
+  await assert.rejects(new Client({ url: `${process.env.APPROVALD_URL}/v1` }).ask({ tool: "search" }), /without \/v1/);
   assert.throws(() => new Client({ url: "http://127.0.0.1.example" }), /in the clear/);
   assert.throws(() => new Client({ url: "https://a.example,http://b.example" }), /b.example in the clear/);
   assert.throws(() => new Client({ url: "https://a.example," }), /APPROVALD_URL/);

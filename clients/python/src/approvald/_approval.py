@@ -17,6 +17,7 @@ class Approval:
     """pending, allowed, denied, expired or cancelled."""
     url: str
     """The link for a reviewer. It is only a path unless the operator has set a public URL."""
+    created: datetime
     expires: datetime
     reason: str
     """Why it was settled, such as user, grant, rule, timeout or no-route."""
@@ -39,6 +40,7 @@ class Approval:
             id=raw["id"],
             status=word(raw["status"], "STATUS_"),
             url=raw.get("url") or raw.get("urlPath", ""),
+            created=datetime.fromisoformat(raw["createTime"]),
             expires=datetime.fromisoformat(raw["expireTime"]),
             reason=word(outcome.get("reason", ""), "REASON_"),
             by=(outcome.get("resolver") or {}).get("name", ""),

@@ -31,8 +31,8 @@ def gate(
 ) -> Any:
     """Make each call of a function, sync or async, wait for an allow. Anything else raises, and it does not run.
 
-    Reviewers see tool, or else the function's name after that of its class. They see every argument but self, cls and
-    those named in omit.
+    Reviewers see tool, or else the function's name after that of its class. They see every argument but a method's
+    self or cls, and those named in omit.
     """
     left_out = {omit} if isinstance(omit, str) else set(omit)
 
@@ -41,7 +41,9 @@ def gate(
         if not left_out <= signature.parameters.keys():
             raise TypeError(f"omit names something that is not a parameter: {', '.join(sorted(left_out))}")
         name = tool or _name_of(function)
-        hidden = left_out | ({"self", "cls"} & set(list(signature.parameters)[:1]))
+        # Outside a class, cls is an argument like any other.
+        first = list(signature.parameters)[:1] if "." in _local_name(function) else []
+        hidden = left_out | {"self", "cls"}.intersection(first)
 
         def request(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Request:
             bound = signature.bind(*args, **kwargs)
@@ -67,9 +69,13 @@ def gate(
     return decorate(function) if function else decorate
 
 
+def _local_name(function: Callable[..., Any]) -> str:
+    return str(getattr(function, "__qualname__", "")).rpartition("<locals>.")[2]
+
+
 def _name_of(function: Callable[..., Any]) -> str:
     """Grants and rules go by the name, so Cache.clear must not share one with Database.clear."""
-    name: str = getattr(function, "__qualname__", "").rpartition("<locals>.")[2]
+    name = _local_name(function)
     if not name or name.endswith("<lambda>"):
         raise TypeError("this function has no name for reviewers; give it one with gate(tool=...)")
     return name

@@ -29,6 +29,7 @@ WITHDRAW_TIMEOUT = 3.0
 
 # It names no command: the reader may be an agent, and one that starts an approvald of its own can answer itself.
 TELL_OPERATOR = "The person who runs approvald has to start it, or to correct this client's settings."
+WRONG_PATH = "APPROVALD_URL has the wrong path; give the address of approval-edge and its base path, without /v1"
 ASK_AGAIN = "Ask again with a new id."
 
 
@@ -80,6 +81,8 @@ def _read(result: Result) -> Reply:
         if status >= 500 or status in (408, 429):  # a proxy's own words
             raise Unreachable(f"cannot reach approvald: HTTP {status}", "unreachable", TELL_OPERATOR) from None
         raise APIError(f"the reply, HTTP {status}, is not approvald's", "bad-reply", "Check APPROVALD_URL.") from None
+    if status in (404, 405) and told[1] == "invalid-request":
+        raise ConfigError(WRONG_PATH)
     raise Unreachable(*told) if status in (503, 504) else APIError(*told)
 
 
@@ -109,10 +112,10 @@ class Exchange:
         self.request = request
         self.action = action_of(request)
         self.id = request.get("id") or "".join(secrets.choice("0123456789abcdefghjkmnpqrstvwxyz") for _ in range(12))
-        self.timeout = float(request.get("timeout", DEFAULT_TIMEOUT))
-        if not 0.001 <= self.timeout <= 25 * 86400:
+        self.timeout = request.get("timeout")  # None leaves it to approvald, which allows for the route's escalations
+        if self.timeout is not None and not 0.001 <= self.timeout <= 25 * 86400:
             raise ValueError("timeout is in seconds, from 0.001 up to 25 days")
-        self.deadline = time.monotonic() + self.timeout
+        self.deadline = time.monotonic() + (self.timeout or DEFAULT_TIMEOUT)
         self.again = False  # a restart ended an earlier approval
         self.in_outage = False
         self.held = False  # this exchange has an approval of its own, pending or unspent
@@ -127,6 +130,9 @@ class Exchange:
         while True:
             try:
                 opened = yield from self._open()
+                if self.timeout is None:
+                    self.timeout = (opened.approval.expires - opened.approval.created).total_seconds()
+                    self.deadline += max(self.timeout - DEFAULT_TIMEOUT, 0)
                 self.held = True
                 allowed = yield from self._await_allow(opened)
                 self.held = False
@@ -169,13 +175,14 @@ class Exchange:
 
     def _request_call(self) -> Call:
         """The first id is always sent. approvald leads from there to the one approval that stands for it."""
-        request = self.request
-        timeout = max(self.deadline - time.monotonic(), 0.001) if self.again or self.in_outage else self.timeout
+        request, timeout = self.request, self.timeout
+        if timeout and (self.again or self.in_outage):
+            timeout = max(self.deadline - time.monotonic(), 0.001)
         body = {
             "id": self.id,
             "askAgain": True,
             "action": self.action,
-            "timeout": f"{timeout:.3f}s",
+            "timeout": timeout and f"{timeout:.3f}s",
             "useGrants": not request.get("once_only"),
             "decisions": ["DECISION_ALLOW_ONCE"] if request.get("once_only") else [],
             "durable": request.get("durable"),

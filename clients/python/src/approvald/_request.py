@@ -137,11 +137,12 @@ def _plain(value: Any) -> Any:
         return dict(value)
     if isinstance(value, set | frozenset):
         return sorted(value)
-    if dataclasses.is_dataclass(value):
+    if dataclasses.is_dataclass(type(value)):
         return _instance(value, {field.name: getattr(value, field.name) for field in dataclasses.fields(value)})
-    if hasattr(value, "model_fields_set"):  # pydantic, whose model_dump would drop the fields that a subclass adds
+    if hasattr(type(value), "model_fields_set"):  # pydantic, whose model_dump would drop the fields that a subclass adds
+        # An excluded field may be a secret, but a model can set it, so reviewers have to know that it is there.
         excluded = {name for name, field in type(value).model_fields.items() if field.exclude}
-        return _instance(value, {name: field for name, field in value if name not in excluded})
+        return _instance(value, {name: "**********" if name in excluded else field for name, field in value})
     if type(value).__module__ in ("pydantic.networks", "pydantic.types"):  # a URL, or a secret's stars
         return str(value)
     raise TypeError(f"a {type(value).__name__} cannot be shown as JSON; convert it, or name it in gate(omit=...)")
