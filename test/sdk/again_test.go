@@ -10,7 +10,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/sdk"
 	"github.com/approvald/approvald/test/internal/teststack"
 )
@@ -75,14 +74,4 @@ func TestASilentServiceDoesNotOutlastTheDeadline(t *testing.T) {
 	_, err = a.result()
 	assert.True(t, sdk.IsUnreachable(err), "%v", err)
 	assert.Less(t, time.Since(began), 14*time.Second, "a call's own timeout is 15 s")
-}
-
-func TestALostReplyToAnAnswerByRefIsReadBack(t *testing.T) {
-	stack := newStack(t)
-	ask(t.Context(), t, stack.Client("agent"), sdk.Request{ID: "deploy-42"}).pending()
-	resp, err := meddling(t, stack, "admin", "ResolveApproval", loseReply).Resolve(t.Context(), &approvaldv1.ResolveApprovalRequest{
-		Id: "YxKQDaksbnJn4Sw8Ab5kEpt25khpTK5KDJf4jlcFpp8", Kind: approvaldv1.Kind_KIND_EXEC, Decision: deny,
-	})
-	require.NoError(t, err)
-	assert.Equal(t, approvaldv1.Status_STATUS_DENIED, resp.GetApproval().GetStatus())
 }

@@ -116,111 +116,53 @@ func history(t *testing.T, stack *teststack.Stack) (all []*approvaldv1.Approval)
 	return all
 }
 
-func TestAskSpendsTheAllow(t *testing.T) {
-	stack := newStack(t)
-	a := ask(t.Context(), t, stack.Client("agent"), sdk.Request{Action: sdk.ToolCall("db.drop", "Drop a table", []byte(`{"table":"rides"}`))})
-	pending := a.pending()
-	assert.Regexp(t, `^[0-9a-hjkmnp-tv-z]{12}$`, pending.GetId())
-	stack.Resolve(pending, allowOnce, "")
-
-	approval, err := a.result()
-	require.NoError(t, err)
-	assert.Equal(t, pending.GetId(), approval.GetId())
-	assert.NotNil(t, stack.Get(pending.GetId()).GetOutcome().GetConsumeTime())
-}
-
-func TestADenialCarriesTheNoteAndWhoWroteIt(t *testing.T) {
-	stack := newStack(t)
-	a := ask(t.Context(), t, stack.Client("agent"), sdk.Request{})
-	stack.Resolve(a.pending(), deny, "use an upsert")
-
-	refused := a.refusal()
-	assert.Equal(t, approvaldv1.Status_STATUS_DENIED, refused.Status())
-	assert.Equal(t, "use an upsert", refused.Note())
-	assert.Equal(t, "admin", refused.By())
-	assert.EqualError(t, refused, "denied by admin: use an upsert")
-}
-
-func TestNoRouteIsARefusalWithANextStep(t *testing.T) {
-	refused := ask(t.Context(), t, newStack(t).Client("agent"), sdk.Request{Delivery: &approvaldv1.DeliveryOptions{}}).refusal()
-	assert.Equal(t, approvaldv1.Reason_REASON_NO_ROUTE, refused.Reason())
-	assert.NotEmpty(t, sdk.NextStep(refused))
-}
-
-func TestSilenceIsARefusal(t *testing.T) {
-	refused := ask(t.Context(), t, newStack(t).Client("agent"), sdk.Request{Timeout: 200 * time.Millisecond}).refusal()
-	assert.Equal(t, approvaldv1.Status_STATUS_EXPIRED, refused.Status())
-}
-
-func TestEndingTheContextWithdrawsTheRequest(t *testing.T) {
-	stack := newStack(t)
-	ctx, cancel := context.WithCancelCause(t.Context())
-	a := ask(ctx, t, stack.Client("agent"), sdk.Request{})
-	id := a.pending().GetId()
-	cause := errors.New("the run was aborted")
-	cancel(cause)
-
-	_, err := a.result()
-	require.ErrorIs(t, err, cause)
-	assert.Equal(t, approvaldv1.Status_STATUS_CANCELLED, stack.Get(id).GetStatus())
-}
-
-func TestACancelledRequestIsNotAskedAgain(t *testing.T) {
-	stack := newStack(t)
-	a := ask(t.Context(), t, stack.Client("agent"), sdk.Request{})
-	_, err := stack.Client("admin").Approvals().CancelApproval(t.Context(), &approvaldv1.CancelApprovalRequest{Id: a.pending().GetId()})
-	require.NoError(t, err)
-	assert.Equal(t, approvaldv1.Reason_REASON_RUN_ABORTED, a.refusal().Reason())
-	assert.Len(t, history(t, stack), 1)
-}
-
-func TestAGrantAnswersUnlessOnceOnly(t *testing.T) {
+// The scenarios that all clients share prove what Ask does. This is about the errors that it returns in Go.
+func TestAsksErrorsSayWhatHappened(t *testing.T) {
 	stack := newStack(t)
 	client := stack.Client("agent")
-	stack.Resolve(stack.Open(uptime()), approvaldv1.Decision_DECISION_ALLOW_ALWAYS, "")
 
-	approval, err := client.Ask(t.Context(), sdk.Request{Action: uptime()})
-	require.NoError(t, err)
-	assert.Equal(t, approvaldv1.Reason_REASON_GRANT, approval.GetOutcome().GetReason())
-
-	offered := ask(t.Context(), t, client, sdk.Request{OnceOnly: true}).pending().GetPresentation().GetDecisions()
-	assert.ElementsMatch(t, []approvaldv1.Decision{allowOnce, deny}, offered)
-}
-
-func TestALostReplyToTheRequestMakesNoSecondApproval(t *testing.T) {
-	stack := newStack(t)
-	a := ask(t.Context(), t, meddling(t, stack, "agent", "RequestApproval", loseReply), sdk.Request{})
-	a.pending()
-	stack.Resolve(stack.AwaitPending(1)[0], allowOnce, "")
-	_, err := a.result()
-	require.NoError(t, err)
-}
-
-func TestABrokenWaitKeepsTheSameApproval(t *testing.T) {
-	stack := newStack(t)
-	a := ask(t.Context(), t, meddling(t, stack, "agent", "WaitApproval", func(func() error) error { return errLost }), sdk.Request{})
-	first := a.pending()
-	require.ErrorIs(t, receive(t, a.outages), errLost)
-	assert.Equal(t, first.GetId(), a.pending().GetId())
-	stack.Resolve(first, allowOnce, "")
-	_, err := a.result()
-	require.NoError(t, err)
-}
-
-func TestALostReplyToTheConsumeFailsClosed(t *testing.T) {
-	stack := newStack(t)
-	a := ask(t.Context(), t, meddling(t, stack, "agent", "ConsumeApproval", loseReply), sdk.Request{})
-	stack.Resolve(a.pending(), allowOnce, "")
-	_, err := a.result()
-	assert.Equal(t, approvaldv1.ErrorReason_ERROR_REASON_ALREADY_CONSUMED, sdk.Reason(err))
-}
-
-func TestErrorsKeepTheirReasonAndNextStepWhenWrapped(t *testing.T) {
-	_, err := newStack(t).Dial("wrong").Ask(t.Context(), sdk.Request{Action: uptime()})
-	err = errors.Join(errors.New("deploy"), err)
-	assert.Equal(t, approvaldv1.ErrorReason_ERROR_REASON_UNAUTHENTICATED, sdk.Reason(err))
-	assert.NotEmpty(t, sdk.NextStep(err))
-	assert.False(t, sdk.IsUnreachable(err))
-	assert.Contains(t, sdk.Message(err), "token")
-	assert.NotContains(t, sdk.Message(err), "rpc error")
+	t.Run("cancelled by an admin", func(t *testing.T) {
+		a := ask(t.Context(), t, client, sdk.Request{})
+		_, err := stack.Client("admin").Approvals().CancelApproval(t.Context(), &approvaldv1.CancelApprovalRequest{Id: a.pending().GetId()})
+		require.NoError(t, err)
+		assert.Equal(t, approvaldv1.Reason_REASON_RUN_ABORTED, a.refusal().Reason())
+		assert.Len(t, history(t, stack), 1, "it is not asked again")
+	})
+	t.Run("denied", func(t *testing.T) {
+		a := ask(t.Context(), t, client, sdk.Request{})
+		stack.Resolve(a.pending(), deny, "use an upsert")
+		assert.Equal(t, approvaldv1.Status_STATUS_DENIED, a.refusal().Status())
+		assert.Equal(t, "admin", a.refusal().By())
+	})
+	t.Run("no route", func(t *testing.T) {
+		assert.NotEmpty(t, sdk.NextStep(ask(t.Context(), t, client, sdk.Request{Delivery: &approvaldv1.DeliveryOptions{}}).refusal()))
+	})
+	t.Run("expired", func(t *testing.T) {
+		assert.Equal(t, approvaldv1.Status_STATUS_EXPIRED, ask(t.Context(), t, client, sdk.Request{Timeout: 20 * time.Millisecond}).refusal().Status())
+	})
+	t.Run("the context's cause", func(t *testing.T) {
+		ctx, cancel := context.WithCancelCause(t.Context())
+		a := ask(ctx, t, client, sdk.Request{})
+		a.pending()
+		cause := errors.New("the run was aborted")
+		cancel(cause)
+		_, err := a.result()
+		require.ErrorIs(t, err, cause)
+	})
+	t.Run("a lost reply to the consume", func(t *testing.T) {
+		a := ask(t.Context(), t, meddling(t, stack, "agent", "ConsumeApproval", loseReply), sdk.Request{})
+		stack.Resolve(a.pending(), allowOnce, "")
+		require.ErrorIs(t, receive(t, a.outages), errLost)
+		_, err := a.result()
+		assert.Equal(t, approvaldv1.ErrorReason_ERROR_REASON_ALREADY_CONSUMED, sdk.Reason(err))
+	})
+	t.Run("wrapped", func(t *testing.T) {
+		_, err := stack.Dial("wrong").Ask(t.Context(), sdk.Request{Action: uptime()})
+		err = errors.Join(errors.New("deploy"), err)
+		assert.Equal(t, approvaldv1.ErrorReason_ERROR_REASON_UNAUTHENTICATED, sdk.Reason(err))
+		assert.NotEmpty(t, sdk.NextStep(err))
+		assert.False(t, sdk.IsUnreachable(err))
+		assert.Contains(t, sdk.Message(err), "token")
+		assert.NotContains(t, sdk.Message(err), "rpc error")
+	})
 }

@@ -17,38 +17,45 @@ func allowing(approval *approvaldv1.Approval) *approvaldv1.ResolveApprovalReques
 
 func TestAnAnswerWhoseReplyIsLostIsReadBack(t *testing.T) {
 	stack := newStack(t)
-	resp, err := meddling(t, stack, "admin", "ResolveApproval", loseReply).Resolve(t.Context(), allowing(stack.Open(uptime())))
-	require.NoError(t, err)
-	assert.Equal(t, approvaldv1.Status_STATUS_ALLOWED, resp.GetApproval().GetStatus())
-}
 
-func TestReadingBackShowsTheRivalThatWon(t *testing.T) {
-	stack := newStack(t)
-	approval := stack.Open(uptime())
-	client := meddling(t, stack, "admin", "ResolveApproval", func(func() error) error {
-		stack.Resolve(approval, deny, "")
-		return errLost
+	t.Run("by id", func(t *testing.T) {
+		resp, err := meddling(t, stack, "admin", "ResolveApproval", loseReply).Resolve(t.Context(), allowing(stack.Open(uptime())))
+		require.NoError(t, err)
+		assert.Equal(t, approvaldv1.Status_STATUS_ALLOWED, resp.GetApproval().GetStatus())
 	})
-	resp, err := client.Resolve(t.Context(), allowing(approval))
-	require.NoError(t, err)
-	assert.False(t, resp.GetApplied())
-	assert.Equal(t, approvaldv1.Status_STATUS_DENIED, resp.GetApproval().GetStatus())
-}
+	t.Run("by ref", func(t *testing.T) {
+		ask(t.Context(), t, stack.Client("agent"), sdk.Request{ID: "deploy-42"}).pending()
+		resp, err := meddling(t, stack, "admin", "ResolveApproval", loseReply).Resolve(t.Context(), &approvaldv1.ResolveApprovalRequest{
+			Id: "YxKQDaksbnJn4Sw8Ab5kEpt25khpTK5KDJf4jlcFpp8", Kind: approvaldv1.Kind_KIND_EXEC, Decision: deny,
+		})
+		require.NoError(t, err)
+		assert.Equal(t, approvaldv1.Status_STATUS_DENIED, resp.GetApproval().GetStatus())
+	})
+	t.Run("a rival has won", func(t *testing.T) {
+		approval := stack.Open(uptime())
+		client := meddling(t, stack, "admin", "ResolveApproval", func(func() error) error {
+			stack.Resolve(approval, deny, "")
+			return errLost
+		})
+		resp, err := client.Resolve(t.Context(), allowing(approval))
+		require.NoError(t, err)
+		assert.False(t, resp.GetApplied())
+		assert.Equal(t, approvaldv1.Status_STATUS_DENIED, resp.GetApproval().GetStatus())
+	})
+	t.Run("one that never arrived is unconfirmed", func(t *testing.T) {
+		approval := stack.Open(uptime())
+		client := meddling(t, stack, "admin", "ResolveApproval", func(func() error) error { return errLost })
+		var unconfirmed *sdk.UnconfirmedError
 
-func TestAnAnswerThatNeverArrivedIsUnconfirmed(t *testing.T) {
-	stack := newStack(t)
-	approval := stack.Open(uptime())
-	client := meddling(t, stack, "admin", "ResolveApproval", func(func() error) error { return errLost })
-	var unconfirmed *sdk.UnconfirmedError
+		_, err := client.Resolve(t.Context(), allowing(approval))
+		require.ErrorAs(t, err, &unconfirmed)
+		assert.Equal(t, approvaldv1.Status_STATUS_PENDING, unconfirmed.Approval.GetStatus())
 
-	_, err := client.Resolve(t.Context(), allowing(approval))
-	require.ErrorAs(t, err, &unconfirmed)
-	assert.Equal(t, approvaldv1.Status_STATUS_PENDING, unconfirmed.Approval.GetStatus())
-
-	stack.Kill()
-	_, err = client.Resolve(t.Context(), allowing(approval))
-	require.ErrorAs(t, err, &unconfirmed)
-	assert.Nil(t, unconfirmed.Approval)
+		stack.Kill()
+		_, err = client.Resolve(t.Context(), allowing(approval))
+		require.ErrorAs(t, err, &unconfirmed)
+		assert.Nil(t, unconfirmed.Approval)
+	})
 }
 
 func TestListsFollowEveryPage(t *testing.T) {
