@@ -139,6 +139,17 @@ class Arguments(unittest.TestCase):
             self.assertEqual(caught.exception.reason, "binding-mismatch")
 
 
+class Callbacks(unittest.TestCase):
+    def test_an_async_one_is_awaited_or_refused(self):
+        async def give_up(approval):
+            async with approvald.AsyncClient() as client:
+                await client.withdraw(approval.id, "Seen.")
+
+        request = {"tool": "pay", "shows_link": True, "timeout": 30, "on_pending": give_up}
+        self.assertRaisesRegex(approvald.Refused, "Seen.", asyncio.run, approvald.ask_async(**request))
+        self.assertRaisesRegex(TypeError, "AsyncClient", approvald.ask, **request)
+
+
 class Webhooks(unittest.TestCase):
     def test_a_parsed_body_is_named_as_the_fault(self):
         self.assertRaisesRegex(TypeError, "as it arrived", approvald.verify_webhook, {}, {}, "A" * 32)

@@ -1,12 +1,13 @@
 import asyncio
 import contextlib
+from collections.abc import Coroutine
 from typing import Self, Unpack, cast
 
 import httpx
 
 from ._approval import Approval
 from ._config import Edges, FilePath, http_settings
-from ._protocol import Call, Exchange, Result, Steps, withdraw
+from ._protocol import Call, Exchange, Result, Step, Steps, withdraw
 from ._request import Action, Request
 
 
@@ -58,9 +59,9 @@ class AsyncClient:
                 return cast(Approval, end.value)
             result = await self._do(step)
 
-    async def _do(self, step: Call | float) -> Result | None:
+    async def _do(self, step: Step) -> Result | None:
         if not isinstance(step, Call):
-            await asyncio.sleep(step)
+            await (step if isinstance(step, Coroutine) else asyncio.sleep(step))
             return None
         try:
             return await self._http.request(step.method, step.url, content=step.body, timeout=step.timeout)

@@ -1,6 +1,7 @@
 """The exchange with approvald, without any I/O, so that the sync and async clients share it.
 
-Each generator yields a Call to make or a number of seconds to sleep. It is sent the call's response, or its failure.
+Each generator yields a Call to make, a number of seconds to sleep, or the coroutine of an async callback.
+It is sent the call's response, or its failure.
 """
 
 import contextlib
@@ -9,7 +10,7 @@ import random
 import secrets
 import ssl
 import time
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Coroutine, Generator
 from typing import Any, NamedTuple, TypeVar
 from urllib.parse import quote
 
@@ -42,7 +43,8 @@ class Call(NamedTuple):
 
 T = TypeVar("T")
 Result = httpx.Response | httpx.RequestError
-Steps = Generator[Call | float, Any, T]
+Step = Call | float | Coroutine[Any, Any, object]
+Steps = Generator[Step, Any, T]
 
 
 class Reply(NamedTuple):
@@ -86,6 +88,12 @@ def _read(result: Result) -> Reply:
     raise Unreachable(*told) if status in (503, 504) else APIError(*told)
 
 
+def _tell(callback: Callable[[T], object] | None, news: T) -> Steps[None]:
+    told = callback(news) if callback else None
+    if isinstance(told, Coroutine):
+        yield told
+
+
 def _send(edges: Edges, call: Call) -> Steps[Reply]:
     """Make one call. If it ends unclearly, the next one goes to another edge."""
     chosen = edges.current
@@ -112,7 +120,8 @@ class Exchange:
         self.request = request
         self.action = action_of(request)
         self.id = request.get("id") or "".join(secrets.choice("0123456789abcdefghjkmnpqrstvwxyz") for _ in range(12))
-        self.timeout = request.get("timeout")  # None leaves it to approvald, which allows for the route's escalations
+        # None leaves it to approvald, which allows for the route's escalations.
+        self.timeout = None if request.get("timeout") is None else float(request["timeout"])
         if self.timeout is not None and not 0.001 <= self.timeout <= 25 * 86400:
             raise ValueError("timeout is in seconds, from 0.001 up to 25 days")
         self.deadline = time.monotonic() + (self.timeout or DEFAULT_TIMEOUT)
@@ -204,8 +213,8 @@ class Exchange:
             return Call("GET", _path(approval.id, f"wait?timeout={0.001 if self.in_outage else LONG_POLL}s"))
 
         while approval.status == "pending":
-            if (not announced or self.in_outage) and "on_pending" in self.request:
-                self.request["on_pending"](approval)
+            if not announced or self.in_outage:
+                yield from _tell(self.request.get("on_pending"), approval)
             announced, self.in_outage = True, False
             approval = (yield from self._retry(self.deadline, poll)).approval
         if approval.status != "allowed":
@@ -246,8 +255,8 @@ class Exchange:
             try:
                 return (yield from _send(self.edges, make_call()._replace(timeout=timeout)))
             except Unreachable as error:
-                if not self.in_outage and "on_outage" in self.request:
-                    self.request["on_outage"](error)
+                if not self.in_outage:
+                    yield from _tell(self.request.get("on_outage"), error)
                 self.in_outage = True
                 untried -= 1
                 if untried <= 0 and time.monotonic() >= give_up:

@@ -139,7 +139,9 @@ def _plain(value: Any) -> Any:
         return sorted(value)
     if dataclasses.is_dataclass(type(value)):
         return _instance(value, {field.name: getattr(value, field.name) for field in dataclasses.fields(value)})
-    if hasattr(type(value), "model_fields_set"):  # pydantic, whose model_dump would drop the fields that a subclass adds
+    if hasattr(
+        type(value), "model_fields_set"
+    ):  # pydantic, whose model_dump would drop the fields that a subclass adds
         # An excluded field may be a secret, but a model can set it, so reviewers have to know that it is there.
         excluded = {name for name, field in type(value).model_fields.items() if field.exclude}
         return _instance(value, {name: "**********" if name in excluded else field for name, field in value})

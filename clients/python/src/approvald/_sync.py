@@ -1,12 +1,13 @@
 import contextlib
 import time
+from collections.abc import Coroutine
 from typing import Self, Unpack, cast
 
 import httpx
 
 from ._approval import Approval
 from ._config import Edges, FilePath, http_settings
-from ._protocol import Call, Exchange, Result, Steps, withdraw
+from ._protocol import Call, Exchange, Result, Step, Steps, withdraw
 from ._request import Action, Request
 
 
@@ -64,7 +65,10 @@ class Client:
                 return cast(Approval, end.value)
             result = self._do(step)
 
-    def _do(self, step: Call | float) -> Result | None:
+    def _do(self, step: Step) -> Result | None:
+        if isinstance(step, Coroutine):
+            step.close()
+            raise TypeError("an async on_pending or on_outage needs an AsyncClient")
         if not isinstance(step, Call):
             time.sleep(step)
             return None
