@@ -178,6 +178,25 @@ func TestAnUpgradeKeepsEditedSettingsAndAPurgeKeepsOnlyTheLedger(t *testing.T) {
 	assert.FileExists(t, m.path("/var/lib/approvald/ledger.db"))
 }
 
+func TestDoctorLetsAGroupReadOnlyTheSecretsThatApprovaldOpensItself(t *testing.T) {
+	m := install(t)
+	require.NoError(t, os.MkdirAll(m.path("/var/lib/approvald"), 0o700))
+	m.appendTo("/etc/approvald/config.yaml",
+		"oidc: {issuer: 'https://127.0.0.1:1', client_id: approvald, client_secret_file: /etc/approvald/secrets/oidc}",
+		"webhooks: [{name: siem, url: 'https://127.0.0.1:1', secret_file: /etc/approvald/secrets/siem}]")
+	for mode, want := range map[os.FileMode][]string{0o640: {"telegram.token"}, 0o644: {"oidc", "siem", "telegram.token"}} {
+		for _, name := range []string{"oidc", "siem", "telegram.token"} {
+			write(t, m.path("/etc/approvald/secrets/"+name), "secret", mode)
+			m.give("root", "/etc/approvald/secrets/"+name, mode)
+		}
+		var open []string
+		for _, found := range regexp.MustCompile(`secrets/(\S+) is open`).FindAllStringSubmatch(finish(m.ctl("root", "doctor")), -1) {
+			open = append(open, found[1])
+		}
+		assert.Equal(t, want, open, "mode %o", mode)
+	}
+}
+
 func TestDoctorDoesNotRecommendSystemctlInAContainer(t *testing.T) {
 	m := install(t)
 	m.appendTo("/etc/approvald/config.yaml", telegramConfig)

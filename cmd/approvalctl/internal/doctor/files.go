@@ -50,10 +50,16 @@ func (c check) files(configPath string) {
 			add(secret, path)
 		}
 	}
+	// approvald reads these itself, through its group. systemd hands the other secrets over as credentials.
+	var reloaded []string
 	if configured, err := config.Load(configPath); err == nil {
 		for _, webhook := range configured.Webhooks {
-			add(groupSecret, webhook.SecretFile)
+			reloaded = append(reloaded, webhook.SecretFile)
 		}
+		if configured.OIDC != nil {
+			reloaded = append(reloaded, configured.OIDC.ClientSecretFile)
+		}
+		add(groupSecret, reloaded...)
 		for _, channel := range configured.Channels {
 			add(secret, channel.TokenFile)
 			for name, value := range channel.Env {
@@ -67,7 +73,8 @@ func (c check) files(configPath string) {
 	}
 	if dir := settings.SystemConfigDir; c.packaged() {
 		add(trusted, append(entries(dir), dir)...)
-		add(secret, append(entries(dir+"/secrets"), entries(dir+"/agents")...)...)
+		add(secret, slices.DeleteFunc(entries(dir+"/secrets"), func(path string) bool { return slices.Contains(reloaded, path) })...)
+		add(secret, entries(dir+"/agents")...)
 		add(groupSecret, readEnvironmentFile(dir+"/edge.env")("APPROVALD_EDGE_TLS_KEY_FILE"), readEnvironmentFile(dir+"/approvald.env")("APPROVALD_TLS_KEY_FILE"))
 	}
 	for _, path := range slices.Sorted(maps.Keys(rules)) {
