@@ -3,7 +3,7 @@ LDFLAGS := -X github.com/approvald/approvald/internal/version.stamped=$(VERSION)
 BINARIES = $(wildcard ./cmd/* ./services/*/cmd/*)
 MODULES = $(shell go list -m -f '{{.Dir}}')
 
-.PHONY: build macos run test test-packaging prove bench lint generate generate-proto clean
+.PHONY: build macos run test test-packaging test-guest prove bench lint generate generate-proto clean
 
 build:
 	go build -ldflags '$(LDFLAGS)' -o bin/ $(BINARIES)
@@ -39,6 +39,11 @@ test-packaging:
 	go test -count=1 -timeout 30m -tags packaging ./test/deploy
 	go test -count=1 -timeout 30m -tags packaging ./test/sdk -run '^TestInstalled'
 	@go test -v -tags packaging ./test/deploy ./test/sdk -run '^TestPackagingToolsAreInstalled$$' | grep '^SKIPPED' || true
+
+# Follows the deployment docs in a Debian guest under qemu, as root. docs/testing.md explains it.
+test-guest:
+	$(MAKE) dist DIST=bin/test-dist
+	go test -count=1 -v -timeout 3h -tags guest ./test/guest $(GUESTFLAGS)
 
 # The long forms of the crash, failover, fault and soak tests, one at a time. docs/testing.md explains them.
 prove:

@@ -96,7 +96,7 @@ func failover(g *guest) {
 	const run = asLaptop + ",tcp://127.0.0.1:18798" + hostRun + " --durable"
 	services := []string{"approvald", "approvald-2", "edge", "edge-2", "postgres", "telegram"}
 	g.dir = "checkout/deploy"
-	g.call("StartChats", "")
+	g.call("ResumeChats", "")
 	g.run("echo COMPOSE_FILE=compose.standby.yaml:compose.override.yaml >> .env")
 	g.follow("standby.md", "docker compose up -d --wait postgres", "docker compose run --rm --no-deps approvald approvalctl ledger copy --to postgres", up)
 	g.healthy(services...)

@@ -23,6 +23,9 @@ import (
 // hostPatience only ends a guest that hangs. The agent limits each step, in the guest's own time.
 const hostPatience = 20 * time.Minute
 
+// lessWork switches off what an emulated processor does slowly: translating code again at each new address, and clearing pages.
+const lessWork = "mitigations=off apparmor=0 cryptomgr.notests norandmaps init_on_alloc=0 transparent_hugepage=never"
+
 var (
 	hold      = flag.Bool("hold", false, "leave the guest of a failed stage running until it is powered off, for its shell on shell.sock in the cache")
 	realClock = flag.Bool("real-clock", false, "give the guest the host's clock, which is faster but needs a core to itself")
@@ -80,7 +83,7 @@ func (g *guest) boot() {
 	qemu := exec.CommandContext(g.t.Context(), "qemu-system-x86_64",
 		"-nodefaults", "-accel", "tcg", "-nic", "none", "-display", "none", "-no-reboot", "-m", "3G", "-smp", "1",
 		"-kernel", "root/vmlinuz", "-initrd", "root/initrd.img",
-		"-append", "root=/dev/vda rw console=ttyS0 quiet panic=-1 mitigations=off apparmor=0 cryptomgr.notests systemd.debug_shell=ttyS1",
+		"-append", "root=/dev/vda rw console=ttyS0 quiet panic=-1 systemd.debug_shell=ttyS1 "+lessWork,
 		"-drive", "if=virtio,cache=unsafe,file="+g.disk, "-drive", "if=virtio,format=raw,readonly=on,file=files.img",
 		"-serial", "file:console.log", "-serial", "unix:shell.sock,server=on,wait=off",
 		"-device", "virtio-serial", "-chardev", "socket,id=agent,path=agent.sock", "-device", "virtserialport,chardev=agent,name=agent")

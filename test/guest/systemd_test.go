@@ -88,7 +88,7 @@ func faults(g *guest) {
 	// The machine has come up with both platforms down.
 	g.expect("running", all...)
 	assert.Equal(g.t, []string{"0", "0", "0", "0"}, g.property("NRestarts", all...))
-	g.call("StartChats", "")
+	g.call("ResumeChats", "")
 	g.serving(all...)
 
 	reloadAndRestart(g)
@@ -157,7 +157,7 @@ func (g *guest) signal(name, unit string) {
 
 func restore(g *guest) {
 	steps := []string{"sudo systemctl stop approvald", "sudo approvalctl restore --replace /var/backups/approvald.tar.gz", "sudo systemctl start approvald approval-edge"}
-	g.call("StartChats", "")
+	g.call("ResumeChats", "")
 	g.run("sudo approvalctl token create leaked --out leaked.token")
 	g.follow("backup.md", "sudo approvalctl backup /var/backups/approvald.tar.gz")
 	g.run("sudo approvalctl token revoke leaked && sudo approvalctl token create later")

@@ -76,6 +76,15 @@ func (a *Agent) StartChats(string, *string) error {
 	return errors.Join(forward(":9001", a.telegram.URL), forward("127.0.0.1:9002", strings.TrimSuffix(slack.URL, "/api")))
 }
 
+// ResumeChats is StartChats for a ledger that remembers cards from before a reboot. Telegram never gives their ids again.
+func (a *Agent) ResumeChats(string, *string) error {
+	if err := a.StartChats("", nil); err != nil {
+		return err
+	}
+	a.ana.Chat.SkipIDs(100)
+	return nil
+}
+
 func forward(addr, to string) error {
 	target, err := url.Parse(to)
 	if err != nil {

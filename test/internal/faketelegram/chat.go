@@ -70,6 +70,15 @@ func (c *Chat) Delete(message Message) {
 	c.server.change(func() { c.messages[message.ID-1].deleted = true })
 }
 
+// SkipIDs uses up message ids, as the chat's past would have.
+func (c *Chat) SkipIDs(count int) {
+	c.server.change(func() {
+		for range count {
+			c.add(Message{deleted: true})
+		}
+	})
+}
+
 // Messages returns what the bot has sent here, as it now reads, oldest first.
 func (c *Chat) Messages() []Message {
 	c.server.mu.Lock()
