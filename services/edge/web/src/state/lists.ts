@@ -15,9 +15,10 @@ export function useLiveList<T extends { id?: string }>(
   options?: LiveOptions,
 ) {
   const lengthKey = `length of ${key}`;
+  const endKey = `end of ${key}`;
   const load = async (previous?: Page<T>): Promise<Page<T>> => {
     const items: T[] = [];
-    const last = previous?.items.at(-1);
+    const lastId = previous ? previous.items.at(-1)?.id : kept<string>(endKey);
     const wanted = kept<number>(lengthKey) ?? 1;
     let next: string | undefined;
     const readPage = async () => {
@@ -29,7 +30,11 @@ export function useLiveList<T extends { id?: string }>(
     do await readPage();
     while (next && items.length < wanted);
     // New rows at the top must not push out the last ones, which somebody may be reading.
-    if (next && last && !items.some(({ id }) => id === last.id)) await readPage();
+    if (next && lastId && !items.some(({ id }) => id === lastId)) {
+      await readPage();
+      // A reload is to bring back this page too.
+      keep(endKey, items.at(-1)?.id);
+    }
     return { items, next };
   };
   const { data, error, reload } = useLive(key, topics, load, options);

@@ -1,6 +1,8 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { marked } from "../approval/Code";
+import { Person } from "../approval/Related";
+import { Facts } from "../approval/Request";
 import { call, reasonOf } from "../gateway/api";
 import type { JobJson, JobRunJson } from "../gen/approvald/v1/job_pb";
 import { t, tx } from "../i18n";
@@ -9,6 +11,7 @@ import { announce } from "../state/announce";
 import { useLiveList } from "../state/lists";
 import { useLive } from "../state/live";
 import { useTask } from "../ui/hooks";
+import { Icon } from "../ui/Icon";
 import { ListEnd } from "../ui/ListEnd";
 import { Busy, Empty, exactTime, Group, Link, Loading, PageHeader, Problem, RelativeTime } from "../ui/parts";
 import { FormSheet } from "../ui/Sheet";
@@ -72,24 +75,20 @@ function Definition({ job }: { job: JobJson }) {
     [t("Variables"), Object.keys(command?.env ?? {}).join(", ")],
     [
       t("Last change"),
-      tx("By {name} {time}", { name: <bdi>{marked(job.updatedBy)}</bdi>, time: <RelativeTime of={job.updateTime} /> }),
+      tx("{time}, by {name}", { name: <Person name={job.updatedBy} />, time: <RelativeTime of={job.updateTime} /> }),
     ],
   ];
   return (
     <>
-      <PageHeader title={<bdi>{marked(job.title)}</bdi>} lead={job.definition?.description} />
+      <PageHeader title={<bdi>{marked(job.title)}</bdi>} lead={job.definition?.description}>
+        <Link to="/jobs" class="button small quiet">
+          <Icon name="back" />
+          {t("Jobs")}
+        </Link>
+      </PageHeader>
       <section class="panel job" data-id={id}>
         <p class={command ? "job-task literal" : "job-task"}>{marked(job.summary)}</p>
-        <dl>
-          {facts
-            .filter(([, value]) => value)
-            .map(([label, value]) => (
-              <div key={label}>
-                <dt>{label}</dt>
-                <dd>{value}</dd>
-              </div>
-            ))}
-        </dl>
+        <Facts rows={facts} />
         <div class="job-actions">
           <Busy class="small primary" busy={running.busy} off={!!state?.activeRun} onClick={() => running.run(run)}>
             {t("Run now")}

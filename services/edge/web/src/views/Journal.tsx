@@ -58,7 +58,7 @@ export function Journal() {
       </PageHeader>
       <search class="history-search">
         <div class="search-line">
-          <SearchField name="actor" label={t("Who did it")} hint={t("Exact name")} />
+          <SearchField name="actor" label={t("Who did it")} hint={t("Who, by exact name")} />
           <FiltersButton count={inUse} open={open} onChange={setOpen} />
         </div>
         <div class={open ? "filters journal-filters" : "filters journal-filters wide-only"}>

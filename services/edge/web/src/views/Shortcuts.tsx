@@ -1,6 +1,6 @@
 // No single key decides anything. A key picks a request or a button, and Ctrl+Enter confirms.
 
-import { useRef, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { t } from "../i18n";
 import { approvalIdOf, approvalPath, navigate, route } from "../router";
 import { shortcuts } from "../state/preferences";
@@ -78,6 +78,7 @@ function actOnCard(key: string): boolean {
 
 export function Shortcuts() {
   const [helping, setHelping] = useState(false);
+  useEffect(() => setHelping(false), [route.value]);
   const lastKey = useRef("");
   const enabled = shortcuts.value === "on";
   const typingUntil = useRef(0);

@@ -82,7 +82,7 @@ export function DailyChart({ days }: { days: DayCountsJson[] }) {
 
 /** Puts a protobuf duration, such as "90.5s", into words. */
 function duration(text = ""): string {
-  const seconds = Number.parseFloat(text);
+  const seconds = Math.ceil(Number.parseFloat(text)) || 1;
   const [unit, size] = seconds >= 3600 ? ["hour", 3600] : seconds >= 60 ? ["minute", 60] : ["second", 1];
   return (seconds / size).toLocaleString(locale, { style: "unit", unit, maximumFractionDigits: 1 });
 }
