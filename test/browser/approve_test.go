@@ -4,7 +4,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"google.golang.org/protobuf/types/known/structpb"
@@ -102,7 +101,7 @@ func TestForbiddenLooksExactlyLikeNotFound(t *testing.T) {
 
 func TestCountdownAndSignInIgnoreAWrongDeviceClock(t *testing.T) {
 	s := newSite(t, siteOptions{})
-	b := s.newTab(chromedp.WithNewBrowserContext())
+	b := s.newDevice()
 	b.beforeLoad(`const trueNow = Date.now; Date.now = () => trueNow() + 5 * 3600e3;`)
 	b.open(s.pathOf(s.ask(shell("uptime"), withTimeout(30*time.Minute)))).signIn(s.invite("ana", false))
 	b.await(`/^2[789]:\d\d/.test($("[role=timer]").innerText)`)

@@ -15,15 +15,6 @@ import (
 	"github.com/approvald/approvald/test/internal/teststack"
 )
 
-// checkAccessible runs axe-core once, on the tab as it is.
-func (b *tab) checkAccessible(state string) {
-	b.t.Helper()
-	if !eval[bool](b, `"axe" in window`) {
-		b.do(chromedp.Evaluate[chromedp.Void](axeSource(b.t)))
-	}
-	assert.Empty(b.t, eval[[]string](b, axeViolations), state)
-}
-
 // download presses a button, and returns the path of the file that the browser then saves.
 func (b *tab) download(button, name string) string {
 	b.t.Helper()

@@ -1,7 +1,6 @@
 package browser_test
 
 import (
-	"flag"
 	"fmt"
 	"slices"
 	"testing"
@@ -9,8 +8,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
-
-var measureInbox = flag.Bool("inbox", false, "time keys in inboxes of 100 and 1,000 requests")
 
 // The first of these must listen before the page does, and the second after it. Between them lie a key's
 // handlers, the rendering that they cause, and its layout.
@@ -23,13 +20,11 @@ const (
 	})`
 )
 
-// Two inboxes of ten sessions each take turns.
-func TestKeysInALargeInbox(t *testing.T) {
-	if !*measureInbox {
-		t.Skip("a benchmark: run it with -inbox")
-	}
+// Two inboxes of ten sessions each take turns. The figures are medians.
+func BenchmarkKeysInALargeInbox(t *testing.B) {
+	needBrowser(t)
 	const rounds = 31
-	s := newSite(t, siteOptions{config: "routes: [{match: {agents: small}, reviewers: ana}, {reviewers: ben}]\nlimits: {requests_per_second: 10000}"})
+	s := startSite(t, siteOptions{config: "routes: [{match: {agents: small}, reviewers: ana}, {reviewers: ben}]\nlimits: {requests_per_second: 10000}"})
 	var tabs []*tab
 	for _, inbox := range []struct {
 		agent, reviewer string
@@ -57,7 +52,7 @@ func TestKeysInALargeInbox(t *testing.T) {
 				times[name] = both
 			}
 			eval[any](b, `$$(".run")[%s].querySelector("article").focus()`, round%10)
-			record("J, to pick", "j")
+			record("pick", "j")
 			b.await(`document.activeElement.querySelector(".deny").ariaDisabled === "false"`)
 			card := fmt.Sprintf("article[data-id=%q]", eval[string](b, `document.activeElement.dataset.id`))
 			b.press("d")
@@ -65,14 +60,16 @@ func TestKeysInALargeInbox(t *testing.T) {
 				for (let i = 0; i < 10; i++) await null;
 				window.shown = $(%s).dataset.state;
 			}, {once: true})`, card)
-			record("Ctrl+Enter, to deny", confirm)
+			record("deny", confirm)
 			require.Equal(t, "resolving", eval[string](b, `shown`), "the time must include the rendering")
 			b.awaitCount(card, 0)
 		}
 	}
 	for name, both := range times {
 		small, large := slices.Sorted(slices.Values(both[0]))[rounds/2], slices.Sorted(slices.Values(both[1]))[rounds/2]
-		t.Logf("%s: median %.1f ms among 100, %.1f ms among 1,000, ratio %.2f", name, small, large, large/small)
-		assert.Less(t, large, 2*small)
+		t.ReportMetric(small, name+"-among-100-ms")
+		t.ReportMetric(large, name+"-among-1000-ms")
+		assert.Less(t, large, 2*small, name)
 	}
+	t.ReportMetric(0, "ns/op")
 }

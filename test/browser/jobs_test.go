@@ -10,7 +10,7 @@ import (
 )
 
 func TestAdminFollowsAJobToItsApproval(t *testing.T) {
-	s, inspect := newSite(t, siteOptions{}), inspector(t)
+	s := newSite(t, siteOptions{})
 	s.edge.AddNode(gatewaytest.NewNode("builder"))
 	b := s.administrator("/jobs")
 	b.awaitText("No jobs")
@@ -29,7 +29,7 @@ func TestAdminFollowsAJobToItsApproval(t *testing.T) {
 	b.awaitText("Succeeded")
 	assert.Equal(t, "echo saved", b.text(".job-output"))
 	assert.Zero(t, b.count("#injected"))
-	inspect(b, "job")
+	b.inspect("job")
 
 	b.click("Pause")
 	b.awaitText("Paused")

@@ -1,11 +1,9 @@
 package browser_test
 
 import (
-	"path/filepath"
 	"testing"
 
 	"github.com/chromedp/cdproto/emulation"
-	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/assert"
 
 	pb "github.com/approvald/approvald/proto/approvald/v1"
@@ -21,14 +19,23 @@ const cutOff = `[...($("dialog[open]") ?? $("main")).querySelectorAll("*")].filt
 	(e.getBoundingClientRect().right > innerWidth + 1 || !e.matches("input, select, q, .row-detail.clip") && e.clientWidth > 0 && e.scrollWidth > e.clientWidth + 1))
 	.map((e) => e.localName + "." + e.className)`
 
+// squeezed finds text that is broken over many lines in a column of a few letters.
+const squeezed = `[...($("dialog[open]") ?? $("main")).querySelectorAll("*")].filter((e) => ((size) => e.clientWidth < 5 * size && e.clientHeight > 5 * size)
+	(parseFloat(getComputedStyle(e).fontSize)) && e.innerText).map((e) => e.innerText)`
+
+func (b *tab) checkReflow(state string) {
+	b.t.Helper()
+	assert.Empty(b.t, eval[[]string](b, cutOff), state)
+	assert.Empty(b.t, eval[[]string](b, squeezed), state)
+}
+
 func (b *tab) textSize(percent string) {
 	eval[any](b, `document.documentElement.style.fontSize = %s`, percent)
 }
 
 func TestViewsAreInChineseAndReflowAtTwiceTheTextSize(t *testing.T) {
-	axe := axeSource(t)
 	s := newSite(t, siteOptions{})
-	b := s.newTab(chromedp.WithNewBrowserContext())
+	b := s.newDevice()
 	send(b, emulation.SetUserAgentOverride, emulation.SetUserAgentOverrideParams{UserAgent: "Chrome Linux", AcceptLanguage: "zh-CN,en"})
 	b.open("/")
 	b.theme("light")
@@ -40,15 +47,11 @@ func TestViewsAreInChineseAndReflowAtTwiceTheTextSize(t *testing.T) {
 		}
 		for _, size := range []string{"100%", "200%"} {
 			b.textSize(size)
-			assert.Empty(t, eval[[]string](b, cutOff), "%s at %s", name, size)
+			b.checkReflow(name + " at " + size)
 			assert.Equal(t, 360, eval[int](b, `document.documentElement.scrollWidth`), "%s at %s", name, size)
-			if *galleryDir != "" {
-				b.screenshot(filepath.Join(*galleryDir, language+"-"+size[:3]+"-"+name+".png"))
-			}
 		}
-		if *galleryDir != "" || name == "history" || name == "grant" {
-			b.do(chromedp.Evaluate[chromedp.Void](axe))
-			assert.Empty(t, eval[[]string](b, axeViolations), name)
+		if name == "history" || name == "grant" {
+			b.checkAccessible(name)
 		}
 		b.textSize("")
 	}
@@ -65,16 +68,16 @@ func TestViewsAreInChineseAndReflowAtTwiceTheTextSize(t *testing.T) {
 	check("inbox")
 	request := s.pathOf(s.ask(shell("npm run test -- --watch=false"), inSession("s1")))
 	tour := func(always, covers string) {
-		b.open(request).awaitState("pending")
+		b.goTo(request).awaitState("pending")
 		assert.Empty(t, eval[[]string](b, `$$("button").filter((e) => e.checkVisibility() && e.offsetHeight < 44).map((e) => e.innerText)`), "too small for a finger")
 		check("request")
 		b.click(always)
 		b.awaitText(covers)
 		check("grant")
-		b.open(s.pathOf(used)).awaitState("allowed")
+		b.goTo(s.pathOf(used)).awaitState("allowed")
 		check("record")
 		for _, view := range [][2]string{{"history", "?status=allowed"}, {"grants", ""}, {"devices", ""}, {"people", ""}, {"settings", ""}} {
-			b.open("/"+view[0]+view[1]).await(`$(%s)`, rows)
+			b.goTo("/"+view[0]+view[1]).await(`$(%s)`, rows)
 			check(view[0])
 		}
 	}
@@ -83,7 +86,7 @@ func TestViewsAreInChineseAndReflowAtTwiceTheTextSize(t *testing.T) {
 	b.awaitText("These apply to this browser only")
 	tour("Allow always", "without asking")
 
-	b.open(request).textSize("200%")
+	b.goTo(request).textSize("200%")
 	b.click("Allow always")
 	b.click("Allow always")
 	b.awaitState("allowed")

@@ -3,10 +3,12 @@ package browser_test
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 
@@ -30,6 +32,8 @@ var (
 )
 
 func TestMain(m *testing.M) {
+	// The tests often wait for the page, so by default more run at a time than there may be cores.
+	_ = flag.Set("test.parallel", "4")
 	code := m.Run()
 	for _, stop := range running.Range {
 		stop.(func())()
@@ -41,7 +45,7 @@ func TestMain(m *testing.M) {
 }
 
 // missing skips a test for lack of a tool. CI is meant to have every tool, so there the test fails.
-func missing(t *testing.T, notice string) {
+func missing(t testing.TB, notice string) {
 	t.Helper()
 	if os.Getenv("CI") != "" {
 		t.Fatal(notice)
@@ -86,10 +90,26 @@ func startBrowser(path string) (context.Context, error) {
 		chromedp.Flag("no-proxy-server", true),
 		chromedp.Flag("host-resolver-rules", "MAP "+insecureHost+" 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"),
 		chromedp.Flag("lang", "en-US"),
+		// Animations keep it painting. Firefox's test has them on.
+		chromedp.Flag("force-prefers-reduced-motion", true),
+		// Starting a process costs more than most tests do, so each profile makes do with one.
+		chromedp.Flag("process-per-site", true),
+		chromedp.Flag("disable-site-isolation-trials", true),
+		chromedp.Flag("renderer-process-limit", "1"),
+		chromedp.Flag("in-process-gpu", true),
+		chromedp.Flag("disable-software-rasterizer", true),
 		// Each profile's window would start renderers for a toolbar that nobody sees, which doubles the tests' work.
 		chromedp.Flag("disable-features", "Translate,InitialWebUI,WebUIReloadButton,WebUIOmniboxPopup,WebUIOmniboxAimPopup,"+
-			"WebUIOmniboxFullPopup,PreloadTopChromeWebUI,SpareRendererForSitePerProcess"),
+			"WebUIOmniboxFullPopup,PreloadTopChromeWebUI,SpareRendererForSitePerProcess,BackForwardCache,RenderDocument,ProactivelySwapBrowsingInstance"+os.Getenv("PD")),
 	)
+	for _, f := range strings.Fields(os.Getenv("PF")) { // TMP
+		k, v, ok := strings.Cut(f, "=")
+		if ok {
+			options = append(options, chromedp.Flag(k, strings.ReplaceAll(v, "+", " ")))
+		} else {
+			options = append(options, chromedp.Flag(k, true))
+		}
+	}
 	allocator, stopAllocator := chromedp.NewExecAllocator(context.Background(), options...)
 	ctx, stop := chromedp.NewContext(allocator)
 	running.Store(path, func() {
@@ -100,12 +120,12 @@ func startBrowser(path string) (context.Context, error) {
 }
 
 // sharedBrowser returns the Chromium that most tests open their tabs in.
-func sharedBrowser(t *testing.T) context.Context {
+func sharedBrowser(t testing.TB) context.Context {
 	t.Helper()
 	return browserFrom(t, lightBrowser)
 }
 
-func browserFrom(t *testing.T, start func() (context.Context, error)) context.Context {
+func browserFrom(t testing.TB, start func() (context.Context, error)) context.Context {
 	t.Helper()
 	needBrowser(t)
 	ctx, err := start()
@@ -113,14 +133,14 @@ func browserFrom(t *testing.T, start func() (context.Context, error)) context.Co
 	return ctx
 }
 
-func needBrowser(t *testing.T) {
+func needBrowser(t testing.TB) {
 	t.Helper()
 	if findBrowser() == "" {
 		missing(t, "the browser tests need chromium or google-chrome on PATH, or a path in "+browserEnv)
 	}
 }
 
-func axeSource(t *testing.T) string {
+func axeSource(t testing.TB) string {
 	t.Helper()
 	source, err := os.ReadFile(filepath.Join(teststack.Root(t), "services/edge/web/node_modules/axe-core/axe.min.js"))
 	if os.IsNotExist(err) {

@@ -1,9 +1,9 @@
+//go:build exhaustive
+
 package browser_test
 
 import (
 	"flag"
-	"fmt"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -11,38 +11,14 @@ import (
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
-	"github.com/stretchr/testify/assert"
 
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/test/internal/gatewaytest"
 )
 
-var sceneNames = flag.String("scenes", "", "with -gallery, only the scenes that match this, such as zh-journal")
+var sceneNames = flag.String("scenes", "", "only the scenes that match this, such as zh-journal")
 
-const busyConfig = `groups: {sre: [ana, ben], security: [cy]}
-routes:
-  - {match: {commands: make deploy}, approvals: {sre: 2, security: 1}}
-  - {match: {commands: terraform apply}, reviewers: ana, step_up: passkey}
-  - {reviewers: [ana, ben]}
-rules:
-  - {name: tests, match: {agents: ["claude-*"], commands: [go test, go vet], under: [/srv/shop]}, decision: allow}
-  - {name: migrations, match: {tools: [Edit, Write], under: [/srv/shop/migrations]}, decision: ask}
-  - {name: no-force, match: {risks: [force-push]}, decision: deny, reason: Open a pull request instead.}
-`
-
-// work fills the history with a little of everything, and returns a request that a rule denied.
-func (s *site) work() *pb.Approval {
-	s.allowAlways(shell("npm run build"), &pb.GrantTerms{PrefixLength: 3})
-	for i := range 6 {
-		s.ask(shell(fmt.Sprint("go test ./part", i)))
-		s.ask(shell(fmt.Sprint("npm run build -- --page ", i)))
-		s.Resolve(s.ask(shell(fmt.Sprint("npm test -- cart", i))), allowOnce, "")
-	}
-	for range 2 {
-		s.Resolve(s.ask(riskyCommand()), deny, "Pin the version first.")
-	}
-	return s.ask(shell("git push --force origin main"))
-}
+func init() { exhaustive = true }
 
 // scene is a view, reached by an address and then by pressing what the selectors find.
 type scene struct {
@@ -51,9 +27,6 @@ type scene struct {
 }
 
 func TestEveryViewInEverySizeThemeAndLanguage(t *testing.T) {
-	if *galleryDir == "" {
-		t.Skip("it takes minutes: run it with -gallery")
-	}
 	s := newSite(t, siteOptions{config: busyConfig})
 	s.edge.AddNode(gatewaytest.NewNode("build-01"))
 	record := s.work()
@@ -90,7 +63,7 @@ func TestEveryViewInEverySizeThemeAndLanguage(t *testing.T) {
 		{"menu", "/grants", "dialog", []string{"button.nav-link"}},
 	}
 	for _, language := range []string{"en", "zh"} {
-		b := s.newTab(chromedp.WithNewBrowserContext())
+		b := s.newDevice()
 		send(b, emulation.SetUserAgentOverride, emulation.SetUserAgentOverrideParams{UserAgent: "Chrome Linux", AcceptLanguage: language})
 		b.open("/").awaitState("sign-in")
 		b.inspectEveryLook(language + "-sign-in")
@@ -101,7 +74,9 @@ func TestEveryViewInEverySizeThemeAndLanguage(t *testing.T) {
 			if !regexp.MustCompile(*sceneNames).MatchString(language + "-" + scene.name) {
 				continue
 			}
-			b.open(scene.path)
+			// By way of another view, so that no sheet stays open.
+			b.goTo("/approve/none").awaitState("not-found")
+			b.goTo(scene.path)
 			for _, selector := range scene.press {
 				b.await(`$(%[1]s) && $(%[1]s).ariaDisabled !== "true" && ($(%[1]s).click(), true)`, selector)
 			}
@@ -122,8 +97,8 @@ func (b *tab) inspectEveryLook(name string) {
 		} else {
 			b.do(chromedp.EmulateViewport(360, map[string]int64{"phone": 900, "large": 1500}[size], chromedp.EmulateMobile, chromedp.EmulateTouch))
 		}
-		b.screenshot(filepath.Join(*galleryDir, look+"-"+name+".png"))
-		assert.Empty(b.t, eval[[]string](b, cutOff), "%s, %s", name, look)
+		b.addToGallery(look + "-" + name)
+		b.checkReflow(name + ", " + look)
 		b.checkAccessible(name + ", " + look)
 	}
 }

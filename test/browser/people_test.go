@@ -37,7 +37,6 @@ func (b *tab) atProvider(subject, button string) {
 }
 
 func TestAPersonSignsInThroughTheProviderAndAnAdminRemovesThem(t *testing.T) {
-	inspect := inspector(t)
 	s, provider := newCompany(t, "/approvals", "groups: {sre: [ben]}\nroutes: [{reviewers: '@sre'}]\n")
 	provider.Put(testoidc.Account{Subject: "7", Email: "Cy@example.com", Groups: []string{"sre"}})
 	admin := s.administrator("/people")
@@ -68,7 +67,7 @@ func TestAPersonSignsInThroughTheProviderAndAnAdminRemovesThem(t *testing.T) {
 	admin.click("Remove…")
 	admin.awaitCount("dialog .row", 4)
 	assert.Contains(t, admin.text("dialog"), "pipeline")
-	inspect(admin, "person-removal")
+	admin.inspect("person-removal")
 	admin.clickIn("dialog", "Remove person")
 	admin.awaitState("removed")
 	b.awaitState("sign-in")

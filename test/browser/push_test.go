@@ -41,7 +41,7 @@ func TestPushShowsANotificationThatOpensTheApproval(t *testing.T) {
 	service := fakepush.New(t)
 	s := newSite(t, siteOptions{basePath: "/approvals", config: fmt.Sprintf("push: {allowed_hosts: [%q]}", service.Host)})
 	// A private profile has no notifications.
-	b := s.newTab()
+	b := s.newTab(browserFrom(t, wholeBrowser)).forgetSite()
 	_, err := chromedp.CallBrowser(b.ctx, browser.SetPermission, browser.SetPermissionParams{
 		Permission: &browser.PermissionDescriptor{Name: "notifications"}, Setting: browser.PermissionSettingGranted, Origin: s.origin(),
 	})
@@ -127,7 +127,7 @@ func (b *tab) tapNotification() {
 }
 
 func TestPageIsInstallable(t *testing.T) {
-	b := newSite(t, siteOptions{basePath: "/approvals"}).newTab().open("/")
+	b := newSite(t, siteOptions{basePath: "/approvals"}).newTab(browserFrom(t, wholeBrowser)).open("/")
 	b.awaitState("sign-in")
 	assert.Empty(t, send(b, page.GetInstallabilityErrors, cdp.Empty{}).InstallabilityErrors)
 	assert.Equal(t, b.site.origin()+"/approvals/", send(b, page.GetAppManifest, page.GetAppManifestParams{}).Manifest.StartURL)

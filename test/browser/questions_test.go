@@ -22,7 +22,7 @@ func storeQuestion() *pb.Action {
 }
 
 func TestAQuestionIsAnsweredWithAChoiceOrWords(t *testing.T) {
-	s, inspect := newSite(t, siteOptions{}), inspector(t)
+	s := newSite(t, siteOptions{})
 	asked := s.ask(storeQuestion())
 	b := s.reviewer("ana", s.pathOf(asked))
 	b.awaitText("Claude Code · shop (cart) · 3fa9")
@@ -33,13 +33,13 @@ func TestAQuestionIsAnsweredWithAChoiceOrWords(t *testing.T) {
 
 	b.fill(".own-words textarea", "in a cookie")
 	b.click("Redis")
-	inspect(b, "question")
+	b.inspect("question")
 	b.click("Send answer")
 	answer := s.awaitStatus(asked, pb.Status_STATUS_ALLOWED).GetAnswer()
 	assert.Equal(t, []string{"Redis"}, answer.GetChoices())
 	assert.Empty(t, answer.GetText(), "a choice takes the place of the words")
 	b.awaitText("Answered")
-	inspect(b, "answered")
+	b.inspect("answered")
 
 	several := storeQuestion()
 	several.GetQuestion().Multiple = true
@@ -69,7 +69,7 @@ func TestStrayTypingAnswersNoQuestion(t *testing.T) {
 }
 
 func TestALongAttachmentIsUnfoldedBeforeAnAllow(t *testing.T) {
-	s, inspect := newSite(t, siteOptions{}), inspector(t)
+	s := newSite(t, siteOptions{})
 	action := sdk.Question("Ship it?")
 	action.Attachments = []*pb.Attachment{
 		{Name: "app.bin", Content: []byte{0, 1, 2, 0xff}},
@@ -79,7 +79,7 @@ func TestALongAttachmentIsUnfoldedBeforeAnAllow(t *testing.T) {
 	b := s.reviewer("ana", s.pathOf(asked))
 	b.awaitText(asked.GetPresentation().GetAttachments()[0].GetSha256())
 	assert.Zero(t, b.count(".allow"))
-	inspect(b, "attachments")
+	b.inspect("attachments")
 
 	b.click("Read all of it")
 	b.await(`$("main").textContent.includes("- drop the database")`)
@@ -88,7 +88,7 @@ func TestALongAttachmentIsUnfoldedBeforeAnAllow(t *testing.T) {
 }
 
 func TestANoticeAppearsInTheOpenInbox(t *testing.T) {
-	s, inspect := newSite(t, siteOptions{}), inspector(t)
+	s := newSite(t, siteOptions{})
 	s.ask(storeQuestion())
 	b := s.reviewer("ana", "/")
 	b.awaitCount("article", 1)
@@ -98,5 +98,5 @@ func TestANoticeAppearsInTheOpenInbox(t *testing.T) {
 
 	b.awaitCount(".told", 1)
 	assert.Contains(t, b.text(".told"), "Done: <i>12</i> tests pass")
-	inspect(b, "notice")
+	b.inspect("notice")
 }

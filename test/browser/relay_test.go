@@ -45,7 +45,7 @@ const (
 	down
 )
 
-func newRelay(t *testing.T, target string) *relay {
+func newRelay(t testing.TB, target string) *relay {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	r := &relay{addr: listener.Addr().String(), target: target}

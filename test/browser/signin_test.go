@@ -156,7 +156,7 @@ func TestPlainHTTPAwayFromLocalhostExplainsHTTPS(t *testing.T) {
 }
 
 func (s *site) visitInsecurely() *tab {
-	b := s.newTab(chromedp.WithNewBrowserContext())
+	b := s.newDevice()
 	b.do(chromedp.Navigate(strings.Replace(s.origin(), "127.0.0.1", insecureHost, 1)))
 	return b
 }

@@ -25,7 +25,7 @@ const (
 // site is approvald and edge, which the browser reaches through a relay.
 type site struct {
 	*teststack.Stack
-	t        *testing.T
+	t        testing.TB
 	edge     *teststack.Edge
 	network  *relay
 	basePath string
@@ -33,6 +33,8 @@ type site struct {
 	issuer string
 	admin  *sdk.Client
 	agent  *sdk.Client
+	// visited is set once a device has been made for it.
+	visited bool
 }
 
 type siteOptions struct {
@@ -44,6 +46,11 @@ func newSite(t *testing.T, options siteOptions) *site {
 	t.Helper()
 	needBrowser(t)
 	t.Parallel()
+	return startSite(t, options)
+}
+
+func startSite(t testing.TB, options siteOptions) *site {
+	t.Helper()
 	stack := teststack.New(t, teststack.Options{Config: options.config, Env: []string{"APPROVALD_BASE_PATH=" + options.basePath}})
 	edge := stack.StartEdge()
 	return &site{

@@ -15,7 +15,7 @@ rules:
 `
 
 func TestTheSuggestionForTheOpenPartsIsTheFirstChoice(t *testing.T) {
-	s, inspect := newSite(t, siteOptions{config: someRules}), inspector(t)
+	s := newSite(t, siteOptions{config: someRules})
 	const line = "go vet ./... && go test -run 'Cart🙂' ./cart && npm run lint"
 	approval := s.ask(shell(line), inSession("s1"))
 	b := s.reviewer("ana", s.pathOf(approval))
@@ -23,17 +23,17 @@ func TestTheSuggestionForTheOpenPartsIsTheFirstChoice(t *testing.T) {
 	assert.Equal(t, line, eval[string](b, `$("pre").textContent`))
 	assert.Equal(t, []string{"go test -run 'Cart🙂' ./cart", "npm run lint"},
 		eval[[]string](b, `[...document.querySelectorAll(".open-part")].map((mark) => mark.textContent)`))
-	inspect(b, "open-parts")
+	b.inspect("open-parts")
 
 	b.click("Allow always")
 	b.await(`$(".grant-preview").textContent === %s`, approval.GetPresentation().GetGrantOffer().GetSuggestion().GetSessionSummary())
-	inspect(b, "suggestion")
+	b.inspect("suggestion")
 	b.click("This project")
 	b.confirmGrant(approval, &pb.GrantTerms{Suggested: true})
 
 	b.open(s.pathOf(s.ask(shell("npm run lint; go test ./pay"), inSession("s2")))).awaitText("Allowed by 2 grants")
 	b.open("/grants").awaitText("/srv/shop and below")
-	inspect(b, "project-grants")
+	b.inspect("project-grants")
 }
 
 func TestAPrefixCanReachTheWholeProject(t *testing.T) {
@@ -43,7 +43,7 @@ func TestAPrefixCanReachTheWholeProject(t *testing.T) {
 	for _, control := range []string{"Allow always", "Commands that start the same way", "Only in this session", "Whole project"} {
 		b.click(control)
 	}
-	inspector(t)(b, "project-prefix")
+	b.inspect("project-prefix")
 	b.confirmGrant(approval, &pb.GrantTerms{PrefixLength: 2, WholeProject: true})
 	below := command(&pb.ExecAction{Command: "go test .", Cwd: "/srv/shop/pay"})
 	below.Workspace = &pb.Workspace{Root: "/srv/shop"}
@@ -51,15 +51,15 @@ func TestAPrefixCanReachTheWholeProject(t *testing.T) {
 }
 
 func TestARulesVerdictIsNamedAndTheGateSaysWhenItIsTouched(t *testing.T) {
-	s, inspect := newSite(t, siteOptions{config: someRules}), inspector(t)
+	s := newSite(t, siteOptions{config: someRules})
 	b := s.reviewer("ana", s.pathOf(s.ask(shell("git push -f"))))
 	b.awaitText("Denied by rule no-force")
 	assert.Contains(t, b.text(".outcome"), "Open a pull request instead.")
-	inspect(b, "denied-by-rule")
+	b.inspect("denied-by-rule")
 
 	s.ask(shell("make"))
 	b.open("/").awaitCount("article", 1)
 	s.ask(shell("approvalctl allow k7qm"))
 	b.awaitText("Denied by rule self-guard")
-	inspect(b, "self-guard")
+	b.inspect("self-guard")
 }

@@ -11,12 +11,16 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/css"
+	"github.com/chromedp/cdproto/dom"
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/input"
 	cdplog "github.com/chromedp/cdproto/log"
 	cdpnetwork "github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
+	"github.com/chromedp/cdproto/storage"
+	"github.com/chromedp/cdproto/target"
 	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -27,7 +31,7 @@ import (
 // tab is one browser tab, phone-sized at first. An uncaught exception, a breach of the content
 // security policy or a request to another origin fails the test.
 type tab struct {
-	t    *testing.T
+	t    testing.TB
 	site *site
 	ctx  context.Context
 	// pauses is how far the keyboard's clock is ahead.
@@ -38,26 +42,45 @@ type tab struct {
 	faults []string
 }
 
-// visit opens path in a profile of its own, which makes it a new device.
+// visit opens path on a new device.
 func (s *site) visit(path string) *tab {
 	s.t.Helper()
-	return s.newTab(chromedp.WithNewBrowserContext()).open(path)
+	return s.newDevice().open(path)
 }
+
+// newDevice opens a tab that knows nothing of the site. A profile of its own costs a renderer process, so a site's first
+// device is in the profile that all tests share, where its port keeps it apart. A provider's cookies would not be.
+func (s *site) newDevice() *tab {
+	s.t.Helper()
+	browser := sharedBrowser(s.t)
+	if s.visited || s.issuer != "" {
+		return s.newTab(browser, chromedp.WithNewBrowserContext())
+	}
+	s.visited = true
+	return s.newTab(browser).forgetSite()
+}
+
+// forgetSite drops what an earlier test on the same port has left in the profile.
+func (b *tab) forgetSite() *tab {
+	if _, used := origins.LoadOrStore(b.site.origin(), true); used {
+		send(b, storage.ClearDataForOrigin, storage.ClearDataForOriginParams{Origin: b.site.origin(), StorageTypes: "all"})
+	}
+	return b
+}
+
+var origins sync.Map
 
 // sibling opens path in another tab of the same profile.
 func (b *tab) sibling(path string) *tab {
 	b.t.Helper()
-	return b.site.newTab(chromedp.WithExistingBrowserContext(chromedp.FromContext(b.ctx).BrowserContextID)).open(path)
+	return b.site.newTab(b.ctx).open(path)
 }
 
-func (s *site) newTab(options ...chromedp.ContextOption) *tab {
+// newTab opens a tab in the browser and profile of parent.
+func (s *site) newTab(parent context.Context, options ...chromedp.ContextOption) *tab {
 	s.t.Helper()
 	b := &tab{t: s.t, site: s}
-	browser := sharedBrowser(s.t)
-	if len(options) == 0 {
-		browser = browserFrom(s.t, wholeBrowser) // for the default profile, which has notifications
-	}
-	ctx, closeTab := chromedp.NewContext(browser, append(options, chromedp.WithListener(b.observe))...)
+	ctx, closeTab := chromedp.NewContext(parent, append(options, chromedp.WithListener(b.observe))...)
 	b.ctx = ctx
 	s.t.Cleanup(func() {
 		closeTab()
@@ -67,6 +90,12 @@ func (s *site) newTab(options ...chromedp.ContextOption) *tab {
 	})
 	b.phone()
 	send(b, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
+	// chromedp asks to hear of every element, style and other tab, which no test needs.
+	send(b, css.Disable, cdp.Empty{})
+	send(b, dom.Disable, cdp.Empty{})
+	send(b, target.SetDiscoverTargets, target.SetDiscoverTargetsParams{})
+	send(b, target.SetAutoAttach, target.SetAutoAttachParams{Flatten: new(true)})
+	b.beforeLoad(skippableHolds)
 	return b
 }
 
@@ -122,7 +151,8 @@ const helpers = `const $ = (s) => document.querySelector(s), $$ = (s) => [...doc
 const control = (scope, name) => [...($("dialog[open]") ?? $(scope))?.querySelectorAll("a, button, label, summary") ?? []]
 	.find((e) => e.checkVisibility() && (e.ariaLabel ?? e.innerText).trim().startsWith(name));
 const centre = (e) => { const r = e.getBoundingClientRect(); return [r.x + r.width / 2, r.y + r.height / 2]; };
-const onTop = (e) => !!e && e.contains(document.elementFromPoint(...centre(e)));`
+const onTop = (e) => !!e && e.contains(document.elementFromPoint(...centre(e)));
+const takesClicks = (e) => !!e && (onTop(e) || void e.scrollIntoView({block: "center"})) && e.ariaDisabled !== "true";`
 
 // tryEval evaluates an expression, in which each %s stands for the JSON of an argument.
 func tryEval[T any](b *tab, expression string, args ...any) (T, error) {
@@ -146,8 +176,13 @@ func eval[T any](b *tab, expression string, args ...any) T {
 // await waits for an expression to be truthy. Errors count as not yet, since the page may be loading.
 func (b *tab) await(expression string, args ...any) {
 	b.t.Helper()
+	// Asking again and again from here would cost far more than the page's looking for itself.
+	poll := `await (async () => {
+		for (let tries = 0; tries < 100; tries++, await new Promise((again) => setTimeout(again, 25))) if (` + expression + `) return true;
+		return false;
+	})()`
 	for deadline := time.Now().Add(teststack.Patience); ; time.Sleep(40 * time.Millisecond) {
-		holds, err := tryEval[bool](b, "!!("+expression+")", args...)
+		holds, err := tryEval[bool](b, poll, args...)
 		if holds {
 			return
 		}
@@ -160,6 +195,13 @@ func (b *tab) await(expression string, args ...any) {
 func (b *tab) open(path string) *tab {
 	b.t.Helper()
 	b.do(chromedp.Navigate(b.site.origin() + b.site.basePath + path))
+	return b
+}
+
+// goTo shows another view without loading the page again, which costs far less.
+func (b *tab) goTo(path string) *tab {
+	b.t.Helper()
+	eval[any](b, `history.pushState(null, "", %s), dispatchEvent(new PopStateEvent("popstate"))`, b.site.basePath+path)
 	return b
 }
 
@@ -226,29 +268,6 @@ func (b *tab) press(keys string) {
 func (b *tab) choose(selector, value string) {
 	b.t.Helper()
 	eval[any](b, `$(%[1]s).value = %[2]s, $(%[1]s).dispatchEvent(new Event("change"))`, selector, value)
-}
-
-// controlIsReady takes a scope and a name, and leaves the control's centre in window.spot.
-const controlIsReady = `((e) => e && (onTop(e) || e.scrollIntoView({block: "center"})) && e.ariaDisabled !== "true" &&
-	String(window.spot) === String(window.spot = centre(e)))(control(%s, %s))`
-
-// locate waits until the control whose name starts with name holds still and takes clicks, and returns where it is.
-func (b *tab) locate(scope, name string) (x, y float64) {
-	b.t.Helper()
-	b.await(controlIsReady, scope, name)
-	spot := eval[[2]float64](b, `spot`)
-	return spot[0], spot[1]
-}
-
-func (b *tab) click(name string) {
-	b.t.Helper()
-	b.clickIn("body", name)
-}
-
-// clickIn clicks as a person does: with the mouse, where the control is on the screen.
-func (b *tab) clickIn(scope, name string) {
-	b.t.Helper()
-	b.do(chromedp.MouseClickXY(b.locate(scope, name)))
 }
 
 func (b *tab) text(selector string) string {
