@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"sync"
 	"testing"
 
@@ -100,16 +99,8 @@ func startBrowser(path string) (context.Context, error) {
 		chromedp.Flag("disable-software-rasterizer", true),
 		// Each profile's window would start renderers for a toolbar that nobody sees, which doubles the tests' work.
 		chromedp.Flag("disable-features", "Translate,InitialWebUI,WebUIReloadButton,WebUIOmniboxPopup,WebUIOmniboxAimPopup,"+
-			"WebUIOmniboxFullPopup,PreloadTopChromeWebUI,SpareRendererForSitePerProcess,BackForwardCache,RenderDocument,ProactivelySwapBrowsingInstance"+os.Getenv("PD")),
+			"WebUIOmniboxFullPopup,PreloadTopChromeWebUI,SpareRendererForSitePerProcess,BackForwardCache,RenderDocument,ProactivelySwapBrowsingInstance"),
 	)
-	for _, f := range strings.Fields(os.Getenv("PF")) { // TMP
-		k, v, ok := strings.Cut(f, "=")
-		if ok {
-			options = append(options, chromedp.Flag(k, strings.ReplaceAll(v, "+", " ")))
-		} else {
-			options = append(options, chromedp.Flag(k, true))
-		}
-	}
 	allocator, stopAllocator := chromedp.NewExecAllocator(context.Background(), options...)
 	ctx, stop := chromedp.NewContext(allocator)
 	running.Store(path, func() {
