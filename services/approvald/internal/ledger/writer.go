@@ -6,20 +6,14 @@ import (
 	"runtime/debug"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/approvald/approvald/services/approvald/internal/fault"
 	"github.com/approvald/approvald/services/approvald/internal/timestamp"
 )
 
-const (
-	// maxBatch bounds how long the first write of a batch waits for the others.
-	maxBatch = 128
-	// A commit costs as much as several changes. So after a batch of busyBatch writes, the next one waits
-	// for commitDelay to gather more. A lone caller never waits.
-	busyBatch   = 6
-	commitDelay = time.Millisecond
-)
+// maxBatch bounds how long the first write of a batch waits for the others. With a larger one, busy callers all end up
+// in the same batch, and then they and the writer only take turns instead of working at the same time.
+const maxBatch = 32
 
 // session is the writer's connection.
 type session interface {
@@ -88,10 +82,8 @@ func (w *writer) stop() error {
 
 func (w *writer) run() {
 	defer close(w.finished)
-	var busy bool
 	for first := range w.queue {
-		batch, err := w.commit(first, busy)
-		busy = len(batch) >= busyBatch
+		batch, err := w.commit(first)
 		if err != nil {
 			w.session.rollBack()
 			for _, job := range slices.Backward(batch) {
@@ -112,11 +104,8 @@ func (w *writer) run() {
 }
 
 // commit applies first, and the writes that are waiting or arrive meanwhile, in one transaction.
-func (w *writer) commit(first *write, busy bool) ([]*write, error) {
+func (w *writer) commit(first *write) ([]*write, error) {
 	batch := []*write{first}
-	if busy && len(w.queue) < maxBatch/2 {
-		time.Sleep(commitDelay)
-	}
 	err := w.session.begin()
 	for i := 0; i < len(batch); i++ {
 		if err == nil {
