@@ -19,12 +19,15 @@ macos:
 run: build
 	bin/approvalctl up
 
-# Tests run the real binaries, which are built once for all packages. They often wait for those, so four run at a time.
+# The tests under test/ run the real binaries, which are built once for all of them. They often wait for those, so four
+# run at a time. With -o, go links a test again only if it has changed.
 TESTFLAGS ?= -p 4 -parallel 4
+test: export APPROVALD_TEST_BIN = $(CURDIR)/bin/test-all
 test:
 	go build $(filter -race,$(TESTFLAGS)) -o bin/test-all/ $(BINARIES)
-	APPROVALD_TEST_BIN='$(CURDIR)/bin/test-all' go test -count=1 $(TESTFLAGS) work
-	@go test -v ./test/browser ./test/deploy ./test/sdk -run '^TestToolsAreInstalled$$' | grep '^SKIPPED' || true
+	go test -count=1 $(TESTFLAGS) ./... ./examples/channel-webhook/...
+	go test -count=1 $(TESTFLAGS) -ldflags=-s -o bin/test-suites/ ./test/...
+	@go test -v -ldflags=-s -o bin/test-suites/ ./test/browser ./test/deploy ./test/sdk -run '^TestToolsAreInstalled$$' | grep '^SKIPPED' || true
 
 # The OpenID Connect provider of the sign-in tests. Without it they are skipped.
 PROVIDER := test/internal/testoidc

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 )
 
 // Description says what a worker needs.
@@ -64,7 +65,7 @@ func (d Description) Required(secret bool) (found []Setting) {
 
 var (
 	variable = regexp.MustCompile(`^[A-Z0-9_]+$`)
-	title    = regexp.MustCompile(`^[\pL\pN][\pL\pN .+_-]{0,39}$`)
+	title    = regexp.MustCompile(`^[\pL\pN][\pL\pN .+_-]*$`)
 	oneLine  = regexp.MustCompile(`^[^\pC\\]*$`)
 )
 
@@ -72,7 +73,7 @@ var (
 // variables, and let `approvalctl up` tell which of them to withhold from the other processes.
 func (d Description) Check() error {
 	switch {
-	case !title.MatchString(d.Title):
+	case !title.MatchString(d.Title) || utf8.RuneCountInString(d.Title) > 40:
 		return fmt.Errorf("its title %q is not a short name", d.Title)
 	case d.Language != "" && d.Language != "en" && d.Language != "zh":
 		return fmt.Errorf("its language %q is neither en nor zh", d.Language)

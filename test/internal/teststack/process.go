@@ -78,13 +78,12 @@ func Launch(t testing.TB, cmd *exec.Cmd) *Process {
 	if cmd.SysProcAttr == nil {
 		cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	}
-	dieWithParent(cmd.SysProcAttr)
 	// A grandchild may hold the pipes open.
 	cmd.WaitDelay = 5 * time.Second
 	raceDir, err := os.MkdirTemp("", "race")
 	require.NoError(t, err)
 	cmd.Env = append(cmd.Environ(), "GORACE=atexit_sleep_ms=0 log_path="+filepath.Join(raceDir, "report"))
-	require.NoError(t, cmd.Start())
+	require.NoError(t, start(cmd))
 	go func() {
 		_ = cmd.Wait()
 		close(p.done)
