@@ -2,7 +2,7 @@ version: "2"
 
 run:
   allow-serial-runners: true
-  build-tags: [agents, guest, openclaw, packaging]
+  build-tags: [agents, exhaustive, guest, openclaw, packaging]
 
 linters:
   default: standard

@@ -2,8 +2,9 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
 LDFLAGS := -X github.com/approvald/approvald/internal/version.stamped=$(VERSION)
 BINARIES = $(wildcard ./cmd/* ./services/*/cmd/*)
 MODULES = $(shell go list -m -f '{{.Dir}}')
+WEB := services/edge/web
 
-.PHONY: build macos run test test-packaging test-guest prove bench lint generate generate-proto clean
+.PHONY: build macos run test test-page test-packaging test-guest prove bench lint generate generate-proto clean
 
 build:
 	go build -ldflags '$(LDFLAGS)' -o bin/ $(BINARIES)
@@ -20,14 +21,20 @@ run: build
 	bin/approvalctl up
 
 # The tests under test/ run the real binaries, which are built once for all of them. They often wait for those, so four
-# run at a time. With -o, go links a test again only if it has changed.
+# run at a time. With -o, go links a test again only if it has changed; no two in one call may share a name.
 TESTFLAGS ?= -p 4 -parallel 4
+GOTEST = go test -count=1 -ldflags=-s $(TESTFLAGS)
+TESTED = $(shell go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' ./... ./examples/channel-webhook/...)
 test: export APPROVALD_TEST_BIN = $(CURDIR)/bin/test-all
 test:
 	go build $(filter -race,$(TESTFLAGS)) -o bin/test-all/ $(BINARIES)
-	go test -count=1 $(TESTFLAGS) ./... ./examples/channel-webhook/...
-	go test -count=1 $(TESTFLAGS) -ldflags=-s -o bin/test-suites/ ./test/...
-	@go test -v -ldflags=-s -o bin/test-suites/ ./test/browser ./test/deploy ./test/sdk -run '^TestToolsAreInstalled$$' | grep '^SKIPPED' || true
+	@$(GOTEST) -o bin/test-units/ $(TESTED)
+	$(GOTEST) -o bin/test-suites/ ./test/...
+	@$(GOTEST) -o bin/test-suites/ -v ./test/browser ./test/deploy ./test/sdk -run '^TestToolsAreInstalled$$' | grep '^SKIPPED' || true
+
+# The page's tests, with every view checked at both widths, in both themes and languages, and at twice the text size.
+test-page: $(WEB)/node_modules/.package-lock.json
+	go test -count=1 -timeout 30m -tags exhaustive ./test/browser $(PAGEFLAGS)
 
 # The OpenID Connect provider of the sign-in tests. Without it they are skipped.
 PROVIDER := test/internal/testoidc
@@ -77,7 +84,6 @@ generate-proto: .tools/buf .tools/protoc-gen-go
 	.tools/buf generate
 
 # The page needs Node.js only for these targets: its bundle is committed.
-WEB := services/edge/web
 .PHONY: generate-web lint-web screenshots
 
 generate-web: $(WEB)/node_modules/.package-lock.json

@@ -3,7 +3,7 @@ package main
 
 import (
 	"github.com/approvald/approvald/sdk/channel"
-	"github.com/approvald/approvald/services/channel-slack/internal/bot"
+	"github.com/approvald/approvald/services/channel-slack/internal/slackbot"
 )
 
-func main() { channel.Main(bot.Worker) }
+func main() { channel.Main(slackbot.Worker) }

@@ -1,4 +1,4 @@
-package bot
+package slackbot
 
 import (
 	"cmp"

@@ -1,5 +1,5 @@
-// Package bot is the channel for one Slack app in one workspace.
-package bot
+// Package slackbot is the channel for one Slack app in one workspace.
+package slackbot
 
 import (
 	"context"
