@@ -202,6 +202,8 @@ func (b *tab) open(path string) *tab {
 func (b *tab) goTo(path string) *tab {
 	b.t.Helper()
 	eval[any](b, `history.pushState(null, "", %s), dispatchEvent(new PopStateEvent("popstate"))`, b.site.basePath+path)
+	// A change of view closes any sheet, but only after the next paint.
+	b.await(`await new Promise(requestAnimationFrame), await new Promise(requestAnimationFrame), true`)
 	return b
 }
 
