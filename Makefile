@@ -34,7 +34,7 @@ test:
 
 # The page's tests, with every view checked at both widths, in both themes and languages, and at twice the text size.
 test-page: $(WEB)/node_modules/.package-lock.json
-	go test -count=1 -timeout 30m -tags exhaustive ./test/browser $(PAGEFLAGS)
+	go test -count=1 -timeout 30m -tags exhaustive ./test/browser -records 5000 $(PAGEFLAGS)
 
 # The OpenID Connect provider of the sign-in tests. Without it they are skipped.
 PROVIDER := test/internal/testoidc

@@ -169,19 +169,21 @@ func restore(g *guest) {
 
 	g.run("sudo apt remove -y approvald")
 	assert.Empty(g.t, g.refuse("pgrep -a approval"))
-	g.run("sudo test -s /etc/approvald/secrets/telegram.token")
+	g.run("sudo test -s /etc/approvald/secrets/telegram.token && sudo cp -a /etc/approvald /var/backups/settings")
 	assert.Contains(g.t, g.run("sudo apt purge -y approvald"), "/var/lib/approvald stays")
 	assert.Empty(g.t, g.run("sudo find /etc -name 'approval*'; systemctl --failed --no-legend"))
 
 	// That leaves a new machine.
 	g.run("sudo rm -r /var/lib/approvald")
 	g.run("sudo dpkg -i /mnt/approvald_*.deb")
+	g.run("sudo cp -a /var/backups/settings/. /etc/approvald && sudo systemctl enable approval-telegram approval-slack")
 	g.follow("backup.md", steps...)
 	g.expect("running", core...)
 	assert.Contains(g.t, g.refuse("sudo approvalctl doctor"), "restore --confirm")
 	g.run("sudo approvalctl restore --confirm --yes")
-	g.serving(core...)
+	g.serving(all...)
 	assert.Contains(g.t, g.run("sudo approvalctl show first"), "the-first")
+	g.ask(asBilling, "on-a-new-machine").allow()
 }
 
 func upgrade(g *guest) {

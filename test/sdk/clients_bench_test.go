@@ -31,6 +31,7 @@ func BenchmarkCoveredCall(b *testing.B) {
 			b.ReportMetric(median("bare"), "bare-ms")
 			b.ReportMetric(median("client")/median("bare"), "client/bare")
 			b.ReportMetric(median("one-call")/median("bare"), "one-call/bare")
+			require.LessOrEqual(b, median("client"), 2*median("bare"))
 		})
 	}
 }

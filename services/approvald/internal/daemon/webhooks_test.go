@@ -263,6 +263,7 @@ func TestABadWebhookIsRefusedWithoutQuotingItsSecrets(t *testing.T) {
 
 // BenchmarkWebhookBacklog reports the live heap while a backlog drains into a receiver in the same process.
 func BenchmarkWebhookBacklog(b *testing.B) {
+	var peaks []uint64
 	for _, entries := range []int{10_000, 100_000} {
 		b.Run(fmt.Sprint(entries), func(b *testing.B) {
 			dir, err := os.MkdirTemp("", "state") // b.TempDir can make the socket's path too long.
@@ -290,6 +291,8 @@ func BenchmarkWebhookBacklog(b *testing.B) {
 			}
 			b.ReportMetric(float64(peak)/(1<<20), "peak-live-MiB")
 			b.ReportMetric(float64(entries)/time.Since(start).Seconds(), "webhooks/s")
+			peaks = append(peaks, peak)
+			require.Less(b, peak, 2*peaks[0], "the heap grows with the backlog")
 			b.ReportMetric(0, "ns/op")
 		})
 	}

@@ -49,7 +49,7 @@ func ParseDatabase(url string, allowPlaintext bool) (*Database, error) {
 	config, err := pgxpool.ParseConfig(url)
 	// The parser would take any other text for a list of settings, and use its default server.
 	isURL := strings.HasPrefix(url, "postgres://") || strings.HasPrefix(url, "postgresql://")
-	if err != nil || !isURL || misplacedPassword.MatchString(url) {
+	if err != nil || !isURL || misplacedPassword.MatchString(url) || strings.Contains(config.ConnConfig.User, ":") {
 		// The parser's own words may quote the password.
 		return nil, errors.New("the database URL cannot be read, or a file that it names; write postgres://USER:PASSWORD@HOST:PORT/DATABASE, with special characters as %XX")
 	}

@@ -249,6 +249,7 @@ func TestADatabaseURLMustBeSafeAndIsNeverQuoted(t *testing.T) {
 		"postgres://a:/hunter2@db/a?sslmode=verify-full":            "cannot be read",
 		"postgres://a:12/hunter2@db/a?sslmode=verify-full":          "cannot be read",
 		"a:hunter2@db/a?sslmode=verify-full":                        "cannot be read",
+		"postgres://a%3Ahunter2@127.0.0.1/a":                        "cannot be read",
 		"postgres://a:x@hunter2@db/a":                               "cannot be read",
 		"postgres://a@127.0.0.1/a&password=hunter2":                 "cannot be read",
 		"postgres://127.0.0.1/a?user=a?password=hunter2":            "cannot be read",
