@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/approvald/approvald/internal/settings"
+	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/test/internal/teststack"
 )
 
@@ -25,4 +26,16 @@ func TestCheckFailsForATokenFileThatAReloadWouldRefuse(t *testing.T) {
 	}
 	require.NoError(t, os.Remove(file))
 	succeed(t, stack.StartProcess("approvald", nil, "check"))
+}
+
+// The workers start before approvald, and cannot without their tokens.
+func TestInitMakesTheTokenOfAChannelThatWasAddedWhileStopped(t *testing.T) {
+	stack := teststack.New(t, teststack.Options{})
+	stack.Stop()
+	stack.WriteConfig(chatConfig)
+	succeed(t, stack.StartProcess("approvald", nil, "init"))
+	worker := stack.Token("channel-qq")
+	stack.Start()
+	_, err := pb.NewDeviceServiceClient(stack.Dial(worker).Conn()).WhoAmI(t.Context(), &pb.WhoAmIRequest{})
+	assert.NoError(t, err)
 }

@@ -178,10 +178,21 @@ func TestAnUpgradeKeepsEditedSettingsAndAPurgeKeepsOnlyTheLedger(t *testing.T) {
 	assert.FileExists(t, m.path("/var/lib/approvald/ledger.db"))
 }
 
+// systemd gives a reload command the unit's settings, but not its credentials.
+func TestAReloadsCheckDoesWithoutTheDatabasesURL(t *testing.T) {
+	m := install(t)
+	write(t, m.path("/run/credentials/database"), "postgres://approvald@127.0.0.1:1/approvald", 0o600)
+	env := []string{"APPROVALD_STATE_DIR=/tmp/state", "APPROVALD_CONFIG=/etc/approvald/config.yaml", "APPROVALD_DATABASE_URL_FILE=/run/credentials/database"}
+	assert.Contains(t, succeed(t, m.run("approvald", env, "/usr/bin/approvald", "check")), "ok:")
+	m.appendTo("/etc/approvald/config.yaml", "rutes: []")
+	assert.Contains(t, finish(m.run("approvald", env, "/usr/bin/approvald", "check")), "rutes")
+}
+
 func TestDoctorLetsAGroupReadOnlyTheSecretsThatApprovaldOpensItself(t *testing.T) {
 	m := install(t)
 	require.NoError(t, os.MkdirAll(m.path("/var/lib/approvald"), 0o700))
 	m.appendTo("/etc/approvald/config.yaml",
+		"groups: {sre: []}",
 		"oidc: {issuer: 'https://127.0.0.1:1', client_id: approvald, client_secret_file: /etc/approvald/secrets/oidc}",
 		"webhooks: [{name: siem, url: 'https://127.0.0.1:1', secret_file: /etc/approvald/secrets/siem}]")
 	for mode, want := range map[os.FileMode][]string{0o640: {"telegram.token"}, 0o644: {"oidc", "siem", "telegram.token"}} {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"time"
 
@@ -27,7 +28,9 @@ func checkCommand(given daemon.Settings) *cobra.Command {
 			"If approvald is running on that file, also ask whether it would reload the file and its certificates.",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			options, err := given.StateOptions()
-			if err != nil {
+			// systemd hides a unit's credentials, such as the database's URL, from its reload command.
+			// The running service still compares the file with the ledger.
+			if err != nil && !errors.Is(err, fs.ErrPermission) {
 				return err
 			}
 			state := options.State

@@ -9,15 +9,17 @@ import (
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
 
+	"github.com/approvald/approvald/internal/config"
 	"github.com/approvald/approvald/internal/settings"
 	"github.com/approvald/approvald/services/approvald/internal/daemon"
+	"github.com/approvald/approvald/services/approvald/internal/identity"
 )
 
 // initCommand lets edge and the workers start before approvald, which is how systemd and compose come to stop them after it.
 func initCommand(given daemon.Settings) *cobra.Command {
 	var standby string
 	cmd := &cobra.Command{
-		Use: "init", Short: "Make the ledger and the tokens, unless edge already has its token", Args: cobra.NoArgs,
+		Use: "init", Short: "Make the ledger and the tokens, if they are missing", Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			options, err := given.StateOptions()
 			if err != nil {
@@ -38,6 +40,7 @@ func initCommand(given daemon.Settings) *cobra.Command {
 
 func startOnce(given daemon.Settings, options daemon.Options) error {
 	if _, err := os.Stat(given.TokenFileInUse(options.State, "edge")); err == nil || options.TokenVariables[settings.TokenVariable("edge")] != "" {
+		makeNewChannelsTokens(given, options)
 		return nil
 	}
 	options.Log = zap.NewNop()
@@ -46,6 +49,14 @@ func startOnce(given daemon.Settings, options daemon.Options) error {
 		return err
 	}
 	return d.Close()
+}
+
+// makeNewChannelsTokens is for a channel that was added while approvald was stopped. Any fault is left for approvald to report.
+// With a database this machine may be a standby, which must be given the active one's tokens.
+func makeNewChannelsTokens(given daemon.Settings, options daemon.Options) {
+	if loaded, err := config.Load(given.ConfigPath(options.State)); err == nil && options.Database == nil {
+		_, _ = identity.ReadBuiltIns(options.State, options.TokenVariables, loaded.Channels)
+	}
 }
 
 // linkSecrets links rather than copies, so that a token which either approvald generates is the other's too.
