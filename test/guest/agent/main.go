@@ -120,12 +120,20 @@ func (a *Agent) FinishedCard(word string, text *string) error {
 	return err
 }
 
-// Allow waits for a live card, and presses its button.
+// Allow waits for a live card, and presses its button until the card is finished. A press during an outage does not count.
 func (a *Agent) Allow(word string, text *string) error {
 	found, err := a.await(text, card(word, true))
-	if err == nil {
-		a.ana.Press(found, "Allow once")
+	if err != nil {
+		return err
 	}
+	var pressed time.Time
+	_, err = a.await(text, func(m faketelegram.Message) bool {
+		if m.ID == found.ID && m.Live() && time.Since(pressed) > 5*time.Second {
+			a.ana.Press(m, "Allow once")
+			pressed = time.Now()
+		}
+		return m.ID == found.ID && !m.Live()
+	})
 	return err
 }
 
