@@ -32,7 +32,7 @@ func needOpenAIAgents(t *testing.T) string { return needPython(t, "openai-agents
 
 func TestPackagingToolsAreInstalled(t *testing.T) {
 	for name, need := range map[string]func(*testing.T) string{
-		"build": needBuilder, "langgraph": needLangGraph, "openai-agents": needOpenAIAgents, "openclaw": needOpenClaw,
+		"build": needBuilder, "langgraph": needLangGraph, "openai-agents": needOpenAIAgents,
 		"typescript": func(t *testing.T) string { return needNodeTool(t, "tsc") },
 	} {
 		t.Run(name, func(t *testing.T) { need(t) })

@@ -1,4 +1,4 @@
-//go:build packaging
+//go:build packaging && openclaw
 
 package sdk_test
 
@@ -19,16 +19,6 @@ import (
 	"github.com/approvald/approvald/test/internal/teststack"
 )
 
-// needOpenClaw skips in CI too, which does not install a whole agent platform.
-func needOpenClaw(t *testing.T) string {
-	path, err := exec.LookPath("openclaw")
-	if err != nil {
-		fmt.Println("SKIPPED: the test of the OpenClaw plugin, which needs openclaw on the PATH")
-		t.Skip("openclaw is not installed")
-	}
-	return path
-}
-
 // openClawConfig keeps OpenClaw on a fake model, and off the network.
 const openClawConfig = `{
   "gateway": {"mode": "local", "bind": "loopback"}, "discovery": {"mdns": {"mode": "off"}},
@@ -40,7 +30,9 @@ const openClawConfig = `{
 }`
 
 func TestInstalledPluginGatesOpenClaw(t *testing.T) {
-	program, home, work, model := needOpenClaw(t), t.TempDir(), t.TempDir(), fakemodel.New(t)
+	program, err := exec.LookPath("openclaw")
+	require.NoError(t, err)
+	home, work, model := t.TempDir(), t.TempDir(), fakemodel.New(t)
 	config := filepath.Join(home, "openclaw.json")
 	require.NoError(t, os.WriteFile(config, fmt.Appendf(nil, openClawConfig, model.URL, work), 0o600))
 	stack := teststack.New(t, teststack.Options{})
