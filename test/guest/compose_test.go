@@ -30,8 +30,6 @@ func image(g *guest) {
 	g.run(`sudo systemctl enable --now docker
 mkdir -p .docker/cli-plugins checkout && ln -s /mnt/docker-compose .docker/cli-plugins/ && tar -C checkout -xf /mnt/checkout.tar`)
 	g.run(`docker import /mnt/golang.tar "$(sed -n 's/^FROM \(.*\) AS build/\1/p' checkout/deploy/Dockerfile)"`)
-	g.run(`docker import -c 'USER postgres' -c 'ENV PATH=/usr/lib/postgresql/15/bin:/bin' -c 'STOPSIGNAL SIGINT' -c 'CMD ["start-postgres"]' \
-/mnt/postgres.tar "$(sed -n 's/^ *image: //p' checkout/deploy/compose.standby.yaml)"`)
 	g.dir = "checkout/deploy"
 	g.follow("deployment.md", up)
 	g.healthy("approvald", "edge")
@@ -96,6 +94,8 @@ func failover(g *guest) {
 	const run = asLaptop + ",tcp://127.0.0.1:18798" + hostRun + " --durable"
 	services := []string{"approvald", "approvald-2", "edge", "edge-2", "postgres", "telegram"}
 	g.dir = "checkout/deploy"
+	g.run(`docker import -c 'USER postgres' -c 'ENV PATH=/usr/lib/postgresql/15/bin:/bin' -c 'CMD ["start-postgres"]' \
+/mnt/postgres.tar "$(sed -n 's/^ *image: //p' compose.standby.yaml)"`)
 	g.call("ResumeChats", "")
 	g.run("echo COMPOSE_FILE=compose.standby.yaml:compose.override.yaml >> .env")
 	g.follow("standby.md", "docker compose up -d --wait postgres", "docker compose run --rm --no-deps approvald approvalctl ledger copy --to postgres", up)
