@@ -20,7 +20,7 @@ func filled(b *testing.B, size int) *ledger.Ledger {
 				n * 2654435761 & 0xffffffff),
 			'person' || (n % 5), iif(n % ?2, 'run' || (n / 100), 'rare'), iif(n % ?2, 'devices', 'reviewer:rare'), n FROM numbers) `
 	const insertEntries = `INSERT INTO search_entries SELECT seq, at, id,
-		char(31) || concat_ws(char(31), 'r' || reviewer, 's' || session, 'aci', 'kexec', 'odenied', 'v' || viewer) || char(31), command || char(31) FROM made`
+		char(31) || concat_ws(char(31), 'r' || reviewer, 's' || session, 'aci', 'kexec', 'odenied', 'q', 'v' || viewer) || char(31), command || char(31) FROM made`
 	l := openLedger(b)
 	for first := 1; first <= size; first += 20000 {
 		require.NoError(b, l.Write(func(tx *ledger.Tx) error {
