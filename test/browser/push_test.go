@@ -61,8 +61,7 @@ func TestPushShowsANotificationThatOpensTheApproval(t *testing.T) {
 	approval := s.ask(shell("make deploy"), withID("deploy:7"))
 	teststack.Await(t, "the push", func() bool { return len(mailbox.Messages()) == 2 })
 	b.await(`document.title.startsWith("(1) ")`)
-	b.deliverPush(mailbox.Messages()[1].Text)
-	b.await(notifications + `.length === 1`)
+	b.showNotification(mailbox.Messages()[1].Text)
 	assert.Equal(t, "claude-code wants to run a command.", eval[string](b, notifications+`[0].body`))
 	assert.True(t, eval[bool](b, notifications+`[0].renotify`), "a reminder would replace it in silence")
 
@@ -72,8 +71,7 @@ func TestPushShowsANotificationThatOpensTheApproval(t *testing.T) {
 	// The tap's close would otherwise meet the next notification, which has the same tag.
 	b.await(notifications + `.length === 0`)
 
-	b.deliverPush(mailbox.Messages()[1].Text)
-	b.await(notifications + `.length === 1`)
+	b.showNotification(mailbox.Messages()[1].Text)
 	s.Resolve(approval, deny, "")
 	b.await(notifications + `.length === 0`)
 
@@ -90,6 +88,15 @@ func TestPushShowsANotificationThatOpensTheApproval(t *testing.T) {
 	s.network.set(down)
 	teststack.Await(t, "no route to be left", func() bool {
 		return s.ask(shell("uptime"), func(r *pb.RequestApprovalRequest) { r.Delivery = nil }).GetStatus() == denied
+	})
+}
+
+// showNotification delivers a push until it shows. Chromium can lose one that meets a close or a listing, and a repeat has the same tag.
+func (b *tab) showNotification(text string) {
+	b.t.Helper()
+	teststack.Await(b.t, "the notification", func() bool {
+		b.deliverPush(text)
+		return eval[bool](b, `await new Promise((shown) => setTimeout(shown, 500)), `+notifications+`.length === 1`)
 	})
 }
 
