@@ -128,6 +128,9 @@ func failover(g *guest) {
 	}
 
 	g.reboot()
+	// The fake Telegram went down with the guest, and its worker is not healthy without it.
+	g.call("ResumeChats", "")
 	g.healthy(services...)
 	g.roles()
+	assert.Contains(g.t, g.run("docker compose exec approvald approvalctl history"), "across-an-upgrade")
 }
