@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/approvald/approvald/internal/words"
@@ -14,7 +15,7 @@ import (
 
 var approvalMethods = map[string]method{
 	"approval.get":     {role: roleOperator, scope: scopeApprovals, repeatable: true, handle: withParams(getApproval)},
-	"approval.resolve": {role: roleOperator, scope: scopeApprovals, repeatable: true, handle: resolveApproval},
+	"approval.resolve": {role: roleOperator, scope: scopeApprovals, repeatable: true, ordered: true, handle: resolveApproval},
 	"approval.history": {role: roleOperator, scope: scopeApprovals, repeatable: true, handle: withParams(listHistory)},
 }
 
@@ -104,12 +105,18 @@ func resolveApproval(c *call) (any, error) {
 		}
 		request = &approvaldv1.ResolveApprovalRequest{Id: string(target.ID), Sender: target.Reviewer.sender()}
 	}
-	response, err := c.resolve(request)
-	if request.Grant != nil && sdk.Reason(err) == approvaldv1.ErrorReason_ERROR_REASON_NOT_OFFERED {
+	return c.forwardVerdict(request, func(response *approvaldv1.ResolveApprovalResponse, err error) (any, error) {
+		if request.Grant == nil || sdk.Reason(err) != approvaldv1.ErrorReason_ERROR_REASON_NOT_OFFERED {
+			return c.resolved(response, err)
+		}
 		// Clients send a grant's lifetime whether or not the request stores a grant.
-		request.Grant = nil
-		response, err = c.resolve(request)
-	}
+		plain := proto.CloneOf(request)
+		plain.Grant = nil
+		return deferred(func() (any, error) { return c.resolved(c.approvals.ResolveApproval(c.ctx, plain)) }), nil
+	})
+}
+
+func (c *call) resolved(response *approvaldv1.ResolveApprovalResponse, err error) (any, error) {
 	if err != nil {
 		return nil, hidden(err, errApprovalNotFound)
 	}

@@ -26,6 +26,9 @@ type call struct {
 // deferred is the part of a call that may block, as a handler's result.
 type deferred func() (any, error)
 
+// awaiting is a handler's result if approvald's response is to run the call's next step.
+type awaiting struct{}
+
 // followed is a handler's result whose then runs once payload is on its way, to send the events that follow it.
 type followed struct {
 	payload any
@@ -50,10 +53,11 @@ func (s *socket) dispatch(frame []byte) {
 		return
 	}
 	c.repeatable = m.repeatable
+	step := func() (any, error) { return m.handle(c) }
 	if m.ordered {
-		c.run(func() (any, error) { return m.handle(c) })
+		c.run(step)
 	} else {
-		go c.run(func() (any, error) { return m.handle(c) })
+		go c.runApart(step)
 	}
 }
 
@@ -91,14 +95,21 @@ func (s *socket) hasScope(scope string) bool {
 	return slices.Contains(s.hello.GetEffectiveScopes(), scope)
 }
 
-// run takes one step of the call and answers, unless the step defers.
-func (c *call) run(step deferred) {
+// runApart is run on a new goroutine.
+func (c *call) runApart(step deferred) {
 	heap.GrowStack()
+	c.run(step)
+}
+
+// run takes one step of the call and answers, unless another step follows.
+func (c *call) run(step deferred) {
 	result, err := c.guard(step)
 	var then func()
 	switch result := result.(type) {
+	case awaiting:
+		return
 	case deferred:
-		go c.run(result)
+		go c.runApart(result)
 		return
 	case followed:
 		c.reply(result.payload)

@@ -2,7 +2,6 @@ package gateway
 
 import (
 	"cmp"
-	"context"
 	"slices"
 	"strings"
 	"time"
@@ -224,41 +223,39 @@ type accepted struct {
 	ExpiresAtMs   int64  `json:"expiresAtMs"`
 }
 
-// ask stores the request and waits for its verdict.
+// ask stores the request, and answers with its verdict.
 func (c *call) ask(request *approvaldv1.RequestApprovalRequest, twoPhase bool) (any, error) {
-	// The timeout holds even if approvald hangs. It starts again once the request is stored, as approvald's does.
-	ctx, cancel := context.WithCancel(c.ctx)
-	defer cancel()
-	patience := request.GetTimeout().AsDuration() + TimeoutMargin
-	overdue := time.AfterFunc(patience, cancel)
-	defer overdue.Stop()
-	nextState, err := c.requestApproval(ctx, request)
-	if err != nil {
-		return nil, err
-	}
-	state, err := nextState()
-	switch reason := sdk.Reason(err); {
-	case reason == approvaldv1.ErrorReason_ERROR_REASON_INVALID_ID:
-		return nil, errInvalidID
-	case reason == approvaldv1.ErrorReason_ERROR_REASON_ALREADY_EXISTS:
-		return nil, errIDInUse
-	case sdk.Detail(err, "limit") == "command":
-		return nil, errCommandTooLong
-	case err != nil:
-		return nil, err
-	}
-	if approval := state.GetApproval(); approval.GetStatus() == approvaldv1.Status_STATUS_PENDING {
-		overdue.Reset(patience)
+	var storedID string
+	return c.forwardRequest(request, func(state *approvaldv1.RequestLegacyApprovalResponse, err error) (any, error) {
+		approval := state.GetApproval()
+		switch {
+		case err != nil && storedID != "":
+			// Whatever went wrong, sending it again is not the remedy.
+			return nil, unavailable(unreachable+"; reconnect and call waitDecision for "+storedID, false)
+		case err != nil:
+			return nil, requestError(err)
+		case !isPending(state):
+			return verdictOf(approval), nil
+		}
+		storedID = approval.GetId()
 		if twoPhase {
 			c.reply(&accepted{
-				Status: "accepted", ID: approval.GetId(), DeliveryRoute: cmp.Or(routeNames[state.GetRoute()], "none"),
+				Status: "accepted", ID: storedID, DeliveryRoute: cmp.Or(routeNames[state.GetRoute()], "none"),
 				CreatedAtMs: millis(approval.GetCreateTime()), ExpiresAtMs: millis(approval.GetExpireTime()),
 			})
 		}
-		if state, err = nextState(); err != nil {
-			// The request is stored, so whatever went wrong, sending it again is not the remedy.
-			return nil, unavailable(unreachable+"; reconnect and call waitDecision for "+approval.GetId(), false)
-		}
+		return awaiting{}, nil
+	})
+}
+
+func requestError(err error) error {
+	switch reason := sdk.Reason(err); {
+	case reason == approvaldv1.ErrorReason_ERROR_REASON_INVALID_ID:
+		return errInvalidID
+	case reason == approvaldv1.ErrorReason_ERROR_REASON_ALREADY_EXISTS:
+		return errIDInUse
+	case sdk.Detail(err, "limit") == "command":
+		return errCommandTooLong
 	}
-	return verdictOf(state.GetApproval()), nil
+	return err
 }

@@ -25,7 +25,7 @@ type method struct {
 	// role is the only role that may call it. Empty admits both.
 	role  string
 	scope string
-	// handle returns the payload of the response, or a deferred or a followed.
+	// handle returns the payload of the response, or a deferred, an awaiting or a followed.
 	handle handler
 	// repeatable marks a call that is safe to send again after an outage.
 	repeatable bool
