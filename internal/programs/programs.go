@@ -107,13 +107,23 @@ func (p *Program) read(args []string, from int) (Call, bool) {
 			call.Options, i = append(call.Options, option), max(i, option.Arg)
 		case len(command) == 0:
 			call.Operands = append(call.Operands, i)
-		case slices.Contains(strings.Split(command[0], "|"), arg):
+		case isAlternative(command[0], arg):
 			command = command[1:]
 		case i == from || isOperand(args[i-1]): // otherwise it may be the value of an option that is not listed
 			return Call{}, false
 		}
 	}
 	return call, len(command) == 0
+}
+
+// isAlternative reports whether word is among those that | separates.
+func isAlternative(alternatives, word string) bool {
+	for candidate := range strings.SplitSeq(alternatives, "|") {
+		if candidate == word {
+			return true
+		}
+	}
+	return false
 }
 
 // option reads args[i]. Of bundled short options, as in -sSu, it returns the one that takes a value.

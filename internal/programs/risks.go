@@ -114,7 +114,11 @@ func Risks(name string, args []string, context Context) (risks []pb.Risk, script
 func (r *riskRow) appendRisks(risks []pb.Risk, whole use) []pb.Risk {
 	for _, f := range r.flags {
 		u, ok := whole, true
-		if f.command != "" {
+		if first, _, _ := strings.Cut(f.command, " "); first != "" {
+			// Most flags are about other subcommands, and this finds that out sooner than reading the options.
+			if !slices.ContainsFunc(whole.args, func(arg string) bool { return isAlternative(first, arg) }) {
+				continue
+			}
 			u.Call, ok = (&Program{Command: f.command, Values: r.values}).read(whole.args, 0)
 		}
 		if ok && f.fits(u) {

@@ -17,6 +17,9 @@ const maxInitiatorBytes = 256
 func presentPeople(caller *access.Caller, names access.Names, initiator string) (owner string, initiators []string) {
 	for _, written := range append(slices.Clip(caller.Initiators), initiator) {
 		written = strings.TrimPrefix(strings.TrimSpace(written), "@")
+		if written == "" {
+			continue
+		}
 		// What is no reviewer's name, such as a CI system's bot, is still worth showing.
 		shown := sanitize.Line(written)
 		if name, err := config.ReviewerName(written); err == nil {
