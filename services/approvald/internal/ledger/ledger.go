@@ -54,26 +54,38 @@ func describe(name string, err error) error {
 // so change must be quick. If it returns an error, none of its statements take effect, unless that is ErrDeposed.
 //
 // There is no context: a write that has been accepted is finished, whether or not its caller still waits.
-func (l *Ledger) Write(change func(tx *Tx) error) error {
-	essential, err := l.writer.submit(change)
+func (l *Ledger) Write(change func(tx *Tx) error) error { return l.write(change, false) }
+
+// WriteFor is Write on behalf of a caller, whose credential is checked again inside the transaction.
+func (l *Ledger) WriteFor(caller *access.Caller, change func(tx *Tx) error) error {
+	return l.write(onBehalfOf(caller, change), false)
+}
+
+// WriteRepeatable is a faster WriteFor, for a change that seldom fails. It may be rolled back and run a second time,
+// so whatever it does outside the database must be set anew by each run, or undone in OnRollback.
+func (l *Ledger) WriteRepeatable(caller *access.Caller, change func(tx *Tx) error) error {
+	return l.write(onBehalfOf(caller, change), true)
+}
+
+func (l *Ledger) write(change func(tx *Tx) error, repeatable bool) error {
+	essential, err := l.writer.submit(change, repeatable)
 	if !essential || !isFull(err) {
 		return err
 	}
 	return l.writer.reserve.makeRoom(func() error {
-		_, err := l.writer.submit(change)
+		_, err := l.writer.submit(change, repeatable)
 		return err
 	})
 }
 
-// WriteFor is Write on behalf of a caller, whose credential is checked again inside the transaction.
-func (l *Ledger) WriteFor(caller *access.Caller, change func(tx *Tx) error) error {
-	return l.Write(func(tx *Tx) error {
+func onBehalfOf(caller *access.Caller, change func(tx *Tx) error) func(tx *Tx) error {
+	return func(tx *Tx) error {
 		if caller.Revoked() {
 			return fault.ErrRevoked
 		}
 		tx.Caller = caller
 		return change(tx)
-	})
+	}
 }
 
 // Reader returns a view of what has been committed.

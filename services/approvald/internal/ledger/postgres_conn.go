@@ -73,23 +73,23 @@ func (c postgresConn) add(batch *pgconn.Batch, query string, args []any) error {
 }
 
 // send runs a batch in one round trip, and gives visit the rows of the statement at index last.
-// It returns how many statements succeeded, and what the server says that the last of them did.
-func (c postgresConn) send(batch *pgconn.Batch, last int, visit func(Row) error) (succeeded int, done pgconn.CommandTag, err error) {
+// It returns what the server says that each statement did, up to one that fails.
+func (c postgresConn) send(batch *pgconn.Batch, last int, visit func(Row) error) (done []pgconn.CommandTag, err error) {
 	results := c.conn.PgConn().ExecBatch(c.ctx, batch)
 	// A visitor that panics must not leave the connection busy.
 	defer func() { err = errors.Join(err, results.Close()) }()
 	for results.NextResult() {
 		result := results.ResultReader()
-		for succeeded == last && visit != nil && err == nil && result.NextRow() {
+		for len(done) == last && visit != nil && err == nil && result.NextRow() {
 			err = visit(postgresRow{c.conn.TypeMap(), result})
 		}
 		tag, failure := result.Close()
 		if failure != nil {
 			break
 		}
-		succeeded, done = succeeded+1, tag
+		done = append(done, tag)
 	}
-	return succeeded, done, err
+	return done, err
 }
 
 func (c postgresConn) Each(visit func(Row) error, query string, args ...any) error {
@@ -97,7 +97,7 @@ func (c postgresConn) Each(visit func(Row) error, query string, args ...any) err
 	if err := c.add(batch, query, args); err != nil {
 		return err
 	}
-	_, _, err := c.send(batch, 0, visit)
+	_, err := c.send(batch, 0, visit)
 	return err
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -18,6 +19,8 @@ const (
 	maxQueued = 512
 )
 
+var errWronglyAssumed = errors.New("a statement did not change the row that it was assumed to")
+
 // postgresSession is the writer's connection to PostgreSQL. A statement whose result nobody needs waits for the next
 // one, so that a change usually costs one round trip.
 type postgresSession struct {
@@ -28,6 +31,8 @@ type postgresSession struct {
 
 	batch  *pgconn.Batch
 	queued int
+	// assumed holds the indexes in batch of the statements that must each change one row.
+	assumed []int
 	// lost is why the transaction cannot commit.
 	lost error
 	// warning is the server's latest.
@@ -98,7 +103,7 @@ func (s *postgresSession) commit() error {
 }
 
 func (s *postgresSession) rollBack() {
-	s.batch, s.queued, s.lost = &pgconn.Batch{}, 0, nil
+	s.batch, s.queued, s.assumed, s.lost = &pgconn.Batch{}, 0, nil, nil
 	if s.conn.PgConn().TxStatus() != 'I' {
 		_, _ = s.exec("ROLLBACK") // only a lost connection fails, which deposes
 	}
@@ -138,6 +143,14 @@ func (s *postgresSession) exec(query string, args ...any) (int64, error) {
 	return done.RowsAffected(), err
 }
 
+func (s *postgresSession) assumeOne(query string, args ...any) (int64, error) {
+	if err := s.queue(query, args...); err != nil {
+		return 0, err
+	}
+	s.assumed = append(s.assumed, s.queued-1)
+	return 1, nil
+}
+
 func (s *postgresSession) Each(visit func(Row) error, query string, args ...any) error {
 	if err := s.queue(query, args...); err != nil {
 		return err
@@ -155,17 +168,23 @@ func (s *postgresSession) flush() error {
 }
 
 // send runs what is queued. Whoever queued the first few has gone on without their results, so if one of those fails, the transaction is lost.
-func (s *postgresSession) send(unattended int, visit func(Row) error) (done pgconn.CommandTag, err error) {
-	batch, succeeded := s.batch, 0
-	s.batch, s.queued = &pgconn.Batch{}, 0
+func (s *postgresSession) send(unattended int, visit func(Row) error) (last pgconn.CommandTag, err error) {
+	batch, assumed := s.batch, s.assumed
+	s.batch, s.queued, s.assumed = &pgconn.Batch{}, 0, nil
+	var done []pgconn.CommandTag
 	err = s.roundTrip(func(c postgresConn) (err error) {
-		succeeded, done, err = c.send(batch, unattended, visit)
+		done, err = c.send(batch, unattended, visit)
 		return err
 	})
-	if err != nil && succeeded < unattended {
+	switch {
+	case err != nil && len(done) < unattended:
 		s.lost = err
+	case slices.ContainsFunc(assumed, func(i int) bool { return done[i].RowsAffected() != 1 }):
+		s.lost, err = errWronglyAssumed, errWronglyAssumed
+	case len(done) > 0:
+		last = done[len(done)-1]
 	}
-	return done, err
+	return last, err
 }
 
 // script has no time limit, as a migration may rewrite a large table.

@@ -40,14 +40,22 @@ func note(text string) func(*Tx) error { return run(`INSERT INTO notes VALUES (?
 // together runs changes in order under one commit.
 func together(l *Ledger, changes ...func(*Tx) error) []error {
 	jobs := make([]*write, len(changes))
+	for i, change := range changes {
+		jobs[i] = &write{change: change}
+	}
+	return inOneCommit(l, jobs)
+}
+
+func inOneCommit(l *Ledger, jobs []*write) []error {
 	var queued sync.WaitGroup
 	queued.Add(1)
-	for i, change := range changes {
-		jobs[i] = &write{done: make(chan struct{}), change: func(tx *Tx) error {
+	for _, job := range jobs {
+		change := job.change
+		job.done, job.change = make(chan struct{}), func(tx *Tx) error {
 			queued.Wait()
 			return change(tx)
-		}}
-		l.writer.queue <- jobs[i]
+		}
+		l.writer.queue <- job
 	}
 	queued.Done()
 	errs := make([]error, len(jobs))

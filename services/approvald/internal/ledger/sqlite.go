@@ -16,8 +16,9 @@ import (
 
 const (
 	// With an explicit busy timeout, a ledger that another program has locked gives an error instead of a hang.
-	// Only the writer's goroutine uses its connection, so SQLite need not lock it.
-	writerSettings = "_journal_mode=WAL&_synchronous=FULL&_foreign_keys=on&_busy_timeout=5000&_cache_size=-16000&_mutex=no"
+	// Only the writer's goroutine uses its connection, so SQLite need not lock it. A commit often walks the whole
+	// page cache, so a larger one costs more than it saves.
+	writerSettings = "_journal_mode=WAL&_synchronous=FULL&_foreign_keys=on&_busy_timeout=5000&_cache_size=-4000&_mutex=no"
 	readerSettings = "_query_only=on&_busy_timeout=5000&_stmt_cache_size=32"
 )
 

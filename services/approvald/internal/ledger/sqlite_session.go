@@ -3,13 +3,20 @@ package ledger
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
+	"fmt"
+
+	"github.com/mattn/go-sqlite3"
 )
 
 // sqliteSession is the writer's connection to a SQLite file.
 type sqliteSession struct {
-	conn       *sql.Conn
-	statements map[string]*sql.Stmt
+	conn    *sql.Conn
+	queries map[string]*sql.Stmt
+	// statements return no rows, so they go straight to the driver. database/sql would add a tenth to a write's time.
+	statements map[string]*sqlite3.SQLiteStmt
+	arguments  []driver.NamedValue
 }
 
 func openSQLiteSession(pool *sql.DB) (*sqliteSession, error) {
@@ -17,7 +24,7 @@ func openSQLiteSession(pool *sql.DB) (*sqliteSession, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &sqliteSession{conn: conn, statements: map[string]*sql.Stmt{}}
+	s := &sqliteSession{conn: conn, queries: map[string]*sql.Stmt{}, statements: map[string]*sqlite3.SQLiteStmt{}}
 	// Savepoint journals stay in memory. Fewer checkpoints write a page that keeps changing fewer times.
 	if err := s.script(`PRAGMA temp_store = MEMORY; PRAGMA wal_autocheckpoint = 8000; PRAGMA journal_size_limit = 33554432`); err != nil {
 		return nil, errors.Join(err, conn.Close())
@@ -31,28 +38,47 @@ func (s *sqliteSession) commit() error { return s.queue("COMMIT") }
 // SQLite has often rolled back by itself, and then this fails harmlessly.
 func (s *sqliteSession) rollBack() { _ = s.queue("ROLLBACK") }
 
-// With no round trip to save, the statement runs at once.
+// With no round trip to save, every statement runs at once.
 func (s *sqliteSession) queue(query string, args ...any) error {
 	_, err := s.exec(query, args...)
 	return err
 }
 
-func (s *sqliteSession) exec(query string, args ...any) (int64, error) {
-	statement, err := s.prepare(query)
-	if err != nil {
-		return 0, err
-	}
-	values := make([]any, len(args))
+func (s *sqliteSession) assumeOne(query string, args ...any) (int64, error) {
+	return s.exec(query, args...)
+}
+func (s *sqliteSession) flush() error { return nil }
+
+func (s *sqliteSession) exec(query string, args ...any) (changed int64, _ error) {
+	values := s.arguments[:0]
 	for i, arg := range args {
-		if values[i], err = valueOf(arg); err != nil {
+		value, err := valueOf(arg)
+		if err != nil {
 			return 0, err
 		}
+		values = append(values, driver.NamedValue{Ordinal: i + 1, Value: value})
 	}
-	result, err := statement.Exec(values...)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected()
+	s.arguments = values
+	defer clear(values)
+	err := s.conn.Raw(func(conn any) error {
+		if s.statements[query] == nil {
+			statement, err := conn.(*sqlite3.SQLiteConn).Prepare(query)
+			if err != nil {
+				return err
+			}
+			s.statements[query] = statement.(*sqlite3.SQLiteStmt)
+		}
+		statement := s.statements[query]
+		if wanted := statement.NumInput(); wanted != len(values) {
+			return fmt.Errorf("a statement takes %d arguments, and was given %d", wanted, len(values))
+		}
+		result, err := statement.ExecContext(context.Background(), values)
+		if err == nil {
+			changed, err = result.RowsAffected()
+		}
+		return err
+	})
+	return changed, err
 }
 
 func (s *sqliteSession) Each(visit func(Row) error, query string, args ...any) error {
@@ -73,18 +99,21 @@ func (s *sqliteSession) script(text string) error {
 }
 
 func (s *sqliteSession) prepare(query string) (*sql.Stmt, error) {
-	if statement := s.statements[query]; statement != nil {
+	if statement := s.queries[query]; statement != nil {
 		return statement, nil
 	}
 	statement, err := s.conn.PrepareContext(context.Background(), query)
 	if err != nil {
 		return nil, err
 	}
-	s.statements[query] = statement
+	s.queries[query] = statement
 	return statement, nil
 }
 
 func (s *sqliteSession) close() (err error) {
+	for _, query := range s.queries {
+		err = errors.Join(err, query.Close())
+	}
 	for _, statement := range s.statements {
 		err = errors.Join(err, statement.Close())
 	}

@@ -16,6 +16,7 @@ type Tx struct {
 
 	session      session
 	essential    bool
+	optimistic   bool
 	changed      bool
 	journaled    bool
 	beforeCommit []func() error
@@ -32,6 +33,17 @@ func (tx *Tx) Exec(query string, args ...any) (int64, error) { return tx.session
 // appends no entry, the transaction fails.
 func (tx *Tx) Change(query string, args ...any) (int64, error) {
 	rows, err := tx.Exec(query, args...)
+	tx.changed = tx.changed || rows > 0
+	return rows, err
+}
+
+// ChangeOne is Change for a statement that changes one row unless it loses a race. In a repeatable change it may
+// report that row without waiting to see. If there was none, the change is rolled back and run again.
+func (tx *Tx) ChangeOne(query string, args ...any) (int64, error) {
+	if !tx.optimistic {
+		return tx.Change(query, args...)
+	}
+	rows, err := tx.session.assumeOne(query, args...)
 	tx.changed = tx.changed || rows > 0
 	return rows, err
 }

@@ -24,15 +24,20 @@ type session interface {
 	exec(query string, args ...any) (changed int64, _ error)
 	// queue may put the statement off until the next one. If it fails then, so does the whole transaction.
 	queue(query string, args ...any) error
+	// assumeOne is exec, but may put the statement off and report one row. If that is wrong, the transaction fails.
+	assumeOne(query string, args ...any) (changed int64, _ error)
+	// flush runs what has been put off.
+	flush() error
 	script(text string) error
 	close() error
 }
 
 type write struct {
-	change func(*Tx) error
-	tx     Tx
-	err    error
-	done   chan struct{}
+	change     func(*Tx) error
+	repeatable bool
+	tx         Tx
+	err        error
+	done       chan struct{}
 }
 
 type writer struct {
@@ -55,8 +60,8 @@ func startWriter(s session, now func() timestamp.Reading, reserve *reserve) *wri
 }
 
 // submit also reports whether the change may use the reserve.
-func (w *writer) submit(change func(*Tx) error) (essential bool, _ error) {
-	job := &write{change: change, done: make(chan struct{})}
+func (w *writer) submit(change func(*Tx) error, repeatable bool) (essential bool, _ error) {
+	job := &write{change: change, repeatable: repeatable, done: make(chan struct{})}
 	w.admission.RLock()
 	if w.stopped {
 		w.admission.RUnlock()
@@ -85,9 +90,8 @@ func (w *writer) run() {
 	for first := range w.queue {
 		batch, err := w.commit(first)
 		if err != nil {
-			w.session.rollBack()
-			for _, job := range slices.Backward(batch) {
-				job.tx.rollBack()
+			w.rollBack(batch)
+			for _, job := range batch {
 				// Even a refusal may rest on a change that has just been undone.
 				job.err = err
 			}
@@ -105,16 +109,21 @@ func (w *writer) run() {
 
 // commit applies first, and the writes that are waiting or arrive meanwhile, in one transaction.
 func (w *writer) commit(first *write) ([]*write, error) {
-	batch := []*write{first}
+	batch, applied := []*write{first}, 0
 	err := w.session.begin()
-	for i := 0; i < len(batch); i++ {
+	if err == nil && first.repeatable {
+		var ok bool
+		if batch, applied, ok = w.applyOptimistically(batch); !ok {
+			w.rollBack(batch)
+			applied, err = 0, w.session.begin()
+		}
+	}
+	for i := applied; i < len(batch); i++ {
 		if err == nil {
 			err = w.apply(batch[i])
 		}
 		// After a failure the waiting writes share it, instead of each sitting out the busy timeout in turn.
-		if len(batch) < maxBatch && len(w.queue) > 0 {
-			batch = append(batch, <-w.queue)
-		}
+		batch = w.admit(batch)
 	}
 	for _, job := range batch {
 		for _, step := range job.tx.beforeCommit {
@@ -129,15 +138,40 @@ func (w *writer) commit(first *write) ([]*write, error) {
 	return batch, err
 }
 
+// admit adds a waiting write to a batch, if there is one and there is room.
+func (w *writer) admit(batch []*write) []*write {
+	if len(batch) < maxBatch && len(w.queue) > 0 {
+		return append(batch, <-w.queue)
+	}
+	return batch
+}
+
+func (w *writer) rollBack(batch []*write) {
+	w.session.rollBack()
+	for _, job := range slices.Backward(batch) {
+		job.tx.rollBack()
+	}
+}
+
+// applyOptimistically runs the repeatable changes that begin a transaction, and returns how many they were. They get no
+// savepoints, for which SQLite would copy every page that they touch, and need not wait for PostgreSQL's answers.
+// So if any of them fails, all must be rolled back and applied again.
+func (w *writer) applyOptimistically(batch []*write) (_ []*write, applied int, ok bool) {
+	for ; applied < len(batch) && batch[applied].repeatable; applied++ {
+		if w.attempt(batch[applied], true) != nil {
+			return batch, applied, false
+		}
+		batch = w.admit(batch)
+	}
+	return batch, applied, w.session.flush() == nil
+}
+
 // apply runs one change under a savepoint. It returns an error only if the whole transaction is lost.
 func (w *writer) apply(job *write) error {
 	if err := w.session.queue("SAVEPOINT change"); err != nil {
 		return err
 	}
-	job.tx = Tx{Reading: w.now(), session: w.session, essential: !w.reserve.guarded.Load()}
-	w.current = &job.tx
-	job.err = w.attemptWithinRoom(job)
-	if job.err != nil {
+	if job.err = w.attempt(job, false); job.err != nil {
 		job.tx.rollBack()
 		if lost := w.session.queue("ROLLBACK TO change"); lost != nil {
 			return job.err // which made the database give up the transaction
@@ -146,17 +180,23 @@ func (w *writer) apply(job *write) error {
 	return w.session.queue("RELEASE change")
 }
 
-// attemptWithinRoom refuses a change that would take what has been freed from the reserve for others.
-func (w *writer) attemptWithinRoom(job *write) error {
+func (w *writer) attempt(job *write, optimistic bool) error {
+	job.tx = Tx{Reading: w.now(), session: w.session, essential: !w.reserve.guarded.Load(), optimistic: optimistic}
+	w.current = &job.tx
+	return w.runWithinRoom(job)
+}
+
+// runWithinRoom refuses a change that would take what has been freed from the reserve for others.
+func (w *writer) runWithinRoom(job *write) error {
 	if w.reserve.whole.Load() || job.tx.essential {
-		return job.attempt()
+		return job.run()
 	}
 	const countChanges = `SELECT total_changes()`
 	before, err := One(&job.tx, Column[int64], countChanges)
 	if err != nil {
 		return err
 	}
-	if err := job.attempt(); err != nil || job.tx.essential {
+	if err := job.run(); err != nil || job.tx.essential {
 		return err
 	}
 	after, err := One(&job.tx, Column[int64], countChanges)
@@ -166,8 +206,8 @@ func (w *writer) attemptWithinRoom(job *write) error {
 	return w.reserve.refill()
 }
 
-// attempt keeps a bug in one change from taking the service, and every pending approval, down with it.
-func (job *write) attempt() (err error) {
+// run keeps a bug in one change from taking the service, and every pending approval, down with it.
+func (job *write) run() (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())

@@ -56,9 +56,11 @@ const (
 // fixture is a service on a real ledger file, with a wall clock that only the test moves.
 type fixture struct {
 	*Service
-	t     *testing.T
-	path  string
-	clock atomic.Int64
+	t    *testing.T
+	path string
+	// database is the URL of PostgreSQL, or empty for SQLite.
+	database string
+	clock    atomic.Int64
 	// runningSince is set in a bubble, where the clock also runs while the test sleeps.
 	runningSince atomic.Pointer[time.Time]
 	config       atomic.Pointer[config.Config]
@@ -68,8 +70,10 @@ type fixture struct {
 	admin, agent *access.Caller
 }
 
-func newFixture(t *testing.T, couriers ...Courier) *fixture {
-	f := &fixture{t: t, path: filepath.Join(t.TempDir(), "ledger.db"), agent: agentToken("main")}
+func newFixture(t *testing.T, couriers ...Courier) *fixture { return newFixtureOn(t, "", couriers...) }
+
+func newFixtureOn(t *testing.T, database string, couriers ...Courier) *fixture {
+	f := &fixture{t: t, database: database, path: filepath.Join(t.TempDir(), "ledger.db"), agent: agentToken("main")}
 	f.admin = &access.Caller{Role: access.Operator, Scopes: []string{access.ScopeAdmin}, TokenID: "admin", Name: "admin", Surface: "api", Credential: access.NewCredential()}
 	f.clock.Store(time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC).UnixMilli())
 	f.config.Store(config.Default())
@@ -78,8 +82,17 @@ func newFixture(t *testing.T, couriers ...Courier) *fixture {
 	return f
 }
 
+func (f *fixture) openLedger() (*ledger.Ledger, error) {
+	if f.database == "" {
+		return ledger.Open(f.path, f.now)
+	}
+	database, err := ledger.ParseDatabase(f.database, true)
+	require.NoError(f.t, err)
+	return database.Open(f.t.Context(), f.path, func(ledger.Standby) error { return nil }, f.now)
+}
+
 func (f *fixture) start(epoch int64, couriers []Courier) {
-	l, err := ledger.Open(f.path, f.now)
+	l, err := f.openLedger()
 	require.NoError(f.t, err)
 	key := keyring.New("test key")
 	f.people, err = identity.OpenDirectory(l.Reader(context.Background()))

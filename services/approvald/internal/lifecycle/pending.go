@@ -216,6 +216,13 @@ func (p *pendingSet) get(id string) *entry {
 	return nil
 }
 
+// has also sees the requests that are not yet committed.
+func (p *pendingSet) has(id string) bool {
+	p.mu.RLock()
+	defer p.mu.RUnlock()
+	return p.byID[id] != nil
+}
+
 func (p *pendingSet) count() int {
 	p.mu.RLock()
 	defer p.mu.RUnlock()

@@ -57,8 +57,10 @@ func (s *Service) Request(ctx context.Context, caller *access.Caller, req *pb.Re
 		return nil, err
 	}
 	var record *approval.Record
-	id := d.Record.ID
-	if err := s.Ledger.WriteFor(caller, func(tx *ledger.Tx) (err error) {
+	var id string
+	asked := d.Record.ID
+	if err := s.Ledger.WriteRepeatable(caller, func(tx *ledger.Tx) (err error) {
+		id, d.Record.ID, d.Record.PredecessorID = asked, asked, "" // which askAgain may have changed in an earlier run
 		record, err = s.open(tx, d)
 		if err == nil && record == nil && req.AskAgain {
 			id, record, err = s.askAgain(tx, d)
@@ -142,6 +144,10 @@ func (s *Service) open(tx *ledger.Tx, d *draft) (*approval.Record, error) {
 
 func (s *Service) insert(tx *ledger.Tx, d *draft) (inserted bool, err error) {
 	r := d.Record
+	// The ledger would say so too, but perhaps only after hold has put this request in the other's place.
+	if s.pending.has(r.ID) {
+		return false, nil
+	}
 	r.Ref = approval.ResolutionRef(r.Kind, r.ID)
 	r.Created, r.Expires, r.Deadline = tx.Now, tx.Now.Add(d.Timeout), tx.Clock.Add(d.Timeout)
 	d.planEscalations(tx.Clock)

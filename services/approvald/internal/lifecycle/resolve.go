@@ -39,13 +39,18 @@ func (s *Service) resolve(caller *access.Caller, req *pb.ResolveApprovalRequest,
 	if err != nil {
 		return nil, err
 	}
-	answer := approval.Settle{Decision: req.Decision, Reason: pb.Reason_REASON_USER, Note: note, Resolver: approval.ResolverFor(caller, s.Names)}
+	resolver := approval.ResolverFor(caller, s.Names)
 
 	var (
 		record                *approval.Record
 		applied, answerMasked bool
 	)
-	err = s.Ledger.WriteFor(caller, func(tx *ledger.Tx) error {
+	write := s.Ledger.WriteRepeatable
+	if req.PasskeyAssertion != "" {
+		write = s.Ledger.WriteFor // its challenge can be spent only once
+	}
+	err = write(caller, func(tx *ledger.Tx) error {
+		applied, answerMasked = false, false
 		id, err := store.IDOfRef(tx, req.Id)
 		if err != nil {
 			return err
@@ -67,8 +72,9 @@ func (s *Service) resolve(caller *access.Caller, req *pb.ResolveApprovalRequest,
 		if err != nil {
 			return err
 		}
+		answer := approval.Settle{Decision: req.Decision, Reason: pb.Reason_REASON_USER, Note: note, Resolver: resolver}
 		if !wellFormed {
-			answer = approval.Settle{Decision: approval.Deny, Reason: pb.Reason_REASON_MALFORMED_VERDICT, Resolver: answer.Resolver}
+			answer = approval.Settle{Decision: approval.Deny, Reason: pb.Reason_REASON_MALFORMED_VERDICT, Resolver: resolver}
 		}
 		if answer.Decision != approval.Deny {
 			if answer.Answer, answerMasked, err = action.Answer(record.Presentation, req.Answer); err != nil {

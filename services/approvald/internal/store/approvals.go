@@ -158,7 +158,7 @@ func UsableOfRequester(q ledger.Querier, now timestamp.Due, requester access.Req
 // InsertApproval stores a pending record, and reports whether its id was free.
 func InsertApproval(tx *ledger.Tx, r *approval.Record, encoded Encoded) (bool, error) {
 	row := &approvalRow{Record: *r, Encoded: encoded, agent: r.Source.AgentId, session: r.Source.SessionKey, trace: r.Source.Trace, updated: tx.Now}
-	return changed(tx.Change(insertApproval, requestColumns.values(row)...))
+	return changed(tx.ChangeOne(insertApproval, requestColumns.values(row)...))
 }
 
 // UpdateApproval stores an event by compare-and-set, and reports whether the row was still open to it.
@@ -183,7 +183,7 @@ func UpdateApproval(tx *ledger.Tx, r *approval.Record, event approval.Event) (bo
 
 func settle(tx *ledger.Tx, r *approval.Record) (bool, error) {
 	arguments := append([]any{r.ID, words.Of(r.Status), tx.Now, tx.Clock, r.Status == approval.Expired}, outcomeColumns.values(&approvalRow{Record: *r})...)
-	won, err := changed(tx.Change(settleApproval, arguments...))
+	won, err := changed(tx.ChangeOne(settleApproval, arguments...))
 	if !won {
 		return false, err
 	}
