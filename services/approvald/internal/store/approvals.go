@@ -88,7 +88,12 @@ var approvalColumns = columnsOf(func(r *approvalRow) []column {
 var (
 	selectApprovals = approvalColumns.from("operator_approvals")
 	selectApproval  = selectApprovals + `WHERE approval_id = ?1`
-	insertApproval  = requestColumns.insert("operator_approvals") + `ON CONFLICT DO NOTHING`
+	// A verdict may name either an id (?1) or a ref (?2), so no text may be both. A row that would make one so gets the
+	// other record's id, and conflicts with it.
+	insertApproval = `INSERT INTO operator_approvals (` + requestColumns.list() + `) VALUES (coalesce(
+		(SELECT approval_id FROM operator_approvals WHERE approval_id = ?2),
+		(SELECT approval_id FROM operator_approvals WHERE length(?1) = length(?2) AND resolution_ref = ?1),
+		?1), ` + parameters(2, len(requestColumns.names)-1) + `) ON CONFLICT DO NOTHING`
 	// The compare-and-set that picks the one winner.
 	settleApproval = `UPDATE operator_approvals SET status = ?2, updated_at_ms = ?3, ` + outcomeColumns.set(6) +
 		` WHERE approval_id = ?1 AND status = 'pending' AND (deadline_ms > ?4 OR ?5)`

@@ -35,7 +35,7 @@ func ByOutcome(kind, status string) HistoryIndex {
 
 // ByAgent is one agent's, of one kind and status.
 func ByAgent(agent, kind, status string) HistoryIndex {
-	return HistoryIndex{"operator_approvals", `AND source_agent_id = ?5 AND kind = ?6 AND status = ?7`, []any{agent, kind, status}}
+	return HistoryIndex{"operator_approvals", `AND source_agent_id <> '' AND source_agent_id = ?5 AND kind = ?6 AND status = ?7`, []any{agent, kind, status}}
 }
 
 // ByViewer is those that a viewer key admits.
