@@ -86,11 +86,12 @@ func (q *Queue) take() []byte {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	batch := q.lines
-	q.lines = nil
-	if batch == nil {
+	if len(batch) == 0 {
 		close(q.drained)
-		q.drained = nil
+		q.lines, q.drained = nil, nil
+		return nil
 	}
+	q.lines = make([]byte, 0, len(batch)+len(batch)/4)
 	return batch
 }
 

@@ -65,12 +65,11 @@ func (p *Printer) Linef(format string, args ...any) { p.Line(Plain(fmt.Sprintf(f
 
 // Lines prints several lines in one write.
 func (p *Printer) Lines(lines []Line) {
-	var text strings.Builder
-	for _, line := range lines {
-		text.WriteString(p.Render(line))
-		text.WriteByte('\n')
+	texts := make([]string, len(lines)+1)
+	for i, line := range lines {
+		texts[i] = p.Render(line)
 	}
-	fmt.Fprint(p.w, text.String())
+	fmt.Fprint(p.w, strings.Join(texts, "\n"))
 }
 
 // Paragraph prints text that may hold line breaks. Later lines are indented, so that none passes for a message of its own.

@@ -139,7 +139,7 @@ func (c *child) relay(output io.Reader) (last string) {
 		// Lines that came together leave together, and none waits for the next read.
 		if ahead, _ := lines.Peek(lines.Buffered()); !bytes.Contains(ahead, []byte{'\n'}) {
 			c.log.Lines(arrived)
-			arrived = nil
+			arrived = arrived[:0]
 		}
 	}
 }

@@ -28,22 +28,28 @@ type Key struct {
 	macs sync.Pool
 }
 
+// mac is an HMAC, with room for its input.
+type mac struct {
+	hash.Hash
+	buffer [512]byte
+}
+
 // New returns the key for a secret.
 func New(secret string) *Key {
-	return &Key{macs: sync.Pool{New: func() any { return hmac.New(sha256.New, []byte(secret)) }}}
+	return &Key{macs: sync.Pool{New: func() any { return &mac{Hash: hmac.New(sha256.New, []byte(secret))} }}}
 }
 
 // Digest returns the HMAC of parts. No two purposes, and no two ways of splitting the same text, collide.
 func (k *Key) Digest(purpose string, parts ...string) Digest {
-	message := make([]byte, 0, 256)
+	m := k.macs.Get().(*mac)
+	defer k.macs.Put(m)
+	message := m.buffer[:0]
 	for _, part := range append([]string{purpose}, parts...) {
 		message = append(binary.AppendUvarint(message, uint64(len(part))), part...)
 	}
-	mac := k.macs.Get().(hash.Hash)
-	defer k.macs.Put(mac)
-	mac.Reset()
-	mac.Write(message)
-	return Digest(mac.Sum(message[:0]))
+	m.Reset()
+	m.Write(message)
+	return Digest(m.Sum(message[:0]))
 }
 
 // NewSecret returns a random secret that begins with prefix.

@@ -14,6 +14,10 @@ func valueOf(arg any) (driver.Value, error) {
 		return arg, nil
 	case JSONColumn:
 		return arg.Value()
+	case timestamp.Millis:
+		return int64(arg), nil
+	case timestamp.Due:
+		return int64(arg), nil
 	case *string:
 		return pointedTo(arg), nil
 	case *bool:

@@ -84,7 +84,8 @@ func decidedBy(o approval.Outcome) string {
 // observe counts a transition and logs it, without any of its content.
 func (o *observer) observe(r *approval.Record, event approval.Event) {
 	kind := words.Of(r.Kind)
-	fields := []zap.Field{zap.String("id", r.ID), zap.String("kind", kind), zap.String("session", r.Source.SessionKey), zap.String("status", words.Of(r.Status))}
+	fields := append(make([]zap.Field, 0, 6),
+		zap.String("id", r.ID), zap.String("kind", kind), zap.String("session", r.Source.SessionKey), zap.String("status", words.Of(r.Status)))
 	switch event {
 	case approval.Requested:
 		o.requests.WithLabelValues(kind).Inc()

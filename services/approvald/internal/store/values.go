@@ -37,7 +37,12 @@ func (c spaced) Scan(source any) error {
 // blob stores nil as no bytes, where the driver would store NULL.
 type blob struct{ bytes *[]byte }
 
-func (c blob) Value() (driver.Value, error) { return append([]byte{}, *c.bytes...), nil }
+func (c blob) Value() (driver.Value, error) {
+	if *c.bytes == nil {
+		return []byte{}, nil
+	}
+	return *c.bytes, nil
+}
 
 func (c blob) Scan(source any) error {
 	stored, _ := source.([]byte)

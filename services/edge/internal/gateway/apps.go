@@ -89,7 +89,7 @@ func unindented(text string) string {
 }
 
 // warningText is a phone's only warning: approvald's findings, and then the requester's words, marked as such.
-func warningText(approval *approvaldv1.Approval) wire.OrNull {
+func warningText(approval *approvaldv1.Approval) *string {
 	p := approval.GetPresentation()
 	exec := p.GetExec()
 	var lines []string

@@ -91,19 +91,25 @@ func listPending(kind approvaldv1.Kind) handler {
 
 // verdict is what a requester is told. Only a reviewer's answer is a decision; everything else is null.
 type verdict struct {
-	ID             string      `json:"id"`
-	Decision       wire.OrNull `json:"decision"`
-	CreatedAtMs    int64       `json:"createdAtMs"`
-	ExpiresAtMs    int64       `json:"expiresAtMs"`
-	TerminalReason string      `json:"terminalReason,omitzero"`
+	ID             string  `json:"id"`
+	Decision       *string `json:"decision"`
+	CreatedAtMs    int64   `json:"createdAtMs"`
+	ExpiresAtMs    int64   `json:"expiresAtMs"`
+	TerminalReason string  `json:"terminalReason,omitzero"`
 }
 
 func verdictOf(approval *approvaldv1.Approval) *verdict {
-	v := &verdict{ID: approval.GetId(), CreatedAtMs: millis(approval.GetCreateTime()), ExpiresAtMs: millis(approval.GetExpireTime())}
-	if outcome := approval.GetOutcome(); outcome.GetReason() != approvaldv1.Reason_REASON_NO_ROUTE {
-		v.Decision = wire.OrNull(words.Of(outcome.GetDecision()))
+	return &verdict{
+		ID: approval.GetId(), Decision: wire.OrNull(words.Of(decisionOf(approval))),
+		CreatedAtMs: millis(approval.GetCreateTime()), ExpiresAtMs: millis(approval.GetExpireTime()),
 	}
-	return v
+}
+
+func decisionOf(approval *approvaldv1.Approval) approvaldv1.Decision {
+	if approval.GetOutcome().GetReason() == approvaldv1.Reason_REASON_NO_ROUTE {
+		return approvaldv1.Decision_DECISION_UNSPECIFIED
+	}
+	return approval.GetOutcome().GetDecision()
 }
 
 func waitDecision(kind approvaldv1.Kind) handler {
@@ -138,7 +144,7 @@ func (c *call) resolveLegacy(kind approvaldv1.Kind, p *verdictParams, terms *app
 		return nil, lookupError(kind, err)
 	case response.GetApproval().GetStatus() == approvaldv1.Status_STATUS_PENDING:
 		return nil, stillPending(response.GetApproval())
-	case verdictOf(response.GetApproval()).Decision != wire.OrNull(p.Decision):
+	case decisionOf(response.GetApproval()) != decision:
 		return nil, errAlreadyResolved
 	}
 	return okPayload, nil

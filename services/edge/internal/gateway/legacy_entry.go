@@ -32,39 +32,39 @@ func entryOf(approval *approvaldv1.Approval) *legacyEntry {
 // requestContext is what the requests of all kinds have in common.
 type requestContext struct {
 	offer
-	Scope               any         `json:"scope"`
-	SessionKey          wire.OrNull `json:"sessionKey"`
-	RunID               wire.OrNull `json:"runId"`
-	ToolCallID          wire.OrNull `json:"toolCallId"`
-	TurnSourceChannel   wire.OrNull `json:"turnSourceChannel"`
-	TurnSourceTo        wire.OrNull `json:"turnSourceTo"`
-	TurnSourceAccountID wire.OrNull `json:"turnSourceAccountId"`
-	TurnSourceThreadID  wire.OrNull `json:"turnSourceThreadId"`
+	Scope               any     `json:"scope"`
+	SessionKey          *string `json:"sessionKey"`
+	RunID               *string `json:"runId"`
+	ToolCallID          *string `json:"toolCallId"`
+	TurnSourceChannel   *string `json:"turnSourceChannel"`
+	TurnSourceTo        *string `json:"turnSourceTo"`
+	TurnSourceAccountID *string `json:"turnSourceAccountId"`
+	TurnSourceThreadID  *string `json:"turnSourceThreadId"`
 }
 
 type execRequest struct {
-	Command              string      `json:"command"`
-	CommandPreview       string      `json:"commandPreview,omitzero"`
-	Cwd                  wire.OrNull `json:"cwd"`
-	Host                 wire.OrNull `json:"host"`
-	NodeID               wire.OrNull `json:"nodeId"`
-	Security             wire.OrNull `json:"security"`
-	Ask                  wire.OrNull `json:"ask"`
-	WarningText          wire.OrNull `json:"warningText"`
-	ResolvedPath         wire.OrNull `json:"resolvedPath"`
-	SessionID            wire.OrNull `json:"sessionId"`
-	EnvKeys              []string    `json:"envKeys,omitempty"`
-	UnavailableDecisions []string    `json:"unavailableDecisions,omitempty"`
+	Command              string   `json:"command"`
+	CommandPreview       string   `json:"commandPreview,omitzero"`
+	Cwd                  *string  `json:"cwd"`
+	Host                 *string  `json:"host"`
+	NodeID               *string  `json:"nodeId"`
+	Security             *string  `json:"security"`
+	Ask                  *string  `json:"ask"`
+	WarningText          *string  `json:"warningText"`
+	ResolvedPath         *string  `json:"resolvedPath"`
+	SessionID            *string  `json:"sessionId"`
+	EnvKeys              []string `json:"envKeys,omitempty"`
+	UnavailableDecisions []string `json:"unavailableDecisions,omitempty"`
 	requestContext
 }
 
 type pluginRequest struct {
-	PluginID    wire.OrNull `json:"pluginId"`
-	Title       string      `json:"title"`
-	Description string      `json:"description"`
-	Detail      wire.OrNull `json:"detail"`
-	Severity    string      `json:"severity"`
-	ToolName    wire.OrNull `json:"toolName"`
+	PluginID    *string `json:"pluginId"`
+	Title       string  `json:"title"`
+	Description string  `json:"description"`
+	Detail      *string `json:"detail"`
+	Severity    string  `json:"severity"`
+	ToolName    *string `json:"toolName"`
 	requestContext
 }
 

@@ -59,11 +59,11 @@ func (s *socket) openInbox() (subscription, error) {
 }
 
 type resolvedEvent struct {
-	ID         string      `json:"id"`
-	Decision   string      `json:"decision"`
-	ResolvedBy wire.OrNull `json:"resolvedBy"`
-	Ts         int64       `json:"ts"`
-	Request    any         `json:"request"`
+	ID         string  `json:"id"`
+	Decision   string  `json:"decision"`
+	ResolvedBy *string `json:"resolvedBy"`
+	Ts         int64   `json:"ts"`
+	Request    any     `json:"request"`
 }
 
 func (s *socket) followInbox(inbox subscription) {

@@ -68,8 +68,8 @@ func (s *socket) snapshot(approval *approvaldv1.Approval) *snapshot {
 
 // offer is what the presentations of all kinds have in common.
 type offer struct {
-	AgentID          wire.OrNull `json:"agentId"`
-	AllowedDecisions []string    `json:"allowedDecisions"`
+	AgentID          *string  `json:"agentId"`
+	AllowedDecisions []string `json:"allowedDecisions"`
 }
 
 func offerOf(p *approvaldv1.Presentation) offer {
@@ -77,25 +77,25 @@ func offerOf(p *approvaldv1.Presentation) offer {
 }
 
 type execPresentation struct {
-	Kind           string      `json:"kind"`
-	CommandText    string      `json:"commandText"`
-	CommandPreview wire.OrNull `json:"commandPreview"`
-	WarningText    wire.OrNull `json:"warningText"`
-	Host           wire.OrNull `json:"host"`
-	NodeID         wire.OrNull `json:"nodeId"`
-	Scope          any         `json:"scope,omitzero"`
+	Kind           string  `json:"kind"`
+	CommandText    string  `json:"commandText"`
+	CommandPreview *string `json:"commandPreview"`
+	WarningText    *string `json:"warningText"`
+	Host           *string `json:"host"`
+	NodeID         *string `json:"nodeId"`
+	Scope          any     `json:"scope,omitzero"`
 	offer
 }
 
 type pluginPresentation struct {
-	Kind        string      `json:"kind"`
-	Title       string      `json:"title"`
-	Description string      `json:"description"`
-	Detail      string      `json:"detail,omitzero"`
-	Severity    string      `json:"severity"`
-	PluginID    wire.OrNull `json:"pluginId"`
-	ToolName    wire.OrNull `json:"toolName"`
-	Scope       any         `json:"scope,omitzero"`
+	Kind        string  `json:"kind"`
+	Title       string  `json:"title"`
+	Description string  `json:"description"`
+	Detail      string  `json:"detail,omitzero"`
+	Severity    string  `json:"severity"`
+	PluginID    *string `json:"pluginId"`
+	ToolName    *string `json:"toolName"`
+	Scope       any     `json:"scope,omitzero"`
 	offer
 }
 

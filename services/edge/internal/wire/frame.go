@@ -123,13 +123,10 @@ func Encode(frame any) ([]byte, error) {
 	return json.Marshal(frame, envelopeOptions)
 }
 
-// OrNull is a string that is sent as null when it is empty.
-type OrNull string
-
-// MarshalJSONTo implements json.MarshalerTo.
-func (s OrNull) MarshalJSONTo(enc *jsontext.Encoder) error {
-	if s == "" {
-		return enc.WriteToken(jsontext.Null)
+// OrNull has an empty text sent as null.
+func OrNull(text string) *string {
+	if text == "" {
+		return nil
 	}
-	return enc.WriteToken(jsontext.String(string(s)))
+	return new(text)
 }
