@@ -14,8 +14,10 @@ const (
 	maxQueuedBytes = 4 << 20
 	// syncTimeout keeps a log that nobody reads from holding up an exit.
 	syncTimeout = 2 * time.Second
-	// writePause lets the lines of a busy service gather, since each write also wakes whatever reads the log.
-	writePause = 20 * time.Millisecond
+	// writePause lets lines gather, since each write also wakes whatever reads the log. After a write of busyBytes,
+	// busyPause does.
+	writePause, busyPause = 20 * time.Millisecond, 150 * time.Millisecond
+	busyBytes             = 4 << 10
 )
 
 var droppedLines atomic.Uint64
@@ -77,7 +79,11 @@ func (q *Queue) drain() {
 		if dropped > 0 {
 			q.report(dropped)
 		}
-		time.Sleep(writePause)
+		if len(batch) < busyBytes {
+			time.Sleep(writePause)
+		} else {
+			time.Sleep(busyPause)
+		}
 	}
 }
 

@@ -1176,7 +1176,7 @@ func (x *RequestLegacyApprovalRequest) GetRequest() *RequestApprovalRequest {
 
 type RequestLegacyApprovalResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Without its presentation and source, which the requester has itself.
+	// Only its id, status, times of creation and expiry, decision and reason.
 	Approval      *Approval     `protobuf:"bytes,1,opt,name=approval,proto3" json:"approval,omitempty"`
 	Route         DeliveryRoute `protobuf:"varint,2,opt,name=route,proto3,enum=approvald.v1.DeliveryRoute" json:"route,omitempty"`
 	unknownFields protoimpl.UnknownFields

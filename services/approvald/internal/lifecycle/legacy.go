@@ -25,8 +25,11 @@ func (s *Service) RequestLegacy(ctx context.Context, caller *access.Caller, req 
 		return errIDTaken
 	}
 	tell := func(snapshot *pb.Approval) error {
-		snapshot.Presentation, snapshot.RiskDescriptions, snapshot.Source = nil, nil, nil
-		return send(&pb.RequestLegacyApprovalResponse{Approval: snapshot, Route: stored.Route})
+		brief := &pb.Approval{Id: snapshot.Id, Status: snapshot.Status, CreateTime: snapshot.CreateTime, ExpireTime: snapshot.ExpireTime}
+		if outcome := snapshot.Outcome; outcome != nil {
+			brief.Outcome = &pb.Outcome{Decision: outcome.Decision, Reason: outcome.Reason}
+		}
+		return send(&pb.RequestLegacyApprovalResponse{Approval: brief, Route: stored.Route})
 	}
 	if err := tell(stored.Approval); err != nil || stored.Approval.Status != approval.Pending {
 		return err
