@@ -106,6 +106,7 @@ func TestUpRefusesToStartAndSaysWhy(t *testing.T) {
 	require.NoError(t, err)
 	defer taken.Close()
 	ends(t, w.launchUp("--listen", taken.Addr().String()), 78, "--listen")
+	ends(t, w.launchUp("--trusted-proxies", "127.0.0.1,nginx"), 78, `"nginx"`)
 	ends(t, w.launchUp("--tls-cert", "missing.pem", "--tls-key", "missing.pem"), 78, "missing.pem")
 
 	w.Start()

@@ -1,6 +1,7 @@
 package sdk_test
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -40,6 +41,8 @@ type request struct {
 	OnceOnly  bool            `json:"onceOnly,omitempty"`
 	Durable   bool            `json:"durable,omitempty"`
 	ShowsLink bool            `json:"showsLink,omitempty"`
+	// WithdrawIfAbandoned is for the REST clients.
+	WithdrawIfAbandoned bool `json:"withdrawIfAbandoned,omitempty"`
 }
 
 // order is one thing for a driver to do.
@@ -126,7 +129,8 @@ func faultyProxy(t *testing.T, edge *teststack.Edge, f *faults) string {
 		case next == nil:
 			forward.ServeHTTP(w, r)
 		case next.forge != nil:
-			_, _ = io.Copy(io.Discard, r.Body)
+			body, _ := io.ReadAll(r.Body)
+			r.Body = io.NopCloser(bytes.NewReader(body))
 			next.forge(w, r)
 		default:
 			_ = next.act(func() error { forward.ServeHTTP(httptest.NewRecorder(), r); return nil })

@@ -10,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"google.golang.org/protobuf/encoding/protojson"
 
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/sdk"
@@ -231,6 +232,20 @@ var restScenarios = []scenario{
 			body = strings.ReplaceAll(body, "$ID", id)
 			s.faults.Store(&fault{step: "consume", forge: func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, body) }})
 			s.do("ask", request{ID: id, Tool: "search"}).fails("unconfirmed")
+		}
+	}},
+	{"approvald is told to withdraw an abandoned request only if the caller says so", func(s scene) {
+		for _, wanted := range []bool{true, false} {
+			sent := make(chan *approvaldv1.RequestApprovalRequest, 1)
+			s.faults.Store(&fault{step: "request", forge: func(w http.ResponseWriter, r *http.Request) {
+				body, _ := io.ReadAll(r.Body)
+				parsed := new(approvaldv1.RequestApprovalRequest)
+				assert.NoError(s, protojson.Unmarshal(body, parsed))
+				sent <- parsed
+				w.WriteHeader(http.StatusBadRequest)
+			}})
+			s.do("ask", request{Tool: "pay", WithdrawIfAbandoned: wanted}).await("failed")
+			assert.Equal(s, wanted, (<-sent).GetWithdrawIfAbandoned())
 		}
 	}},
 	{"a redirect is not followed", func(s scene) {

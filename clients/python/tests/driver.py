@@ -11,7 +11,7 @@ import httpx
 
 import approvald
 
-RENAMED = {"onceOnly": "once_only", "showsLink": "shows_link"}
+RENAMED = {"onceOnly": "once_only", "showsLink": "shows_link", "withdrawIfAbandoned": "withdraw_if_abandoned"}
 
 
 def emit(event: str, **fields: Any) -> None:

@@ -5,6 +5,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/approvald/approvald/internal/words"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/access"
 	"github.com/approvald/approvald/services/approvald/internal/approval"
@@ -42,6 +43,36 @@ func allow(tx *ledger.Tx, id string, at timestamp.Millis) *approval.Record {
 
 func idOfRecord(r *approval.Record) string { return r.ID }
 func idOfPosition(p *Position) string      { return p.ID }
+
+func checkOutcomes(t *testing.T, tx *ledger.Tx) {
+	assert.True(t, insert(tx, newRecord(newRecord("later").Ref)))
+	assert.False(t, insert(tx, newRecord("later")), "a ref must not be another's id")
+
+	insert(tx, newRecord("a"))
+	var accepted []string
+	for _, status := range append([]string{"unknown"}, words.All[pb.Status]()...) {
+		for _, decision := range append([]string{""}, words.All[pb.Decision]()...) {
+			for _, reason := range append([]string{""}, words.All[pb.Reason]()...) {
+				resolved := now
+				if status == "pending" {
+					resolved = 0
+				}
+				do(tx.Script(`SAVEPOINT attempt`))
+				_, err := tx.Exec(`UPDATE operator_approvals SET status = ?1, decision = ?2, terminal_reason = ?3, resolved_at_ms = ?4 WHERE approval_id = 'a'`,
+					status, decision, reason, resolved)
+				do(tx.Script(`ROLLBACK TO attempt`))
+				if err == nil {
+					accepted = append(accepted, status+"/"+decision+"/"+reason)
+				}
+			}
+		}
+	}
+	assert.ElementsMatch(t, []string{
+		"pending//", "expired//timeout", "cancelled//run-aborted", "cancelled//gateway-restart",
+		"allowed/allow-once/user", "allowed/allow-always/user", "allowed/allow-once/grant", "allowed/allow-once/rule",
+		"denied/deny/user", "denied/deny/malformed-verdict", "denied/deny/no-route", "denied/deny/rule",
+	}, accepted)
+}
 
 func checkApprovals(t *testing.T, tx *ledger.Tx) {
 	r := newRecord("b")

@@ -22,7 +22,7 @@ import (
 
 // suite holds what both engines must do alike. Each case gets an empty ledger, in a transaction that is rolled back.
 var suite = map[string]func(*testing.T, *ledger.Tx){
-	"approvals": checkApprovals, "uses": checkUses, "history": checkHistory, "search": checkSearch, "deliveries": checkDeliveries,
+	"approvals": checkApprovals, "outcomes": checkOutcomes, "uses": checkUses, "history": checkHistory, "search": checkSearch, "deliveries": checkDeliveries,
 	"grants": checkGrants, "tokens": checkTokens, "devices": checkDevices, "pairing": checkPairing, "nodes": checkNodes,
 	"people": checkPeople, "accounts": checkAccounts, "passkeys": checkPasskeys, "restore": checkRestore,
 	"jobs": checkJobs, "inboxes": checkInboxes, "journal": checkJournal, "service": checkService, "sessions and timers": checkSessionsAndTimers,
