@@ -61,19 +61,19 @@ func (l *Ledger) WriteFor(caller *access.Caller, change func(tx *Tx) error) erro
 	return l.write(onBehalfOf(caller, change), false)
 }
 
-// WriteRepeatable is a faster WriteFor, for a change that seldom fails. It may be rolled back and run a second time,
+// WriteOptimistically is a faster WriteFor, for a change that seldom fails. It may be rolled back and run a second time,
 // so whatever it does outside the database must be set anew by each run, or undone in OnRollback.
-func (l *Ledger) WriteRepeatable(caller *access.Caller, change func(tx *Tx) error) error {
+func (l *Ledger) WriteOptimistically(caller *access.Caller, change func(tx *Tx) error) error {
 	return l.write(onBehalfOf(caller, change), true)
 }
 
-func (l *Ledger) write(change func(tx *Tx) error, repeatable bool) error {
-	essential, err := l.writer.submit(change, repeatable)
+func (l *Ledger) write(change func(tx *Tx) error, optimistic bool) error {
+	essential, err := l.writer.submit(change, optimistic)
 	if !essential || !isFull(err) {
 		return err
 	}
 	return l.writer.reserve.makeRoom(func() error {
-		_, err := l.writer.submit(change, repeatable)
+		_, err := l.writer.submit(change, optimistic)
 		return err
 	})
 }

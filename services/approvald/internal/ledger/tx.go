@@ -14,8 +14,9 @@ type Tx struct {
 	// Caller is whom the change is made for, or nil for approvald itself.
 	Caller *access.Caller
 
-	session      session
-	essential    bool
+	session   session
+	essential bool
+	// optimistic is set in the first run of a change that may be run again.
 	optimistic   bool
 	changed      bool
 	journaled    bool
@@ -37,8 +38,8 @@ func (tx *Tx) Change(query string, args ...any) (int64, error) {
 	return rows, err
 }
 
-// ChangeOne is Change for a statement that changes one row unless it loses a race. In a repeatable change it may
-// report that row without waiting to see. If there was none, the change is rolled back and run again.
+// ChangeOne is Change for a statement that changes one row unless it loses a race. The first run of an optimistic
+// change may be told of that row before the database has answered. If there was none, it is rolled back and run again.
 func (tx *Tx) ChangeOne(query string, args ...any) (int64, error) {
 	if !tx.optimistic {
 		return tx.Change(query, args...)

@@ -34,7 +34,7 @@ type session interface {
 
 type write struct {
 	change     func(*Tx) error
-	repeatable bool
+	optimistic bool
 	tx         Tx
 	err        error
 	done       chan struct{}
@@ -60,8 +60,8 @@ func startWriter(s session, now func() timestamp.Reading, reserve *reserve) *wri
 }
 
 // submit also reports whether the change may use the reserve.
-func (w *writer) submit(change func(*Tx) error, repeatable bool) (essential bool, _ error) {
-	job := &write{change: change, repeatable: repeatable, done: make(chan struct{})}
+func (w *writer) submit(change func(*Tx) error, optimistic bool) (essential bool, _ error) {
+	job := &write{change: change, optimistic: optimistic, done: make(chan struct{})}
 	w.admission.RLock()
 	if w.stopped {
 		w.admission.RUnlock()
@@ -111,7 +111,7 @@ func (w *writer) run() {
 func (w *writer) commit(first *write) ([]*write, error) {
 	batch, applied := []*write{first}, 0
 	err := w.session.begin()
-	if err == nil && first.repeatable {
+	if err == nil && first.optimistic {
 		var ok bool
 		if batch, applied, ok = w.applyOptimistically(batch); !ok {
 			w.rollBack(batch)
@@ -153,11 +153,11 @@ func (w *writer) rollBack(batch []*write) {
 	}
 }
 
-// applyOptimistically runs the repeatable changes that begin a transaction, and returns how many they were. They get no
+// applyOptimistically runs the optimistic changes that begin a transaction, and returns how many they were. They get no
 // savepoints, for which SQLite would copy every page that they touch, and need not wait for PostgreSQL's answers.
 // So if any of them fails, all must be rolled back and applied again.
 func (w *writer) applyOptimistically(batch []*write) (_ []*write, applied int, ok bool) {
-	for ; applied < len(batch) && batch[applied].repeatable; applied++ {
+	for ; applied < len(batch) && batch[applied].optimistic; applied++ {
 		if w.attempt(batch[applied], true) != nil {
 			return batch, applied, false
 		}

@@ -26,7 +26,7 @@ type Alerter interface {
 // decide routes a draft, applies the rules and grants to it, and encodes what reviewers are then shown.
 func (s *Service) decide(q ledger.Querier, d *draft) (err error) {
 	r := d.Record
-	d.decidedBy = s.Config()
+	d.decidedBy, d.decided = s.Config(), false
 	s.route(d)
 	if d.verdict, err = s.Grants.Evaluate(q, d.decidedBy, d.Request); err != nil {
 		return err
@@ -36,7 +36,7 @@ func (s *Service) decide(q ledger.Querier, d *draft) (err error) {
 		return err
 	}
 	r.PresentationDigest, err = audit.Digest([]byte(d.encoded.Presentation))
-	r.Size = memoryOf(r, d.Request)
+	r.Size, d.decided = memoryOf(r, d.Request), err == nil
 	return err
 }
 
@@ -78,9 +78,10 @@ func (s *Service) reach(d *draft, r *approval.Record) pb.DeliveryRoute {
 	return pb.DeliveryRoute_DELIVERY_ROUTE_NONE
 }
 
-// confirm decides again if a reload or the end of a grant has come between a draft's verdict and its transaction.
+// confirm decides again if a reload or the end of a grant has come between a draft's verdict and its transaction,
+// or if an earlier run of the transaction failed while it was deciding.
 func (s *Service) confirm(tx *ledger.Tx, d *draft) error {
-	stale := d.decidedBy != s.Config()
+	stale := !d.decided || d.decidedBy != s.Config()
 	if answer := d.verdict.Answer; answer != nil && !stale {
 		live, err := store.GrantsAreLive(tx, answer.GrantIDs)
 		if err != nil {

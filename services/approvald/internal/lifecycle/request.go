@@ -43,6 +43,8 @@ type draft struct {
 	route     *config.Route
 	verdict   policy.Verdict
 	reach     pb.DeliveryRoute
+	// decided is false while those are incomplete.
+	decided bool
 	// hasTimeout says that the requester chose one, and tooFewPeople that the quorum cannot be met.
 	hasTimeout, tooFewPeople bool
 }
@@ -58,9 +60,10 @@ func (s *Service) Request(ctx context.Context, caller *access.Caller, req *pb.Re
 	}
 	var record *approval.Record
 	var id string
-	asked := d.Record.ID
-	if err := s.Ledger.WriteRepeatable(caller, func(tx *ledger.Tx) (err error) {
-		id, d.Record.ID, d.Record.PredecessorID = asked, asked, "" // which askAgain may have changed in an earlier run
+	requestedID := d.Record.ID
+	if err := s.Ledger.WriteOptimistically(caller, func(tx *ledger.Tx) (err error) {
+		// In an earlier run of this change, askAgain may have given the draft another id.
+		id, d.Record.ID, d.Record.PredecessorID = requestedID, requestedID, ""
 		record, err = s.open(tx, d)
 		if err == nil && record == nil && req.AskAgain {
 			id, record, err = s.askAgain(tx, d)
@@ -144,7 +147,7 @@ func (s *Service) open(tx *ledger.Tx, d *draft) (*approval.Record, error) {
 
 func (s *Service) insert(tx *ledger.Tx, d *draft) (inserted bool, err error) {
 	r := d.Record
-	// The ledger would say so too, but perhaps only after hold has put this request in the other's place.
+	// On PostgreSQL the conflict may show only later, after hold has overwritten the other request's entry in memory.
 	if s.pending.has(r.ID) {
 		return false, nil
 	}

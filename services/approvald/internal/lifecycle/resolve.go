@@ -45,7 +45,7 @@ func (s *Service) resolve(caller *access.Caller, req *pb.ResolveApprovalRequest,
 		record                *approval.Record
 		applied, answerMasked bool
 	)
-	write := s.Ledger.WriteRepeatable
+	write := s.Ledger.WriteOptimistically
 	if req.PasskeyAssertion != "" {
 		write = s.Ledger.WriteFor // its challenge can be spent only once
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/approvald/approvald/internal/testdb"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/services/approvald/internal/approval"
+	"github.com/approvald/approvald/services/approvald/internal/ledger"
 )
 
 // Calls that share a commit are run again if one of them fails, and on PostgreSQL also if one has lost a race.
@@ -77,4 +78,23 @@ func TestRivalsInOneCommitHaveOneWinner(t *testing.T) {
 			}
 		})
 	}
+}
+
+type failingQuerier struct{}
+
+func (failingQuerier) Each(func(ledger.Row) error, string, ...any) error { return assert.AnError }
+
+// On PostgreSQL, a rival's lost race fails the query for grants with which a request is decided again after a reload.
+func TestRulesHoldInASecondRunAfterTheFirstFailedToDecide(t *testing.T) {
+	f := newFixture(t)
+	d, err := f.prepare(t.Context(), f.agent, request(inShop("make clean"), usingGrants))
+	require.NoError(t, err)
+	f.configure("rules: [{name: no-clean, match: {commands: make clean}, decision: deny}]")
+	require.ErrorIs(t, f.Service.decide(failingQuerier{}, d), assert.AnError)
+
+	require.NoError(t, f.Ledger.WriteFor(f.agent, func(tx *ledger.Tx) error {
+		_, err := f.open(tx, d)
+		return err
+	}))
+	requireOutcome(t, "denied rule", f.get(d.Record.ID))
 }

@@ -33,7 +33,7 @@ func ByOutcome(kind, status string) HistoryIndex {
 	return HistoryIndex{"operator_approvals", `AND kind = ?5 AND status = ?6`, []any{kind, status}}
 }
 
-// ByAgent is one agent's, of one kind and status.
+// ByAgent is one agent's, of one kind and status. The first condition lets the database use its partial index.
 func ByAgent(agent, kind, status string) HistoryIndex {
 	return HistoryIndex{"operator_approvals", `AND source_agent_id <> '' AND source_agent_id = ?5 AND kind = ?6 AND status = ?7`, []any{agent, kind, status}}
 }

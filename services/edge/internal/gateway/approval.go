@@ -15,7 +15,7 @@ import (
 
 var approvalMethods = map[string]method{
 	"approval.get":     {role: roleOperator, scope: scopeApprovals, repeatable: true, handle: withParams(getApproval)},
-	"approval.resolve": {role: roleOperator, scope: scopeApprovals, repeatable: true, ordered: true, handle: resolveApproval},
+	"approval.resolve": {role: roleOperator, scope: scopeApprovals, repeatable: true, multiplexed: true, handle: resolveApproval},
 	"approval.history": {role: roleOperator, scope: scopeApprovals, repeatable: true, handle: withParams(listHistory)},
 }
 

@@ -21,12 +21,14 @@ type call struct {
 	size    int
 	// repeatable starts as the method's.
 	repeatable bool
+	// answered keeps a request's verdict from following the error of a step that has panicked.
+	answered bool
 }
 
 // deferred is the part of a call that may block, as a handler's result.
 type deferred func() (any, error)
 
-// awaiting is a handler's result if approvald's response is to run the call's next step.
+// awaiting is a handler's result that leaves the call open, for a callback to answer.
 type awaiting struct{}
 
 // followed is a handler's result whose then runs once payload is on its way, to send the events that follow it.
@@ -54,10 +56,10 @@ func (s *socket) dispatch(frame []byte) {
 	}
 	c.repeatable = m.repeatable
 	step := func() (any, error) { return m.handle(c) }
-	if m.ordered {
+	if m.ordered || m.multiplexed && c.size <= maxMultiplexedBytes {
 		c.run(step)
 	} else {
-		go c.runApart(step)
+		go c.runOnNewStack(step)
 	}
 }
 
@@ -95,21 +97,24 @@ func (s *socket) hasScope(scope string) bool {
 	return slices.Contains(s.hello.GetEffectiveScopes(), scope)
 }
 
-// runApart is run on a new goroutine.
-func (c *call) runApart(step deferred) {
+// runOnNewStack is run for the first function of a goroutine.
+func (c *call) runOnNewStack(step deferred) {
 	heap.GrowStack()
 	c.run(step)
 }
 
 // run takes one step of the call and answers, unless another step follows.
 func (c *call) run(step deferred) {
+	if c.answered {
+		return
+	}
 	result, err := c.guard(step)
 	var then func()
 	switch result := result.(type) {
 	case awaiting:
 		return
 	case deferred:
-		go c.runApart(result)
+		go c.runOnNewStack(result)
 		return
 	case followed:
 		c.reply(result.payload)
@@ -122,6 +127,7 @@ func (c *call) run(step deferred) {
 		}
 	}
 
+	c.answered = true
 	c.mu.Lock()
 	c.openCallBytes -= c.size
 	c.openCalls--

@@ -10,13 +10,13 @@ import (
 )
 
 var legacyMethods = map[string]method{
-	"exec.approval.request":      {role: roleOperator, scope: scopeApprovals, ordered: true, handle: withParams(requestExec)},
+	"exec.approval.request":      {role: roleOperator, scope: scopeApprovals, multiplexed: true, handle: withParams(requestExec)},
 	"exec.approval.get":          {role: roleOperator, scope: scopeApprovals, repeatable: true, handle: withParams(getExec)},
 	"exec.approval.list":         {role: roleOperator, scope: scopeApprovals, repeatable: true, handle: listPending(kindExec)},
 	"exec.approval.waitDecision": {role: roleOperator, scope: scopeApprovals, repeatable: true, handle: waitDecision(kindExec)},
 	"exec.approval.resolve":      {role: roleOperator, scope: scopeApprovals, handle: withParams(resolveExec)},
 
-	"plugin.approval.request":      {role: roleOperator, scope: scopeApprovals, ordered: true, handle: withParams(requestPlugin)},
+	"plugin.approval.request":      {role: roleOperator, scope: scopeApprovals, multiplexed: true, handle: withParams(requestPlugin)},
 	"plugin.approval.list":         {role: roleOperator, scope: scopeApprovals, repeatable: true, handle: listPending(kindPlugin)},
 	"plugin.approval.waitDecision": {role: roleOperator, scope: scopeApprovals, repeatable: true, handle: waitDecision(kindPlugin)},
 	"plugin.approval.resolve":      {role: roleOperator, scope: scopeApprovals, handle: withParams(resolvePlugin)},

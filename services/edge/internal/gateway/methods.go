@@ -31,6 +31,8 @@ type method struct {
 	repeatable bool
 	// ordered runs handle before the next frame is read. It must not block, and returns a deferred to do so.
 	ordered bool
+	// multiplexed marks a handle that never blocks, so that a small frame needs no goroutine.
+	multiplexed bool
 	// unlisted keeps it out of hello-ok.
 	unlisted bool
 }

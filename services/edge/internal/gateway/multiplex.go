@@ -95,14 +95,20 @@ func (m *multiplexer) send(stream approvaldv1.GatewayService_MultiplexClient) {
 		case <-m.life.Done():
 			return
 		}
-		m.mu.Lock()
-		requests := m.unsent
-		m.unsent = nil
-		m.mu.Unlock()
-		for _, request := range requests {
+		for request := m.takeUnsent(); request != nil; request = m.takeUnsent() {
 			_ = stream.Send(request) // A failure ends the stream, and receiving tells why.
 		}
 	}
+}
+
+// takeUnsent takes one at a time, so that the others can still be given up while it is being sent.
+func (m *multiplexer) takeUnsent() (request *approvaldv1.MultiplexRequest) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if len(m.unsent) > 0 {
+		request, m.unsent[0], m.unsent = m.unsent[0], nil, m.unsent[1:]
+	}
+	return request
 }
 
 func failureOf(response *approvaldv1.MultiplexResponse) error {

@@ -123,7 +123,7 @@ func Encode(frame any) ([]byte, error) {
 	return json.Marshal(frame, envelopeOptions)
 }
 
-// OrNull has an empty text sent as null.
+// OrNull returns nil for an empty text, which is then sent as null.
 func OrNull(text string) *string {
 	if text == "" {
 		return nil

@@ -1,6 +1,6 @@
 -- For a statement that fires a trigger or changes a foreign key, SQLite first copies every page that it touches.
 
--- The INSERT itself keeps ids and refs apart.
+-- The store's insertApproval keeps ids and refs apart.
 DROP TRIGGER operator_approvals_keep_ids_and_refs_apart;
 
 -- This is SQLite's way to drop a foreign key without copying the table: https://sqlite.org/lang_altertable.html#otheralter
@@ -10,7 +10,7 @@ WHERE name = 'operator_approvals';
 PRAGMA writable_schema = RESET;
 DROP TABLE approval_outcomes;
 
--- A new outcome drops this constraint and adds it again.
+-- To add an outcome, drop this constraint and add it again.
 ALTER TABLE operator_approvals ADD CONSTRAINT known_outcome CHECK (CASE status
     WHEN 'pending' THEN decision = '' AND terminal_reason = ''
     WHEN 'allowed' THEN decision IN ('allow-once', 'allow-always') AND terminal_reason = 'user'

@@ -1,3 +1,5 @@
+-- As for SQLite, whose file gives the reasons.
+
 DROP FUNCTION keep_ids_and_refs_apart CASCADE;
 DROP TABLE approval_outcomes CASCADE;
 

@@ -25,10 +25,10 @@ func claim(text string) func(*Tx) error {
 	}
 }
 
-func TestRepeatableChangesEndAsIfEachRanOnce(t *testing.T) {
+func TestOptimisticChangesEndAsIfEachRanOnce(t *testing.T) {
 	refusal := errors.New("refused")
 	type step struct {
-		repeatable bool
+		optimistic bool
 		change     func(*Tx) error
 		// fails is a part of its error.
 		fails string
@@ -61,7 +61,7 @@ func TestRepeatableChangesEndAsIfEachRanOnce(t *testing.T) {
 				steps := append(append([]step{{true, claim("first"), ""}}, middle...), step{true, claim("last"), ""})
 				jobs, runs, standing, committed := make([]*write, len(steps)), make([]int, len(steps)), make([]int, len(steps)), make([]int, len(steps))
 				for i, s := range steps {
-					jobs[i] = &write{repeatable: s.repeatable, change: func(tx *Tx) error {
+					jobs[i] = &write{optimistic: s.optimistic, change: func(tx *Tx) error {
 						runs[i]++
 						standing[i]++
 						tx.OnRollback(func() { standing[i]-- })
@@ -77,7 +77,7 @@ func TestRepeatableChangesEndAsIfEachRanOnce(t *testing.T) {
 						stored = 1
 					}
 					assert.Equal(t, []int{stored, stored}, []int{standing[i], committed[i]}, at)
-					if !steps[i].repeatable || middle == nil {
+					if !steps[i].optimistic || middle == nil {
 						assert.Equal(t, 1, runs[i], at)
 					}
 				}
