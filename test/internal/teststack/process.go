@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
@@ -31,13 +32,18 @@ func Await(t testing.TB, what string, condition func() bool) {
 	}
 }
 
-// FreeAddr returns a loopback HOST:PORT on which nothing listens.
+// FreeAddr returns a loopback HOST:PORT on which nothing listens. The port is below those that the kernel hands out,
+// so that another test's connection or listener does not get it before the caller has used it.
 func FreeAddr(t testing.TB) string {
 	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	defer listener.Close()
-	return listener.Addr().String()
+	for tries := 0; ; tries++ {
+		listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", 20000+rand.IntN(12000)))
+		if err == nil {
+			defer listener.Close()
+			return listener.Addr().String()
+		}
+		require.Less(t, tries, 100, "no port is free: %v", err)
+	}
 }
 
 // Command prepares one of the project's binaries for Launch. It gets the NAME=VALUE pairs of env,
