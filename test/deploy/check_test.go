@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/approvald/approvald/internal/settings"
+	"github.com/approvald/approvald/internal/testdb"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/test/internal/teststack"
 )
@@ -26,6 +27,20 @@ func TestCheckFailsForATokenFileThatAReloadWouldRefuse(t *testing.T) {
 	}
 	require.NoError(t, os.Remove(file))
 	succeed(t, stack.StartProcess("approvald", nil, "check"))
+}
+
+func TestCheckWithoutTheDatabaseWarnsUnlessTheServiceComparesTheFile(t *testing.T) {
+	stack := teststack.New(t, teststack.Options{Config: chatConfig, Database: testdb.New(t)})
+	// Not even root may read this file.
+	hidden := []string{"APPROVALD_DATABASE_URL=", "APPROVALD_DATABASE_URL_FILE=/proc/sys/vm/compact_memory"}
+	warnings := func() string {
+		check := stack.StartProcess("approvald", hidden, "check")
+		assert.Contains(t, succeed(t, check), "ok:")
+		return check.Stderr()
+	}
+	assert.Empty(t, warnings())
+	stack.Stop()
+	assert.Contains(t, warnings(), "not compared with the ledger")
 }
 
 // The workers start before approvald, and cannot without their tokens.

@@ -30,7 +30,8 @@ func checkCommand(given daemon.Settings) *cobra.Command {
 			options, err := given.StateOptions()
 			// systemd hides a unit's credentials, such as the database's URL, from its reload command.
 			// The running service still compares the file with the ledger.
-			if err != nil && !errors.Is(err, fs.ErrPermission) {
+			hidden := errors.Is(err, fs.ErrPermission)
+			if err != nil && !hidden {
 				return err
 			}
 			state := options.State
@@ -56,6 +57,9 @@ func checkCommand(given daemon.Settings) *cobra.Command {
 			}
 			if status.GetConfigPath() == path && status.GetConfigError() != "" {
 				return badSettings{errors.New(status.GetConfigError())}
+			}
+			if hidden && status.GetConfigPath() == path {
+				warnings = nil // It could only say that the file was not compared.
 			}
 			for _, warning := range warnings {
 				cmd.PrintErrln("warning:", warning.Message, warning.NextStep)
