@@ -11,10 +11,6 @@ import (
 	"github.com/approvald/approvald/services/approvald/internal/timestamp"
 )
 
-// maxBatch bounds how long the first write of a batch waits for the others. With a larger one, busy callers all end up
-// in the same batch, and then they and the writer only take turns instead of working at the same time.
-const maxBatch = 32
-
 // session is the writer's connection.
 type session interface {
 	Querier
@@ -50,6 +46,7 @@ type writer struct {
 	admission sync.RWMutex
 	stopped   bool
 	queue     chan *write
+	batching  batching
 	finished  chan struct{}
 }
 
@@ -88,7 +85,9 @@ func (w *writer) stop() error {
 func (w *writer) run() {
 	defer close(w.finished)
 	for first := range w.queue {
+		w.batching.begin()
 		batch, err := w.commit(first)
+		w.batching.end(len(batch))
 		if err != nil {
 			w.rollBack(batch)
 			for _, job := range batch {
@@ -123,7 +122,7 @@ func (w *writer) commit(first *write) ([]*write, error) {
 			err = w.apply(batch[i])
 		}
 		// After a failure the waiting writes share it, instead of each sitting out the busy timeout in turn.
-		batch = w.admit(batch)
+		batch = w.batching.admit(batch, w.queue)
 	}
 	for _, job := range batch {
 		for _, step := range job.tx.beforeCommit {
@@ -136,14 +135,6 @@ func (w *writer) commit(first *write) ([]*write, error) {
 		err = w.session.commit()
 	}
 	return batch, err
-}
-
-// admit adds a waiting write to a batch, if there is one and there is room.
-func (w *writer) admit(batch []*write) []*write {
-	if len(batch) < maxBatch && len(w.queue) > 0 {
-		return append(batch, <-w.queue)
-	}
-	return batch
 }
 
 func (w *writer) rollBack(batch []*write) {
@@ -161,7 +152,7 @@ func (w *writer) applyOptimistically(batch []*write) (_ []*write, applied int, o
 		if w.attempt(batch[applied], true) != nil {
 			return batch, applied, false
 		}
-		batch = w.admit(batch)
+		batch = w.batching.admit(batch, w.queue)
 	}
 	return batch, applied, w.session.flush() == nil
 }
