@@ -137,14 +137,15 @@ func (s *socket) release() {
 	_ = s.ws.CloseNow()
 }
 
-func (s *socket) send(frame any) {
-	data, err := wire.Encode(frame)
-	if err != nil {
+func (s *socket) send(frame wire.Frame) {
+	data := borrowBuffer()
+	defer giveBack(data)
+	if err := frame.Encode(data); err != nil {
 		s.options.Log.Error("cannot encode a frame", zap.Error(err))
 		s.close(websocket.StatusInternalError, "internal error", 0)
 		return
 	}
-	s.queue(textFrame, data)
+	s.queue(textFrame, data.Bytes())
 }
 
 func (s *socket) queue(kind byte, payload []byte) {
@@ -158,12 +159,12 @@ func (s *socket) broadcast(name string, payload any) {
 	s.events.Lock()
 	defer s.events.Unlock()
 	s.seq++
-	s.send(&wire.Event{Type: "event", Event: name, Payload: payload, Seq: s.seq})
+	s.send(&wire.Event{Event: name, Payload: payload, Seq: s.seq})
 }
 
 // notify sends an event that has no sequence number.
 func (s *socket) notify(name string, payload any) {
-	s.send(&wire.Event{Type: "event", Event: name, Payload: payload})
+	s.send(&wire.Event{Event: name, Payload: payload})
 }
 
 // tick also pings, and drops a client that has sent nothing since the last ping.

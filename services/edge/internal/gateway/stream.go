@@ -63,6 +63,6 @@ func (s *socket) broadcastOn(st *stream, name string, payload any) {
 	defer s.events.Unlock()
 	if st.ctx.Err() == nil {
 		s.seq++
-		s.send(&wire.Event{Type: "event", Event: name, Payload: payload, Seq: s.seq})
+		s.send(&wire.Event{Event: name, Payload: payload, Seq: s.seq})
 	}
 }

@@ -2,8 +2,10 @@
 package wire
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"strconv"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -91,36 +93,70 @@ func MissingScope(scope string) *Error {
 	}
 }
 
-// Response answers the request with the same id. It has an Error unless it is OK.
+// Frame is a Response or an Event. Their envelopes are written without reflection, since each approval takes five.
+type Frame interface {
+	Encode(to *bytes.Buffer) error
+}
+
+// Response answers the request with the same id. If it has no Error, it is a success.
 type Response struct {
-	Type    string `json:"type"`
-	ID      Text   `json:"id"`
-	OK      bool   `json:"ok"`
-	Payload any    `json:"payload,omitzero"`
-	Error   *Error `json:"error,omitzero"`
+	ID      Text
+	Payload any
+	Error   *Error
 }
 
 // Success returns the response that carries payload.
-func Success(id Text, payload any) *Response {
-	return &Response{Type: "res", ID: id, OK: true, Payload: payload}
-}
+func Success(id Text, payload any) *Response { return &Response{ID: id, Payload: payload} }
 
 // Failure returns the response that carries fault.
-func Failure(id Text, fault *Error) *Response {
-	return &Response{Type: "res", ID: id, Error: fault}
+func Failure(id Text, fault *Error) *Response { return &Response{ID: id, Error: fault} }
+
+// Encode implements Frame.
+func (r *Response) Encode(to *bytes.Buffer) (err error) {
+	writeQuoted(to, `{"type":"res","id":`, string(r.ID))
+	switch {
+	case r.Error != nil:
+		err = writeValue(to, `,"ok":false,"error":`, r.Error)
+	case r.Payload != nil:
+		err = writeValue(to, `,"ok":true,"payload":`, r.Payload)
+	default:
+		to.WriteString(`,"ok":true`)
+	}
+	to.WriteByte('}')
+	return err
 }
 
 // Event is a frame that no request asked for. A Seq of 0 is left out.
 type Event struct {
-	Type    string `json:"type"`
-	Event   string `json:"event"`
-	Payload any    `json:"payload"`
-	Seq     int64  `json:"seq,omitzero"`
+	Event   string
+	Payload any
+	Seq     int64
 }
 
-// Encode returns the JSON of a *Response or an *Event.
-func Encode(frame any) ([]byte, error) {
-	return json.Marshal(frame, envelopeOptions)
+// Encode implements Frame.
+func (e *Event) Encode(to *bytes.Buffer) error {
+	writeQuoted(to, `{"type":"event","event":`, e.Event)
+	err := writeValue(to, `,"payload":`, e.Payload)
+	if e.Seq != 0 {
+		to.Write(strconv.AppendInt(append(to.AvailableBuffer(), `,"seq":`...), e.Seq, 10))
+	}
+	to.WriteByte('}')
+	return err
+}
+
+func writeQuoted(to *bytes.Buffer, before, text string) {
+	quoted, _ := jsontext.AppendQuote(append(to.AvailableBuffer(), before...), text) // fails only to say that it has replaced invalid UTF-8
+	to.Write(quoted)
+}
+
+func writeValue(to *bytes.Buffer, before string, value any) error {
+	to.WriteString(before)
+	return json.MarshalWrite(to, value, envelopeOptions)
+}
+
+// Encode returns the JSON of a value, as it would stand in a frame.
+func Encode(value any) ([]byte, error) {
+	return json.Marshal(value, envelopeOptions)
 }
 
 // OrNull returns nil for an empty text, which is then sent as null.

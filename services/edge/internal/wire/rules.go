@@ -49,10 +49,19 @@ func rulesOf(t reflect.Type) []rule {
 				panic(fmt.Sprintf("wire: %s.%s has the unknown rule %q", t, field.Name, word))
 			}
 		}
-		rules = append(rules, r)
+		if field.Tag.Get("rule") != "" || holdsStruct(field.Type) {
+			rules = append(rules, r)
+		}
 	}
 	rulesByType.Store(t, rules)
 	return rules
+}
+
+func holdsStruct(t reflect.Type) bool {
+	for t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice {
+		t = t.Elem()
+	}
+	return t.Kind() == reflect.Struct
 }
 
 // checkRules applies the rules of every struct within v.

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"bytes"
 	stdjson "encoding/json"
 	"errors"
 	"strings"
@@ -70,6 +71,20 @@ func TestJSONThatIsNoRequestIsAnsweredUnderItsID(t *testing.T) {
 }
 
 // The standard library's decoder is the second opinion on what a frame says.
+func TestFramesAreEncoded(t *testing.T) {
+	for want, frame := range map[string]Frame{
+		`{"type":"res","id":"a\"\n","ok":true,"payload":{"n":[]}}`:                       Success("a\"\n", Object{"n": []int(nil)}),
+		`{"type":"res","id":"1","ok":true}`:                                              Success("1", nil),
+		`{"type":"res","id":"1","ok":false,"error":{"code":"FORBIDDEN","message":"no"}}`: Failure("1", &Error{Code: CodeForbidden, Message: "no"}),
+		`{"type":"event","event":"tick","payload":null}`:                                 &Event{Event: "tick"},
+		`{"type":"event","event":"tick","payload":"` + "\ufffd" + `","seq":12}`:          &Event{Event: "tick", Payload: "\xff", Seq: 12},
+	} {
+		var encoded bytes.Buffer
+		require.NoError(t, frame.Encode(&encoded))
+		require.Equal(t, want, encoded.String())
+	}
+}
+
 func FuzzDecodeRequest(f *testing.F) {
 	for _, seed := range []string{
 		`{"type":"req","id":"1","method":"health"}`,
@@ -101,10 +116,10 @@ func FuzzDecodeRequest(f *testing.F) {
 			}
 		}
 
-		encoded, err := Encode(response)
-		require.NoError(t, err, "whatever a client sends can be answered")
+		var encoded bytes.Buffer
+		require.NoError(t, response.Encode(&encoded), "whatever a client sends can be answered")
 		var answer struct{ ID Text }
-		require.NoError(t, stdjson.Unmarshal(encoded, &answer))
+		require.NoError(t, stdjson.Unmarshal(encoded.Bytes(), &answer))
 		require.NotEmpty(t, answer.ID)
 		require.Equal(t, request.ID, answer.ID)
 	})
