@@ -7,7 +7,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
-	"maps"
 	"slices"
 	"strconv"
 	"time"
@@ -59,7 +58,12 @@ func (e *Entry) Encode() []byte {
 	line = append(optional(line, "id", e.Actor.ID, "name", e.Actor.Name, "surface", e.Actor.Surface, "via", e.Actor.Via), '}')
 	line = optional(line, "summary", e.Summary, "digest", e.Digest)
 	opening := `,"details":{`
-	for _, name := range slices.Sorted(maps.Keys(e.Details)) {
+	names := make([]string, 0, 8)
+	for name := range e.Details {
+		names = append(names, name)
+	}
+	slices.Sort(names)
+	for _, name := range names {
 		line = quote(append(quote(append(line, opening...), name), ':'), e.Details[name])
 		opening = ","
 	}

@@ -48,7 +48,7 @@ var requestColumns = columnsOf(func(r *approvalRow) []column {
 	return []column{
 		{"approval_id", &r.ID}, {"resolution_ref", &r.Ref}, {"kind", word(&r.Kind)}, {"status", word(&r.Status)},
 		{"request_digest", blob{&r.RequestDigest}}, {"binding_digest", blob{&r.Binding}}, {"run_digest", blob{&r.RunDigest}},
-		{"source_agent_id", &r.agent}, {"source_session_key", &r.session}, {"audience_json", ledger.JSON(&r.Audience)}, {"trace_json", ledger.JSON(r.trace)},
+		{"source_agent_id", &r.agent}, {"source_session_key", &r.session}, {"audience_json", ledger.JSON(&r.Audience)}, {"trace_json", optionalMessage(&r.trace)},
 		{"requester_device_id", &r.Requester.DeviceID}, {"requester_client_id", &r.Requester.ClientID}, {"requester_token_id", &r.Requester.TokenID},
 		{"reviewers_json", ledger.JSON(&r.Reviewers)}, {"channels_json", ledger.JSON(&r.Channels)}, {"routed", &r.Routed},
 		{"quorum_json", optionalMessage(&r.Quorum)}, {"escalations_json", ledger.JSON(&r.Escalations)},
@@ -100,7 +100,7 @@ var (
 )
 
 func scanApproval(source ledger.Row) (*approval.Record, error) {
-	row := &approvalRow{trace: &pb.Trace{}}
+	row := &approvalRow{}
 	if err := source.Scan(approvalColumns.values(row)...); err != nil {
 		return nil, err
 	}
@@ -162,8 +162,9 @@ func UsableOfRequester(q ledger.Querier, now timestamp.Due, requester access.Req
 
 // InsertApproval stores a pending record, and reports whether its id was free.
 func InsertApproval(tx *ledger.Tx, r *approval.Record, encoded Encoded) (bool, error) {
-	row := &approvalRow{Record: *r, Encoded: encoded, agent: r.Source.AgentId, session: r.Source.SessionKey, trace: r.Source.Trace, updated: tx.Now}
-	return changed(tx.ChangeOne(insertApproval, requestColumns.values(row)...))
+	row := requestColumns.borrow(approvalRow{Record: *r, Encoded: encoded, agent: r.Source.AgentId, session: r.Source.SessionKey, trace: r.Source.Trace, updated: tx.Now})
+	defer requestColumns.giveBack(row)
+	return changed(tx.ChangeOne(insertApproval, row.values...))
 }
 
 // UpdateApproval stores an event by compare-and-set, and reports whether the row was still open to it.
@@ -187,8 +188,9 @@ func UpdateApproval(tx *ledger.Tx, r *approval.Record, event approval.Event) (bo
 }
 
 func settle(tx *ledger.Tx, r *approval.Record) (bool, error) {
-	arguments := append([]any{r.ID, words.Of(r.Status), tx.Now, tx.Clock, r.Status == approval.Expired}, outcomeColumns.values(&approvalRow{Record: *r})...)
-	won, err := changed(tx.ChangeOne(settleApproval, arguments...))
+	row := outcomeColumns.borrow(approvalRow{Record: *r})
+	defer outcomeColumns.giveBack(row)
+	won, err := changed(tx.ChangeOne(settleApproval, slices.Concat([]any{r.ID, words.Of(r.Status), tx.Now, tx.Clock, r.Status == approval.Expired}, row.values)...))
 	if !won {
 		return false, err
 	}

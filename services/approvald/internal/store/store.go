@@ -8,6 +8,7 @@ package store
 import (
 	"fmt"
 	"strings"
+	"sync"
 
 	"github.com/approvald/approvald/services/approvald/internal/ledger"
 )
@@ -22,10 +23,18 @@ type column struct {
 type columns[T any] struct {
 	of    func(*T) []column
 	names []string
+	// spare holds *boundRow[T].
+	spare *sync.Pool
+}
+
+// boundRow is a row with its values.
+type boundRow[T any] struct {
+	row    T
+	values []any
 }
 
 func columnsOf[T any](of func(*T) []column) columns[T] {
-	c := columns[T]{of: of}
+	c := columns[T]{of: of, spare: &sync.Pool{}}
 	for _, col := range of(new(T)) {
 		c.names = append(c.names, col.name)
 	}
@@ -79,6 +88,20 @@ func (c columns[T]) values(row *T) []any {
 	}
 	return fields
 }
+
+// borrow is values without its allocations, for the wide rows that every request writes. Each column must point into
+// the row. Give it back once the statement has run or been queued.
+func (c columns[T]) borrow(row T) *boundRow[T] {
+	bound, _ := c.spare.Get().(*boundRow[T])
+	if bound == nil {
+		bound = &boundRow[T]{}
+		bound.values = c.values(&bound.row)
+	}
+	bound.row = row
+	return bound
+}
+
+func (c columns[T]) giveBack(bound *boundRow[T]) { c.spare.Put(bound) }
 
 func (c columns[T]) scan(source ledger.Row) (*T, error) {
 	row := new(T)
