@@ -82,6 +82,7 @@ generate: generate-proto generate-web
 generate-proto: .tools/buf .tools/protoc-gen-go
 	.tools/buf format --write
 	.tools/buf generate
+	.tools/buf generate --template buf.gen.fast.yaml
 
 # The page needs Node.js only for these targets: its bundle is committed.
 .PHONY: generate-web lint-web screenshots

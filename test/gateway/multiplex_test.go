@@ -1,6 +1,7 @@
 package gateway_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -9,6 +10,7 @@ import (
 
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/sdk"
+	gw "github.com/approvald/approvald/test/internal/gatewaytest"
 )
 
 // Small calls share one stream to approvald, and large ones have their own.
@@ -33,6 +35,31 @@ func TestNoCallEndsTheOthersOfItsSocket(t *testing.T) {
 	reviewer.Must("approval.resolve", verdict(small, "allow-once"))
 	assert.Equal(t, "deny", requester.Result(largeOutcome).Str("decision"))
 	assert.Equal(t, "allow-once", requester.Result(smallOutcome).Str("decision"))
+}
+
+// The calls and replies of a burst share messages, each of which must stay within what gRPC takes.
+func TestEveryCallOfABurstGetsItsOwnAnswer(t *testing.T) {
+	w := start(t)
+	requester, reviewer := w.Operator("approvals"), w.Reviewer()
+	const calls = 600
+	outcomes, verdicts := make([]*gw.Reply, calls), make([]*gw.Reply, calls)
+	decision := func(i int) string { return []string{"allow-once", "deny"}[i%2] }
+	for i := range calls {
+		outcomes[i] = requester.Begin("exec.approval.request", params{
+			"id": fmt.Sprint("burst-", i), "command": "echo " + strings.Repeat("word ", 1500), "twoPhase": true,
+		})
+	}
+	for _, outcome := range outcomes {
+		require.Equal(t, "accepted", requester.Result(outcome).Str("status"))
+	}
+	for i := range calls {
+		verdicts[i] = reviewer.Begin("approval.resolve", verdict(fmt.Sprint("burst-", i), decision(i)))
+	}
+	for i := range calls {
+		id, outcome := fmt.Sprint("burst-", i), requester.Result(outcomes[i])
+		require.Equal(t, id, reviewer.Result(verdicts[i]).Str("approval.id"))
+		require.Equal(t, []string{id, decision(i)}, []string{outcome.Str("id"), outcome.Str("decision")})
+	}
 }
 
 func TestOnlyAConnectionMayMultiplex(t *testing.T) {

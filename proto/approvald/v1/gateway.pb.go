@@ -1451,211 +1451,11 @@ func (x *ResolveLegacyApprovalResponse) GetApproval() *Approval {
 	return nil
 }
 
-type MultiplexRequest struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	// Chosen by the caller, and repeated in each response to this call.
-	CallId uint64 `protobuf:"varint,1,opt,name=call_id,json=callId,proto3" json:"call_id,omitempty"`
-	// Types that are valid to be assigned to Call:
-	//
-	//	*MultiplexRequest_Request
-	//	*MultiplexRequest_Resolve
-	Call          isMultiplexRequest_Call `protobuf_oneof:"call"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *MultiplexRequest) Reset() {
-	*x = MultiplexRequest{}
-	mi := &file_approvald_v1_gateway_proto_msgTypes[19]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *MultiplexRequest) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*MultiplexRequest) ProtoMessage() {}
-
-func (x *MultiplexRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_gateway_proto_msgTypes[19]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use MultiplexRequest.ProtoReflect.Descriptor instead.
-func (*MultiplexRequest) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_gateway_proto_rawDescGZIP(), []int{19}
-}
-
-func (x *MultiplexRequest) GetCallId() uint64 {
-	if x != nil {
-		return x.CallId
-	}
-	return 0
-}
-
-func (x *MultiplexRequest) GetCall() isMultiplexRequest_Call {
-	if x != nil {
-		return x.Call
-	}
-	return nil
-}
-
-func (x *MultiplexRequest) GetRequest() *RequestApprovalRequest {
-	if x != nil {
-		if x, ok := x.Call.(*MultiplexRequest_Request); ok {
-			return x.Request
-		}
-	}
-	return nil
-}
-
-func (x *MultiplexRequest) GetResolve() *ResolveApprovalRequest {
-	if x != nil {
-		if x, ok := x.Call.(*MultiplexRequest_Resolve); ok {
-			return x.Resolve
-		}
-	}
-	return nil
-}
-
-type isMultiplexRequest_Call interface {
-	isMultiplexRequest_Call()
-}
-
-type MultiplexRequest_Request struct {
-	// As RequestLegacyApproval.
-	Request *RequestApprovalRequest `protobuf:"bytes,2,opt,name=request,proto3,oneof"`
-}
-
-type MultiplexRequest_Resolve struct {
-	// As ResolveApproval.
-	Resolve *ResolveApprovalRequest `protobuf:"bytes,3,opt,name=resolve,proto3,oneof"`
-}
-
-func (*MultiplexRequest_Request) isMultiplexRequest_Call() {}
-
-func (*MultiplexRequest_Resolve) isMultiplexRequest_Call() {}
-
-type MultiplexResponse struct {
-	state  protoimpl.MessageState `protogen:"open.v1"`
-	CallId uint64                 `protobuf:"varint,1,opt,name=call_id,json=callId,proto3" json:"call_id,omitempty"`
-	// Types that are valid to be assigned to Response:
-	//
-	//	*MultiplexResponse_Requested
-	//	*MultiplexResponse_Resolved
-	//	*MultiplexResponse_Failure
-	Response      isMultiplexResponse_Response `protobuf_oneof:"response"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *MultiplexResponse) Reset() {
-	*x = MultiplexResponse{}
-	mi := &file_approvald_v1_gateway_proto_msgTypes[20]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *MultiplexResponse) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*MultiplexResponse) ProtoMessage() {}
-
-func (x *MultiplexResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_approvald_v1_gateway_proto_msgTypes[20]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use MultiplexResponse.ProtoReflect.Descriptor instead.
-func (*MultiplexResponse) Descriptor() ([]byte, []int) {
-	return file_approvald_v1_gateway_proto_rawDescGZIP(), []int{20}
-}
-
-func (x *MultiplexResponse) GetCallId() uint64 {
-	if x != nil {
-		return x.CallId
-	}
-	return 0
-}
-
-func (x *MultiplexResponse) GetResponse() isMultiplexResponse_Response {
-	if x != nil {
-		return x.Response
-	}
-	return nil
-}
-
-func (x *MultiplexResponse) GetRequested() *RequestLegacyApprovalResponse {
-	if x != nil {
-		if x, ok := x.Response.(*MultiplexResponse_Requested); ok {
-			return x.Requested
-		}
-	}
-	return nil
-}
-
-func (x *MultiplexResponse) GetResolved() *ResolveApprovalResponse {
-	if x != nil {
-		if x, ok := x.Response.(*MultiplexResponse_Resolved); ok {
-			return x.Resolved
-		}
-	}
-	return nil
-}
-
-func (x *MultiplexResponse) GetFailure() []byte {
-	if x != nil {
-		if x, ok := x.Response.(*MultiplexResponse_Failure); ok {
-			return x.Failure
-		}
-	}
-	return nil
-}
-
-type isMultiplexResponse_Response interface {
-	isMultiplexResponse_Response()
-}
-
-type MultiplexResponse_Requested struct {
-	Requested *RequestLegacyApprovalResponse `protobuf:"bytes,2,opt,name=requested,proto3,oneof"`
-}
-
-type MultiplexResponse_Resolved struct {
-	Resolved *ResolveApprovalResponse `protobuf:"bytes,3,opt,name=resolved,proto3,oneof"`
-}
-
-type MultiplexResponse_Failure struct {
-	// An encoded google.rpc.Status, which ends the call.
-	Failure []byte `protobuf:"bytes,4,opt,name=failure,proto3,oneof"`
-}
-
-func (*MultiplexResponse_Requested) isMultiplexResponse_Response() {}
-
-func (*MultiplexResponse_Resolved) isMultiplexResponse_Response() {}
-
-func (*MultiplexResponse_Failure) isMultiplexResponse_Response() {}
-
 var File_approvald_v1_gateway_proto protoreflect.FileDescriptor
 
 const file_approvald_v1_gateway_proto_rawDesc = "" +
 	"\n" +
-	"\x1aapprovald/v1/gateway.proto\x12\fapprovald.v1\x1a\x1bapprovald/v1/approval.proto\x1a#approvald/v1/approval_service.proto\x1a\x19approvald/v1/device.proto\x1a\x18approvald/v1/grant.proto\x1a$approvald/v1/handshake_refusal.proto\x1a\x16approvald/v1/job.proto\x1a\x17approvald/v1/node.proto\x1a\x18approvald/v1/skill.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"|\n" +
+	"\x1aapprovald/v1/gateway.proto\x12\fapprovald.v1\x1a\x1bapprovald/v1/approval.proto\x1a#approvald/v1/approval_service.proto\x1a\x19approvald/v1/device.proto\x1a\x18approvald/v1/grant.proto\x1a$approvald/v1/handshake_refusal.proto\x1a\x16approvald/v1/job.proto\x1a\x1capprovald/v1/multiplex.proto\x1a\x17approvald/v1/node.proto\x1a\x18approvald/v1/skill.proto\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"|\n" +
 	"\x0eConnectRequest\x125\n" +
 	"\thandshake\x18\x01 \x01(\v2\x17.approvald.v1.HandshakeR\thandshake\x123\n" +
 	"\x06params\x18\x02 \x01(\v2\x1b.approvald.v1.ConnectParamsR\x06params\"\x93\x01\n" +
@@ -1762,19 +1562,7 @@ const file_approvald_v1_gateway_proto_rawDesc = "" +
 	"\x06sender\x18\x05 \x01(\v2\x18.approvald.v1.ChatSenderR\x06sender\"m\n" +
 	"\x1dResolveLegacyApprovalResponse\x12\x18\n" +
 	"\aapplied\x18\x01 \x01(\bR\aapplied\x122\n" +
-	"\bapproval\x18\x02 \x01(\v2\x16.approvald.v1.ApprovalR\bapproval\"\xb7\x01\n" +
-	"\x10MultiplexRequest\x12\x17\n" +
-	"\acall_id\x18\x01 \x01(\x04R\x06callId\x12@\n" +
-	"\arequest\x18\x02 \x01(\v2$.approvald.v1.RequestApprovalRequestH\x00R\arequest\x12@\n" +
-	"\aresolve\x18\x03 \x01(\v2$.approvald.v1.ResolveApprovalRequestH\x00R\aresolveB\x06\n" +
-	"\x04call\"\xe6\x01\n" +
-	"\x11MultiplexResponse\x12\x17\n" +
-	"\acall_id\x18\x01 \x01(\x04R\x06callId\x12K\n" +
-	"\trequested\x18\x02 \x01(\v2+.approvald.v1.RequestLegacyApprovalResponseH\x00R\trequested\x12C\n" +
-	"\bresolved\x18\x03 \x01(\v2%.approvald.v1.ResolveApprovalResponseH\x00R\bresolved\x12\x1a\n" +
-	"\afailure\x18\x04 \x01(\fH\x00R\afailureB\n" +
-	"\n" +
-	"\bresponse2\xd2\x04\n" +
+	"\bapproval\x18\x02 \x01(\v2\x16.approvald.v1.ApprovalR\bapproval2\xd2\x04\n" +
 	"\x0eGatewayService\x12H\n" +
 	"\aConnect\x12\x1c.approvald.v1.ConnectRequest\x1a\x1d.approvald.v1.ConnectResponse0\x01\x12U\n" +
 	"\fConfirmHello\x12!.approvald.v1.ConfirmHelloRequest\x1a\".approvald.v1.ConfirmHelloResponse\x12r\n" +
@@ -1795,7 +1583,7 @@ func file_approvald_v1_gateway_proto_rawDescGZIP() []byte {
 	return file_approvald_v1_gateway_proto_rawDescData
 }
 
-var file_approvald_v1_gateway_proto_msgTypes = make([]protoimpl.MessageInfo, 22)
+var file_approvald_v1_gateway_proto_msgTypes = make([]protoimpl.MessageInfo, 20)
 var file_approvald_v1_gateway_proto_goTypes = []any{
 	(*ConnectRequest)(nil),                // 0: approvald.v1.ConnectRequest
 	(*Handshake)(nil),                     // 1: approvald.v1.Handshake
@@ -1816,76 +1604,70 @@ var file_approvald_v1_gateway_proto_goTypes = []any{
 	(*FindLegacyApprovalResponse)(nil),    // 16: approvald.v1.FindLegacyApprovalResponse
 	(*ResolveLegacyApprovalRequest)(nil),  // 17: approvald.v1.ResolveLegacyApprovalRequest
 	(*ResolveLegacyApprovalResponse)(nil), // 18: approvald.v1.ResolveLegacyApprovalResponse
-	(*MultiplexRequest)(nil),              // 19: approvald.v1.MultiplexRequest
-	(*MultiplexResponse)(nil),             // 20: approvald.v1.MultiplexResponse
-	nil,                                   // 21: approvald.v1.ConnectParams.PermissionsEntry
-	(*DeviceEvent)(nil),                   // 22: approvald.v1.DeviceEvent
-	(*NodeEvent)(nil),                     // 23: approvald.v1.NodeEvent
-	(*HandshakeRefusal)(nil),              // 24: approvald.v1.HandshakeRefusal
-	(*JobEvent)(nil),                      // 25: approvald.v1.JobEvent
-	(*SkillsChanged)(nil),                 // 26: approvald.v1.SkillsChanged
-	(*timestamppb.Timestamp)(nil),         // 27: google.protobuf.Timestamp
-	(*structpb.Struct)(nil),               // 28: google.protobuf.Struct
-	(*RequestApprovalRequest)(nil),        // 29: approvald.v1.RequestApprovalRequest
-	(*Approval)(nil),                      // 30: approvald.v1.Approval
-	(DeliveryRoute)(0),                    // 31: approvald.v1.DeliveryRoute
-	(Kind)(0),                             // 32: approvald.v1.Kind
-	(Decision)(0),                         // 33: approvald.v1.Decision
-	(*GrantTerms)(nil),                    // 34: approvald.v1.GrantTerms
-	(*ChatSender)(nil),                    // 35: approvald.v1.ChatSender
-	(*ResolveApprovalRequest)(nil),        // 36: approvald.v1.ResolveApprovalRequest
-	(*ResolveApprovalResponse)(nil),       // 37: approvald.v1.ResolveApprovalResponse
+	nil,                                   // 19: approvald.v1.ConnectParams.PermissionsEntry
+	(*DeviceEvent)(nil),                   // 20: approvald.v1.DeviceEvent
+	(*NodeEvent)(nil),                     // 21: approvald.v1.NodeEvent
+	(*HandshakeRefusal)(nil),              // 22: approvald.v1.HandshakeRefusal
+	(*JobEvent)(nil),                      // 23: approvald.v1.JobEvent
+	(*SkillsChanged)(nil),                 // 24: approvald.v1.SkillsChanged
+	(*timestamppb.Timestamp)(nil),         // 25: google.protobuf.Timestamp
+	(*structpb.Struct)(nil),               // 26: google.protobuf.Struct
+	(*RequestApprovalRequest)(nil),        // 27: approvald.v1.RequestApprovalRequest
+	(*Approval)(nil),                      // 28: approvald.v1.Approval
+	(DeliveryRoute)(0),                    // 29: approvald.v1.DeliveryRoute
+	(Kind)(0),                             // 30: approvald.v1.Kind
+	(Decision)(0),                         // 31: approvald.v1.Decision
+	(*GrantTerms)(nil),                    // 32: approvald.v1.GrantTerms
+	(*ChatSender)(nil),                    // 33: approvald.v1.ChatSender
+	(*MultiplexRequest)(nil),              // 34: approvald.v1.MultiplexRequest
+	(*MultiplexResponse)(nil),             // 35: approvald.v1.MultiplexResponse
 }
 var file_approvald_v1_gateway_proto_depIdxs = []int32{
 	1,  // 0: approvald.v1.ConnectRequest.handshake:type_name -> approvald.v1.Handshake
 	2,  // 1: approvald.v1.ConnectRequest.params:type_name -> approvald.v1.ConnectParams
 	3,  // 2: approvald.v1.ConnectParams.client:type_name -> approvald.v1.GatewayClient
-	21, // 3: approvald.v1.ConnectParams.permissions:type_name -> approvald.v1.ConnectParams.PermissionsEntry
+	19, // 3: approvald.v1.ConnectParams.permissions:type_name -> approvald.v1.ConnectParams.PermissionsEntry
 	4,  // 4: approvald.v1.ConnectParams.auth:type_name -> approvald.v1.GatewayCredentials
 	5,  // 5: approvald.v1.ConnectParams.device:type_name -> approvald.v1.DeviceProof
 	7,  // 6: approvald.v1.ConnectResponse.hello:type_name -> approvald.v1.GatewayHello
 	9,  // 7: approvald.v1.ConnectResponse.refusal:type_name -> approvald.v1.GatewayError
-	22, // 8: approvald.v1.ConnectResponse.device_event:type_name -> approvald.v1.DeviceEvent
+	20, // 8: approvald.v1.ConnectResponse.device_event:type_name -> approvald.v1.DeviceEvent
 	10, // 9: approvald.v1.ConnectResponse.event:type_name -> approvald.v1.GatewayEvent
-	23, // 10: approvald.v1.ConnectResponse.node_event:type_name -> approvald.v1.NodeEvent
-	24, // 11: approvald.v1.ConnectResponse.refused:type_name -> approvald.v1.HandshakeRefusal
-	25, // 12: approvald.v1.ConnectResponse.job_event:type_name -> approvald.v1.JobEvent
-	26, // 13: approvald.v1.ConnectResponse.skills_changed:type_name -> approvald.v1.SkillsChanged
+	21, // 10: approvald.v1.ConnectResponse.node_event:type_name -> approvald.v1.NodeEvent
+	22, // 11: approvald.v1.ConnectResponse.refused:type_name -> approvald.v1.HandshakeRefusal
+	23, // 12: approvald.v1.ConnectResponse.job_event:type_name -> approvald.v1.JobEvent
+	24, // 13: approvald.v1.ConnectResponse.skills_changed:type_name -> approvald.v1.SkillsChanged
 	8,  // 14: approvald.v1.GatewayHello.device_token:type_name -> approvald.v1.IssuedDeviceToken
 	8,  // 15: approvald.v1.GatewayHello.other_tokens:type_name -> approvald.v1.IssuedDeviceToken
-	27, // 16: approvald.v1.IssuedDeviceToken.issue_time:type_name -> google.protobuf.Timestamp
-	28, // 17: approvald.v1.GatewayError.details:type_name -> google.protobuf.Struct
-	29, // 18: approvald.v1.RequestLegacyApprovalRequest.request:type_name -> approvald.v1.RequestApprovalRequest
-	30, // 19: approvald.v1.RequestLegacyApprovalResponse.approval:type_name -> approvald.v1.Approval
-	31, // 20: approvald.v1.RequestLegacyApprovalResponse.route:type_name -> approvald.v1.DeliveryRoute
-	32, // 21: approvald.v1.FindLegacyApprovalRequest.kind:type_name -> approvald.v1.Kind
-	30, // 22: approvald.v1.FindLegacyApprovalResponse.approval:type_name -> approvald.v1.Approval
-	32, // 23: approvald.v1.ResolveLegacyApprovalRequest.kind:type_name -> approvald.v1.Kind
-	33, // 24: approvald.v1.ResolveLegacyApprovalRequest.decision:type_name -> approvald.v1.Decision
-	34, // 25: approvald.v1.ResolveLegacyApprovalRequest.grant:type_name -> approvald.v1.GrantTerms
-	35, // 26: approvald.v1.ResolveLegacyApprovalRequest.sender:type_name -> approvald.v1.ChatSender
-	30, // 27: approvald.v1.ResolveLegacyApprovalResponse.approval:type_name -> approvald.v1.Approval
-	29, // 28: approvald.v1.MultiplexRequest.request:type_name -> approvald.v1.RequestApprovalRequest
-	36, // 29: approvald.v1.MultiplexRequest.resolve:type_name -> approvald.v1.ResolveApprovalRequest
-	14, // 30: approvald.v1.MultiplexResponse.requested:type_name -> approvald.v1.RequestLegacyApprovalResponse
-	37, // 31: approvald.v1.MultiplexResponse.resolved:type_name -> approvald.v1.ResolveApprovalResponse
-	0,  // 32: approvald.v1.GatewayService.Connect:input_type -> approvald.v1.ConnectRequest
-	11, // 33: approvald.v1.GatewayService.ConfirmHello:input_type -> approvald.v1.ConfirmHelloRequest
-	13, // 34: approvald.v1.GatewayService.RequestLegacyApproval:input_type -> approvald.v1.RequestLegacyApprovalRequest
-	15, // 35: approvald.v1.GatewayService.FindLegacyApproval:input_type -> approvald.v1.FindLegacyApprovalRequest
-	17, // 36: approvald.v1.GatewayService.ResolveLegacyApproval:input_type -> approvald.v1.ResolveLegacyApprovalRequest
-	19, // 37: approvald.v1.GatewayService.Multiplex:input_type -> approvald.v1.MultiplexRequest
-	6,  // 38: approvald.v1.GatewayService.Connect:output_type -> approvald.v1.ConnectResponse
-	12, // 39: approvald.v1.GatewayService.ConfirmHello:output_type -> approvald.v1.ConfirmHelloResponse
-	14, // 40: approvald.v1.GatewayService.RequestLegacyApproval:output_type -> approvald.v1.RequestLegacyApprovalResponse
-	16, // 41: approvald.v1.GatewayService.FindLegacyApproval:output_type -> approvald.v1.FindLegacyApprovalResponse
-	18, // 42: approvald.v1.GatewayService.ResolveLegacyApproval:output_type -> approvald.v1.ResolveLegacyApprovalResponse
-	20, // 43: approvald.v1.GatewayService.Multiplex:output_type -> approvald.v1.MultiplexResponse
-	38, // [38:44] is the sub-list for method output_type
-	32, // [32:38] is the sub-list for method input_type
-	32, // [32:32] is the sub-list for extension type_name
-	32, // [32:32] is the sub-list for extension extendee
-	0,  // [0:32] is the sub-list for field type_name
+	25, // 16: approvald.v1.IssuedDeviceToken.issue_time:type_name -> google.protobuf.Timestamp
+	26, // 17: approvald.v1.GatewayError.details:type_name -> google.protobuf.Struct
+	27, // 18: approvald.v1.RequestLegacyApprovalRequest.request:type_name -> approvald.v1.RequestApprovalRequest
+	28, // 19: approvald.v1.RequestLegacyApprovalResponse.approval:type_name -> approvald.v1.Approval
+	29, // 20: approvald.v1.RequestLegacyApprovalResponse.route:type_name -> approvald.v1.DeliveryRoute
+	30, // 21: approvald.v1.FindLegacyApprovalRequest.kind:type_name -> approvald.v1.Kind
+	28, // 22: approvald.v1.FindLegacyApprovalResponse.approval:type_name -> approvald.v1.Approval
+	30, // 23: approvald.v1.ResolveLegacyApprovalRequest.kind:type_name -> approvald.v1.Kind
+	31, // 24: approvald.v1.ResolveLegacyApprovalRequest.decision:type_name -> approvald.v1.Decision
+	32, // 25: approvald.v1.ResolveLegacyApprovalRequest.grant:type_name -> approvald.v1.GrantTerms
+	33, // 26: approvald.v1.ResolveLegacyApprovalRequest.sender:type_name -> approvald.v1.ChatSender
+	28, // 27: approvald.v1.ResolveLegacyApprovalResponse.approval:type_name -> approvald.v1.Approval
+	0,  // 28: approvald.v1.GatewayService.Connect:input_type -> approvald.v1.ConnectRequest
+	11, // 29: approvald.v1.GatewayService.ConfirmHello:input_type -> approvald.v1.ConfirmHelloRequest
+	13, // 30: approvald.v1.GatewayService.RequestLegacyApproval:input_type -> approvald.v1.RequestLegacyApprovalRequest
+	15, // 31: approvald.v1.GatewayService.FindLegacyApproval:input_type -> approvald.v1.FindLegacyApprovalRequest
+	17, // 32: approvald.v1.GatewayService.ResolveLegacyApproval:input_type -> approvald.v1.ResolveLegacyApprovalRequest
+	34, // 33: approvald.v1.GatewayService.Multiplex:input_type -> approvald.v1.MultiplexRequest
+	6,  // 34: approvald.v1.GatewayService.Connect:output_type -> approvald.v1.ConnectResponse
+	12, // 35: approvald.v1.GatewayService.ConfirmHello:output_type -> approvald.v1.ConfirmHelloResponse
+	14, // 36: approvald.v1.GatewayService.RequestLegacyApproval:output_type -> approvald.v1.RequestLegacyApprovalResponse
+	16, // 37: approvald.v1.GatewayService.FindLegacyApproval:output_type -> approvald.v1.FindLegacyApprovalResponse
+	18, // 38: approvald.v1.GatewayService.ResolveLegacyApproval:output_type -> approvald.v1.ResolveLegacyApprovalResponse
+	35, // 39: approvald.v1.GatewayService.Multiplex:output_type -> approvald.v1.MultiplexResponse
+	34, // [34:40] is the sub-list for method output_type
+	28, // [28:34] is the sub-list for method input_type
+	28, // [28:28] is the sub-list for extension type_name
+	28, // [28:28] is the sub-list for extension extendee
+	0,  // [0:28] is the sub-list for field type_name
 }
 
 func init() { file_approvald_v1_gateway_proto_init() }
@@ -1899,6 +1681,7 @@ func file_approvald_v1_gateway_proto_init() {
 	file_approvald_v1_grant_proto_init()
 	file_approvald_v1_handshake_refusal_proto_init()
 	file_approvald_v1_job_proto_init()
+	file_approvald_v1_multiplex_proto_init()
 	file_approvald_v1_node_proto_init()
 	file_approvald_v1_skill_proto_init()
 	file_approvald_v1_gateway_proto_msgTypes[6].OneofWrappers = []any{
@@ -1912,22 +1695,13 @@ func file_approvald_v1_gateway_proto_init() {
 		(*ConnectResponse_JobEvent)(nil),
 		(*ConnectResponse_SkillsChanged)(nil),
 	}
-	file_approvald_v1_gateway_proto_msgTypes[19].OneofWrappers = []any{
-		(*MultiplexRequest_Request)(nil),
-		(*MultiplexRequest_Resolve)(nil),
-	}
-	file_approvald_v1_gateway_proto_msgTypes[20].OneofWrappers = []any{
-		(*MultiplexResponse_Requested)(nil),
-		(*MultiplexResponse_Resolved)(nil),
-		(*MultiplexResponse_Failure)(nil),
-	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_approvald_v1_gateway_proto_rawDesc), len(file_approvald_v1_gateway_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   22,
+			NumMessages:   20,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -14,6 +14,7 @@ import (
 	"google.golang.org/grpc/keepalive"
 	"google.golang.org/grpc/reflection"
 
+	"github.com/approvald/approvald/internal/fastproto"
 	"github.com/approvald/approvald/internal/settings"
 	"github.com/approvald/approvald/internal/words"
 	"github.com/approvald/approvald/services/approvald/internal/fault"
@@ -38,7 +39,7 @@ func New(log *zap.Logger, metrics prometheus.Registerer, leased func() bool, unc
 	g.refusals.WithLabelValues(words.Of(fault.Unauthenticated))
 	s := grpc.NewServer(append(slices.Concat(limitArrival(arrivalTimeout), connectionOptions()),
 		grpc.ChainUnaryInterceptor(limitSize, g.unary), grpc.ChainStreamInterceptor(g.stream),
-		grpc.MaxRecvMsgSize(maxRequestBytes+settings.MaxAttachmentBytes),
+		grpc.MaxRecvMsgSize(maxRequestBytes+settings.MaxAttachmentBytes), grpc.ForceServerCodecV2(fastproto.Encoding),
 	)...)
 	checks := health.NewServer()
 	checks.SetServingStatus(settings.HealthActive, healthpb.HealthCheckResponse_SERVING)

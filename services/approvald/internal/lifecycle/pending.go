@@ -68,11 +68,11 @@ func (e *entry) record() *approval.Record { return e.current.Load() }
 // memoryOf returns about how many bytes a pending record takes, and no more than fits a page.
 func memoryOf(r *approval.Record, from *action.Request) int {
 	const overhead, bytesPerSpan = 512, 64
-	shown := proto.Size(r.Presentation) + bytesPerSpan*len(r.Presentation.GetExec().GetSpans())
+	shown := r.Presentation.SizeVT() + bytesPerSpan*len(r.Presentation.GetExec().GetSpans())
 	if from.Call != nil {
-		shown += proto.Size(from.Call.Action)
+		shown += from.Call.Action.SizeVT()
 	}
-	return overhead + min(shown, action.MaxPresentationBytes) + proto.Size(r.Source) + sizeOf(from.NodeRun)
+	return overhead + min(shown, action.MaxPresentationBytes) + r.Source.SizeVT() + sizeOf(from.NodeRun)
 }
 
 func sizeOf(run *action.NodeRun) int {

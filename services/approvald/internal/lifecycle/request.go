@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 
-	"google.golang.org/protobuf/proto"
-
 	"github.com/approvald/approvald/internal/config"
 	"github.com/approvald/approvald/internal/words"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
@@ -172,7 +170,7 @@ func (s *Service) insert(tx *ledger.Tx, d *draft) (inserted bool, err error) {
 
 func (d *draft) storedBytes() int {
 	r, text := d.Record, len(d.encoded.Presentation)
-	total := recordOverhead + 8*len(r.ID) + text + len(d.encoded.Spans) + len(d.encoded.GrantSubject) + 2*proto.Size(r.Source)
+	total := recordOverhead + 8*len(r.ID) + text + len(d.encoded.Spans) + len(d.encoded.GrantSubject) + 2*r.Source.SizeVT()
 	for _, long := range d.LongTexts {
 		total += len(long)
 	}

@@ -51,7 +51,7 @@ func (s *socket) openInbox() (subscription, error) {
 	if len(kinds) == 0 {
 		return nil, nil
 	}
-	inbox, err := s.approvals.SubscribeApprovals(s.ctx, &approvaldv1.SubscribeApprovalsRequest{Kinds: kinds, SkipReplay: true})
+	inbox, err := s.approvals.SubscribeApprovals(s.ctx, &approvaldv1.SubscribeApprovalsRequest{Kinds: kinds, SkipReplay: true}, fastCodec)
 	if err == nil {
 		_, err = inbox.Recv()
 	}

@@ -226,15 +226,15 @@ type accepted struct {
 // ask stores the request, and answers with its verdict.
 func (c *call) ask(request *approvaldv1.RequestApprovalRequest, twoPhase bool) (any, error) {
 	var storedID string
-	return c.forwardRequest(request, func(state *approvaldv1.RequestLegacyApprovalResponse, err error) (any, error) {
-		approval := state.GetApproval()
+	return c.forwardRequest(request, func(state *approvaldv1.MultiplexReply, err error) (any, error) {
+		approval := state.GetRequested()
 		switch {
 		case err != nil && storedID != "":
 			// Whatever went wrong, sending it again is not the remedy.
 			return nil, unavailable(unreachable+"; reconnect and call waitDecision for "+storedID, false)
 		case err != nil:
 			return nil, requestError(err)
-		case !isPending(state):
+		case !isPending(approval):
 			return verdictOf(approval), nil
 		}
 		storedID = approval.GetId()

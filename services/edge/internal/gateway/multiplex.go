@@ -7,11 +7,19 @@ import (
 	"time"
 
 	statuspb "google.golang.org/genproto/googleapis/rpc/status"
+	"google.golang.org/grpc"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/approvald/approvald/internal/fastproto"
 	approvaldv1 "github.com/approvald/approvald/proto/approvald/v1"
 )
+
+// maxCallsPerMessage keeps a message of the largest calls well under what approvald takes.
+const maxCallsPerMessage = 32
+
+// fastCodec is for the streams that carry every request and verdict.
+var fastCodec = grpc.ForceCodecV2(fastproto.Trusting)
 
 // multiplexer carries a socket's requests and verdicts over one stream. That spares each a stream and a goroutine.
 type multiplexer struct {
@@ -23,12 +31,12 @@ type multiplexer struct {
 	mu     sync.Mutex
 	lastID uint64
 	open   map[uint64]*multiplexedCall
-	unsent []*approvaldv1.MultiplexRequest
+	unsent []*approvaldv1.MultiplexCall
 }
 
 type multiplexedCall struct {
 	// respond runs under the multiplexer's lock, so it must neither block nor start another call.
-	respond func(*approvaldv1.MultiplexResponse, error)
+	respond func(*approvaldv1.MultiplexReply, error)
 	// overdue fires once patience has passed without a response. It is nil for a call that has no limit.
 	overdue  *time.Timer
 	patience time.Duration
@@ -52,7 +60,7 @@ func (s *socket) currentMultiplexer() *multiplexer {
 
 // start sends a call. respond gets each state of a request up to one that is not pending, or a verdict's one response,
 // or an error that ends the call.
-func (m *multiplexer) start(request *approvaldv1.MultiplexRequest, patience time.Duration, respond func(*approvaldv1.MultiplexResponse, error)) {
+func (m *multiplexer) start(request *approvaldv1.MultiplexCall, patience time.Duration, respond func(*approvaldv1.MultiplexReply, error)) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.life.Err() != nil {
@@ -64,7 +72,7 @@ func (m *multiplexer) start(request *approvaldv1.MultiplexRequest, patience time
 	if patience > 0 {
 		call.overdue = time.AfterFunc(patience, func() { m.giveUp(id) })
 	}
-	request.CallId, m.open[id], m.unsent = id, call, append(m.unsent, request)
+	request.Id, m.open[id], m.unsent = id, call, append(m.unsent, request)
 	select {
 	case m.ready <- struct{}{}:
 	default:
@@ -72,7 +80,7 @@ func (m *multiplexer) start(request *approvaldv1.MultiplexRequest, patience time
 }
 
 func (m *multiplexer) run(gateway approvaldv1.GatewayServiceClient) error {
-	stream, err := gateway.Multiplex(m.life)
+	stream, err := gateway.Multiplex(m.life, fastCodec)
 	if err != nil {
 		return err
 	}
@@ -83,7 +91,9 @@ func (m *multiplexer) run(gateway approvaldv1.GatewayServiceClient) error {
 			return err
 		}
 		m.mu.Lock()
-		m.deliver(response.GetCallId(), response, failureOf(response))
+		for _, reply := range response.GetReplies() {
+			m.deliver(reply.GetCallId(), reply, failureOf(reply))
+		}
 		m.mu.Unlock()
 	}
 }
@@ -95,54 +105,53 @@ func (m *multiplexer) send(stream approvaldv1.GatewayService_MultiplexClient) {
 		case <-m.life.Done():
 			return
 		}
-		for request := m.takeUnsent(); request != nil; request = m.takeUnsent() {
-			_ = stream.Send(request) // A failure ends the stream, and receiving tells why.
+		for calls := m.takeUnsent(); len(calls) > 0; calls = m.takeUnsent() {
+			_ = stream.Send(&approvaldv1.MultiplexRequest{Calls: calls}) // A failure ends the stream, and receiving tells why.
 		}
 	}
 }
 
-// takeUnsent takes one at a time, so that the others can still be given up while it is being sent.
-func (m *multiplexer) takeUnsent() (request *approvaldv1.MultiplexRequest) {
+// takeUnsent takes the calls of one message. The others can still be given up while that is being sent.
+func (m *multiplexer) takeUnsent() []*approvaldv1.MultiplexCall {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if len(m.unsent) > 0 {
-		request, m.unsent[0], m.unsent = m.unsent[0], nil, m.unsent[1:]
-	}
-	return request
+	taken := slices.Clone(m.unsent[:min(len(m.unsent), maxCallsPerMessage)])
+	clear(m.unsent[:len(taken)])
+	m.unsent = m.unsent[len(taken):]
+	return taken
 }
 
-func failureOf(response *approvaldv1.MultiplexResponse) error {
-	failed, ok := response.GetResponse().(*approvaldv1.MultiplexResponse_Failure)
-	if !ok {
+func failureOf(reply *approvaldv1.MultiplexReply) error {
+	if len(reply.GetFailure()) == 0 {
 		return nil
 	}
 	var failure statuspb.Status
-	if err := proto.Unmarshal(failed.Failure, &failure); err != nil {
+	if err := proto.Unmarshal(reply.GetFailure(), &failure); err != nil {
 		return err
 	}
 	return status.ErrorProto(&failure)
 }
 
 // deliver needs the lock.
-func (m *multiplexer) deliver(id uint64, response *approvaldv1.MultiplexResponse, err error) {
+func (m *multiplexer) deliver(id uint64, reply *approvaldv1.MultiplexReply, err error) {
 	call := m.open[id]
 	if call == nil {
 		return
 	}
-	more := isPending(response.GetRequested())
+	more := isPending(reply.GetRequested())
 	if !more {
 		delete(m.open, id)
 	}
 	if call.overdue != nil && call.overdue.Stop() && more {
 		call.overdue.Reset(call.patience)
 	}
-	call.respond(response, err)
+	call.respond(reply, err)
 }
 
 func (m *multiplexer) giveUp(id uint64) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.unsent = slices.DeleteFunc(m.unsent, func(request *approvaldv1.MultiplexRequest) bool { return request.GetCallId() == id })
+	m.unsent = slices.DeleteFunc(m.unsent, func(call *approvaldv1.MultiplexCall) bool { return call.GetId() == id })
 	m.deliver(id, nil, context.DeadlineExceeded)
 }
 

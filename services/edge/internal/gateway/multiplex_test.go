@@ -39,9 +39,7 @@ func (a *slowApprovald) Recv() (*approvaldv1.MultiplexResponse, error) {
 }
 
 func (a *slowApprovald) respond(id uint64, status approvaldv1.Status) {
-	a.responses <- &approvaldv1.MultiplexResponse{CallId: id, Response: &approvaldv1.MultiplexResponse_Requested{
-		Requested: &approvaldv1.RequestLegacyApprovalResponse{Approval: &approvaldv1.Approval{Status: status}},
-	}}
+	a.responses <- &approvaldv1.MultiplexResponse{Replies: []*approvaldv1.MultiplexReply{{CallId: id, Requested: &approvaldv1.Approval{Status: status}}}}
 }
 
 func TestEveryMultiplexedCallEndsOnceWhileApprovaldHangs(t *testing.T) {
@@ -51,8 +49,8 @@ func TestEveryMultiplexedCallEndsOnceWhileApprovaldHangs(t *testing.T) {
 		began := time.Now()
 		var heard []string
 		start := func(name string, patience time.Duration) {
-			m.start(&approvaldv1.MultiplexRequest{}, patience, func(response *approvaldv1.MultiplexResponse, err error) {
-				heard = append(heard, fmt.Sprint(time.Since(began), " ", name, ": ", response.GetRequested().GetApproval().GetStatus(), " ", err))
+			m.start(&approvaldv1.MultiplexCall{}, patience, func(reply *approvaldv1.MultiplexReply, err error) {
+				heard = append(heard, fmt.Sprint(time.Since(began), " ", name, ": ", reply.GetRequested().GetStatus(), " ", err))
 			})
 			synctest.Wait()
 		}
@@ -61,8 +59,8 @@ func TestEveryMultiplexedCallEndsOnceWhileApprovaldHangs(t *testing.T) {
 		start("never sent", time.Second)
 		start("unlimited", 0)
 		time.Sleep(30 * time.Second)
-		stored := (<-approvald.requests).GetCallId()
-		assert.Equal(t, stored+2, (<-approvald.requests).GetCallId(), "a call that has timed out is not sent")
+		stored := (<-approvald.requests).GetCalls()[0].GetId()
+		assert.Equal(t, stored+2, (<-approvald.requests).GetCalls()[0].GetId(), "a call that has timed out is not sent")
 		approvald.respond(stored, approvaldv1.Status_STATUS_PENDING)
 		time.Sleep(2 * time.Minute)
 		approvald.respond(stored, approvaldv1.Status_STATUS_ALLOWED)
@@ -77,5 +75,28 @@ func TestEveryMultiplexedCallEndsOnceWhileApprovaldHangs(t *testing.T) {
 			"2m30s unlimited: STATUS_UNSPECIFIED the stream broke",
 			"2m30s late: STATUS_UNSPECIFIED the stream broke",
 		}, heard)
+	})
+}
+
+func TestCallsThatGatherShareMessagesOfBoundedSize(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		approvald := &slowApprovald{requests: make(chan *approvaldv1.MultiplexRequest), responses: make(chan *approvaldv1.MultiplexResponse)}
+		defer close(approvald.responses)
+		m := (&socket{Server: &Server{gateway: approvald}, ctx: t.Context()}).currentMultiplexer()
+		var started, sent []uint64
+		for range maxCallsPerMessage + 3 {
+			call := &approvaldv1.MultiplexCall{}
+			m.start(call, 0, func(*approvaldv1.MultiplexReply, error) {})
+			started = append(started, call.GetId())
+			synctest.Wait()
+		}
+		for _, size := range []int{1, maxCallsPerMessage, 2} {
+			calls := (<-approvald.requests).GetCalls()
+			assert.Len(t, calls, size)
+			for _, call := range calls {
+				sent = append(sent, call.GetId())
+			}
+		}
+		assert.Equal(t, started, sent)
 	})
 }
