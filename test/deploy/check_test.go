@@ -29,7 +29,7 @@ func TestCheckFailsForATokenFileThatAReloadWouldRefuse(t *testing.T) {
 	succeed(t, stack.StartProcess("approvald", nil, "check"))
 }
 
-func TestCheckWithoutTheDatabaseWarnsUnlessTheServiceComparesTheFile(t *testing.T) {
+func TestCheckWithoutTheDatabaseSaysWhatItLeftOut(t *testing.T) {
 	stack := teststack.New(t, teststack.Options{Config: chatConfig, Database: testdb.New(t)})
 	// Not even root may read this file.
 	hidden := []string{"APPROVALD_DATABASE_URL=", "APPROVALD_DATABASE_URL_FILE=/proc/sys/vm/compact_memory"}
@@ -38,7 +38,7 @@ func TestCheckWithoutTheDatabaseWarnsUnlessTheServiceComparesTheFile(t *testing.
 		assert.Contains(t, succeed(t, check), "ok:")
 		return check.Stderr()
 	}
-	assert.Empty(t, warnings())
+	assert.Regexp(t, "^warning: Names were not looked up.*approvalctl doctor", warnings())
 	stack.Stop()
 	assert.Contains(t, warnings(), "not compared with the ledger")
 }

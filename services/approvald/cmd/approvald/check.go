@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/approvald/approvald/internal/config"
 	"github.com/approvald/approvald/internal/settings"
 	pb "github.com/approvald/approvald/proto/approvald/v1"
 	"github.com/approvald/approvald/sdk"
@@ -59,7 +60,10 @@ func checkCommand(given daemon.Settings) *cobra.Command {
 				return badSettings{errors.New(status.GetConfigError())}
 			}
 			if hidden && status.GetConfigPath() == path {
-				warnings = nil // It could only say that the file was not compared.
+				warnings = []config.Warning{{
+					Message:  "Names were not looked up, as the database's URL cannot be read here.",
+					NextStep: "After the reload, `approvalctl doctor` reports those that stand for nothing.",
+				}}
 			}
 			for _, warning := range warnings {
 				cmd.PrintErrln("warning:", warning.Message, warning.NextStep)
