@@ -79,7 +79,7 @@ generate-deploy: build
 
 generate: generate-proto generate-web
 
-generate-proto: .tools/buf .tools/protoc-gen-go
+generate-proto: .tools/buf .tools/protoc-gen-go-vtproto
 	.tools/buf format --write
 	.tools/buf generate
 	.tools/buf generate --template buf.gen.fast.yaml
@@ -148,7 +148,7 @@ build-tool = cd tools/$(1) && GOWORK=off go build -o $(CURDIR)/.tools/ tool
 
 .tools/buf:
 	$(call build-tool,buf)
-.tools/protoc-gen-go:
+.tools/protoc-gen-go-vtproto: # and the other plugins
 	$(call build-tool,protoc)
 .tools/golangci-lint:
 	$(call build-tool,lint)

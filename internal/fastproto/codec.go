@@ -9,21 +9,30 @@ import (
 )
 
 var (
-	// Encoding still decodes with the standard codec, which checks UTF-8 and limits nesting.
+	// Encoding leaves invalid UTF-8 for the receiver to find. It decodes with the standard codec, which checks UTF-8
+	// and limits nesting.
 	Encoding encoding.CodecV2 = encoder{encoding.GetCodecV2(proto.Name)}
 	// Trusting also decodes with generated code, which does neither. It is only for what approvald sends.
 	Trusting encoding.CodecV2 = decoder{Encoding}
 )
 
+type marshaler interface {
+	SizeVT() int
+	MarshalToSizedBufferVT([]byte) (int, error)
+}
+
 type encoder struct{ encoding.CodecV2 }
 
 func (c encoder) Marshal(message any) (mem.BufferSlice, error) {
-	generated, ok := message.(interface{ MarshalVT() ([]byte, error) })
+	generated, ok := message.(marshaler)
 	if !ok {
 		return c.CodecV2.Marshal(message)
 	}
-	data, err := generated.MarshalVT()
-	return mem.BufferSlice{mem.SliceBuffer(data)}, err
+	// The buffer is filled from its end. MarshalVT would return its start, although SizeVT counts a byte too many
+	// for a oneof that holds a nil message.
+	data := make([]byte, generated.SizeVT())
+	written, err := generated.MarshalToSizedBufferVT(data)
+	return mem.BufferSlice{mem.SliceBuffer(data[len(data)-written:])}, err
 }
 
 type decoder struct{ encoding.CodecV2 }

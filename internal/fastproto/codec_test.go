@@ -90,6 +90,20 @@ func TestGeneratedCodeAgreesWithTheStandardCodec(t *testing.T) {
 	}
 }
 
+func TestANilMessageInAOneofIsEncodedAsAnEmptyOne(t *testing.T) {
+	for _, sent := range []proto.Message{
+		&pb.SubscribeApprovalsResponse{Message: &pb.SubscribeApprovalsResponse_Replay{}},
+		&pb.SubscribeApprovalsResponse{Message: &pb.SubscribeApprovalsResponse_Notice{}},
+		&pb.Approval{Id: "a", Presentation: &pb.Presentation{Kind: &pb.Presentation_Exec{}, AgentId: "b"}, SessionTag: "c"},
+	} {
+		encoded, err := Encoding.Marshal(sent)
+		require.NoError(t, err)
+		received := sent.ProtoReflect().New().Interface()
+		require.NoError(t, Encoding.Unmarshal(encoded, received))
+		assert.True(t, proto.Equal(proto.Clone(sent), received), "%v was encoded as %v", sent, received)
+	}
+}
+
 func TestWhatClientsSendIsStillChecked(t *testing.T) {
 	nested := structpb.NewNullValue()
 	for range 6000 {

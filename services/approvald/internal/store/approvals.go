@@ -160,9 +160,13 @@ func UsableOfRequester(q ledger.Querier, now timestamp.Due, requester access.Req
 		now, requester.TokenID, requester.DeviceID)
 }
 
+var noTrace = &pb.Trace{}
+
 // InsertApproval stores a pending record, and reports whether its id was free.
 func InsertApproval(tx *ledger.Tx, r *approval.Record, encoded Encoded) (bool, error) {
-	row := requestColumns.borrow(approvalRow{Record: *r, Encoded: encoded, agent: r.Source.AgentId, session: r.Source.SessionKey, trace: r.Source.Trace, updated: tx.Now})
+	row := requestColumns.borrow(approvalRow{
+		Record: *r, Encoded: encoded, agent: r.Source.AgentId, session: r.Source.SessionKey, trace: cmp.Or(r.Source.Trace, noTrace), updated: tx.Now,
+	})
 	defer requestColumns.giveBack(row)
 	return changed(tx.ChangeOne(insertApproval, row.values...))
 }

@@ -101,7 +101,11 @@ func (c columns[T]) borrow(row T) *boundRow[T] {
 	return bound
 }
 
-func (c columns[T]) giveBack(bound *boundRow[T]) { c.spare.Put(bound) }
+func (c columns[T]) giveBack(bound *boundRow[T]) {
+	var empty T
+	bound.row = empty
+	c.spare.Put(bound)
+}
 
 func (c columns[T]) scan(source ledger.Row) (*T, error) {
 	row := new(T)

@@ -1,7 +1,6 @@
 package gateway
 
 import (
-	"bytes"
 	"encoding/binary"
 	"math"
 	"net"
@@ -52,9 +51,6 @@ func (o *outbox) add(kind byte, payload []byte) bool {
 		o.overrun, o.queue = true, nil
 		return false
 	}
-	if o.queue == nil {
-		o.queue = borrowBuffer().AvailableBuffer()
-	}
 	o.queue = append(append(slices.Grow(o.queue, size), header...), payload...)
 	o.wake()
 	return true
@@ -102,7 +98,6 @@ func (o *outbox) drain() {
 		}
 		err := o.write(batch)
 		o.share.Done(len(batch))
-		giveBack(bytes.NewBuffer(batch))
 		if err != nil {
 			// The reader then fails too, and ends the socket.
 			_ = o.conn.Close()

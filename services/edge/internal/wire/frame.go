@@ -98,15 +98,16 @@ type Frame interface {
 	Encode(to *bytes.Buffer) error
 }
 
-// Response answers the request with the same id. If it has no Error, it is a success.
+// Response answers the request with the same id. It has an Error unless it is OK.
 type Response struct {
 	ID      Text
+	OK      bool
 	Payload any
 	Error   *Error
 }
 
 // Success returns the response that carries payload.
-func Success(id Text, payload any) *Response { return &Response{ID: id, Payload: payload} }
+func Success(id Text, payload any) *Response { return &Response{ID: id, OK: true, Payload: payload} }
 
 // Failure returns the response that carries fault.
 func Failure(id Text, fault *Error) *Response { return &Response{ID: id, Error: fault} }
@@ -115,7 +116,7 @@ func Failure(id Text, fault *Error) *Response { return &Response{ID: id, Error: 
 func (r *Response) Encode(to *bytes.Buffer) (err error) {
 	writeQuoted(to, `{"type":"res","id":`, string(r.ID))
 	switch {
-	case r.Error != nil:
+	case !r.OK:
 		err = writeValue(to, `,"ok":false,"error":`, r.Error)
 	case r.Payload != nil:
 		err = writeValue(to, `,"ok":true,"payload":`, r.Payload)

@@ -70,7 +70,6 @@ func TestJSONThatIsNoRequestIsAnsweredUnderItsID(t *testing.T) {
 	}
 }
 
-// The standard library's decoder is the second opinion on what a frame says.
 func TestFramesAreEncoded(t *testing.T) {
 	for want, frame := range map[string]Frame{
 		`{"type":"res","id":"a\"\n","ok":true,"payload":{"n":[]}}`:                       Success("a\"\n", Object{"n": []int(nil)}),
@@ -85,6 +84,7 @@ func TestFramesAreEncoded(t *testing.T) {
 	}
 }
 
+// The standard library's decoder is the second opinion on what a frame says.
 func FuzzDecodeRequest(f *testing.F) {
 	for _, seed := range []string{
 		`{"type":"req","id":"1","method":"health"}`,
