@@ -32,12 +32,12 @@ func (c JSONColumn) checkListed() error {
 
 // Value implements driver.Valuer.
 func (c JSONColumn) Value() (driver.Value, error) {
+	if err := c.checkListed(); err != nil {
+		return nil, err
+	}
 	// Most of a request's JSON columns are empty, and every change waits for the writer to encode them.
 	if list := reflect.ValueOf(c.pointer).Elem(); list.Kind() == reflect.Slice && list.IsNil() {
 		return "null", nil
-	}
-	if err := c.checkListed(); err != nil {
-		return nil, err
 	}
 	if message, ok := c.pointer.(proto.Message); ok {
 		if proto.Size(message) == 0 {
